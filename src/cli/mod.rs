@@ -1,0 +1,60 @@
+//! The command line. Only this module prints, writes files or decides the exit code.
+
+mod console;
+mod render;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::diagnostic::Result;
+use console::Console;
+
+/// Recursion is bounded by `limits`; this is room for the deepest input that they allow.
+const STACK_SIZE: usize = 32 << 20;
+
+#[derive(Parser)]
+#[command(name = "crdforge", version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Treat warnings as findings: exit 1 and write nothing
+    #[arg(long, global = true)]
+    strict: bool,
+    /// Print only results, warnings and errors
+    #[arg(long, short, global = true)]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+fn dispatch(cli: Cli, _console: &mut Console) -> Result<()> {
+    match cli.command {
+        Some(command) => match command {},
+        None => Ok(()),
+    }
+}
+
+/// Runs the `crdforge` command with these arguments, the first of which is the program's name.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let cli = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(usage) => {
+            let _ = usage.print();
+            return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
+        }
+    };
+    let job = || {
+        let mut console = Console::new(cli.strict, cli.quiet);
+        if let Err(error) = dispatch(cli, &mut console) {
+            console.report(error);
+        }
+        console.finish()
+    };
+    match rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build() {
+        Ok(pool) => pool.install(job),
+        Err(_) => job(),
+    }
+}

@@ -1,0 +1,62 @@
+//! Draws a diagnostic with its source snippets, or as a GitHub workflow command.
+
+use std::ops::Range;
+
+use annotate_snippets::{Annotation, AnnotationKind, Group, Renderer, Snippet};
+
+use crate::diagnostic::{Diagnostic, Level, printable};
+use crate::source::Span;
+
+/// Minified JSON is one long line; only this much of it is drawn on either side.
+const CONTEXT: usize = 200;
+
+pub fn render(diagnostic: &Diagnostic) -> String {
+    let level = match diagnostic.level {
+        Level::Note => annotate_snippets::Level::NOTE,
+        Level::Warning => annotate_snippets::Level::WARNING,
+        Level::Finding | Level::Error => annotate_snippets::Level::ERROR,
+    };
+    let mut group = Group::with_title(level.primary_title(printable(&diagnostic.message)));
+    if let Some(span) = &diagnostic.span {
+        group = group.element(snippet(span, |range| AnnotationKind::Primary.span(range)));
+    }
+    for (span, label) in &diagnostic.related {
+        group = group.element(snippet(span, |range| AnnotationKind::Context.span(range).label(printable(label))));
+    }
+    if let Some(help) = &diagnostic.help {
+        let lines: Vec<String> = help.lines().map(printable).collect();
+        group = group.element(annotate_snippets::Level::HELP.message(lines.join("\n")));
+    }
+    Renderer::styled().render(&[group])
+}
+
+/// The first line of the span.
+fn snippet<'a>(span: &'a Span, annotate: impl FnOnce(Range<usize>) -> Annotation<'a>) -> Snippet<'a, Annotation<'a>> {
+    let text = span.source.text.as_str();
+    let boundary = |at: usize| (0..=at.min(text.len())).rfind(|at| text.is_char_boundary(*at)).unwrap_or(0);
+    let start = boundary(span.start as usize);
+    let (near, far) = (boundary(start.saturating_sub(CONTEXT)), boundary(start + CONTEXT));
+    let from = text[near..start].rfind('\n').map_or(near, |feed| near + feed + 1);
+    let to = text[start..far].find(['\n', '\r']).map_or(far, |feed| start + feed);
+    let end = boundary(span.end as usize).clamp(start, to);
+    Snippet::source(&text[from..to])
+        .path(printable(&span.source.name))
+        .line_start(span.line())
+        .annotation(annotate(start - from..end - from))
+}
+
+/// One annotation line for GitHub Actions. Nothing in the text can start another command.
+pub fn github_annotation(level: Level, span: Option<&Span>, title: &str, message: &str) -> String {
+    let data = |text: &str| {
+        let lines: Vec<String> = text.replace('%', "%25").lines().map(printable).collect();
+        lines.join("%0A").replace("##[", "## [")
+    };
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let command = match level {
+        Level::Note => "notice",
+        Level::Warning => "warning",
+        Level::Finding | Level::Error => "error",
+    };
+    let place = span.map(|span| format!("file={},line={},", property(&span.source.name), span.line()));
+    format!("::{command} {}title={}::{}\n", place.unwrap_or_default(), property(title), data(message))
+}

@@ -1,0 +1,121 @@
+//! What a run has to say about its input.
+
+use std::path::Path;
+
+use crate::source::{Span, display_path};
+
+pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Level {
+    Note,
+    /// Exit 0, or 1 under `--strict`.
+    Warning,
+    /// The job was done and found something wrong: exit 1.
+    Finding,
+    /// The job could not be done: exit 2.
+    Error,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diagnostic {
+    pub level: Level,
+    pub message: String,
+    pub span: Option<Span>,
+    /// Other places that bear on it, each with a label.
+    pub related: Vec<(Span, String)>,
+    /// The way out.
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn new(level: Level, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { level, message: message.into(), span: None, related: Vec::new(), help: None }
+    }
+
+    pub fn error(message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Level::Error, message)
+    }
+
+    pub fn finding(message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Level::Finding, message)
+    }
+
+    pub fn warning(message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Level::Warning, message)
+    }
+
+    pub fn note(message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Level::Note, message)
+    }
+
+    pub fn io(action: &str, path: &Path, error: &std::io::Error) -> Diagnostic {
+        Diagnostic::error(format!("cannot {action} {}: {error}", display_path(path)))
+    }
+
+    pub fn at(mut self, span: impl Into<Option<Span>>) -> Diagnostic {
+        self.span = span.into();
+        self
+    }
+
+    /// Places a diagnostic that has no place of its own.
+    pub fn or_at(mut self, span: impl Into<Option<Span>>) -> Diagnostic {
+        self.span = self.span.or(span.into());
+        self
+    }
+
+    /// Names the file, for a fault that has no line.
+    pub fn in_file(mut self, name: &str) -> Diagnostic {
+        self.message = format!("{name}: {}", self.message);
+        self
+    }
+
+    pub fn related(mut self, span: impl Into<Option<Span>>, label: impl Into<String>) -> Diagnostic {
+        self.related.extend(span.into().map(|span| (span, label.into())));
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Diagnostic {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub fn with_level(mut self, level: Level) -> Diagnostic {
+        self.level = level;
+        self
+    }
+
+    /// Offers the candidate nearest to `name` as the help, if one is near enough.
+    pub fn suggest<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Diagnostic {
+        match nearest(name, candidates) {
+            Some(candidate) => self.help(format!("did you mean `{candidate}`?")),
+            None => self,
+        }
+    }
+}
+
+/// The candidate that `name` is most likely a slip for.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let allowed = (name.chars().count() / 3).max(1);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(name.len()) <= allowed)
+        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= allowed)
+        .min()
+        .map(|(_, candidate)| candidate)
+}
+
+/// Users' text, safe to print: control characters and direction overrides are spelled out.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}') {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}

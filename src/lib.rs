@@ -1,0 +1,14 @@
+//! Generate, prune, validate and diff Kubernetes CustomResourceDefinitions.
+
+mod cli;
+mod crd;
+mod data;
+mod diagnostic;
+mod input;
+mod limits;
+mod manifest;
+mod schema;
+mod source;
+mod yaml;
+
+pub use cli::run;

@@ -1,0 +1,13 @@
+//! Suites that need more than Rust. A missing tool fails them; docs/contributing.md lists the tools.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::path::PathBuf;
+
+/// The folder with the corpus and the API server script.
+fn shared() -> PathBuf {
+    let default = || PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../shared");
+    let folder = std::env::var_os("CRDFORGE_SHARED").map_or_else(default, PathBuf::from);
+    folder.canonicalize().unwrap_or_else(|_| panic!("{} is missing; set CRDFORGE_SHARED", folder.display()))
+}
