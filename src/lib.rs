@@ -9,6 +9,7 @@ mod limits;
 mod manifest;
 mod schema;
 mod source;
+mod validate;
 mod yaml;
 
 pub use cli::run;

@@ -1,0 +1,1 @@
+//! Would the API server take this CRD, and these resources?
