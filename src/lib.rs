@@ -4,6 +4,7 @@ mod cli;
 mod crd;
 mod data;
 mod diagnostic;
+mod diff;
 mod input;
 mod limits;
 mod manifest;
