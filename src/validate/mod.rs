@@ -1,1 +1,6 @@
 //! Would the API server take this CRD, and these resources?
+
+pub mod format;
+mod name;
+pub mod pattern;
+mod url;

@@ -3,6 +3,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod apiserver;
+
 use std::path::PathBuf;
 
 /// The folder with the corpus and the API server script.

@@ -1,0 +1,155 @@
+//! One real kube-apiserver on loopback, shared by every test of a run.
+
+use std::fmt::Write;
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::support::{Sandbox, capture};
+
+const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+
+/// The keeper waits for its input to close, which happens however the test process ends.
+const KEEPER: &str = r#"trap '' PIPE; "$0" up "$1" && read -r _; exec >/dev/null 2>&1; "$0" down "$1"; rm -r "$1""#;
+
+pub struct ApiServer {
+    folder: PathBuf,
+    address: String,
+    token: String,
+    _keeper: Child,
+}
+
+#[derive(Debug)]
+pub struct Verdict {
+    pub accepted: bool,
+    /// Why it was refused.
+    pub message: String,
+}
+
+/// Starts the server on first use.
+pub fn server() -> &'static ApiServer {
+    static SERVER: LazyLock<ApiServer> = LazyLock::new(ApiServer::start);
+    &SERVER
+}
+
+impl ApiServer {
+    fn start() -> ApiServer {
+        let folder = tempfile::tempdir().unwrap().keep();
+        let mut keeper = Command::new("sh");
+        keeper.args(["-c", KEEPER]).arg(crate::shared().join("tools/apiserver")).arg(&folder);
+        let mut keeper = keeper.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut ready = String::new();
+        BufReader::new(keeper.stdout.take().unwrap()).read_line(&mut ready).unwrap();
+        assert!(!ready.is_empty(), "the API server did not start; etcd and kube-apiserver must be on PATH");
+        let config: Value = serde_yaml::from_str(&std::fs::read_to_string(ready.trim()).unwrap()).unwrap();
+        let text = |pointer| config.pointer(pointer).and_then(Value::as_str).unwrap().to_owned();
+        ApiServer {
+            folder,
+            address: text("/clusters/0/cluster/server"),
+            token: text("/users/0/user/token"),
+            _keeper: keeper,
+        }
+    }
+
+    /// kubectl or helm, aimed at this server.
+    pub fn client(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.env("KUBECONFIG", self.folder.join("kubeconfig")).env("KUBECACHEDIR", self.folder.join("cache"));
+        command.env("NO_PROXY", "127.0.0.1");
+        command
+    }
+
+    pub fn kubectl(&self) -> Command {
+        self.client("kubectl")
+    }
+
+    /// Would each CRD be created? A dry run with strict field validation, as kubectl asks for.
+    pub fn crd_verdicts(&self, crds: &[Value]) -> Vec<Verdict> {
+        self.dry_run(crds.iter().map(|crd| (CRDS.to_owned(), crd)), "Strict")
+    }
+
+    /// Creates CRDs for good and waits until they are served. Tests share the server: give each a group of its own.
+    pub fn install(&self, crds: &[Value]) {
+        for verdict in self.post(crds.iter().map(|crd| (CRDS.to_owned(), crd))) {
+            assert!(verdict.accepted, "{}", verdict.message);
+        }
+        let empty = serde_json::json!({});
+        let served = |crd: &Value| {
+            let mut versions = crd["spec"]["versions"].as_array().unwrap().iter();
+            versions.find(|version| version["served"] == true).map(|version| collection(crd, &version["name"]))
+        };
+        for _ in 0..300 {
+            let probes = self.dry_run(crds.iter().filter_map(served).map(|path| (path, &empty)), "Ignore");
+            if probes.iter().all(|probe| !probe.message.starts_with("404")) {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(200));
+        }
+        panic!("the CRDs were not served within a minute");
+    }
+
+    /// Would each resource of an installed CRD be created? `field_validation` is `Strict` or `Ignore`.
+    pub fn resource_verdicts(&self, resources: &[(&Value, &Value)], field_validation: &str) -> Vec<Verdict> {
+        let requests = resources.iter().map(|(crd, resource)| {
+            let version = resource["apiVersion"].as_str().and_then(|text| text.rsplit('/').next());
+            (collection(crd, &version.into()), *resource)
+        });
+        self.dry_run(requests, field_validation)
+    }
+
+    fn dry_run<'a>(&self, requests: impl Iterator<Item = (String, &'a Value)>, field_validation: &str) -> Vec<Verdict> {
+        self.post(requests.map(|(path, body)| (format!("{path}?dryRun=All&fieldValidation={field_validation}"), body)))
+    }
+
+    /// One curl, and so one connection, for the whole batch.
+    fn post<'a>(&self, requests: impl Iterator<Item = (String, &'a Value)>) -> Vec<Verdict> {
+        let (sandbox, mut script) = (Sandbox::new(), Vec::new());
+        for (index, (path, body)) in requests.enumerate() {
+            sandbox.write(&format!("{index}.in"), body.to_string());
+            let mut options = String::new();
+            for (option, value) in [
+                ("url", format!("{}{path}", self.address)),
+                ("cacert", self.folder.join("serving-certs/apiserver.crt").display().to_string()),
+                ("noproxy", "*".to_owned()),
+                ("header", format!("Authorization: Bearer {}", self.token)),
+                ("header", "Content-Type: application/json".to_owned()),
+                ("data-binary", format!("@{index}.in")),
+                ("output", format!("{index}.out")),
+                ("write-out", "%{http_code} ".to_owned()),
+            ] {
+                writeln!(options, "{option} = \"{value}\"").unwrap();
+            }
+            script.push(options);
+        }
+        if script.is_empty() {
+            return Vec::new();
+        }
+        let mut curl = Command::new("curl");
+        curl.current_dir(sandbox.path("")).args(["--silent", "--show-error", "--config", "-"]);
+        let codes = capture(&mut curl, script.join("next\n").as_bytes()).expect(0).stdout;
+        let verdict = |(index, code): (usize, &str)| {
+            // The name is found to be taken only after the object has passed validation.
+            if matches!(code, "201" | "409") {
+                return Verdict { accepted: true, message: String::new() };
+            }
+            let body = sandbox.read(&format!("{index}.out"));
+            assert!(matches!(code, "400" | "404" | "413" | "422" | "500"), "no verdict: {code} {body}");
+            let status: Value = serde_json::from_str(&body).unwrap_or_default();
+            Verdict { accepted: false, message: format!("{code} {}", status["message"].as_str().unwrap_or(&body)) }
+        };
+        codes.split_whitespace().enumerate().map(verdict).collect()
+    }
+}
+
+fn collection(crd: &Value, version: &Value) -> String {
+    let spec = &crd["spec"];
+    let [group, version, plural] =
+        [&spec["group"], version, &spec["names"]["plural"]].map(|text| text.as_str().unwrap());
+    let namespace = if spec["scope"] == "Namespaced" { "namespaces/default/" } else { "" };
+    format!("/apis/{group}/{version}/{namespace}{plural}")
+}
