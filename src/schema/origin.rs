@@ -24,7 +24,7 @@ pub struct Origin {
 #[derive(Clone, Debug, Default)]
 pub struct Place(pub Option<Span>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct NamedType {
     /// As the config names it: `k8s.io/api/core/v1.PodSpec`. Empty for a struct with no name.
     pub name: Text,

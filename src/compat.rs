@@ -1,0 +1,121 @@
+//! The controller-gen releases whose output we match, and every way in which they differ.
+
+use std::fmt;
+
+use crate::diagnostic::{Diagnostic, Result};
+
+/// The minor and patch number of a v0 release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Release(u8, u8);
+
+pub const fn v(minor: u8, patch: u8) -> Release {
+    Release(minor, patch)
+}
+
+#[rustfmt::skip]
+const RELEASES: &[Release] = &[
+    v(6, 2), v(7, 0), v(10, 0), v(14, 0), v(15, 0),
+    v(16, 0), v(16, 1), v(16, 2), v(16, 3), v(16, 4), v(16, 5),
+    v(17, 0), v(17, 1), v(17, 2), v(17, 3),
+    v(18, 0), v(19, 0), v(20, 0), v(20, 1), v(21, 0),
+    Release::NEXT,
+];
+
+macro_rules! switches {
+    ($($(#[$doc:meta])* $name:ident since $release:expr,)*) => {
+        /// A change in behaviour. Markers carry their first release in the marker table.
+        #[derive(Clone, Copy)]
+        pub enum Switch {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Switch {
+            fn since(self) -> Release {
+                match self {
+                    $(Switch::$name => $release,)*
+                }
+            }
+        }
+    };
+}
+
+switches! {
+    /// A type with `MarshalJSON` and a `Type` marker is described by its markers alone.
+    JsonMarshalers since v(7, 0),
+    /// No blank line above `---`, and no empty `status`.
+    CompactDocuments since v(10, 0),
+    TrimmedCommentLines since v(10, 0),
+    RawExtensionPreservesFields since v(10, 0),
+    /// A field's map type and pruning marker beat its type's; before, both went into `allOf`.
+    FieldTopologyWins since v(10, 0),
+    NoCreationTimestamp since v(14, 0),
+    /// Descriptions keep their line breaks, and `//` lines their indentation.
+    MultilineDescriptions since v(14, 0),
+    /// `{}` in a marker is an empty map; before, it was null.
+    EmptyBracesAreAMap since v(14, 0),
+    /// `TODO` lines and all after `---` are left out, and paragraphs are one blank line apart.
+    FilteredDescriptions since v(16, 0),
+    /// `Required` on a field beats `omitempty`.
+    ExplicitRequiredWins since v(16, 0),
+    /// The rules of a field and of its type form one list; before, both went into `allOf`.
+    MergedRules since v(16, 0),
+    /// core/v1 `Protocol` is read from its source; before, it was a string that defaults to TCP.
+    ProtocolFromSource since v(16, 1),
+    /// An alias is a type with a comment and markers of its own.
+    NamedAliases since v(16, 5),
+    /// A type with `MarshalText` is a string.
+    TextMarshalers since v(17, 0),
+    /// A shortened description ends at a word, with `...`.
+    Ellipsis since v(17, 0),
+    /// Kinds in a package without `+groupName` get a schema and a file each.
+    GrouplessKinds since v(19, 0),
+    /// A field's markers see the type of a string or number that is named in the same package.
+    TypedLocalScalars since v(20, 0),
+    /// Of two enums the type's stands; before, both went into `allOf`.
+    FirstEnumWins since v(21, 0),
+    OmitZero since Release::NEXT,
+    /// `AtMostOneOf` and its kin count with `+`, not with `filter`.
+    SummedOneOfRules since Release::NEXT,
+    /// Equal `minProperties` or `maxProperties` merge; before, both went into `allOf`.
+    EqualPropertyCountsMerge since Release::NEXT,
+    /// Unquoted marker text may hold `:` and start with a digit.
+    LooseBareStrings since Release::NEXT,
+    /// A map's key may be any type with `MarshalText`.
+    TextMapKeys since Release::NEXT,
+}
+
+impl Release {
+    pub const OLDEST: Release = v(0, 0);
+    pub const DEFAULT: Release = v(21, 0);
+    /// What controller-gen's main branch has added since the default.
+    pub const NEXT: Release = v(u8::MAX, 0);
+
+    pub fn parse(name: &str) -> Result<Release> {
+        let named = |release: &Release| release.to_string().trim_start_matches('v') == name.trim_start_matches('v');
+        RELEASES.iter().copied().find(named).ok_or_else(|| {
+            let supported: Vec<String> = RELEASES.iter().map(Release::to_string).collect();
+            Diagnostic::error(format!("controller-gen release `{name}` is not supported"))
+                .help(format!("use one of: {}", supported.join(", ")))
+        })
+    }
+
+    pub fn has(self, switch: Switch) -> bool {
+        self.includes(switch.since())
+    }
+
+    /// Whether this release has what `first` introduced.
+    pub fn includes(self, first: Release) -> bool {
+        self >= first
+    }
+
+    /// The version annotation.
+    pub fn stamp(self) -> String {
+        if self == Release::NEXT { "(devel)".to_owned() } else { self.to_string() }
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        if *self == Release::NEXT { formatter.write_str("next") } else { write!(formatter, "v0.{}.{}", self.0, self.1) }
+    }
+}
