@@ -119,3 +119,19 @@ pub fn printable(text: &str) -> String {
     }
     shown
 }
+
+/// One annotation line for GitHub Actions. Nothing in the text can start another command.
+pub fn github_annotation(level: Level, span: Option<&Span>, title: &str, message: &str) -> String {
+    let data = |text: &str| {
+        let lines: Vec<String> = text.replace('%', "%25").lines().map(printable).collect();
+        lines.join("%0A").replace("##[", "## [")
+    };
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let command = match level {
+        Level::Note => "notice",
+        Level::Warning => "warning",
+        Level::Finding | Level::Error => "error",
+    };
+    let place = span.map(|span| format!("file={},line={},", property(&span.source.name), span.line()));
+    format!("::{command} {}title={}::{}\n", place.unwrap_or_default(), property(title), data(message))
+}

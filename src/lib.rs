@@ -1,11 +1,13 @@
 //! Generate, prune, validate and diff Kubernetes CustomResourceDefinitions.
 
+mod canonical;
 mod cli;
 mod compat;
 mod crd;
 mod data;
 mod diagnostic;
 mod diff;
+mod git;
 mod input;
 mod limits;
 mod lower;
@@ -13,6 +15,7 @@ mod manifest;
 mod marker;
 mod model;
 mod schema;
+mod snapshot;
 mod source;
 mod validate;
 mod yaml;

@@ -1,6 +1,7 @@
 //! The command line. Only this module prints, writes files or decides the exit code.
 
 mod console;
+mod diff;
 mod render;
 
 use std::ffi::OsString;
@@ -28,11 +29,14 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Say what changed between two sets of CRDs, and whether it breaks anyone
+    Diff(diff::Args),
+}
 
-fn dispatch(cli: Cli, _console: &mut Console) -> Result<()> {
+fn dispatch(cli: Cli, console: &mut Console) -> Result<()> {
     match cli.command {
-        Some(command) => match command {},
+        Some(Command::Diff(args)) => diff::run(args, console),
         None => Ok(()),
     }
 }

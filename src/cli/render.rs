@@ -1,9 +1,10 @@
-//! Draws a diagnostic with its source snippets, or as a GitHub workflow command.
+//! Draws a diagnostic with its source snippets.
 
 use std::ops::Range;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Renderer, Snippet};
 
+pub use crate::diagnostic::github_annotation;
 use crate::diagnostic::{Diagnostic, Level, printable};
 use crate::source::Span;
 
@@ -43,20 +44,4 @@ fn snippet<'a>(span: &'a Span, annotate: impl FnOnce(Range<usize>) -> Annotation
         .path(printable(&span.source.name))
         .line_start(span.line())
         .annotation(annotate(start - from..end - from))
-}
-
-/// One annotation line for GitHub Actions. Nothing in the text can start another command.
-pub fn github_annotation(level: Level, span: Option<&Span>, title: &str, message: &str) -> String {
-    let data = |text: &str| {
-        let lines: Vec<String> = text.replace('%', "%25").lines().map(printable).collect();
-        lines.join("%0A").replace("##[", "## [")
-    };
-    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let command = match level {
-        Level::Note => "notice",
-        Level::Warning => "warning",
-        Level::Finding | Level::Error => "error",
-    };
-    let place = span.map(|span| format!("file={},line={},", property(&span.source.name), span.line()));
-    format!("::{command} {}title={}::{}\n", place.unwrap_or_default(), property(title), data(message))
 }

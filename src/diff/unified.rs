@@ -23,7 +23,7 @@ pub fn unified(old_name: &str, new_name: &str, old_text: &str, new_text: &str) -
     }
     let old: Vec<&str> = old_text.split_inclusive('\n').collect();
     let new: Vec<&str> = new_text.split_inclusive('\n').collect();
-    let mut out = format!("--- {}\n+++ {}\n", printable(old_name), printable(new_name));
+    let mut out = format!("--- {}\n+++ {}\n", inert(old_name), inert(new_name));
     for hunk in similar::group_diff_ops(edits(&old, &new), CONTEXT) {
         let _ = writeln!(out, "{}", UnifiedHunkHeader::new(&hunk));
         for (tag, old_range, new_range) in hunk.iter().map(DiffOp::as_tag_tuple) {
@@ -99,11 +99,17 @@ fn write_lines(out: &mut String, sign: char, lines: &[&str]) {
     for line in lines {
         let text = line.strip_suffix('\n').unwrap_or(line);
         out.push(sign);
-        if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'#') && !text.contains("::") {
             out.push_str(text);
         } else {
-            out.push_str(&text.split('\t').map(printable).collect::<Vec<_>>().join("\t"));
+            out.push_str(&text.split('\t').map(inert).collect::<Vec<_>>().join("\t"));
         }
         out.push_str(if text.len() == line.len() { "\n\\ No newline at end of file\n" } else { "\n" });
     }
+}
+
+/// Users' text that neither a terminal nor a CI log acts on. GitHub runs a line that starts with `::` or holds `##[`.
+pub fn inert(text: &str) -> String {
+    let shown = printable(text).replace("##[", "#\\u{23}[");
+    if shown.trim_start().starts_with("::") { shown.replacen(':', "\\u{3a}", 1) } else { shown }
 }

@@ -1,0 +1,41 @@
+//! The ways to print changes. In each, users' text stays text.
+
+mod document;
+mod fold;
+mod github;
+mod json;
+mod markdown;
+mod summary;
+mod text;
+
+use super::change::Change;
+use super::side::Side;
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    /// A summary for people, breaking changes first
+    #[default]
+    Text,
+    /// A line diff of each CRD
+    Unified,
+    /// Every change, for programs
+    Json,
+    /// An RFC 6902 patch that turns the old CRDs into the new
+    JsonPatch,
+    /// A pull-request comment or release note
+    Markdown,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+/// The result may hold colours, so print it with `Console::print_styled`.
+pub fn render(format: Format, changes: &[Change], old: Side, new: Side) -> String {
+    match format {
+        Format::Text => text::render(changes, &document::sizes(changes, old, new)),
+        Format::Unified => document::unified(old, new),
+        Format::Json => json::changes(changes),
+        Format::JsonPatch => json::patch(old, new),
+        Format::Markdown => markdown::render(changes, &document::sizes(changes, old, new)),
+        Format::Github => github::render(changes),
+    }
+}

@@ -1,0 +1,18 @@
+//! The logic of the rules. Each function looks at one pair of things and walks no further.
+
+mod cel;
+mod constraint;
+mod document;
+mod field;
+mod junctor;
+mod keyword;
+mod known;
+mod pattern;
+
+pub use document::{document, version, version_removed};
+pub use field::{field_added, field_removed, hidden, other_fields, required};
+pub use keyword::keywords;
+pub use known::admits;
+
+/// A rule that applies, and the message.
+pub type Verdict = (super::rule::Rule, String);
