@@ -8,6 +8,7 @@ pub struct Url<'a> {
     pub has_user: bool,
     /// With its port.
     pub host: &'a str,
+    pub path: &'a str,
     pub query: &'a str,
     pub fragment: &'a str,
 }
@@ -35,7 +36,7 @@ impl<'a> Url<'a> {
                 return None;
             }
         }
-        escapes_are(path, |_| true).then_some(url)
+        escapes_are(path, |_| true).then_some(Url { path, ..url })
     }
 
     /// The same, with an optional fragment.
