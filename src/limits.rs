@@ -14,6 +14,7 @@ pub const ALIAS_EXPANSION: Limit = Limit { name: "alias expansion", max: 1_000_0
 pub const TYPE_DEPTH: Limit = Limit { name: "type nesting depth", max: 100, unit: "levels" };
 pub const MARKER_DEPTH: Limit = Limit { name: "marker nesting depth", max: 32, unit: "levels" };
 pub const CEL_DEPTH: Limit = Limit { name: "CEL nesting depth", max: 250, unit: "levels" };
+pub const CEL_WORK: Limit = Limit { name: "CEL work", max: 1_000_000, unit: "steps" };
 pub const SCHEMA_SIZE: Limit = Limit { name: "expanded schema size", max: 500_000, unit: "nodes" };
 
 impl Limit {

@@ -1,0 +1,93 @@
+//! `int()`, `string()` and the other conversions.
+
+use super::operators::in_range;
+use super::time::{self, SECOND, Timestamp};
+use super::value::{Outcome, Stop, Val, error, parsed};
+
+pub fn is_conversion(name: &str) -> bool {
+    matches!(name, "bool" | "bytes" | "double" | "duration" | "dyn" | "int" | "string" | "timestamp" | "type" | "uint")
+}
+
+pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Outcome<Val<'a>>> {
+    let [value] = args else { return None };
+    Some(match (name, value) {
+        ("type", _) => Ok(Val::Type(value.type_name())),
+        ("string", _) => text(value)?.map(Val::string),
+        ("dyn", _)
+        | ("bool", Val::Bool(_))
+        | ("bytes", Val::Bytes(_))
+        | ("double", Val::Double(_))
+        | ("duration", Val::Duration(_))
+        | ("int", Val::Int(_))
+        | ("timestamp", Val::Timestamp(_))
+        | ("uint", Val::Uint(_)) => Ok(value.clone()),
+        (_, Val::String(text)) => return parse(name, text),
+        ("double", Val::Int(int)) => Ok(Val::Double(*int as f64)),
+        ("double", Val::Uint(uint)) => Ok(Val::Double(*uint as f64)),
+        ("int", Val::Uint(uint)) => in_range(i64::try_from(*uint).ok().map(Val::Int)),
+        ("int", Val::Double(double)) => in_range((double.abs() < i64::MAX as f64).then_some(Val::Int(*double as i64))),
+        ("int", Val::Duration(nanos)) => Ok(Val::Int(*nanos)),
+        ("int", Val::Timestamp(time)) => Ok(Val::Int(time.seconds)),
+        ("uint", Val::Int(int)) => in_range(u64::try_from(*int).ok().map(Val::Uint)),
+        ("uint", Val::Double(double)) => {
+            in_range((0.0..u64::MAX as f64).contains(double).then_some(Val::Uint(*double as u64)))
+        }
+        ("timestamp", Val::Int(seconds)) => in_range(Timestamp::from_seconds(*seconds).map(Val::Timestamp)),
+        _ => return None,
+    })
+}
+
+fn parse<'a>(name: &str, text: &str) -> Option<Outcome<Val<'a>>> {
+    Some(match (name, text) {
+        ("bool", "1" | "t" | "T" | "true" | "TRUE" | "True") => Ok(Val::Bool(true)),
+        ("bool", "0" | "f" | "F" | "false" | "FALSE" | "False") => Ok(Val::Bool(false)),
+        ("bool", _) => parsed(None, text, "a bool"),
+        ("bytes", _) => Ok(Val::Bytes(text.as_bytes().into())),
+        ("int", _) => parsed(text.parse().ok(), text, "an int").map(Val::Int),
+        ("uint", _) => parsed(text.parse().ok().filter(|_| !text.starts_with('+')), text, "a uint").map(Val::Uint),
+        ("double", _) => double(text).map(Val::Double),
+        ("duration", _) => parsed(time::duration(text), text, "a duration such as 1h30m").map(Val::Duration),
+        ("timestamp", _) => {
+            parsed(Timestamp::parse(text), text, "a timestamp such as 2020-01-31T12:00:00Z").map(Val::Timestamp)
+        }
+        _ => return None,
+    })
+}
+
+fn double(text: &str) -> Outcome<f64> {
+    let unsigned = text.trim_start_matches(['+', '-']);
+    if unsigned.starts_with(|first: char| first.is_ascii_digit()) && text.contains(['p', 'P', '_']) {
+        return Err(Stop::Undecided("reads a double in one of Go's own notations"));
+    }
+    let is_word = unsigned.starts_with(char::is_alphabetic);
+    let is_valid = |double: &f64| double.is_finite() || is_word && (double.is_infinite() || unsigned == text);
+    parsed(text.parse().ok().filter(is_valid), text, "a double")
+}
+
+/// What `string()` makes of a value; `None` if it does not take its type.
+pub fn text(value: &Val) -> Option<Outcome<String>> {
+    Some(Ok(match value {
+        Val::String(text) => text.to_string(),
+        Val::Bool(value) => value.to_string(),
+        Val::Int(value) => value.to_string(),
+        Val::Uint(value) => value.to_string(),
+        Val::Double(value) => shortest_double(*value),
+        Val::Bytes(bytes) => return Some(String::from_utf8(bytes.to_vec()).or_else(|_| error("bytes are not UTF-8"))),
+        Val::Duration(nanos) => format!("{}s", (nanos / SECOND) as f64 + (nanos % SECOND) as f64 / 1e9),
+        Val::Timestamp(time) => time.to_string(),
+        Val::Ip(address) => address.to_string(),
+        Val::Cidr(address, bits) => format!("{address}/{bits}"),
+        _ => return None,
+    }))
+}
+
+/// Go's `%g`.
+fn shortest_double(value: f64) -> String {
+    let scientific = format!("{value:e}");
+    match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
+        Some((_, -4..6)) => value.to_string(),
+        Some((digits, exponent)) => format!("{digits}e{exponent:+03}"),
+        None if value.is_nan() => "NaN".to_owned(),
+        None => if value > 0.0 { "+Inf" } else { "-Inf" }.to_owned(),
+    }
+}
