@@ -61,8 +61,10 @@ switches! {
     MergedRules since v(16, 0),
     /// core/v1 `Protocol` is read from its source; before, it was a string that defaults to TCP.
     ProtocolFromSource since v(16, 1),
-    /// An alias is a type with a comment and markers of its own.
+    /// An alias of a predeclared type keeps its comment and markers.
     NamedAliases since v(16, 5),
+    /// So does an alias that is reached through its package's name, or through another alias.
+    AliasesAreTypes since v(17, 0),
     /// A type with `MarshalText` is a string.
     TextMarshalers since v(17, 0),
     /// A shortened description ends at a word, with `...`.

@@ -8,6 +8,7 @@ mod data;
 mod diagnostic;
 mod diff;
 mod git;
+mod go;
 mod input;
 mod limits;
 mod lower;

@@ -133,12 +133,15 @@ pub fn parse(text: &str, target: Target, release: Release, span: impl FnOnce() -
     })
 }
 
-/// Why `text` has no effect here. `None` if it is probably meant for another tool.
-pub fn explain_unknown(text: &str, target: Target, release: Release) -> Option<Diagnostic> {
+/// Why `text` has no effect on `target`, or in a comment that belongs to nothing.
+/// `None` if it is probably meant for another tool.
+pub fn explain_unknown(text: &str, target: Option<Target>, release: Release) -> Option<Diagnostic> {
     let name = text.split(['=', ' ']).next().unwrap_or(text);
     let prefix = name.split(':').next().unwrap_or(name);
     let ours = name.contains(':') && strsim::osa_distance(&prefix.to_lowercase(), "kubebuilder") <= 2;
-    if target != Target::Override && (!ours || table::OTHER_GENERATORS.iter().any(|other| name.starts_with(other))) {
+    if target != Some(Target::Override)
+        && (!ours || table::OTHER_GENERATORS.iter().any(|other| name.starts_with(other)))
+    {
         return None;
     }
     let Some(found) = find(text) else {
@@ -163,7 +166,7 @@ pub fn explain_unknown(text: &str, target: Target, release: Release) -> Option<D
         });
     };
     let name = found.definition.name;
-    if found.allows(target, Release::NEXT) {
+    if target.is_some_and(|target| found.allows(target, Release::NEXT)) {
         let warning = Diagnostic::warning(format!("controller-gen {release} ignores the marker `{name}` here"));
         return Some(warning.help("pass a later --compat to apply it"));
     }

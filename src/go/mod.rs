@@ -1,0 +1,22 @@
+//! Reads Go API types into the model, with no Go toolchain.
+
+mod comment;
+mod constraint;
+mod known;
+mod lexer;
+mod methods;
+mod modfile;
+mod modules;
+mod package;
+mod pattern;
+mod program;
+mod scan;
+mod standard;
+mod structs;
+mod syntax;
+mod types;
+
+pub use known::OBJECT_META;
+pub use package::{Declaration, Package};
+pub use program::{DEFAULT_BUILD_TAG, Program, Root};
+pub use types::{Options, Types};
