@@ -35,6 +35,11 @@ impl Manifest {
         Ok(Manifest { crds: crds.collect::<Result<_>>()?, objects, source })
     }
 
+    /// Each CRD with the node that it was read from.
+    pub fn crds_as_written(&self) -> impl Iterator<Item = (&Crd, &Node)> {
+        self.crds.iter().zip(self.objects.iter().filter(|node| Crd::is_crd(node)))
+    }
+
     /// The objects that are not CRDs.
     pub fn resources(&self) -> impl Iterator<Item = &Node> {
         self.objects.iter().filter(|node| !Crd::is_crd(node))

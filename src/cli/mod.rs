@@ -2,7 +2,11 @@
 
 mod console;
 mod diff;
+mod findings;
 mod render;
+mod size;
+mod size_chart;
+mod validate;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -32,11 +36,17 @@ struct Cli {
 enum Command {
     /// Say what changed between two sets of CRDs, and whether it breaks anyone
     Diff(diff::Args),
+    /// Say whether the API server would take these CRDs, and these resources whole
+    Validate(validate::Args),
+    /// Measure CRDs against the limits of kubectl, etcd and Helm, and show where the bytes go
+    Size(size::Args),
 }
 
 fn dispatch(cli: Cli, console: &mut Console) -> Result<()> {
     match cli.command {
         Some(Command::Diff(args)) => diff::run(args, console),
+        Some(Command::Validate(args)) => validate::run(args, console),
+        Some(Command::Size(args)) => size::run(args, console),
         None => Ok(()),
     }
 }

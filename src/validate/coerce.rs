@@ -19,13 +19,27 @@ pub fn prune(value: &mut Value, schema: &Schema, is_root: bool, path: &ValuePath
 }
 
 /// A list that preserves unknown fields does so for its items; a declared field starts pruning again.
-fn prune_within(value: &mut Value, schema: &Schema, is_root: bool, keep: bool, path: &ValuePath, problems: &mut Problems) {
+fn prune_within(
+    value: &mut Value,
+    schema: &Schema,
+    is_root: bool,
+    keep: bool,
+    path: &ValuePath,
+    problems: &mut Problems,
+) {
     let keep = keep || schema.preserves_unknown_fields();
     match value {
         Value::Array(items) => {
             let blank = Schema::default();
             for (index, item) in items.iter_mut().enumerate() {
-                prune_within(item, schema.items.as_deref().unwrap_or(&blank), false, keep, &path.index(index), problems);
+                prune_within(
+                    item,
+                    schema.items.as_deref().unwrap_or(&blank),
+                    false,
+                    keep,
+                    &path.index(index),
+                    problems,
+                );
             }
         }
         Value::Object(fields) => fields.retain(|key, field| {

@@ -59,7 +59,8 @@ const COLUMN: Shape = Struct(&[
     ("jsonPath", Str),
 ]);
 
-const STATUS: Shape = Struct(&[("conditions", List(&CONDITION)), ("acceptedNames", NAMES), ("storedVersions", STRINGS)]);
+const STATUS: Shape =
+    Struct(&[("conditions", List(&CONDITION)), ("acceptedNames", NAMES), ("storedVersions", STRINGS)]);
 
 const CONDITION: Shape =
     Struct(&[("type", Str), ("status", Str), ("lastTransitionTime", Time), ("reason", Str), ("message", Str)]);
@@ -146,7 +147,8 @@ fn check_versions(crd: &Crd, versions: &Field, problems: &mut Problems) {
         match schema {
             Some(schema) => check_selectable(&version.get("selectableFields"), schema, problems),
             None => {
-                let help = "to take any content, give it `type: object` and `x-kubernetes-preserve-unknown-fields: true`";
+                let help =
+                    "to take any content, give it `type: object` and `x-kubernetes-preserve-unknown-fields: true`";
                 let finding = Diagnostic::finding("every version needs a schema").help(help);
                 problems.report(&version.get("schema").get(SCHEMA_KEY), finding);
             }
@@ -162,7 +164,8 @@ fn check_deprecation(version: &Field, problems: &mut Problems) {
     if !version.get("deprecated").is_true() {
         problems.refuse(&warning, "a warning needs `deprecated: true`");
     } else if !(1..=LONGEST_DEPRECATION_WARNING).contains(&text.len()) || !is_printable {
-        problems.refuse(&warning, format!("a warning is one printable line of 1 to {LONGEST_DEPRECATION_WARNING} bytes"));
+        problems
+            .refuse(&warning, format!("a warning is one printable line of 1 to {LONGEST_DEPRECATION_WARNING} bytes"));
     }
 }
 
@@ -187,7 +190,8 @@ fn check_column(column: &Field, problems: &mut Problems) {
     problems.require_one_of(&column.get("type"), &["string", "integer", "number", "boolean", "date"]);
     let format = column.get("format");
     if !format.text().is_empty() {
-        problems.require_one_of(&format, &["int32", "int64", "float", "double", "byte", "date", "date-time", "password"]);
+        problems
+            .require_one_of(&format, &["int32", "int64", "float", "double", "byte", "date", "date-time", "password"]);
     }
     check_path(&column.get("jsonPath"), &["."], problems);
 }
@@ -207,14 +211,17 @@ fn check_selectable(fields: &Field, root: &Schema, problems: &mut Problems) {
 }
 
 fn select(path: &str, root: &Schema) -> Result<(), Diagnostic> {
-    let steps = path.strip_prefix('.').filter(|steps| !steps.contains(['[', ']']) && !steps.split('.').any(str::is_empty));
-    let steps = steps.ok_or_else(|| Diagnostic::finding("a selectable field is a path of names, such as .spec.color"))?;
+    let steps =
+        path.strip_prefix('.').filter(|steps| !steps.contains(['[', ']']) && !steps.split('.').any(str::is_empty));
+    let steps =
+        steps.ok_or_else(|| Diagnostic::finding("a selectable field is a path of names, such as .spec.color"))?;
     if steps.split('.').next() == Some("metadata") {
         return Err(Diagnostic::finding("nothing in metadata can be made selectable"));
     }
     let mut schema = root;
     for step in steps.split('.') {
-        let absent = || with_absence(Diagnostic::finding(format!("the schema has no `{step}` along `{path}`")), schema, step);
+        let absent =
+            || with_absence(Diagnostic::finding(format!("the schema has no `{step}` along `{path}`")), schema, step);
         schema = schema.properties.get(step).or(schema.values()).ok_or_else(absent)?;
     }
     match schema.kind {

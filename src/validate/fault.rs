@@ -46,18 +46,22 @@ impl Fault {
         let at = if path == "." { String::new() } else { format!(" {path}") };
         let message = format!("{subject}{at}: {}", diagnostic.message).trim_start().to_owned();
         Fault {
-            crd: crd.to_owned(),
             version: version.map(str::to_owned),
-            resource: None,
             path,
-            outcome: Outcome::of(&diagnostic),
-            diagnostic: Diagnostic { message, ..diagnostic },
+            ..Fault::of_whole(crd, Diagnostic { message, ..diagnostic })
         }
+    }
+
+    /// A fault of the CRD as a whole, whose diagnostic names it already.
+    pub fn of_whole(crd: &str, diagnostic: Diagnostic) -> Fault {
+        let outcome = Outcome::of(&diagnostic);
+        Fault { crd: crd.to_owned(), version: None, resource: None, path: ".".to_owned(), outcome, diagnostic }
     }
 
     /// Equal for the same fault in two forms of a CRD: positions do not count, nor do figures such as a cost.
     pub fn identity(&self) -> String {
-        let wording: String = self.diagnostic.message.split(|found: char| found.is_ascii_digit() || ",.".contains(found)).collect();
+        let wording: String =
+            self.diagnostic.message.split(|found: char| found.is_ascii_digit() || ",.".contains(found)).collect();
         format!("{}\n{}\n{}\n{wording}", self.crd, self.version.as_deref().unwrap_or_default(), self.path)
     }
 }

@@ -59,13 +59,21 @@ pub fn normalise(metadata: &mut Value) {
     }
     let Value::Object(fields) = metadata else { return };
     fields.retain(|key, value| {
-        value.as_object_mut().into_iter().flatten().filter(|entry| entry.1.is_null()).for_each(|entry| *entry.1 = "".into());
+        value
+            .as_object_mut()
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.1.is_null())
+            .for_each(|entry| *entry.1 = "".into());
         !is_empty(value) && SHAPE.member_names().any(|name| name == key)
     });
 }
 
 pub fn is_empty(value: &Value) -> bool {
-    value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(|map| map.is_empty())
+    value.is_null()
+        || value == ""
+        || value.as_array().is_some_and(Vec::is_empty)
+        || value.as_object().is_some_and(|map| map.is_empty())
 }
 
 /// Everything but the object's name and namespace.

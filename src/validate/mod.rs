@@ -15,6 +15,7 @@ mod name;
 pub mod pattern;
 mod resource;
 mod shape;
+pub mod size;
 mod structure;
 mod topology;
 mod url;
@@ -58,12 +59,16 @@ pub struct Resources {
 }
 
 /// Tries to create each resource. Where two CRDs define one kind, the later counts.
-pub fn resources<'a>(crds: impl IntoIterator<Item = &'a Crd>, manifests: impl IntoIterator<Item = &'a Manifest>) -> Resources {
+pub fn resources<'a>(
+    crds: impl IntoIterator<Item = &'a Crd>,
+    manifests: impl IntoIterator<Item = &'a Manifest>,
+) -> Resources {
     let mut groups = Groups::default();
     for crd in crds {
         groups.entry(crd.group()).or_default().insert(crd.kind(), crd);
     }
-    let objects: Vec<_> = manifests.into_iter().flat_map(|file| file.resources().map(move |node| (file, node))).collect();
+    let objects: Vec<_> =
+        manifests.into_iter().flat_map(|file| file.resources().map(move |node| (file, node))).collect();
     let mut all = Resources::default();
     for (is_checked, faults) in objects.par_iter().map(|(file, node)| create(&groups, file, node)).collect::<Vec<_>>() {
         *(if is_checked { &mut all.checked } else { &mut all.skipped }) += 1;
@@ -87,7 +92,11 @@ fn create(groups: &Groups, manifest: &Manifest, node: &Node) -> (bool, Vec<Fault
         None => {
             let warning = Diagnostic::warning(format!("no CRD given defines this kind in {group}"));
             let mut problems = field::Problems::default();
-            problems.add(&field::ValuePath::default().key("kind"), Outcome::Warning, warning.suggest(&kind, kinds.keys().copied()));
+            problems.add(
+                &field::ValuePath::default().key("kind"),
+                Outcome::Warning,
+                warning.suggest(&kind, kinds.keys().copied()),
+            );
             problems
         }
     };

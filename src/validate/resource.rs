@@ -74,7 +74,8 @@ fn check_storage(resource: &Value, crd: &Crd, version: &Version, problems: &mut 
     let before = problems.0.len();
     coerce::prune(&mut resource.clone(), schema, true, &ValuePath::default(), problems);
     for problem in &mut problems.0[before..] {
-        problem.diagnostic.message = format!("the storage version {name} has no such field, and no webhook converts it");
+        problem.diagnostic.message =
+            format!("the storage version {name} has no such field, and no webhook converts it");
     }
 }
 
@@ -104,10 +105,13 @@ fn check_identity(metadata: &Field, is_namespaced: bool, problems: &mut Problems
 }
 
 fn check_scale(resource: &Field, scale: &Value, problems: &mut Problems) {
-    let is_count: fn(&Value) -> bool = |value| value.as_i64().is_some_and(|count| (0..=i32::MAX.into()).contains(&count));
+    let is_count: fn(&Value) -> bool =
+        |value| value.as_i64().is_some_and(|count| (0..=i32::MAX.into()).contains(&count));
     let count = (is_count, "a count from 0 to 2147483647");
     let selector = (Value::is_string as fn(&Value) -> bool, "a string");
-    for (key, (fits, wanted)) in [("specReplicasPath", count), ("statusReplicasPath", count), ("labelSelectorPath", selector)] {
+    for (key, (fits, wanted)) in
+        [("specReplicasPath", count), ("statusReplicasPath", count), ("labelSelectorPath", selector)]
+    {
         let Some(path) = scale[key].as_str().and_then(|path| path.strip_prefix('.')) else { continue };
         let mut field = resource.clone();
         let reached = path.split('.').all(|step| {

@@ -14,17 +14,8 @@ use crate::schema::{Additional, Schema, SchemaPath, Type};
 const NOT_IN_BRANCHES: [&str; 6] = ["type", "description", "title", "default", "nullable", "additionalProperties"];
 
 /// What the root cannot say beside a status subresource, since the status is then validated alone.
-const NOT_BESIDE_STATUS: [&str; 9] = [
-    "default",
-    "enum",
-    "minProperties",
-    "maxProperties",
-    "allOf",
-    "anyOf",
-    "oneOf",
-    "not",
-    "x-kubernetes-map-type",
-];
+const NOT_BESIDE_STATUS: [&str; 9] =
+    ["default", "enum", "minProperties", "maxProperties", "allOf", "anyOf", "oneOf", "not", "x-kubernetes-map-type"];
 
 /// All that the verdict on a schema depends on, other than the schema.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -70,8 +61,10 @@ impl<'a> Walk<'a> {
     fn report(&mut self, diagnostics: Vec<Diagnostic>) {
         for diagnostic in diagnostics {
             let place = self.ancestors.iter().rev().find_map(|schema| schema.origin.span());
-            let diagnostic = self.ancestors.last().into_iter().fold(diagnostic, |so_far, last| with_edits(so_far, last));
-            self.found.push((SchemaPath(self.path.iter().map(|step| step.cloned()).collect()), diagnostic.or_at(place)));
+            let diagnostic =
+                self.ancestors.last().into_iter().fold(diagnostic, |so_far, last| with_edits(so_far, last));
+            self.found
+                .push((SchemaPath(self.path.iter().map(|step| step.cloned()).collect()), diagnostic.or_at(place)));
         }
     }
 
@@ -124,13 +117,20 @@ impl<'a> Walk<'a> {
         }
         // What the first of `allOf` may hold depends on its place, so it is never skipped as a repeat.
         schema.all_of.iter().take(1).for_each(|first| self.visit(first, branch));
-        schema.all_of.iter().skip(1).chain(&schema.one_of).chain(&schema.not).for_each(|other| self.enter(other, branch));
+        schema
+            .all_of
+            .iter()
+            .skip(1)
+            .chain(&schema.one_of)
+            .chain(&schema.not)
+            .for_each(|other| self.enter(other, branch));
     }
 
     /// Whether the current schema opens the `allOf` of one that is not in a branch itself.
     fn is_first_of_all_of(&self) -> bool {
         let [.., parent, current] = self.ancestors[..] else { return false };
-        self.ancestors.len() == self.path.len() + 2 && parent.all_of.first().is_some_and(|first| std::ptr::eq(&**first, current))
+        self.ancestors.len() == self.path.len() + 2
+            && parent.all_of.first().is_some_and(|first| std::ptr::eq(&**first, current))
     }
 
     fn judge(&self, schema: &Schema, context: Context, is_root: bool) -> Vec<Diagnostic> {
@@ -158,7 +158,9 @@ impl<'a> Walk<'a> {
                 found.push(Diagnostic::finding(format!("{place} apiVersion, kind or metadata takes no defaults")));
             }
             (Some(_), _) if context.in_map_values => {}
-            (Some(default), Some(depth)) => found.extend(defaults::check_implicit(default, schema, &self.path[depth..])),
+            (Some(default), Some(depth)) => {
+                found.extend(defaults::check_implicit(default, schema, &self.path[depth..]))
+            }
             (Some(default), None) => found.extend(defaults::check(default, schema, is_root)),
         }
         found
@@ -199,7 +201,8 @@ fn check_anywhere(schema: &Schema, found: &mut Vec<Diagnostic>) {
     if schema.preserve_unknown_fields == Some(false) {
         found.push(Diagnostic::finding("`x-kubernetes-preserve-unknown-fields` cannot be false").help("leave it out"));
     }
-    if !schema.properties.is_empty() && !matches!(schema.additional_properties, None | Some(Additional::Allowed(true))) {
+    if !schema.properties.is_empty() && !matches!(schema.additional_properties, None | Some(Additional::Allowed(true)))
+    {
         let finding = Diagnostic::finding("`properties` and `additionalProperties` exclude each other");
         found.push(finding.help("leave out `additionalProperties`; unknown fields are pruned without it"));
     }
@@ -277,11 +280,13 @@ fn root_faults(root: &Schema, has_status: bool) -> Vec<Diagnostic> {
 fn check_declared(branch: &Schema, outer: &Schema, found: &mut Vec<Diagnostic>) {
     branch.branches().for_each(|nested| check_declared(nested, outer, found));
     let named = branch.properties.iter().map(|(name, inner)| (name.as_str(), inner, outer.properties.get(name)));
-    for (name, inner, declared) in named.chain(branch.items.iter().map(|inner| ("items", inner, outer.items.as_ref()))) {
+    for (name, inner, declared) in named.chain(branch.items.iter().map(|inner| ("items", inner, outer.items.as_ref())))
+    {
         match declared {
             Some(declared) => check_declared(inner, declared, found),
             None => {
-                let finding = Diagnostic::finding(format!("a branch restricts `{name}`, which is not declared outside it"));
+                let finding =
+                    Diagnostic::finding(format!("a branch restricts `{name}`, which is not declared outside it"));
                 found.push(with_absence(finding.at(inner.origin.span()), outer, name));
             }
         }

@@ -10,7 +10,9 @@ pub fn check(schema: &Schema, found: &mut Vec<Diagnostic>) {
     check_marker(schema, "map", schema.map_type.as_deref(), Type::Object, &["atomic", "granular"], found);
     check_marker(schema, "list", list_type, Type::Array, &["atomic", "set", "map"], found);
     if (list_type == Some("map")) == schema.list_map_keys.is_empty() {
-        found.push(Diagnostic::finding("`x-kubernetes-list-type: map` and `x-kubernetes-list-map-keys` need each other"));
+        found.push(Diagnostic::finding(
+            "`x-kubernetes-list-type: map` and `x-kubernetes-list-map-keys` need each other",
+        ));
     }
     let (Some(list_type @ ("set" | "map")), Some(items)) = (list_type, &schema.items) else { return };
     let mut refuse = |finding: Diagnostic| found.push(with_edits(finding, items));
@@ -34,7 +36,14 @@ pub fn check(schema: &Schema, found: &mut Vec<Diagnostic>) {
     }
 }
 
-fn check_marker(schema: &Schema, noun: &str, value: Option<&str>, on: Type, choices: &[&str], found: &mut Vec<Diagnostic>) {
+fn check_marker(
+    schema: &Schema,
+    noun: &str,
+    value: Option<&str>,
+    on: Type,
+    choices: &[&str],
+    found: &mut Vec<Diagnostic>,
+) {
     let Some(value) = value else { return };
     if !schema.is(on) {
         found.push(Diagnostic::finding(format!("`x-kubernetes-{noun}-type` needs `type: {}`", on.name())));

@@ -58,7 +58,9 @@ fn type_fault(value: &Value, schema: &Schema, format: Option<&str>, subject: Sub
         // A format makes the server take any string or list for any type that is not numeric.
         Value::String(_) | Value::Array(_) if format.is_some() && !has(Type::Integer) && !has(Type::Number) => true,
         Value::Bool(_) => has(Type::Boolean),
-        Value::Number(number) => has(Type::Number) || has(Type::Integer) && (number.is_i64() || is_whole(float(number))),
+        Value::Number(number) => {
+            has(Type::Number) || has(Type::Integer) && (number.is_i64() || is_whole(float(number)))
+        }
         Value::String(_) => has(Type::String),
         Value::Array(_) => has(Type::Array),
         Value::Object(_) => has(Type::Object),
@@ -67,7 +69,11 @@ fn type_fault(value: &Value, schema: &Schema, format: Option<&str>, subject: Sub
         let names: Vec<&str> = types.iter().map(|kind| kind.name()).collect();
         let wanted = if names.is_empty() { "string".to_owned() } else { names.join(" or ") };
         let finding = Diagnostic::finding(format!("{} is not of type {wanted}", shown(value)));
-        if has(Type::String) && (value.is_boolean() || value.is_number()) { finding.help("put it in quotes") } else { finding }
+        if has(Type::String) && (value.is_boolean() || value.is_number()) {
+            finding.help("put it in quotes")
+        } else {
+            finding
+        }
     })
 }
 
@@ -90,7 +96,8 @@ fn enum_fault(value: &Value, choices: &[Value]) -> Option<Diagnostic> {
     if value.is_null() {
         return Some(Diagnostic::finding("null never matches an enum, even where it is nullable"));
     }
-    let names: Vec<String> = choices.iter().map(|choice| choice.as_str().map_or_else(|| shown(choice), str::to_owned)).collect();
+    let names: Vec<String> =
+        choices.iter().map(|choice| choice.as_str().map_or_else(|| shown(choice), str::to_owned)).collect();
     Some(not_among(value, &names.iter().map(String::as_str).collect::<Vec<_>>()))
 }
 
@@ -125,7 +132,11 @@ fn check_number(number: &Number, schema: &Schema, found: &mut Vec<Diagnostic>) {
             None => float(number).total_cmp(&float(bound)),
         };
         if order == beyond || exclusive && order.is_eq() {
-            found.push(Diagnostic::finding(format!("{number} is not {} {}", phrases[usize::from(exclusive)], limit(bound))));
+            found.push(Diagnostic::finding(format!(
+                "{number} is not {} {}",
+                phrases[usize::from(exclusive)],
+                limit(bound)
+            )));
         }
     }
     let Some(factor) = &schema.multiple_of else { return };
@@ -142,7 +153,8 @@ fn check_number(number: &Number, schema: &Schema, found: &mut Vec<Diagnostic>) {
 fn check_count(count: usize, noun: &str, (least, most): (Option<i64>, Option<i64>), found: &mut Vec<Diagnostic>) {
     let too_few = least.filter(|least| (count as i64) < *least).map(|least| ("at least", least));
     let too_many = most.filter(|most| count as i64 > *most).map(|most| ("at most", most));
-    let finding = |(phrase, bound)| Diagnostic::finding(format!("the number of {noun} is {count}, not {phrase} {bound}"));
+    let finding =
+        |(phrase, bound)| Diagnostic::finding(format!("the number of {noun} is {count}, not {phrase} {bound}"));
     found.extend(too_few.into_iter().chain(too_many).map(finding));
 }
 

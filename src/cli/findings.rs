@@ -1,0 +1,64 @@
+//! What `validate` and `size` share: their inputs, and their findings in each format.
+
+use std::path::Path;
+
+use clap::ValueEnum;
+use serde_json::{Value, json};
+
+use super::console::Console;
+use super::render::github_annotation;
+use crate::diagnostic::{Diagnostic, Level, Result};
+use crate::input;
+use crate::manifest::Manifest;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    /// For people
+    Text,
+    /// One JSON object
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+/// A file that cannot be read is reported, and the others are still looked at.
+pub fn load(paths: &[String], console: &mut Console) -> Result<Vec<Manifest>> {
+    let mut diagnostics = Vec::new();
+    let files = input::expand(Path::new(""), paths, &mut diagnostics);
+    let manifests: Vec<Manifest> = input::load(files, &mut diagnostics).into_iter().map(|(_, file)| file).collect();
+    console.report_all(diagnostics);
+    if manifests.iter().all(|manifest| manifest.crds.is_empty()) && !console.has_errors() {
+        let error = Diagnostic::error(format!("there is no CustomResourceDefinition in {}", paths.join(", ")));
+        return Err(error.help("name the files or folders that hold the CRDs"));
+    }
+    Ok(manifests)
+}
+
+/// Shows a diagnostic, unless the caller does so in JSON, and counts it toward the exit code.
+pub fn show(diagnostic: &Diagnostic, title: &str, format: Format, console: &mut Console) {
+    console.record(diagnostic.level);
+    match format {
+        Format::Text => console.report(diagnostic.clone()),
+        Format::Json => {}
+        Format::Github => {
+            let lines: Vec<&str> =
+                [diagnostic.message.as_str()].into_iter().chain(diagnostic.help.as_deref()).collect();
+            console.print(&github_annotation(diagnostic.level, diagnostic.span.as_ref(), title, &lines.join("\n")));
+        }
+    }
+}
+
+pub fn to_json(diagnostic: &Diagnostic) -> Value {
+    json!({
+        "level": if diagnostic.level >= Level::Finding { "error" } else { "warning" },
+        "message": diagnostic.message,
+        "help": diagnostic.help,
+        "file": diagnostic.span.as_ref().map(|span| &span.source.name),
+        "line": diagnostic.span.as_ref().map(|span| span.line()),
+    })
+}
+
+/// `1 CRD`, `2 CRDs`
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
