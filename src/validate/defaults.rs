@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::cel::Subject;
 use super::field::{Field, Problem, Problems, ValuePath};
-use super::value::{self, Subject};
-use super::{Outcome, coerce, extensions, metadata};
+use super::{Outcome, coerce, extensions, metadata, value};
 use crate::data::Text;
 use crate::diagnostic::Diagnostic;
 use crate::schema::Schema;

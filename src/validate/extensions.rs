@@ -3,14 +3,14 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+use super::cel::{Evaluator, Subject};
 use super::coerce::schema_of;
 use super::field::{Field, Problems, shown};
 use super::metadata;
-use super::value::Subject;
 use crate::schema::Schema;
 
 /// Calls `visit` on each value that has a schema, and says whether that value is a resource.
-fn each(field: &Field, schema: &Schema, is_root: bool, visit: &mut impl FnMut(&Field, &Schema, bool)) {
+fn each<'s>(field: &Field, schema: &'s Schema, is_root: bool, visit: &mut impl FnMut(&Field, &'s Schema, bool)) {
     visit(field, schema, is_root || schema.embedded_resource);
     if let Some(inner) = &schema.items {
         field.items().for_each(|item| each(&item, inner, false, visit));
@@ -46,4 +46,11 @@ pub fn check_list_types(field: &Field, schema: &Schema, problems: &mut Problems)
     });
 }
 
-pub fn check_rules(_field: &Field, _schema: &Schema, _is_root: bool, _subject: Subject, _problems: &mut Problems) {}
+/// Only for a value that has passed the other checks, since rules rely on its types.
+pub fn check_rules(field: &Field, schema: &Schema, is_root: bool, subject: Subject, problems: &mut Problems) {
+    let mut evaluator = Evaluator::default();
+    each(field, schema, is_root, &mut |field, schema, is_resource| {
+        let failures = evaluator.evaluate(schema, field.value, is_resource, subject);
+        failures.into_iter().for_each(|failure| problems.report(field, failure));
+    });
+}

@@ -1,6 +1,6 @@
 //! Would the API server take this CRD, and these resources? The answers are those of Kubernetes 1.34.
 
-pub mod cel;
+mod cel;
 mod coerce;
 mod conversion;
 mod defaults;
@@ -8,11 +8,11 @@ mod document;
 mod extensions;
 mod fault;
 mod field;
-pub mod format;
+mod format;
 mod keywords;
 mod metadata;
 mod name;
-pub mod pattern;
+mod pattern;
 mod resource;
 mod shape;
 pub mod size;
@@ -40,7 +40,8 @@ pub fn crd(crd: &Crd) -> Vec<Fault> {
     let mut walk = structure::Walk::default();
     for (index, version) in crd.versions().enumerate() {
         let Some(schema) = version.schema else { continue };
-        let found = walk.version(schema, version.entry["subresources"]["status"].is_object());
+        let mut found = walk.version(schema, version.entry["subresources"]["status"].is_object());
+        found.extend(cel::check_rules(schema));
         faults.extend(found.into_iter().map(|(path, diagnostic)| {
             let diagnostic = diagnostic.or_at(crd.span(&format!("/spec/versions/{index}/schema/{SCHEMA_KEY}")));
             Fault::in_crd(crd.name(), Some(version.name), path.to_string(), diagnostic)

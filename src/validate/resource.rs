@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
+use super::cel::Subject;
 use super::field::{Field, Problems, ValuePath, shown};
-use super::value::{self, Subject};
-use super::{Outcome, coerce, extensions, metadata, name};
+use super::{Outcome, coerce, extensions, metadata, name, value};
 use crate::crd::{Crd, Version};
 use crate::diagnostic::Diagnostic;
 use crate::schema::Schema;

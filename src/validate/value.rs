@@ -2,19 +2,14 @@
 
 use serde_json::{Number, Value};
 
+use super::cel::Subject;
 use super::coerce::schema_of;
 use super::field::{Field, Problems, not_among, shown, with_absence, with_edits};
 use super::{format, pattern};
 use crate::diagnostic::Diagnostic;
 use crate::schema::{Additional, Schema, Type};
 
-/// The server builds its validator in one way for resources and in another for defaults.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Subject {
-    Resource,
-    Default,
-}
-
+/// The server reads `format` and int-or-string in one way for resources and in another for defaults.
 pub fn check(field: &Field, schema: &Schema, subject: Subject, problems: &mut Problems) {
     let mut found = Vec::new();
     let format = schema.format.as_deref().filter(|name| match subject {
