@@ -1,9 +1,13 @@
 //! Suites that need more than Rust. A missing tool fails them; docs/contributing.md lists the tools.
 
+#[path = "../support/mutate.rs"]
+mod mutate;
 #[path = "../support/mod.rs"]
 mod support;
 
 mod apiserver;
+mod size;
+mod validate;
 
 use std::path::PathBuf;
 

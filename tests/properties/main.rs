@@ -1,4 +1,8 @@
 //! Seeded, quick property tests of the real binary.
 
+#[path = "../support/mutate.rs"]
+mod mutate;
 #[path = "../support/mod.rs"]
 mod support;
+
+mod validate;

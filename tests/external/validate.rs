@@ -1,0 +1,144 @@
+//! `validate` against a real API server and the corpus. CRDFORGE_MUTATIONS sets the count, CRDFORGE_SEED the seed.
+
+use serde_json::{Value, json};
+
+use crate::apiserver::{Verdict, server};
+use crate::mutate::Mutator;
+use crate::shared;
+use crate::support::Sandbox;
+
+fn setting(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
+fn mutants(mut make: impl FnMut(&mut Mutator) -> Value) -> Vec<Value> {
+    let mut mutator = Mutator::new(setting("CRDFORGE_SEED", 1) as u64);
+    (0..setting("CRDFORGE_MUTATIONS", 400)).map(|_| make(&mut mutator)).collect()
+}
+
+/// Our findings on each object, from one run over them all.
+fn findings(objects: &[Value], crds: &[Value]) -> Vec<Vec<Value>> {
+    let sandbox = Sandbox::new();
+    sandbox.write("crds.json", json!(crds).to_string());
+    objects
+        .iter()
+        .enumerate()
+        .for_each(|(index, object)| sandbox.write(&format!("in/{index}.json"), object.to_string()));
+    let run = sandbox.run(&["validate", "--format=json", "crds.json", "in"]);
+    assert!(run.code < 2, "{}", run.stderr);
+    let mut by_object = vec![Vec::new(); objects.len()];
+    for finding in serde_json::from_str::<Value>(&run.stdout).unwrap()["findings"].as_array().unwrap() {
+        if let Some(name) = finding["file"].as_str().unwrap().strip_prefix("in/") {
+            by_object[name.trim_end_matches(".json").parse::<usize>().unwrap()].push(finding.clone());
+        }
+    }
+    by_object
+}
+
+fn assert_agreement(
+    verdicts: &[Verdict],
+    findings: &[Vec<Value>],
+    refuses: fn(&Value) -> bool,
+    show: impl Fn(usize) -> String,
+) {
+    let disagrees = |index: &usize| verdicts[*index].accepted == findings[*index].iter().any(refuses);
+    let describe = |index: usize| {
+        let ours: Vec<&Value> = findings[index].iter().map(|finding| &finding["message"]).collect();
+        format!("{}\n  server: {}\n  crdforge: {}\n", show(index), verdicts[index].message, json!(ours))
+    };
+    let disagreements: Vec<String> = (0..verdicts.len()).filter(disagrees).map(describe).collect();
+    let accepted = verdicts.iter().filter(|verdict| verdict.accepted).count();
+    println!("{} tried, {accepted} accepted, {} disagreements", verdicts.len(), disagreements.len());
+    assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
+    assert!((15..85).contains(&(100 * accepted / verdicts.len())), "too one-sided to prove much");
+}
+
+fn is_refusal(finding: &Value) -> bool {
+    finding["outcome"] == "refused"
+}
+
+fn compare_crds(crds: &[Value]) {
+    assert_agreement(&server().crd_verdicts(crds), &findings(crds, &[]), is_refusal, |index| crds[index].to_string());
+}
+
+#[test]
+fn mutated_crds_get_the_servers_verdict() {
+    compare_crds(&mutants(Mutator::crd));
+}
+
+#[test]
+fn random_patterns_get_the_servers_verdict() {
+    compare_crds(&mutants(|mutator| Mutator::holding(json!({"a": mutator.pattern_schema()}))));
+}
+
+#[test]
+fn near_misses_of_formats_get_the_servers_verdict() {
+    compare_crds(&mutants(|mutator| Mutator::holding(json!({"a": mutator.format_schema()}))));
+}
+
+#[test]
+fn random_resources_get_the_servers_verdict() {
+    let mut candidates = mutants(Mutator::roomy_crd);
+    let count = candidates.len();
+    candidates.truncate(count.div_ceil(12));
+    for (index, crd) in candidates.iter_mut().enumerate() {
+        crd["spec"]["group"] = format!("random{index}.example.com").into();
+        crd["metadata"]["name"] = format!("widgets.random{index}.example.com").into();
+    }
+    let verdicts = server().crd_verdicts(&candidates);
+    let crds: Vec<Value> =
+        candidates.into_iter().zip(verdicts).filter(|pair| pair.1.accepted).map(|pair| pair.0).collect();
+    server().install(&crds);
+
+    let mut turns = crds.iter().cycle();
+    let resources = mutants(|mutator| mutator.resource(turns.next().unwrap()));
+    let pairs: Vec<(&Value, &Value)> = crds.iter().cycle().zip(&resources).collect();
+    let ours = findings(&resources, &crds);
+    let show = |index: usize| format!("{}\n{}", pairs[index].0["spec"]["versions"][0], pairs[index].1);
+    assert_agreement(&server().resource_verdicts(&pairs, "Ignore"), &ours, is_refusal, show);
+    // A strict request fails on each pruned field, except a status that is dropped whole.
+    let fails_strictly = |finding: &Value| {
+        finding["level"] == "error" && !finding["message"].as_str().unwrap().contains("status is a subresource")
+    };
+    assert_agreement(&server().resource_verdicts(&pairs, "Strict"), &ours, fails_strictly, show);
+}
+
+#[test]
+fn witnesses_are_refused_or_pruned_only_under_the_new_crd() {
+    let changes = shared().join("corpus/changes");
+    let table = std::fs::read_to_string(changes.join("verdicts.tsv")).unwrap();
+    let mut tried = 0;
+    for row in table.lines().map(|line| line.split('\t').collect::<Vec<_>>()) {
+        let outcome = match row[3] {
+            "rejected" => "refused",
+            "pruned" => "pruned",
+            _ => continue,
+        };
+        let file = |name: &str| changes.join(row[0]).join(name).display().to_string();
+        let validate = |crd| Sandbox::new().run(&["validate", "--format=json", &file(crd), &file("witness.yaml")]);
+        assert!(!validate("old.yaml").expect(0).stdout.contains("witness.yaml"), "{}", row[0]);
+        let report: Value = serde_json::from_str(&validate("new.yaml").expect(1).stdout).unwrap();
+        let on_witness =
+            report["findings"].as_array().unwrap().iter().filter(|finding| finding["resource"].is_string());
+        let outcomes: Vec<&Value> = on_witness.map(|finding| &finding["outcome"]).collect();
+        assert!(!outcomes.is_empty() && outcomes.iter().all(|found| *found == outcome), "{}: {report:#}", row[0]);
+        tried += 1;
+    }
+    assert_eq!(tried, 30);
+}
+
+#[test]
+fn real_crds_are_accepted() {
+    let corpus = shared().join("corpus");
+    let paths = [
+        "manifests",
+        "knative/masked",
+        "knative/unmasked",
+        "knative/unmasked-k8s-1.30",
+        "changes/*/old.yaml",
+        "changes/*/new.yaml",
+    ];
+    for path in paths {
+        Sandbox::new().run(&["validate", corpus.join(path).to_str().unwrap()]).expect(0);
+    }
+}

@@ -1,0 +1,58 @@
+//! `validate` and `size` on the admission cases and on seeded mutations of them.
+
+use serde_json::{Value, json};
+
+use crate::mutate::{ADMISSION, Mutator, admission_cases};
+use crate::support::{Run, Sandbox};
+
+fn report(run: &Run) -> Value {
+    serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("exit {}: {}", run.code, run.stderr))
+}
+
+#[test]
+fn each_admission_case_gets_the_servers_verdict() {
+    let (sandbox, cases) = (Sandbox::new(), admission_cases());
+    assert_eq!(cases.len(), 127);
+    let is_wrong = |(name, accepted, warned): &(String, bool, bool)| {
+        let run = sandbox.run(&["validate", &format!("{ADMISSION}/{name}.yaml")]);
+        run.code != i32::from(!accepted) || *warned && !run.stderr.contains("warning: ")
+    };
+    assert_eq!(cases.into_iter().filter(is_wrong).collect::<Vec<_>>(), []);
+}
+
+#[test]
+fn the_verdict_is_the_same_in_yaml_and_json_and_with_one_thread() {
+    let (sandbox, mut mutator) = (Sandbox::new(), Mutator::new(7));
+    let mut objects: Vec<Value> = (0..300).map(|_| mutator.crd()).chain([Mutator::new(8).roomy_crd()]).collect();
+    let last = objects[300].clone();
+    objects.extend((0..100).map(|_| mutator.resource(&last)));
+    sandbox.write("all.json", json!(objects).to_string());
+    let documents = objects.iter().map(|object| format!("---\n{}", serde_yaml::to_string(object).unwrap()));
+    // The YAML library leaves `y` unquoted, which Kubernetes reads as true.
+    sandbox.write("all.yaml", documents.collect::<String>().replace(" y:", " \"y\":"));
+    let messages = |file: &str, threads: &str| {
+        let mut command = crate::support::crdforge(&sandbox.path(""));
+        command.env("RAYON_NUM_THREADS", threads).args(["validate", "--format=json", file]);
+        let report = report(&crate::support::capture(&mut command, b"").expect(1));
+        let findings = report["findings"].as_array().unwrap().iter();
+        findings
+            .inspect(|finding| assert!(finding["line"].is_u64(), "{finding}"))
+            .map(|finding| finding["message"].clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(messages("all.json", "1"), messages("all.yaml", "4"));
+}
+
+#[test]
+fn the_size_is_the_length_of_the_json() {
+    let (sandbox, mut mutator) = (Sandbox::new(), Mutator::new(9));
+    let crds: Vec<Value> = (0..200).map(|_| mutator.crd()).filter(|crd| !crd.to_string().contains("e+")).collect();
+    crds.iter().enumerate().for_each(|(index, crd)| sandbox.write(&format!("{index}.json"), format!("{crd:#}")));
+    let report = report(&sandbox.run(&["size", "--format=json", "."]).expect(0));
+    assert_eq!(report["crds"].as_array().unwrap().len(), crds.len());
+    for entry in report["crds"].as_array().unwrap() {
+        let index: usize = entry["file"].as_str().unwrap().trim_end_matches(".json").parse().unwrap();
+        let json = crds[index].to_string();
+        assert_eq!(entry["bytes"], json.len() + 5 * json.matches(['<', '>', '&']).count(), "{json}");
+    }
+}
