@@ -29,7 +29,9 @@ impl Reader<'_> {
         };
         let mut schema = Schema::default();
         schema.origin.place = self.place(declared);
-        for entry in entries.iter().filter(|entry| !entry.value.is_null()) {
+        let is_unset =
+            |entry: &&crate::yaml::Entry| entry.value.is_null() && Schema::KEYWORDS.contains(&entry.key.as_str());
+        for entry in entries.iter().filter(|entry| !is_unset(entry)) {
             if !schema.read_keyword(&entry.key, &entry.value, self) {
                 schema.other.push((entry.key.clone(), entry.value.to_value()));
             }
