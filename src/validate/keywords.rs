@@ -9,6 +9,10 @@ use super::shape::Shape::{self, Any, Bool, Float, Int64, List, Map, Str, Struct}
 use crate::diagnostic::Diagnostic;
 use crate::schema::{Schema, Type};
 
+/// The server decodes these, and then refuses them.
+const UNSUPPORTED: [&str; 7] =
+    ["id", "$schema", "$ref", "definitions", "patternProperties", "dependencies", "additionalItems"];
+
 const SCHEMA: Shape = Map(&Any);
 
 const RULE: Shape = Struct(&[
@@ -51,8 +55,9 @@ fn check_unread(keyword: &str, field: &Field, unknown: Outcome, problems: &mut P
     let diagnostic = match (keyword, field.value) {
         ("type" | "id" | "$schema", Value::String(text)) if text.is_empty() => return,
         ("patternProperties" | "definitions", Value::Object(map)) if map.is_empty() => return,
+        (_, Value::Null) if UNSUPPORTED.contains(&keyword) => return,
         ("$ref" | "definitions", _) => unsupported().help("write the schema in place, or let a template do it"),
-        ("id" | "$schema" | "patternProperties" | "dependencies" | "additionalItems", _) => unsupported(),
+        _ if UNSUPPORTED.contains(&keyword) => unsupported(),
         ("type", Value::Array(_)) => Diagnostic::finding("a schema has one type")
             .help("for null add `nullable: true`; for an integer or a string use `x-kubernetes-int-or-string: true`"),
         ("type", name) => not_among(name, &Type::ALL.map(Type::name)),

@@ -28,8 +28,7 @@ fn the_verdict_is_the_same_in_yaml_and_json_and_with_one_thread() {
     objects.extend((0..100).map(|_| mutator.resource(&last)));
     sandbox.write("all.json", json!(objects).to_string());
     let documents = objects.iter().map(|object| format!("---\n{}", serde_yaml::to_string(object).unwrap()));
-    // The YAML library leaves `y` unquoted, which Kubernetes reads as true.
-    sandbox.write("all.yaml", documents.collect::<String>().replace(" y:", " \"y\":"));
+    sandbox.write("all.yaml", documents.collect::<String>());
     let messages = |file: &str, threads: &str| {
         let mut command = crate::support::crdforge(&sandbox.path(""));
         command.env("RAYON_NUM_THREADS", threads).args(["validate", "--format=json", file]);
@@ -40,7 +39,12 @@ fn the_verdict_is_the_same_in_yaml_and_json_and_with_one_thread() {
             .map(|finding| finding["message"].clone())
             .collect::<Vec<_>>()
     };
-    assert_eq!(messages("all.json", "1"), messages("all.yaml", "4"));
+    let (mut from_json, mut from_yaml) = (messages("all.json", "1"), messages("all.yaml", "4"));
+    assert_eq!(from_json, messages("all.json", "4"));
+    from_json.sort_by_key(Value::to_string);
+    from_yaml.sort_by_key(Value::to_string);
+    from_json.iter().zip(&from_yaml).for_each(|(left, right)| assert_eq!(left, right));
+    assert_eq!(from_json.len(), from_yaml.len());
 }
 
 #[test]

@@ -87,7 +87,8 @@ impl Mutator {
     fn change_schema(&mut self, crd: &mut Value) {
         let mut pointers = Vec::new();
         find_schemas(crd, "/spec/versions/0/schema/openAPIV3Schema".to_owned(), &mut pointers);
-        let Some(schema) = self.rng.choice(pointers).and_then(|pointer| crd.pointer_mut(&pointer)) else { return };
+        let Some(pointer) = self.rng.choice(pointers) else { return };
+        let schema = crd.pointer_mut(&pointer).unwrap();
         match self.rng.u32(..10) {
             0 => {
                 let keywords = schema.as_object_mut().unwrap();
@@ -101,8 +102,10 @@ impl Mutator {
             _ => {
                 let (keyword, value) = self.pick_entry("keywords");
                 let value = if self.one_in(15) { self.pick(&WORDS["values"]) } else { value };
-                // The reader takes an empty list for an absent keyword, which the server does too but at the root.
-                if value != json!([]) && value != json!({}) || keyword == "items" {
+                // A documented difference: in three places the server tells an empty keyword from an absent one.
+                let is_fussy =
+                    ["Schema", "Schema/properties/metadata", "anyOf/0"].iter().any(|end| pointer.ends_with(end));
+                if !is_fussy || value != json!([]) && value != json!({}) {
                     schema[keyword] = value;
                 }
             }
@@ -161,7 +164,7 @@ impl Mutator {
         let is_open = ["additionalProperties", "x-kubernetes-preserve-unknown-fields"]
             .iter()
             .any(|key| schema.get(key).is_some());
-        for key in ["x", "y"] {
+        for key in ["x", "z"] {
             if self.one_in(if is_open { 2 } else { 40 }) {
                 fields.insert(key.to_owned(), self.value(&schema["additionalProperties"]));
             }

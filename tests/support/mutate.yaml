@@ -30,7 +30,7 @@ subresources:
 - {scale: {specReplicasPath: .spec.a, statusReplicasPath: .status.count}}
 - {status: {}, scale: {specReplicasPath: .spec.b.x, statusReplicasPath: .status.count, labelSelectorPath: .spec.c.name}}
 
-values: [null, true, false, 0, 1, -1, 1.5, 3000000000, "", a, "1", [], [a], [1, 1], [null], {}, {x: 1}, {x: {y: null}}, [{x: 1}]]
+values: [null, true, false, 0, 1, -1, 1.5, 3000000000, "", a, "1", [], [a], [1, 1], [null], {}, {x: 1}, {x: {z: null}}, [{x: 1}]]
 string: ["", a, a, ab, abc, Up, héé, a-1, "5"]
 integer: [0, 1, 1, 2, 3, 4, 6, 10, -1, 2147483648, 2.0000000001]
 number: [0, 1, 2, 0.5, 0.3, 1.5, -0.7, 7.5, 1.0e+30]
