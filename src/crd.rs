@@ -93,6 +93,11 @@ impl Crd {
         self.text_at("/spec/names/plural")
     }
 
+    /// As controller-gen names it.
+    pub fn file_name(&self) -> String {
+        format!("{}_{}.yaml", self.group(), self.plural())
+    }
+
     pub fn versions(&self) -> impl Iterator<Item = Version<'_>> {
         let entries = self.document["spec"]["versions"].as_array().into_iter().flatten();
         entries.zip(&self.schemas).map(|(entry, schema)| Version {

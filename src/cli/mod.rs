@@ -3,16 +3,19 @@
 mod console;
 mod diff;
 mod findings;
+mod generators;
 mod render;
 mod size;
 mod size_chart;
 mod validate;
+mod write;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::compat::Release;
 use crate::diagnostic::Result;
 use console::Console;
 
@@ -24,12 +27,17 @@ const STACK_SIZE: usize = 32 << 20;
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
+    /// The controller-gen release whose output to match [default: v0.21.0]
+    #[arg(long, global = true, env = "CRDFORGE_COMPAT", value_name = "RELEASE")]
+    compat: Option<String>,
     /// Treat warnings as findings: exit 1 and write nothing
     #[arg(long, global = true)]
     strict: bool,
     /// Print only results, warnings and errors
     #[arg(long, short, global = true)]
     quiet: bool,
+    #[command(flatten)]
+    generators: generators::Args,
 }
 
 #[derive(Subcommand)]
@@ -43,11 +51,12 @@ enum Command {
 }
 
 fn dispatch(cli: Cli, console: &mut Console) -> Result<()> {
+    let release = cli.compat.as_deref().filter(|name| !name.is_empty()).map(Release::parse).transpose()?;
     match cli.command {
         Some(Command::Diff(args)) => diff::run(args, console),
         Some(Command::Validate(args)) => validate::run(args, console),
         Some(Command::Size(args)) => size::run(args, console),
-        None => Ok(()),
+        None => generators::run(cli.generators, release.unwrap_or(Release::DEFAULT), console),
     }
 }
 

@@ -46,6 +46,8 @@ const PREDECLARED: &[&str] = &[
 
 pub struct Program {
     pub roots: Vec<Root>,
+    /// Some of what the patterns name could not be read.
+    pub is_incomplete: bool,
     tags: BuildTags,
     /// By the root of the importing module and the import path.
     imported: Mutex<FxHashMap<(PathBuf, Text), Result<Arc<Package>>>>,
@@ -83,6 +85,7 @@ struct Wanted {
 impl Program {
     /// Relative patterns start at `base`. Whatever fails is reported and left out.
     pub fn load(base: &Path, patterns: &[String], tags: &[String], diagnostics: &mut Vec<Diagnostic>) -> Program {
+        let earlier = diagnostics.len();
         // Not the host's, so that a laptop and CI give the same bytes.
         let system = setting("GOOS").unwrap_or_else(|| "linux".to_owned());
         let tags = BuildTags::new(&system, &setting("GOARCH").unwrap_or_else(|| "amd64".to_owned()), tags);
@@ -107,7 +110,7 @@ impl Program {
         }
         let by_import_path =
             roots.iter().map(|root| (root.package.import_path.clone(), Arc::clone(&root.package))).collect();
-        Program { roots, tags, imported: Mutex::default(), by_import_path }
+        Program { roots, is_incomplete: diagnostics.len() > earlier, tags, imported: Mutex::default(), by_import_path }
     }
 
     /// The package that `path` means to the module of `from`.

@@ -50,6 +50,12 @@ pub fn crd(crd: &Crd) -> Vec<Fault> {
     faults
 }
 
+/// The faults of CRDs that are about to be written, size included.
+pub fn before_writing(crds: &[&Crd], budget: &size::Budget) -> Vec<Diagnostic> {
+    let faults = |one: &&Crd| crd(one).into_iter().map(|fault| fault.diagnostic).chain(size::limits(one, budget));
+    crds.par_iter().flat_map_iter(faults).collect()
+}
+
 /// What came of the objects in some manifests that are not CRDs.
 #[derive(Default)]
 pub struct Resources {

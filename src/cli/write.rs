@@ -1,0 +1,76 @@
+//! Carries out a plan, or shows how far the disk is from it.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+
+use rayon::prelude::*;
+use tempfile::TempPath;
+
+use super::console::Console;
+use crate::diagnostic::{Diagnostic, Level, Result};
+use crate::diff::unified;
+use crate::plan::{Pending, State};
+use crate::source::display_path;
+
+fn outdated(plan: &[Pending]) -> Vec<&Pending> {
+    plan.iter().filter(|pending| !matches!(pending.state, State::Current)).collect()
+}
+
+/// Stages every file beside its target before it renames the first, so a failure changes nothing
+/// and a kill leaves each file wholly old or wholly new. Returns the files that it wrote.
+pub fn write(plan: &[Pending]) -> Result<Vec<&Pending>> {
+    let outdated = outdated(plan);
+    let failed = |pending: &Pending, error| Diagnostic::io("write", &pending.file.path(), &error);
+    let staged: Vec<Result<TempPath>> = outdated
+        .par_iter()
+        .map(|pending| stage(pending).map_err(|error| failed(pending, error).help("no file was changed")))
+        .collect();
+    for (pending, staged) in outdated.iter().zip(staged.into_iter().collect::<Result<Vec<_>>>()?) {
+        staged
+            .persist(&pending.target)
+            .map_err(|failure| failed(pending, failure.error).help("run again to finish"))?;
+    }
+    Ok(outdated)
+}
+
+fn stage(pending: &Pending) -> std::io::Result<TempPath> {
+    let folder = pending.target.parent().unwrap_or(Path::new("."));
+    if matches!(pending.state, State::Missing) && !folder.is_dir() {
+        std::fs::create_dir_all(folder)?;
+    }
+    // `create_new` gives the mode of an ordinary file, where tempfile's own would be 0600.
+    let mut staged =
+        tempfile::Builder::new().prefix(".crdforge-").suffix(".tmp").make_in(folder, |path| File::create_new(path))?;
+    if let Ok(old) = std::fs::metadata(&pending.target) {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Only root may; it matters when root writes into a user's checkout from a container.
+            let _ = fchown(staged.as_file(), Some(old.uid()), Some(old.gid()));
+        }
+        staged.as_file().set_permissions(old.permissions())?;
+    }
+    staged.as_file_mut().write_all(&pending.encoding().encode(&pending.file.text))?;
+    Ok(staged.into_temp_path())
+}
+
+/// Prints a unified diff of each file that is out of date, as a finding. Returns how many are.
+pub fn show_drift(plan: &[Pending], console: &mut Console) -> usize {
+    let describe = |pending: &&Pending| {
+        let name = display_path(&pending.file.path());
+        let (verdict, old_name) = match pending.state {
+            State::Missing => ("missing", "/dev/null".to_owned()),
+            _ => ("changed", format!("a/{name}")),
+        };
+        let old_text = pending.existing().map_or("", |existing| &existing.text);
+        (format!("{verdict}: {name}"), unified(&old_name, &format!("b/{name}"), old_text, &pending.file.text))
+    };
+    let drift: Vec<(String, String)> = outdated(plan).par_iter().map(describe).collect();
+    drift.iter().for_each(|(_, diff)| console.print(diff));
+    for (verdict, _) in &drift {
+        console.status(verdict);
+        console.record(Level::Finding);
+    }
+    drift.len()
+}

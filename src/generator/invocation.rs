@@ -1,0 +1,168 @@
+//! controller-gen's command line: generators, `paths=`, output rules and `typeOverrides=`.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::compat::Release;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::marker::Kind::{Bool, Int, List, Str};
+use crate::marker::{Argument, Arguments, candidate_names, parse_arguments};
+
+pub struct Generator {
+    pub name: &'static str,
+    /// `None` if it is passed on to controller-gen.
+    pub arguments: Option<Arguments>,
+    pub help: &'static str,
+}
+
+const fn optional(name: &'static str, kind: crate::marker::Kind) -> Argument {
+    Argument::optional(name, kind)
+}
+
+#[rustfmt::skip]
+pub static GENERATORS: &[Generator] = &[
+    Generator { name: "crd", help: "Writes a CRD for each kind.", arguments: Some(Arguments::Named(&[
+        optional("maxDescLen", Int), optional("allowDangerousTypes", Bool), optional("ignoreUnexportedFields", Bool),
+        optional("generateEmbeddedObjectMeta", Bool), optional("crdVersions", List(&Str)), optional("headerFile", Str),
+        optional("year", Str), optional("deprecatedV1beta1CompatibilityPreserveUnknownFields", Bool),
+        optional("trivialVersions", Bool), optional("preserveUnknownFields", Bool),
+    ])) },
+    Generator { name: "schemapatch", help: "Replaces the schemas in existing CRD manifests.", arguments: Some(Arguments::Named(&[
+        Argument::required("manifests", Str), optional("maxDescLen", Int), optional("generateEmbeddedObjectMeta", Bool),
+        optional("allowDangerousTypes", Bool), optional("ignoreUnexportedFields", Bool),
+    ])) },
+    Generator { name: "object", help: "Passed on to controller-gen.", arguments: None },
+    Generator { name: "applyconfiguration", help: "Passed on to controller-gen.", arguments: None },
+];
+
+#[derive(Clone)]
+pub enum Output {
+    Nothing,
+    Stdout,
+    Folder(PathBuf),
+}
+
+pub struct Call {
+    pub generator: &'static Generator,
+    pub arguments: Value,
+    pub output: Output,
+}
+
+#[derive(Default)]
+pub struct Invocation {
+    pub calls: Vec<Call>,
+    pub paths: Vec<String>,
+    pub overrides: Option<PathBuf>,
+    /// Each word of the command line, and the generator that it is for, if only one.
+    pub words: Vec<(String, Option<&'static Generator>)>,
+}
+
+impl Invocation {
+    pub fn parse(words: &[String]) -> Result<Invocation> {
+        let mut invocation = Invocation::default();
+        let mut outputs = Vec::new();
+        for word in words {
+            let owner = invocation.add(word.strip_prefix('+').unwrap_or(word), &mut outputs)?;
+            invocation.words.push((word.clone(), owner));
+        }
+        for call in &mut invocation.calls {
+            let rule_for = |owner: Option<&str>| outputs.iter().rfind(|(name, _)| *name == owner);
+            if let Some((_, output)) = rule_for(Some(call.generator.name)).or_else(|| rule_for(None)) {
+                call.output = output.clone();
+            }
+        }
+        if let Some(name) = outputs.iter().filter_map(|(name, _)| *name).find(|name| !invocation.runs(name)) {
+            return Err(Diagnostic::error(format!("there is an output rule for `{name}`, which is not run"))
+                .help(format!("add `{name}`, or remove the rule")));
+        }
+        Ok(invocation)
+    }
+
+    pub fn runs(&self, name: &str) -> bool {
+        self.calls.iter().any(|call| call.generator.name == name)
+    }
+
+    fn add(
+        &mut self,
+        word: &str,
+        outputs: &mut Vec<(Option<&'static str>, Output)>,
+    ) -> Result<Option<&'static Generator>> {
+        // The newest grammar, whatever the release: it takes `C:\dir` without quotes.
+        let arguments = |name: &str, grammar: &Arguments| {
+            parse_arguments(&word[name.len()..], grammar, Release::NEXT).map_err(|problem| {
+                Diagnostic::error(format!("malformed option `{word}`: {problem}"))
+                    .help(format!("write {name}{grammar}"))
+            })
+        };
+        let generator = |name: &str| GENERATORS.iter().find(|generator| generator.name == name);
+        let folder = |value: &Value| PathBuf::from(value.as_str().unwrap_or_default());
+        for name in candidate_names(word) {
+            let (owner, rule) = match name.split(':').collect::<Vec<_>>()[..] {
+                ["paths"] => {
+                    let paths = arguments(name, &Arguments::One(List(&Str)))?;
+                    self.paths
+                        .extend(paths.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned));
+                    return Ok(None);
+                }
+                ["typeOverrides"] => {
+                    self.overrides = Some(folder(&arguments(name, &Arguments::One(Str))?));
+                    return Ok(None);
+                }
+                ["output", rule] => (None, rule),
+                ["output", owner, rule] if generator(owner).is_some() => (generator(owner), rule),
+                _ => {
+                    let Some(generator) = generator(name) else { continue };
+                    if self.runs(name) {
+                        return Err(Diagnostic::error(format!("`{name}` is given twice"))
+                            .help("join the two, with commas between their arguments"));
+                    }
+                    let arguments = generator
+                        .arguments
+                        .as_ref()
+                        .map(|grammar| arguments(name, grammar))
+                        .transpose()?
+                        .unwrap_or_default();
+                    self.calls.push(Call {
+                        generator,
+                        arguments,
+                        output: Output::Folder(PathBuf::from("config").join(name)),
+                    });
+                    return Ok(Some(generator));
+                }
+            };
+            const ARTIFACTS: Arguments = Arguments::Named(&[Argument::required("config", Str), optional("code", Str)]);
+            let output = match rule {
+                "none" => arguments(name, &Arguments::None).map(|_| Output::Nothing)?,
+                "stdout" => arguments(name, &Arguments::None).map(|_| Output::Stdout)?,
+                "dir" => Output::Folder(folder(&arguments(name, &Arguments::One(Str))?)),
+                "artifacts" => Output::Folder(folder(&arguments(name, &ARTIFACTS)?["config"])),
+                _ => continue,
+            };
+            outputs.push((owner.map(|owner| owner.name), output));
+            return Ok(owner);
+        }
+        let others = [
+            "paths",
+            "typeOverrides",
+            "output",
+            "generate",
+            "check",
+            "accept",
+            "patch",
+            "diff",
+            "validate",
+            "size",
+            "explain",
+            "init",
+        ];
+        let known = GENERATORS.iter().map(|generator| generator.name).chain(others);
+        let head = word.split([':', '=']).next().unwrap_or(word);
+        let error = Diagnostic::error(format!("unknown command or option `{word}`"));
+        Err(match head {
+            "output" => error
+                .help("an output rule is output[:GENERATOR]: and then dir=DIR, artifacts:config=DIR, stdout or none"),
+            _ => error.help("`crdforge --help` lists them").suggest(head, known.filter(|name| *name != head)),
+        })
+    }
+}

@@ -1,0 +1,172 @@
+//! Runs the native generators of a command line, and gathers what they would write.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use super::crd::STAMP;
+use super::invocation::{Invocation, Output};
+use super::kinds::{Api, Settings};
+use super::schemapatch;
+use crate::compat::{Release, Switch};
+use crate::crd::Crd;
+use crate::data::{Data, ToData};
+use crate::diagnostic::{Diagnostic, Level, Result, has_errors};
+use crate::go::{self, Program};
+use crate::manifest::Rewrite;
+use crate::overrides::{Engine, Overrides};
+use crate::plan::{OutputFile, Pending};
+use crate::source::Source;
+use crate::validate;
+use crate::yaml::{self, Style};
+
+pub struct Context<'a> {
+    pub release: Release,
+    pub build_tags: &'a [String],
+}
+
+#[derive(Default)]
+pub struct Generated {
+    pub files: Vec<OutputFile>,
+    pub stdout: String,
+}
+
+pub fn run(invocation: &Invocation, context: &Context, diagnostics: &mut Vec<Diagnostic>) -> Generated {
+    let release = context.release;
+    let overrides = invocation.overrides.as_deref().map(|path| Overrides::read(path, diagnostics)).unwrap_or_default();
+    let program = Program::load(Path::new(""), &invocation.paths, context.build_tags, diagnostics);
+    let mut generated = Generated::default();
+    // Files that could not be read would make every type in them look unknown.
+    if program.is_incomplete {
+        return generated;
+    }
+    let mut engine = Engine::new(&overrides);
+    for call in &invocation.calls {
+        let arguments = &call.arguments;
+        let files = match call.generator.name {
+            "crd" => whole_crds(&program, arguments, release, &mut engine, diagnostics),
+            "schemapatch" => patched_crds(&program, arguments, release, &mut engine, diagnostics),
+            _ => continue,
+        };
+        match (files, &call.output) {
+            (Err(error), _) => diagnostics.push(error),
+            (Ok(_), Output::Nothing) => {}
+            (Ok(files), Output::Stdout) => generated.stdout.extend(files.into_iter().map(|file| file.text)),
+            (Ok(files), Output::Folder(folder)) => {
+                generated.files.extend(files.into_iter().map(|file| OutputFile { folder: folder.clone(), ..file }));
+            }
+        }
+    }
+    if invocation.runs("crd") || invocation.runs("schemapatch") {
+        diagnostics.extend(engine.finish());
+    }
+    generated
+}
+
+fn settings(arguments: &Value, release: Release) -> Settings {
+    let go = go::Options {
+        release,
+        ignore_unexported_fields: arguments["ignoreUnexportedFields"] == true,
+        allow_floats: arguments["allowDangerousTypes"] == true,
+        embedded_object_meta: arguments["generateEmbeddedObjectMeta"] == true,
+    };
+    Settings { go, max_description: arguments["maxDescLen"].as_u64().map(|length| length as usize) }
+}
+
+/// The text of `headerFile`, with its year filled in.
+pub fn header(file: Option<&Path>, year: Option<&str>) -> Result<String> {
+    let Some(file) = file.filter(|file| !file.as_os_str().is_empty()) else { return Ok(String::new()) };
+    let source = Source::read(file).map_err(|error| error.help("check `headerFile`"))?;
+    Ok(source.text.replace(" YEAR", &format!(" {}", year.unwrap_or_default())))
+}
+
+/// Appends one document as controller-gen writes it.
+pub fn push_document(out: &mut String, data: Data, release: Release) {
+    out.push_str(if release.has(Switch::CompactDocuments) { "---\n" } else { "\n---\n" });
+    yaml::to_yaml(out, data, Style::V2);
+}
+
+fn whole_crds<'a>(
+    program: &'a Program,
+    arguments: &Value,
+    release: Release,
+    engine: &mut Engine<'a>,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Result<Vec<OutputFile>> {
+    if let Some(other) = arguments["crdVersions"].as_array().into_iter().flatten().find(|version| *version != "v1") {
+        let error = Diagnostic::error(format!("crdVersions={} is not supported", other.as_str().unwrap_or_default()));
+        return Err(error.help("use crdVersions=v1; Kubernetes stopped serving v1beta1 CRDs in 1.22"));
+    }
+    let header = header(arguments["headerFile"].as_str().map(Path::new), arguments["year"].as_str())?;
+    let mut api = Api::new(program, settings(arguments, release), engine, diagnostics);
+    let mut crds = api.crds();
+    api.finish();
+    if let Some(value) = arguments.get("deprecatedV1beta1CompatibilityPreserveUnknownFields") {
+        crds.iter_mut().for_each(|crd| crd.document["spec"]["preserveUnknownFields"] = value.clone());
+    }
+    warn_of_faults(crds.iter().filter(|crd| !crd.group().is_empty()).collect(), diagnostics);
+    let render = |crd: &Crd| {
+        let mut text = header.clone();
+        push_document(&mut text, crd.to_data(), release);
+        OutputFile::new("", crd.file_name(), text)
+    };
+    Ok(crds.par_iter().map(render).collect())
+}
+
+fn patched_crds<'a>(
+    program: &'a Program,
+    arguments: &Value,
+    release: Release,
+    engine: &mut Engine<'a>,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Result<Vec<OutputFile>> {
+    let manifests =
+        schemapatch::manifests(Path::new(arguments["manifests"].as_str().unwrap_or_default()), diagnostics)?;
+    let mut api = Api::new(program, settings(arguments, release), engine, diagnostics);
+    let patched = api.patch(&manifests);
+    api.finish();
+    let read = manifests.iter().flat_map(|(_, manifest)| &manifest.crds);
+    let is_ours = |(new, old): &(&Crd, &Crd)| {
+        new.schemas
+            .iter()
+            .zip(&old.schemas)
+            .any(|(new, old)| new.as_ref().map(Arc::as_ptr) != old.as_ref().map(Arc::as_ptr))
+    };
+    warn_of_faults(patched.iter().flatten().zip(read).filter(is_ours).map(|(new, _)| new).collect(), diagnostics);
+    let files = manifests.par_iter().zip(&patched).map(|((file, manifest), crds)| OutputFile {
+        edit_of: Some(manifest.source.clone()),
+        ..OutputFile::new("", &file.relative, manifest.rewritten(crds, Rewrite::WholeSchemas))
+    });
+    Ok(files.collect())
+}
+
+/// controller-gen writes what the API server would refuse, so here that is only a warning.
+fn warn_of_faults(crds: Vec<&Crd>, diagnostics: &mut Vec<Diagnostic>) {
+    if !has_errors(diagnostics) {
+        let faults = validate::before_writing(&crds, &validate::size::Budget::default());
+        diagnostics
+            .extend(faults.into_iter().map(|fault| Diagnostic { level: fault.level.min(Level::Warning), ..fault }));
+    }
+}
+
+/// If the files on disk come from another release, that explains the diff better than the diff does.
+pub fn other_release(plan: &[Pending], setting: &str) -> Option<Diagnostic> {
+    fn stamp(text: &str) -> Option<(usize, &str)> {
+        let start = text.find(STAMP)? + STAMP.len();
+        Some((start, text[start..].lines().next()?.trim_matches([':', ' ', '"', '\'', ','])))
+    }
+    plan.iter().find_map(|pending| {
+        let existing = pending.existing()?;
+        let ((start, theirs), (_, ours)) = (stamp(&existing.text)?, stamp(&pending.file.text)?);
+        let note = Diagnostic::note(format!(
+            "the existing files were written by controller-gen {theirs}, and this run matches {ours}"
+        ));
+        let help = match Release::parse(theirs) {
+            Ok(_) => Some(format!("to keep their bytes, use {setting} {theirs}")),
+            Err(unsupported) => unsupported.help.map(|list| format!("{setting} does not take {theirs}; {list}")),
+        };
+        (theirs != ours).then(|| Diagnostic { help, ..note.at(existing.span(start - STAMP.len()..start)) })
+    })
+}

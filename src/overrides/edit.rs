@@ -1,0 +1,102 @@
+//! What one override does to the keywords of one schema.
+
+use std::sync::Arc;
+
+use super::config::Override;
+use super::lists::drop_map_markers;
+use super::usage::Usage;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::marker::{Effect, Marker};
+use crate::schema::{Edit, Hidden, Schema};
+use crate::source::Span;
+
+pub fn record(schema: &mut Schema, span: &Span, effect: impl AsRef<str>) {
+    schema.origin.edits.push(Edit { span: span.clone(), effect: effect.as_ref().into() });
+}
+
+pub fn hide(schema: &mut Schema, hidden: Hidden) {
+    if schema.properties.remove(&hidden.name).is_some() {
+        schema.required.retain(|name| *name != hidden.name);
+        schema.origin.hidden.push(hidden);
+    }
+}
+
+/// The edits that speak of a value as a whole, and so mean nothing for an inlined struct.
+pub fn whole(schema: &mut Schema, rule: &Override) {
+    if let Some(description) = &rule.description {
+        schema.description = Some(description.text.clone()).filter(|text| !text.is_empty());
+        record(schema, &description.span, "set the description");
+    }
+    let Some(marker) = rule.drops_properties() else { return };
+    let dropped = std::mem::take(&mut schema.properties).into_keys();
+    schema.origin.hidden.extend(dropped.map(|name| Hidden { name, by: marker.span.clone() }));
+    (schema.required, schema.items, schema.additional_properties) = (Vec::new(), None, None);
+    if marker.is("kubebuilder:validation:Schemaless") {
+        let Schema { description, origin, .. } = std::mem::take(schema);
+        *schema = Schema { description, origin, ..Schema::default() };
+    }
+    if marker.is("kubebuilder:validation:Schemaless") || schema.kind.is_none() {
+        schema.origin.faults.clear();
+    }
+    record(schema, &marker.span, "dropped the properties");
+}
+
+pub fn keywords(schema: &mut Schema, rule: &Override, usage: &mut Usage) {
+    for word in &rule.drop_rules {
+        let before = schema.validations.len();
+        schema.validations.retain(|validation| !validation.rule.contains(word.text.as_str()));
+        if schema.validations.len() < before {
+            usage.hit(&word.span);
+            record(schema, &word.span, "removed a CEL rule");
+        } else {
+            usage.miss(&word.span, || {
+                Diagnostic::warning(format!("no CEL rule here contains `{}`", word.text))
+                    .help("quote a part of the rule, not of its message")
+            });
+        }
+    }
+    for (name, holder) in &rule.keywords {
+        unhoist(schema, &name.text);
+        schema.copy_keyword(&name.text, holder);
+        record(
+            schema,
+            &name.span,
+            format!("{} {}", if holder.keywords().is_empty() { "removed" } else { "set" }, name.text),
+        );
+    }
+    for marker in rule.markers.iter().filter(|marker| matches!(marker.definition.effect, Effect::Schema { .. })) {
+        match apply_once(schema, marker) {
+            Ok(()) => usage.hit(&marker.span),
+            Err(error) => usage.miss(&marker.span, || error),
+        }
+    }
+    for (name, added) in &rule.add_fields {
+        schema.origin.hidden.retain(|hidden| hidden.name != name.text);
+        schema.properties.insert(name.text.clone(), Arc::clone(added));
+    }
+    if let Some(marker) = rule.marker("kubebuilder:validation:DropListMapMarkers") {
+        drop_map_markers(schema);
+        record(schema, &marker.span, "dropped the list-map markers");
+    }
+}
+
+/// A rule that is there already is not added again, so that patching twice equals patching once.
+fn apply_once(schema: &mut Schema, marker: &Marker) -> Result<()> {
+    let target = match &mut schema.items {
+        Some(items) if marker.on_items => Arc::make_mut(items),
+        None if marker.on_items => return Err(marker.fault("with `items:` needs a list")),
+        _ => schema,
+    };
+    let before = target.validations.len();
+    marker.apply(target)?;
+    if target.validations.get(before).is_some_and(|added| target.validations[..before].contains(added)) {
+        target.validations.pop();
+    }
+    record(target, &marker.span, format!("applied {}", marker.definition.name));
+    Ok(())
+}
+
+/// Where a type and its field disagree, controller-gen leaves both values in `allOf`.
+fn unhoist(schema: &mut Schema, keyword: &str) {
+    schema.all_of.retain(|branch| !matches!(branch.keywords()[..], [(only, _)] if only == keyword));
+}

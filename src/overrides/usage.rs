@@ -1,0 +1,72 @@
+//! Which lines of the config had an effect. A line may miss in one schema and hit in another, so
+//! a miss is reported only at the end of the run.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::data::Text;
+use crate::diagnostic::{Diagnostic, nearest};
+use crate::schema::Schema;
+use crate::source::Span;
+
+/// What a front end knows of a type's name.
+pub enum Lookup {
+    Found(Arc<Schema>),
+    /// With the full names that it might be a slip for.
+    Missing(Vec<Text>),
+}
+
+#[derive(Default)]
+pub struct Usage {
+    hits: FxHashSet<u32>,
+    misses: BTreeMap<u32, (usize, Diagnostic)>,
+}
+
+impl Usage {
+    pub fn hit(&mut self, span: &Span) {
+        self.hits.insert(span.start);
+    }
+
+    pub fn was_hit(&self, span: &Span) -> bool {
+        self.hits.contains(&span.start)
+    }
+
+    pub fn miss(&mut self, span: &Span, diagnostic: impl FnOnce() -> Diagnostic) {
+        self.near_miss(span, 0, diagnostic);
+    }
+
+    /// Of a line's misses, the first of the closest is reported.
+    pub fn near_miss(&mut self, span: &Span, closeness: usize, diagnostic: impl FnOnce() -> Diagnostic) {
+        if !self.was_hit(span) && self.misses.get(&span.start).is_none_or(|(known, _)| *known < closeness) {
+            self.misses.insert(span.start, (closeness, diagnostic().at(span.clone())));
+        }
+    }
+
+    pub fn unknown_type(&mut self, name: &str, span: &Span, candidates: &[Text]) {
+        let short = |name: &str| name.rsplit('.').next().unwrap_or_default().to_owned();
+        let shorts: Vec<String> = candidates.iter().map(|candidate| short(candidate)).collect();
+        let guess = nearest(&short(name), shorts.iter().map(String::as_str)).and_then(|best| {
+            let namesakes = candidates.iter().filter(|candidate| short(candidate) == best);
+            namesakes.min_by_key(|candidate| (strsim::levenshtein(name, candidate), candidate.as_str()))
+        });
+        self.near_miss(span, usize::from(guess.is_some()), || {
+            Diagnostic::warning(format!("unknown type {name}: this override has no effect")).help(match guess {
+                Some(guess) => format!("did you mean `{guess}`?"),
+                None => {
+                    "name a type by its import path, as in k8s.io/api/core/v1.PodSpec; a schema path starts with a dot"
+                        .to_owned()
+                }
+            })
+        });
+    }
+
+    /// In file order.
+    pub fn unanswered(self) -> impl Iterator<Item = Diagnostic> {
+        self.misses
+            .into_iter()
+            .filter(move |(start, _)| !self.hits.contains(start))
+            .map(|(_, (_, diagnostic))| diagnostic)
+    }
+}
