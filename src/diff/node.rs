@@ -30,8 +30,16 @@ pub struct Node<'a> {
     pub schema: &'a Schema,
     /// False for a schema that stands in for the server's own behaviour.
     pub is_declared: bool,
-    pub is_item: bool,
+    pub position: Position,
     role: Role,
+}
+
+/// A default fills in a field that is absent, but only an item or map value that is null.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Position {
+    Field,
+    Item,
+    MapValue,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,7 +67,7 @@ impl<'a> Node<'a> {
     }
 
     fn declared(schema: &'a Schema) -> Node<'a> {
-        Node { schema, is_declared: true, is_item: false, role: Role::Plain }
+        Node { schema, is_declared: true, position: Position::Field, role: Role::Plain }
     }
 
     fn implied(schema: &'a Schema) -> Node<'a> {
@@ -88,7 +96,7 @@ impl<'a> Node<'a> {
 
     fn child(self, schema: &'a Schema) -> Node<'a> {
         let role = if self.is_metadata() { Role::WithinMetadata } else { Role::Plain };
-        Node { schema, is_declared: self.is_declared, is_item: false, role }
+        Node { schema, is_declared: self.is_declared, position: Position::Field, role }
     }
 
     pub fn field(self, name: &str) -> Fate<'a> {
@@ -109,7 +117,7 @@ impl<'a> Node<'a> {
     /// The fate of every field that has no name in the schema.
     pub fn other_fields(self) -> Fate<'a> {
         match &self.schema.additional_properties {
-            Some(Additional::Schema(values)) => Fate::Kept(self.child(values)),
+            Some(Additional::Schema(values)) => Fate::Kept(Node { position: Position::MapValue, ..self.child(values) }),
             Some(Additional::Allowed(false)) => Fate::Refused,
             Some(Additional::Allowed(true)) if !self.is_metadata() => Fate::Kept(Node::implied(&UNSPECIFIED)),
             _ if self.preserves() => Fate::Kept(Node::implied(&ANYTHING)),
@@ -125,7 +133,7 @@ impl<'a> Node<'a> {
             Some(items) => self.child(items),
             None => Node::implied(if self.preserves() { &ANYTHING } else { &UNSPECIFIED }),
         };
-        Node { is_item: true, ..items }
+        Node { position: Position::Item, ..items }
     }
 }
 

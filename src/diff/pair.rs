@@ -137,7 +137,9 @@ impl Pairing<'_> {
 
     /// Without a webhook, the storage version's schema prunes and defaults the resources of every version.
     fn storage(&mut self, name: &str, old: Node, new: Node) {
-        for finding in walk::compare(old, new, self.knows).into_iter().filter(|finding| finding.rule.alters_data()) {
+        // A default that both have was applied by the version that the client wrote to.
+        let matters = |finding: &Finding| finding.rule.alters_data() && finding.rule != Rule::DefaultChanged;
+        for finding in walk::compare(old, new, self.knows).into_iter().filter(matters) {
             let message = format!("the new storage version differs from the old: {}", finding.message);
             self.report(Some(name), Finding { rule: Rule::StorageAltersData, message, ..finding });
         }

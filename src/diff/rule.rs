@@ -138,11 +138,11 @@ impl Rule {
         self.severity() == Severity::Breaking
     }
 
-    /// Whether the server now stores something else for the same input, rather than refusing it.
+    /// Whether it can change what is stored or read back, and not only what is refused.
     pub fn alters_data(self) -> bool {
         use Rule::*;
         matches!(self, FieldRemoved | UnknownFieldsRestricted | EmbeddedResourcePruned | NullableRemoved)
-            || matches!(self, DefaultAdded | DefaultRemoved)
+            || matches!(self, FieldConstrained | TypeChanged | DefaultAdded | DefaultChanged | DefaultRemoved)
     }
 }
 

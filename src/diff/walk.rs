@@ -60,7 +60,7 @@ impl Walk {
     fn object(&mut self, old: Node, new: Node) {
         let (before, after) = (&old.schema.properties, &new.schema.properties);
         // When an object drops all its fields and keeps whatever comes, one finding says so.
-        let opened = after.is_empty() && old.other_fields().kept().is_none();
+        let opened = after.is_empty() && old.other_fields().kept().is_none() && new.other_fields().kept().is_some();
         for name in before.keys().chain(after.keys().filter(|name| !before.contains_key(*name))) {
             self.below(Some(name), |walk| match (old.field(name).kept(), new.field(name).kept()) {
                 (Some(old), Some(new)) if before.contains_key(name) && after.contains_key(name) => walk.node(old, new),

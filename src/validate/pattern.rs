@@ -86,7 +86,8 @@ struct Translator<'a> {
     groups: Vec<OpenGroup>,
 }
 
-fn translate(pattern: &str) -> Result<String, String> {
+/// The same pattern in the regex crate's syntax.
+pub fn translate(pattern: &str) -> Result<String, String> {
     let mut translator = Translator { rest: pattern, out: String::with_capacity(pattern.len() * 2), ..<_>::default() };
     let mut after_repetition = false;
     while !translator.rest.is_empty() {

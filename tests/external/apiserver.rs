@@ -29,6 +29,8 @@ pub struct Verdict {
     pub accepted: bool,
     /// Why it was refused.
     pub message: String,
+    /// What would be stored.
+    pub object: Value,
 }
 
 /// Starts the server on first use.
@@ -135,12 +137,14 @@ impl ApiServer {
         let verdict = |(index, code): (usize, &str)| {
             // The name is found to be taken only after the object has passed validation.
             if matches!(code, "201" | "409") {
-                return Verdict { accepted: true, message: String::new() };
+                let object = serde_json::from_str(&sandbox.read(&format!("{index}.out"))).unwrap();
+                return Verdict { accepted: true, message: String::new(), object };
             }
             let body = sandbox.read(&format!("{index}.out"));
             assert!(matches!(code, "400" | "404" | "413" | "422" | "500"), "no verdict: {code} {body}");
             let status: Value = serde_json::from_str(&body).unwrap_or_default();
-            Verdict { accepted: false, message: format!("{code} {}", status["message"].as_str().unwrap_or(&body)) }
+            let message = format!("{code} {}", status["message"].as_str().unwrap_or(&body));
+            Verdict { accepted: false, message, object: Value::Null }
         };
         codes.split_whitespace().enumerate().map(verdict).collect()
     }

@@ -1,11 +1,14 @@
 //! Suites that need more than Rust. A missing tool fails them; docs/contributing.md lists the tools.
 
+#[path = "../support/changes.rs"]
+mod changes;
 #[path = "../support/mutate.rs"]
 mod mutate;
 #[path = "../support/mod.rs"]
 mod support;
 
 mod apiserver;
+mod diff;
 mod size;
 mod validate;
 

@@ -5,4 +5,10 @@ mod mutate;
 #[path = "../support/mod.rs"]
 mod support;
 
+#[path = "../support/changes.rs"]
+mod changes;
+#[path = "../support/mod.rs"]
+mod support;
 mod validate;
+
+mod diff;

@@ -42,7 +42,7 @@ pub fn sizes<'a>(changes: &[Change], old: Side<'a>, new: Side<'a>) -> Vec<Size<'
 
 fn size_change(old: usize, new: usize) -> String {
     let shown = |bytes: usize| match bytes {
-        0..10_000 => format!("{bytes} B"),
+        0..1024 => format!("{bytes} B"),
         _ => format!("{:.1} KiB", bytes as f64 / 1024.0),
     };
     let percent = ((new as f64 / old as f64 - 1.0) * 100.0).round();

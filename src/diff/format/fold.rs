@@ -7,6 +7,8 @@ use crate::schema::SchemaPath;
 
 /// The width that a list of names is wrapped at.
 const WIDTH: usize = 96;
+/// A list of this many names stays on its line.
+const UNBROKEN: usize = 3;
 
 /// The names that each step may have. `name[*]` is one step.
 type Pattern = Vec<Vec<String>>;
@@ -51,7 +53,7 @@ fn lines(pattern: &Pattern) -> Vec<String> {
         let (open, close) = if names.len() == 1 { (".", "") } else { (".{", "}") };
         line += open;
         for (index, name) in names.iter().enumerate() {
-            if index > 0 && line.len() + name.len() > WIDTH {
+            if index > 0 && names.len() > UNBROKEN && line.len() + name.len() > WIDTH {
                 lines.push(std::mem::replace(&mut line, "  ".to_owned()) + ",");
             } else if index > 0 {
                 line += ", ";

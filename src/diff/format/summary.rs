@@ -8,8 +8,10 @@ use crate::diff::change::{Change, Excuse};
 use crate::diff::rule::{Rule, Severity};
 use crate::schema::SchemaPath;
 
-/// A Kubernetes upgrade rewords hundreds of descriptions; this many lines of them are listed.
-const DESCRIPTION_LINES: usize = 5;
+/// A Kubernetes upgrade makes hundreds of changes that have no effect; this many lines of each kind are listed.
+const IDLE_LINES: usize = 4;
+/// From this many changes on, the start that their paths share is said once.
+const MANY: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tier {
@@ -97,7 +99,7 @@ fn sections<'a>(changes: &[&'a Change]) -> Vec<Section<'a>> {
     // One type may stand at different paths in different CRDs, so try again from where the changes cluster.
     let mut relative = Vec::new();
     for (owners, items) in &at_same_paths {
-        let hub = hub(items.iter().filter_map(|((_, path), _)| *path).collect());
+        let hub = hub(items.iter().filter_map(|((_, path), _)| *path).collect(), 90);
         for ((what, path), change) in items {
             let below = path.filter(|path| path.len() > hub.len() && path.starts_with(hub)).map_or(&[][..], |_| hub);
             let item = (*what, path.map(|path| &path[below.len()..]));
@@ -110,12 +112,23 @@ fn sections<'a>(changes: &[&'a Change]) -> Vec<Section<'a>> {
             sections.insert(owners, items);
             continue;
         }
-        // Where all have the same start, whole paths read better.
+        // Nothing was gained: these go back to their whole paths.
         let whole = items.into_iter().map(|((what, _), it)| ((what, it.path.as_ref().map(|path| &path.0[..])), it));
         let owners = owners.into_iter().map(|(crd, _, version)| (crd, &[][..], version));
         sections.entry(owners.collect()).or_default().extend(whole);
     }
-    sections.into_iter().map(|(owners, items)| Section { places: places(&owners), groups: groups(items) }).collect()
+    sections.into_iter().map(|(owners, items)| section(owners, items)).collect()
+}
+
+fn section<'a>(mut owners: BTreeSet<Owner<'a>>, mut items: Vec<(Item<'a>, &'a Change)>) -> Section<'a> {
+    if items.len() >= MANY && owners.iter().all(|owner| owner.1.is_empty()) {
+        let start = hub(items.iter().map(|((_, path), _)| path.unwrap_or_default()).collect(), 100);
+        if start.len() > 1 {
+            items.iter_mut().for_each(|((_, path), _)| *path = path.map(|path| &path[start.len()..]));
+            owners = owners.into_iter().map(|(crd, _, version)| (crd, start, version)).collect();
+        }
+    }
+    Section { places: places(&owners), groups: groups(items) }
 }
 
 fn share<'a>(entries: impl Iterator<Item = (Item<'a>, Owner<'a>, &'a Change)>) -> Shared<'a> {
@@ -128,13 +141,13 @@ fn share<'a>(entries: impl Iterator<Item = (Item<'a>, Owner<'a>, &'a Change)>) -
     shared
 }
 
-/// The deepest object that has nearly all of these paths below it.
-fn hub(mut paths: Vec<Steps<'_>>) -> Steps<'_> {
+/// The deepest object that has at least this percentage of the paths below it.
+fn hub(mut paths: Vec<Steps<'_>>, percent: usize) -> Steps<'_> {
     paths.sort();
     let Some(middle) = paths.get(paths.len() / 2) else { return &[] };
     let is_hub = |length: &usize| {
         let below = paths.iter().filter(|path| path.len() > *length && path.starts_with(&middle[..*length]));
-        middle[*length].is_some() && below.count() * 10 >= paths.len() * 9
+        middle[*length].is_some() && below.count() * 100 >= paths.len() * percent
     };
     &middle[..(0..middle.len()).rfind(is_hub).unwrap_or(0)]
 }
@@ -155,8 +168,10 @@ fn groups<'a>(mut items: Vec<(Item<'a>, &'a Change)>) -> Vec<Group<'a>> {
     let group = |same: &[(Item<'a>, &'a Change)]| {
         let example = same[0].1;
         let mut paths = fold(same.iter().filter_map(|((_, path), _)| *path));
-        let is_long = example.rule == Rule::DescriptionChanged && paths.len() > DESCRIPTION_LINES + 1;
-        let omitted = if is_long { paths.drain(DESCRIPTION_LINES..).count() } else { 0 };
+        let is_long = matches!(example.rule, Rule::DescriptionChanged | Rule::ConstraintRestated)
+            && !example.blocks()
+            && paths.len() > IDLE_LINES + 1;
+        let omitted = if is_long { paths.drain(IDLE_LINES..).count() } else { 0 };
         Group { example, paths, omitted }
     };
     items.chunk_by(|left, right| left.0.0 == right.0.0).map(group).collect()

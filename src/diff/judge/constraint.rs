@@ -6,10 +6,10 @@ use serde_json::{Number, Value};
 
 use super::known::{End, Known};
 use super::{Verdict, pattern};
-use crate::canonical;
 use crate::diff::change::{quote_all, transition};
 use crate::diff::rule::Rule;
 use crate::schema::{Schema, Type};
+use crate::{canonical, validate};
 
 struct Constraint {
     keyword: &'static str,
@@ -84,10 +84,6 @@ const CONSTRAINTS: &[Constraint] = &[
     },
 ];
 
-/// The string formats that the API server checks. It ignores all others, and the dashes in a format's name.
-const CHECKED_FORMATS: &str = "bsonobjectid byte cidr creditcard date datetime duration email hexcolor hostname ipv4 \
-    ipv6 isbn isbn10 isbn13 k8slongname k8sshortname mac rgbcolor ssn uri uuid uuid3 uuid4 uuid5";
-
 pub fn judge(old: Known, new: Known) -> Vec<Verdict> {
     let judge_one = |constraint: &Constraint| {
         let (before, after) = ((constraint.shown)(old.schema), (constraint.shown)(new.schema));
@@ -152,10 +148,9 @@ fn multiple_holds(known: Known, schema: &Schema) -> bool {
 
 fn pattern_holds(known: Known, schema: &Schema) -> bool {
     let Some(wanted) = schema.pattern.as_deref().filter(|_| known.may_be(Type::String)) else { return true };
-    let listed = known.schema.enumeration.iter().filter_map(Value::as_str).map(regex_syntax::escape);
-    let listed: Vec<String> = listed.collect();
-    pattern::includes(wanted, known.schema.pattern.as_deref().unwrap_or_default())
-        || (!listed.is_empty() && pattern::includes(wanted, &format!("^(?:{})$", listed.join("|"))))
+    let matches =
+        |value: &Value| value.as_str().is_none_or(|text| validate::pattern::matches(wanted, text) == Ok(true));
+    known.all_listed(matches) || pattern::includes(wanted, known.schema.pattern.as_deref().unwrap_or_default())
 }
 
 fn format_holds(known: Known, schema: &Schema) -> bool {
@@ -165,6 +160,10 @@ fn format_holds(known: Known, schema: &Schema) -> bool {
         ("uuid3" | "uuid4" | "uuid5", "uuid") | ("isbn10" | "isbn13", "isbn") | ("k8sshortname", "k8slongname") => true,
         (_, "int32") => known.is_within(i32::MIN.into(), i32::MAX.into()),
         (_, "float") => known.is_within(f32::MIN.into(), f32::MAX.into()),
-        _ => !known.may_be(Type::String) || !CHECKED_FORMATS.split(' ').any(|checked| checked == wanted),
+        (_, "password") => true,
+        // The server ignores a format that it does not know.
+        _ => validate::format::find(&wanted).is_none_or(|format| {
+            !known.may_be(Type::String) || known.all_listed(|value| value.as_str().is_none_or(format.accepts))
+        }),
     }
 }

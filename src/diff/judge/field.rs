@@ -29,7 +29,9 @@ pub fn field_removed(is_kept: bool, harm: Option<Rule>) -> Verdict {
     match harm {
         None if is_kept => verdict(Rule::FieldUndeclared, "field no longer declared, but still kept"),
         None => verdict(Rule::FieldRemoved, "field removed; its values are pruned"),
-        Some(rule) if rule.alters_data() => verdict(Rule::FieldRemoved, "field removed; part of its value is pruned"),
+        Some(Rule::FieldRemoved | Rule::UnknownFieldsRestricted) => {
+            verdict(Rule::FieldRemoved, "field removed; part of its value is pruned")
+        }
         Some(_) => verdict(Rule::FieldRemoved, "field removed; its values must now fit additionalProperties"),
     }
 }

@@ -1,5 +1,6 @@
 //! `allOf`, `anyOf`, `oneOf` and `not`. Whatever cannot be shown to be harmless is breaking.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -9,17 +10,23 @@ use crate::canonical;
 use crate::diff::rule::Rule;
 use crate::schema::{Schema, Type};
 
-/// Beyond this many pairs of branches, only equal ones are matched.
-const BRANCH_PAIRS: usize = 10_000;
+/// How many branches one proof may try, since nested junctors multiply. Equal branches cost nothing.
+const STEPS: usize = 2_000;
 
 /// Whether no resource that worked has a field of this name.
 pub type IsAbsent<'a> = &'a dyn Fn(&str) -> bool;
+
+#[derive(Clone, Copy)]
+struct Proof<'a> {
+    is_absent: IsAbsent<'a>,
+    steps_left: &'a Cell<usize>,
+}
 
 struct Junctor {
     keyword: &'static str,
     branches: fn(&Schema) -> &[Arc<Schema>],
     /// Whether every known value passes these branches.
-    holds: fn(Known, &[Arc<Schema>], IsAbsent) -> bool,
+    holds: fn(Known, &[Arc<Schema>], Proof) -> bool,
 }
 
 const JUNCTORS: [Junctor; 4] = [
@@ -38,16 +45,17 @@ pub fn judge(old: Known, new: &Schema, is_absent: IsAbsent) -> Vec<Verdict> {
             (_, []) => "removed",
             _ => "changed",
         };
-        let rule = if junctor.follows(old, new, is_absent) { Rule::JunctorLoosened } else { Rule::JunctorTightened };
+        let proof = Proof { is_absent, steps_left: &Cell::new(STEPS) };
+        let rule = if junctor.follows(old, new, proof) { Rule::JunctorLoosened } else { Rule::JunctorTightened };
         Some((rule, format!("{} {verb}", junctor.keyword)))
     };
     JUNCTORS.iter().filter_map(judge_one).collect()
 }
 
 impl Junctor {
-    fn follows(&self, known: Known, schema: &Schema, is_absent: IsAbsent) -> bool {
+    fn follows(&self, known: Known, schema: &Schema, proof: Proof) -> bool {
         let branches = (self.branches)(schema);
-        branches.is_empty() || (self.holds)(known, branches, is_absent)
+        branches.is_empty() || (self.holds)(known, branches, proof)
     }
 }
 
@@ -58,23 +66,19 @@ fn spelled(branches: &[Arc<Schema>]) -> Vec<String> {
     spelled
 }
 
-fn all_hold(known: Known, branches: &[Arc<Schema>], is_absent: IsAbsent) -> bool {
+fn all_hold(known: Known, branches: &[Arc<Schema>], proof: Proof) -> bool {
     let had = spelled(&known.schema.all_of);
-    let is_small = had.len() * branches.len() <= BRANCH_PAIRS;
     branches.iter().all(|branch| {
-        had.binary_search(&canonical::schema(branch).to_string()).is_ok()
-            || (is_small && implies(known, branch, is_absent))
+        had.binary_search(&canonical::schema(branch).to_string()).is_ok() || implies(known, branch, proof)
     })
 }
 
-fn any_holds(known: Known, branches: &[Arc<Schema>], is_absent: IsAbsent) -> bool {
+fn any_holds(known: Known, branches: &[Arc<Schema>], proof: Proof) -> bool {
     let offered = spelled(branches);
-    let is_offered = |known: Known| branches.iter().any(|branch| implies(known, branch, is_absent));
+    let is_offered = |known: Known| branches.iter().any(|branch| implies(known, branch, proof));
     let covers = |cases: &[Arc<Schema>]| {
-        let is_small = cases.len() * branches.len() <= BRANCH_PAIRS;
         let is_covered = |case: &Arc<Schema>| {
-            offered.binary_search(&canonical::schema(case).to_string()).is_ok()
-                || (is_small && is_offered(known.within(case)))
+            offered.binary_search(&canonical::schema(case).to_string()).is_ok() || is_offered(known.within(case))
         };
         !cases.is_empty() && cases.iter().all(is_covered)
     };
@@ -87,40 +91,45 @@ fn any_holds(known: Known, branches: &[Arc<Schema>], is_absent: IsAbsent) -> boo
 }
 
 /// A new branch could become a second match, unless it needs a field that no resource has.
-fn one_holds(known: Known, branches: &[Arc<Schema>], is_absent: IsAbsent) -> bool {
-    let possible: Vec<_> = branches.iter().filter(|branch| !is_impossible(branch, is_absent)).cloned().collect();
+fn one_holds(known: Known, branches: &[Arc<Schema>], proof: Proof) -> bool {
+    let possible: Vec<_> = branches.iter().filter(|branch| !is_impossible(branch, proof)).cloned().collect();
     match &possible[..] {
         [] => false,
         _ if spelled(&possible) == spelled(&known.schema.one_of) => true,
-        [only] => implies(known, only, is_absent),
+        [only] => implies(known, only, proof),
         _ => false,
     }
 }
 
-fn none_holds(known: Known, branches: &[Arc<Schema>], is_absent: IsAbsent) -> bool {
+fn none_holds(known: Known, branches: &[Arc<Schema>], proof: Proof) -> bool {
     branches.iter().all(|branch| {
-        is_impossible(branch, is_absent)
-            || known.schema.not.as_ref().is_some_and(|had| implies(known.within(branch), had, &|_| false))
+        is_impossible(branch, proof)
+            || known.schema.not.as_ref().is_some_and(|had| implies(known.within(branch), had, proof))
     })
 }
 
-fn is_impossible(branch: &Schema, is_absent: IsAbsent) -> bool {
-    branch.required.iter().any(|name| is_absent(name))
+fn is_impossible(branch: &Schema, proof: Proof) -> bool {
+    branch.required.iter().any(|name| (proof.is_absent)(name))
 }
 
 /// Whether every known value passes a branch. A branch neither prunes nor defaults.
-fn implies(known: Known, branch: &Schema, is_absent: IsAbsent) -> bool {
+fn implies(known: Known, branch: &Schema, proof: Proof) -> bool {
+    let Some(steps_left) = proof.steps_left.get().checked_sub(1) else { return false };
+    proof.steps_left.set(steps_left);
     let unknown = Schema::default();
     let below = |had: Option<&Arc<Schema>>, wanted: &Schema| {
-        implies(Known::of(had.map_or(&unknown, |had| had)), wanted, &|_| false)
+        implies(Known::of(had.map_or(&unknown, |had| had)), wanted, Proof { is_absent: &|_| false, ..proof })
     };
     let wanted: BTreeSet<_> = branch.required.iter().collect();
     known.fits_type_of(branch)
         && constraint::all_follow(known, branch)
         && wanted.iter().all(|name| known.shows(&|known| known.schema.required.contains(name)))
-        && branch.properties.iter().all(|(name, it)| is_absent(name) || below(known.schema.properties.get(name), it))
+        && branch
+            .properties
+            .iter()
+            .all(|(name, it)| (proof.is_absent)(name) || below(known.schema.properties.get(name), it))
         && branch.items.iter().all(|items| below(known.schema.items.as_ref(), items))
-        && JUNCTORS.iter().all(|junctor| junctor.follows(known, branch, is_absent))
+        && JUNCTORS.iter().all(|junctor| junctor.follows(known, branch, proof))
         && branch.additional_properties.is_none()
         && branch.validations.is_empty()
         && branch.other.is_empty()

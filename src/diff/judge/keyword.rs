@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::known::Known;
 use super::{Verdict, cel, constraint, junctor};
 use crate::diff::change::{quote, transition};
-use crate::diff::node::{Fate, Node, RESOURCE_FIELDS};
+use crate::diff::node::{Fate, Node, Position, RESOURCE_FIELDS};
 use crate::diff::rule::Rule;
 use crate::diff::side::Knows;
 use crate::schema::{Schema, Type};
@@ -69,7 +69,7 @@ pub fn keywords(old: Node, new: Node, knows: Knows) -> Vec<Verdict> {
         let message = if differs!(description) { "description changed" } else { "title, example or link changed" };
         verdicts.push((Rule::DescriptionChanged, message.to_owned()));
     }
-    if differs!(default) {
+    if differs!(default) || (default.is_some() && old.position != new.position) {
         verdicts.push(default_value(old, new));
     }
     // What stands in for an undeclared field has no opinion on null.
@@ -125,13 +125,17 @@ fn value_type(old: &Schema, new: &Schema) -> Verdict {
 }
 
 fn default_value(old: Node, new: Node) -> Verdict {
-    let rule = match (&old.schema.default, &new.schema.default) {
-        (None, _) if old.is_item && old.is_declared => Rule::ItemDefaultAdded,
+    let [before, after] = [(old, new), (new, old)].map(|(node, other)| {
+        let fills_less = node.position == Position::MapValue && other.position == Position::Field;
+        node.schema.default.as_ref().filter(|_| !(fills_less && other.schema.default.is_some()))
+    });
+    let rule = match (before, after) {
+        (None, _) if old.position == Position::Item && old.is_declared => Rule::ItemDefaultAdded,
         (None, _) => Rule::DefaultAdded,
         (_, None) => Rule::DefaultRemoved,
         _ => Rule::DefaultChanged,
     };
-    (rule, transition("default", old.schema.default.as_ref(), new.schema.default.as_ref()))
+    (rule, transition("default", before, after))
 }
 
 fn null(old: Node, new: Node) -> Verdict {
@@ -141,7 +145,9 @@ fn null(old: Node, new: Node) -> Verdict {
         }
         (true, _) => (Rule::NullableAdded, "now nullable"),
         (false, true) => (Rule::NullableRemoved, "no longer nullable; null is defaulted"),
-        (false, false) if new.is_item => (Rule::NullableRemoved, "no longer nullable; null is refused"),
+        (false, false) if new.position == Position::Item => {
+            (Rule::NullableRemoved, "no longer nullable; null is refused")
+        }
         (false, false) => (Rule::NullableRemoved, "no longer nullable; null is pruned"),
     };
     (rule, message.to_owned())

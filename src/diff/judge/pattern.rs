@@ -8,6 +8,8 @@ use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::validate;
+
 /// Beyond these the answer is "cannot tell", which counts as no.
 const STATE_PAIRS: usize = 20_000;
 const AUTOMATON_BYTES: usize = 1 << 20;
@@ -60,7 +62,7 @@ impl Matcher {
         let automaton = DFA::builder()
             .configure(DFA::config().cache_capacity(8 * AUTOMATON_BYTES).minimum_cache_clear_count(Some(0)))
             .thompson(thompson::Config::new().nfa_size_limit(Some(AUTOMATON_BYTES)))
-            .build(&from_go(pattern)?)
+            .build(&validate::pattern::translate(pattern).ok()?)
             .ok()?;
         Some(Matcher { cache: automaton.create_cache(), automaton })
     }
@@ -81,42 +83,4 @@ impl Matcher {
             None => self.automaton.next_eoi_state(&mut self.cache, state).ok(),
         }
     }
-}
-
-/// Go's shorthand classes are ASCII, and its brackets know no nesting or set operators.
-fn from_go(pattern: &str) -> Option<String> {
-    let (mut out, mut characters) = (String::new(), pattern.chars().peekable());
-    let (mut in_class, mut in_named_class) = (false, false);
-    while let Some(character) = characters.next() {
-        match character {
-            '\\' => match characters.next()? {
-                'd' => out.push_str("[0-9]"),
-                'D' => out.push_str("[^0-9]"),
-                'w' => out.push_str("[0-9A-Za-z_]"),
-                'W' => out.push_str("[^0-9A-Za-z_]"),
-                's' => out.push_str(r"[\t\n\f\r ]"),
-                'S' => out.push_str(r"[^\t\n\f\r ]"),
-                boundary @ ('b' | 'B') => out.push_str(&format!(r"(?-u:\{boundary})")),
-                literal @ ('<' | '>') => out.push(literal),
-                escaped => out.extend(['\\', escaped]),
-            },
-            '-' if in_class && characters.peek() == Some(&'-') => return None,
-            '[' if in_class && characters.peek() == Some(&':') => {
-                in_named_class = true;
-                out.push('[');
-            }
-            '[' | '&' | '~' if in_class => out.extend(['\\', character]),
-            '[' => {
-                in_class = true;
-                out.push('[');
-                out.extend(characters.next_if_eq(&'^').into_iter().chain(characters.next_if_eq(&']')));
-            }
-            ']' => {
-                (in_class, in_named_class) = (in_named_class, false);
-                out.push(']');
-            }
-            _ => out.push(character),
-        }
-    }
-    Some(out)
 }

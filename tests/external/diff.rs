@@ -1,0 +1,151 @@
+//! `diff` against a real API server, and on real CRDs.
+
+use fastrand::Rng;
+use serde_json::{Value, json};
+
+use crate::apiserver::server;
+use crate::changes::{changes, compare, crd, labelled, random_pair};
+use crate::shared;
+use crate::support::Sandbox;
+
+/// Values that may fit a schema, or just miss it. `None` leaves the field out.
+fn probes(schema: &Value, depth: usize) -> Vec<Option<Value>> {
+    let below = |schema: &Value| if depth == 0 { vec![Some(json!("a"))] } else { probes(schema, depth - 1) };
+    let mut values = Vec::new();
+    let kind = schema["type"].as_str();
+    let is_untyped = kind.is_none() && schema["x-kubernetes-int-or-string"] != true;
+    let mut add = |list: Value| values.extend(list.as_array().unwrap().iter().cloned());
+    match kind {
+        Some("string") => add(json!(["", "a", "b", "ab", "a1!"])),
+        Some("integer") => add(json!([-1, 0, 1, 2, 3, 9])),
+        Some("number") => add(json!([0, 0.5, 1, 2, 3])),
+        Some("boolean") => add(json!([true, false])),
+        Some("array") => {
+            add(json!([[]]));
+            below(&schema["items"]).into_iter().flatten().for_each(|item| add(json!([[item], [item, item]])));
+        }
+        Some(_) => {
+            add(json!([{}, { "a": "a", "b": "a" }, { "a": 1, "b": 1 }, { "apiVersion": "v1", "kind": "Pod" }]));
+            for name in ["a", "b", "z"] {
+                let field = schema["properties"].get(name).unwrap_or(&schema["additionalProperties"]);
+                below(field).into_iter().flatten().for_each(|value| add(json!([{ name: value }])));
+            }
+        }
+        None if is_untyped => add(json!(["a", 1, { "z": 1 }])),
+        None => add(json!(["a", "ab", 1, 3])),
+    }
+    values.into_iter().map(Some).chain([Some(Value::Null), None]).collect()
+}
+
+/// Whether all that was sent came back, nulls aside unless they were dropped.
+fn is_kept(sent: &Value, stored: &Value) -> bool {
+    match (sent, stored) {
+        (Value::Object(sent), _) => sent.iter().all(|(key, it)| stored.get(key).is_some_and(|kept| is_kept(it, kept))),
+        (Value::Array(sent), Value::Array(stored)) => sent.iter().zip(stored).all(|(it, kept)| is_kept(it, kept)),
+        _ => true,
+    }
+}
+
+/// For each pair of CRDs, a spec that worked under the old one and is treated differently under the new.
+fn witnesses(pairs: &[(Value, Value)], extra: impl Fn(usize) -> Option<Value>) -> Vec<Option<Value>> {
+    let renamed = |new: &Value| {
+        let value =
+            &new["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]["value"];
+        crd(&format!("new.{}", new["spec"]["group"].as_str().unwrap()), value)
+    };
+    let installed: Vec<[Value; 2]> = pairs.iter().map(|(old, new)| [old.clone(), renamed(new)]).collect();
+    server().install(installed.as_flattened());
+    let stored = |side: usize, specs: &[(usize, Value)]| -> Vec<Option<Value>> {
+        let resource = |(index, spec): &(usize, Value)| {
+            let version = format!("{}/v1", installed[*index][side]["spec"]["group"].as_str().unwrap());
+            json!({ "apiVersion": version, "kind": "Widget", "metadata": { "name": "probe" }, "spec": spec })
+        };
+        let resources: Vec<Value> = specs.iter().map(resource).collect();
+        let requests: Vec<_> = specs.iter().map(|(index, _)| &installed[*index][side]).zip(&resources).collect();
+        let verdicts = server().resource_verdicts(&requests, "Ignore");
+        verdicts.into_iter().map(|verdict| verdict.accepted.then(|| verdict.object["spec"].clone())).collect()
+    };
+    let mut specs = Vec::new();
+    for (index, (old, _)) in pairs.iter().enumerate() {
+        let schema = old.pointer("/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/value").unwrap();
+        let values = probes(schema, 2).into_iter().chain(extra(index).map(Some));
+        specs.extend(values.map(|value| (index, value.map_or(json!({}), |value| json!({ "value": value })))));
+    }
+    let before = stored(0, &specs);
+    let worked =
+        specs.into_iter().zip(before).filter(|((_, spec), it)| it.as_ref().is_some_and(|it| is_kept(spec, it)));
+    let (specs, before): (Vec<_>, Vec<_>) = worked.unzip();
+    let mut found = vec![None; pairs.len()];
+    for ((before, after), (index, spec)) in before.iter().zip(stored(1, &specs)).zip(&specs) {
+        if *before != after {
+            found[*index] = Some(json!({ "sent": spec, "before": before, "after": after }));
+        }
+    }
+    found
+}
+
+fn is_breaking(changes: &[Value]) -> bool {
+    changes.iter().any(|change| change["severity"] == "breaking")
+}
+
+#[test]
+fn a_labelled_change_is_breaking_exactly_when_the_server_shows_it() {
+    let rows = labelled("values");
+    let pair =
+        |(index, row): (usize, &Value)| [0, 1].map(|side| crd(&format!("l{index}.diff.test"), &row[side])).into();
+    let pairs: Vec<(Value, Value)> = rows.iter().enumerate().map(pair).collect();
+    let found = witnesses(&pairs, |index| rows[index].get(3).cloned());
+    let judged = rows.iter().zip(compare(&Sandbox::new(), &pairs)).zip(found);
+    let wrong =
+        judged.filter(|((row, changes), found)| row[3] != "unproven" && is_breaking(changes) != found.is_some());
+    let wrong: Vec<String> = wrong.map(|((row, _), found)| format!("{row}\n  {}", Value::from(found))).collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// `CRDFORGE_SEED` and `CRDFORGE_PAIRS` make a longer run.
+#[test]
+fn no_random_change_that_the_server_shows_is_missed() {
+    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    let mut rng = Rng::with_seed(setting("CRDFORGE_SEED", 1));
+    let pair = |index| {
+        let (old, new) = random_pair(&mut rng);
+        [old, new].map(|value| crd(&format!("r{index}.diff.test"), &value)).into()
+    };
+    let pairs: Vec<(Value, Value)> = (0..setting("CRDFORGE_PAIRS", 200)).map(pair).collect();
+    let judged = pairs.iter().zip(compare(&Sandbox::new(), &pairs));
+    let mut passed: Vec<_> =
+        judged.filter(|(_, changes)| !is_breaking(changes)).map(|(pair, _)| pair.clone()).collect();
+    passed.retain(|(old, new)| server().crd_verdicts(&[old.clone(), new.clone()]).iter().all(|it| it.accepted));
+    println!("{} of {} pairs are valid and not breaking", passed.len(), pairs.len());
+    assert!(passed.len() * 10 > pairs.len());
+    let missed = passed.iter().zip(witnesses(&passed, |_| None)).filter_map(|((old, new), found)| {
+        let [old, new] = [old, new].map(|crd| &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]);
+        Some(format!("{old}\n{new}\n  {}", found?))
+    });
+    let missed: Vec<String> = missed.collect();
+    assert!(missed.is_empty(), "{}", missed.join("\n"));
+}
+
+#[test]
+fn masking_pod_spec_reads_as_a_short_summary() {
+    let [old, new] =
+        ["unmasked", "masked"].map(|side| shared().join("corpus/knative").join(side).display().to_string());
+    let text = Sandbox::new().run(&["diff", &old, &new]).expect(1).stdout;
+    assert!(text.lines().count() <= 65 && text.lines().all(|line| line.len() <= 120), "{text}");
+    assert_eq!(text.matches("hostNetwork").count(), 1, "{text}");
+    assert!(text.contains(".initContainers[*].ports[*].protocol"), "{text}");
+}
+
+#[test]
+fn a_cluster_export_equals_the_files_that_were_applied() {
+    let export = shared().join("corpus/manifests/k0s-cluster-export.yaml");
+    let list: Value = serde_yaml::from_str(&std::fs::read_to_string(&export).unwrap()).unwrap();
+    let sandbox = Sandbox::new();
+    for (index, exported) in list["items"].as_array().unwrap().iter().enumerate() {
+        let applied = &exported["metadata"]["annotations"]["k0s.k0sproject.io/last-applied-configuration"];
+        sandbox.write(&format!("crds/{index}.json"), applied.as_str().unwrap());
+    }
+    let found = changes(&sandbox, &export.display().to_string(), "crds");
+    assert!(found.values().flatten().all(|change| change["rule"] == "metadata-changed"), "{found:#?}");
+    sandbox.run(&["diff", "crds/0.json", &export.display().to_string(), "--fail-on", "any"]).expect(1);
+}
