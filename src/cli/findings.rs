@@ -6,8 +6,7 @@ use clap::ValueEnum;
 use serde_json::{Value, json};
 
 use super::console::Console;
-use super::render::github_annotation;
-use crate::diagnostic::{Diagnostic, Level, Result};
+use crate::diagnostic::{Diagnostic, Level, Result, github_annotation};
 use crate::input;
 use crate::manifest::Manifest;
 

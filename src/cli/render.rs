@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Renderer, Snippet};
 
-pub use crate::diagnostic::github_annotation;
 use crate::diagnostic::{Diagnostic, Level, printable};
 use crate::source::Span;
 

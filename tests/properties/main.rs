@@ -1,14 +1,11 @@
 //! Seeded, quick property tests of the real binary.
 
+#[path = "../support/changes.rs"]
+mod changes;
 #[path = "../support/mutate.rs"]
 mod mutate;
 #[path = "../support/mod.rs"]
 mod support;
 
-#[path = "../support/changes.rs"]
-mod changes;
-#[path = "../support/mod.rs"]
-mod support;
-mod validate;
-
 mod diff;
+mod validate;
