@@ -74,10 +74,14 @@ fn check_unread(keyword: &str, field: &Field, unknown: Outcome, problems: &mut P
         _ if Schema::KEYWORDS.contains(&keyword) => {
             let before = problems.0.len();
             shape_of(keyword).check(field, unknown, problems);
-            if problems.0.len() > before || keyword == "required" {
-                return;
+            match &problems.0[before..] {
+                [] if keyword == "required" => return,
+                [] => Diagnostic::finding("null cannot stand in this list"),
+                found if found.iter().any(|problem| problem.outcome == Outcome::Refused) => return,
+                _ => Diagnostic::warning(
+                    "the server drops the unknown fields; until they go, these rules are not checked",
+                ),
             }
-            Diagnostic::finding("null cannot stand in this list")
         }
         _ => {
             let fate = if unknown == Outcome::Refused { "" } else { ", and the server drops it" };

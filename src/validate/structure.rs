@@ -170,7 +170,9 @@ impl<'a> Walk<'a> {
 /// The keywords that count toward a schema's structure. The server ignores examples, links and empty strings.
 fn said(schema: &Schema) -> impl Iterator<Item = &str> {
     let mut keywords = schema.keywords();
-    keywords.truncate(keywords.len() - schema.other.len());
+    // Of the keywords that we could not read, the server keeps only a `required` with a null in it.
+    let unread = keywords.split_off(keywords.len() - schema.other.len());
+    keywords.extend(unread.into_iter().filter(|(name, _)| *name == "required"));
     let counts = |(name, data): &(&str, Data)| match *name {
         "example" | "externalDocs" => false,
         "description" | "title" | "format" | "pattern" => !matches!(data, Data::Str("")),

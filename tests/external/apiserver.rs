@@ -133,12 +133,19 @@ impl ApiServer {
         }
         let mut curl = Command::new("curl");
         curl.current_dir(sandbox.path("")).args(["--silent", "--show-error", "--config", "-"]);
-        let codes = capture(&mut curl, script.join("next\n").as_bytes()).expect(0).stdout;
+        let codes = capture(&mut curl, script.join("next\n").as_bytes()).stdout;
+        assert_eq!(codes.split_whitespace().count(), script.len(), "curl gave up");
         let verdict = |(index, code): (usize, &str)| {
             // The name is found to be taken only after the object has passed validation.
             if matches!(code, "201" | "409") {
                 let object = serde_json::from_str(&sandbox.read(&format!("{index}.out"))).unwrap();
                 return Verdict { accepted: true, message: String::new(), object };
+            }
+            // The server panics on a selectable field in a schema that it cannot read, and resets the stream.
+            if code == "000" {
+                let request = sandbox.read(&format!("{index}.in"));
+                assert!(request.contains("selectableFields"), "no answer to {request}");
+                return Verdict { accepted: false, message: "no answer".to_owned() };
             }
             let body = sandbox.read(&format!("{index}.out"));
             assert!(matches!(code, "400" | "404" | "413" | "422" | "500"), "no verdict: {code} {body}");
