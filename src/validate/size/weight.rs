@@ -130,19 +130,15 @@ fn key_bytes(key: &str) -> u64 {
 
 /// Go escapes for HTML too: `<`, `>`, `&` and the two Unicode separators take six bytes each.
 fn string_bytes(text: &str) -> u64 {
-    const EXTRA: [u8; 256] = {
-        let (mut table, mut byte) = ([0; 256], 0);
-        while byte < 128 {
-            table[byte as usize] = match byte {
-                b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 0x08 | 0x0C => 1,
-                b'<' | b'>' | b'&' | 0..0x20 => 5,
-                _ => 0,
-            };
-            byte += 1;
-        }
-        table
+    // Without branches, and in sums that fit a byte, this compiles to vector instructions.
+    let extra = |&byte: &u8| {
+        let is_short = (byte == b'"') | (byte == b'\\') | (matches!(byte, 0x08..=0x0D) & (byte != 0x0B));
+        let is_long = ((byte < 0x20) | (byte == b'<') | (byte == b'>') | (byte == b'&')) & !is_short;
+        u8::from(is_short) + 5 * u8::from(is_long)
     };
-    let escapes: u64 = text.bytes().map(|byte| u64::from(EXTRA[usize::from(byte)])).sum();
+    let (blocks, rest) = text.as_bytes().as_chunks::<32>();
+    let in_blocks: u64 = blocks.iter().map(|block| u64::from(block.iter().map(extra).sum::<u8>())).sum();
+    let escapes = in_blocks + u64::from(rest.iter().map(extra).sum::<u8>());
     let separators = if text.is_ascii() { 0 } else { text.matches(['\u{2028}', '\u{2029}']).count() };
     (text.len() + 2 + 3 * separators) as u64 + escapes
 }
