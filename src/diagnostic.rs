@@ -139,3 +139,8 @@ pub fn github_annotation(level: Level, span: Option<&Span>, title: &str, message
     let place = span.map(|span| format!("file={},line={},", property(&span.source.name), span.line()));
     format!("::{command} {}title={}::{}\n", place.unwrap_or_default(), property(title), data(message))
 }
+
+/// `1,234,567`
+pub fn grouped(number: u64) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+}

@@ -2,8 +2,8 @@
 
 use anstyle::{AnsiColor, Style};
 
-use crate::diagnostic::printable;
-use crate::validate::size::{Helm, Limit, Part, Report, Usage, Weight, grouped};
+use crate::diagnostic::{grouped, printable};
+use crate::validate::size::{Helm, Limit, Part, Report, Usage, Weight};
 
 const BAR_WIDTH: u64 = 24;
 const BOLD: Style = Style::new().bold();

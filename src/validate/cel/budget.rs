@@ -26,12 +26,6 @@ pub struct Expense<'s> {
     pub is_message: bool,
 }
 
-pub fn grouped(number: u64) -> String {
-    let digits = number.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",")
-}
-
 impl Expense<'_> {
     pub fn cost(&self) -> Cost {
         self.cost_with(None)

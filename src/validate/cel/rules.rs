@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::budget::{self, Expense, PER_EXPRESSION, PER_SCHEMA, grouped};
+use super::budget::{self, Expense, PER_EXPRESSION, PER_SCHEMA};
 use super::fault::{Compiled, quoted, refuse, refuse_with};
 use super::field_path;
 use super::program::Program;
 use super::shape::Shape;
 use super::site::Site;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, grouped};
 use crate::schema::{Rule, Schema, SchemaPath};
 
 const REASONS: [&str; 4] = ["FieldValueInvalid", "FieldValueForbidden", "FieldValueRequired", "FieldValueDuplicate"];

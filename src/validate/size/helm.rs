@@ -3,8 +3,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 
-use super::{Budget, grouped};
-use crate::diagnostic::Diagnostic;
+use super::Budget;
+use crate::diagnostic::{Diagnostic, grouped};
 
 const SECRET_BYTES: u64 = 1 << 20;
 

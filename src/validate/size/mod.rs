@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::metadata::ANNOTATION_BYTES;
 use crate::crd::Crd;
 use crate::data::{Data, ToData};
-use crate::diagnostic::{Diagnostic, Level};
+use crate::diagnostic::{Diagnostic, Level, grouped};
 use crate::yaml::Node;
 use advice::Remedy;
 pub use breakdown::{Breakdown, Part};
@@ -176,9 +176,4 @@ fn annotation_bytes(metadata: &Value, json: u64) -> u64 {
     copied.insert("annotations".to_owned(), own.into());
     let copy = json + json_bytes(&Value::from(copied).to_data()) - json_bytes(&metadata.to_data());
     (own_bytes + LAST_APPLIED.len()) as u64 + copy + 1
-}
-
-/// `1,234,567`
-pub fn grouped(number: u64) -> String {
-    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
 }
