@@ -16,6 +16,7 @@ pub const MARKER_DEPTH: Limit = Limit { name: "marker nesting depth", max: 32, u
 pub const CEL_DEPTH: Limit = Limit { name: "CEL nesting depth", max: 250, unit: "levels" };
 pub const CEL_WORK: Limit = Limit { name: "CEL work", max: 1_000_000, unit: "steps" };
 pub const SCHEMA_SIZE: Limit = Limit { name: "expanded schema size", max: 500_000, unit: "nodes" };
+pub const DEFAULT_EXPANSION: Limit = Limit { name: "default expansion", max: 500_000, unit: "values" };
 
 impl Limit {
     pub fn exceeded(&self) -> Diagnostic {

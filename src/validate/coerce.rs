@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::field::{Field, Problems, ValuePath, with_absence};
 use super::shape::Shape;
 use super::{Outcome, metadata};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::limits::DEFAULT_EXPANSION;
 use crate::schema::Schema;
 
 /// The schema of an object's field.
@@ -106,16 +107,29 @@ pub fn settle_metadata(value: &mut Value, schema: &Schema, is_root: bool, start:
     });
 }
 
-pub fn fill_defaults(value: &mut Value, schema: &Schema) {
+/// A defaulted list whose items have defaulted lists grows exponentially, hence the limit.
+pub fn fill_defaults(value: &mut Value, schema: &Schema) -> Result<()> {
+    fn count(value: &Value) -> usize {
+        let fields = value.as_object().into_iter().flat_map(|fields| fields.values());
+        1 + value.as_array().into_iter().flatten().chain(fields).map(count).sum::<usize>()
+    }
+    let mut added = 0;
+    let mut copy = |default: &Value| {
+        if added <= DEFAULT_EXPANSION.max {
+            added += count(default);
+        }
+        if added <= DEFAULT_EXPANSION.max { default.clone() } else { Value::Null }
+    };
     descend(value, schema, &ValuePath::default(), &mut |value, schema, _| {
         if let Some(default) = schema.default.as_deref().filter(|_| value.is_null() && !schema.nullable) {
-            *value = default.clone();
+            *value = copy(default);
         }
         let Value::Object(fields) = value else { return };
         for (name, property) in &schema.properties {
             if let Some(default) = property.default.as_deref() {
-                fields.entry(name.as_str()).or_insert_with(|| default.clone());
+                fields.entry(name.as_str()).or_insert_with(|| copy(default));
             }
         }
     });
+    if added > DEFAULT_EXPANSION.max { Err(DEFAULT_EXPANSION.exceeded()) } else { Ok(()) }
 }

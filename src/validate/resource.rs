@@ -30,7 +30,10 @@ pub fn check(mut resource: Value, crd: &Crd, version_name: &str) -> Problems {
         drop_status(&mut resource, &mut problems);
     }
     check_storage(&resource, crd, &version, &mut problems);
-    coerce::fill_defaults(&mut resource, schema);
+    if let Err(error) = coerce::fill_defaults(&mut resource, schema) {
+        problems.add(&root, Outcome::Warning, error);
+        return problems;
+    }
     if let Some(fields) = resource.as_object_mut().filter(|_| has_own_status) {
         fields.shift_remove("status");
     }

@@ -145,7 +145,7 @@ impl ApiServer {
             if code == "000" {
                 let request = sandbox.read(&format!("{index}.in"));
                 assert!(request.contains("selectableFields"), "no answer to {request}");
-                return Verdict { accepted: false, message: "no answer".to_owned() };
+                return Verdict { accepted: false, message: "no answer".to_owned(), object: Value::Null };
             }
             let body = sandbox.read(&format!("{index}.out"));
             assert!(matches!(code, "400" | "404" | "413" | "422" | "500"), "no verdict: {code} {body}");

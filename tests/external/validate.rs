@@ -1,11 +1,13 @@
 //! `validate` against a real API server and the corpus. CRDFORGE_MUTATIONS sets the count, CRDFORGE_SEED the seed.
 
+use std::process::Command;
+
 use serde_json::{Value, json};
 
 use crate::apiserver::{Verdict, server};
 use crate::mutate::Mutator;
 use crate::shared;
-use crate::support::Sandbox;
+use crate::support::{Sandbox, capture};
 
 fn setting(name: &str, default: usize) -> usize {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
@@ -140,5 +142,25 @@ fn real_crds_are_accepted() {
     ];
     for path in paths {
         Sandbox::new().run(&["validate", corpus.join(path).to_str().unwrap()]).expect(0);
+    }
+}
+
+/// Its CRDs are heavy with CEL, and it keeps examples that the server must take and ones that it must refuse.
+#[test]
+fn gateway_api_and_its_examples_get_their_known_verdicts() {
+    let sandbox = Sandbox::new();
+    let mut download = Command::new("go");
+    download.current_dir(sandbox.path("")).args(["mod", "download", "-json", "sigs.k8s.io/gateway-api@v1.4.0"]);
+    let module: Value = serde_json::from_str(&capture(&mut download, b"").expect(0).stdout).unwrap();
+    let path = |below: &str| format!("{}/{below}", module["Dir"].as_str().unwrap());
+    for channel in ["standard", "experimental"] {
+        let crds = path(&format!("config/crd/{channel}"));
+        sandbox.run(&["validate", &crds, &path(&format!("examples/{channel}"))]).expect(0);
+        let invalid = path(&format!("hack/invalid-examples/{channel}/**/*.yaml"));
+        let report = sandbox.run(&["validate", "--format=json", &crds, &invalid]).expect(1).stdout;
+        let findings = serde_json::from_str::<Value>(&report).unwrap()["findings"].as_array().unwrap().clone();
+        for file in glob::glob(&invalid).unwrap().map(|file| file.unwrap().display().to_string()) {
+            assert!(findings.iter().any(|finding| finding["file"] == file && finding["level"] == "error"), "{file}");
+        }
     }
 }
