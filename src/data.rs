@@ -68,6 +68,9 @@ impl PartialEq for Data<'_> {
             (Data::Lazy(lazy), open) | (open, Data::Lazy(lazy)) => lazy.to_data() == *open,
             (Data::Null, Data::Null) => true,
             (Data::Bool(left), Data::Bool(right)) => left == right,
+            (Data::Number(left), Data::Number(right)) if left.is_f64() != right.is_f64() => {
+                left.as_f64() == right.as_f64()
+            }
             (Data::Number(left), Data::Number(right)) => left == right,
             (Data::Str(left), Data::Str(right)) => left == right,
             (Data::List(left), Data::List(right)) => left == right,

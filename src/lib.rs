@@ -7,6 +7,8 @@ mod crd;
 mod data;
 mod diagnostic;
 mod diff;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod generator;
 mod git;
 mod go;

@@ -10,8 +10,7 @@ use crate::yaml::{self, Change, Keys, Kind, Node, Style};
 
 pub struct Manifest {
     pub source: Arc<Source>,
-    /// Every object, with each `kind: List` replaced by its items.
-    objects: Vec<Node>,
+    documents: Vec<Node>,
     /// One for each object that is a CRD, in order.
     pub crds: Vec<Crd>,
 }
@@ -27,28 +26,25 @@ pub enum Rewrite {
 
 impl Manifest {
     pub fn parse(source: Arc<Source>, warnings: &mut Vec<Diagnostic>) -> Result<Manifest> {
-        let mut objects = Vec::new();
-        for document in yaml::read(&source, Keys::Kubernetes, warnings)? {
-            unpack(document, &mut objects);
-        }
-        let crds = objects.iter().filter(|node| Crd::is_crd(node)).map(|node| Crd::read(node, &source, warnings));
-        Ok(Manifest { crds: crds.collect::<Result<_>>()?, objects, source })
+        let documents = yaml::read(&source, Keys::Kubernetes, warnings)?;
+        let crds = objects(&documents).filter(|node| Crd::is_crd(node)).map(|node| Crd::read(node, &source, warnings));
+        Ok(Manifest { crds: crds.collect::<Result<_>>()?, documents, source })
     }
 
     /// Each CRD with the node that it was read from.
     pub fn crds_as_written(&self) -> impl Iterator<Item = (&Crd, &Node)> {
-        self.crds.iter().zip(self.objects.iter().filter(|node| Crd::is_crd(node)))
+        self.crds.iter().zip(objects(&self.documents).filter(|node| Crd::is_crd(node)))
     }
 
     /// The objects that are not CRDs.
     pub fn resources(&self) -> impl Iterator<Item = &Node> {
-        self.objects.iter().filter(|node| !Crd::is_crd(node))
+        objects(&self.documents).filter(|node| !Crd::is_crd(node))
     }
 
     /// The file's text with its CRDs changed to `updated`, which lines up with `crds`.
     pub fn rewritten(&self, updated: &[Crd], rewrite: Rewrite) -> String {
         let text = &self.source.text;
-        let nodes = self.objects.iter().filter(|node| Crd::is_crd(node));
+        let nodes = objects(&self.documents).filter(|node| Crd::is_crd(node));
         let changes = nodes.zip(self.crds.iter().zip(updated)).map(|(node, (before, after))| {
             let detected = Style::detect(node, text);
             let (style, rewrite_key) = match rewrite {
@@ -57,18 +53,22 @@ impl Manifest {
             };
             Change { node, before: before.to_data(), after: after.to_data(), style, rewrite_key }
         });
-        yaml::splice(text, &changes.collect::<Vec<_>>())
+        yaml::splice(text, &self.documents, &changes.collect::<Vec<_>>())
     }
 }
 
-fn unpack(node: Node, objects: &mut Vec<Node>) {
-    let is_list = node.get("kind").and_then(Node::as_str).is_some_and(|kind| kind.ends_with("List"))
-        && node.get("items").is_some_and(|items| matches!(items.kind, Kind::List(_)));
-    match node.kind {
-        Kind::List(items) => items.into_iter().for_each(|item| unpack(item, objects)),
-        Kind::Map(entries) if is_list => {
-            entries.into_iter().filter(|entry| entry.key == "items").for_each(|entry| unpack(entry.value, objects));
+/// Every object, with each `kind: List` replaced by its items.
+fn objects(documents: &[Node]) -> impl Iterator<Item = &Node> {
+    let mut pending: Vec<&Node> = documents.iter().rev().collect();
+    std::iter::from_fn(move || {
+        loop {
+            let node = pending.pop()?;
+            let is_list = node.get("kind").and_then(Node::as_str).is_some_and(|kind| kind.ends_with("List"));
+            match &node.get("items").filter(|items| is_list && matches!(items.kind, Kind::List(_))).unwrap_or(node).kind
+            {
+                Kind::List(items) => pending.extend(items.iter().rev()),
+                _ => return Some(node),
+            }
         }
-        _ => objects.push(node),
-    }
+    })
 }

@@ -16,6 +16,9 @@ mod structs;
 mod syntax;
 mod types;
 
+#[cfg(fuzzing)]
+pub use {modfile::ModFile, modfile::compare_versions, scan::scan};
+
 pub use known::OBJECT_META;
 pub use package::{Declaration, Package};
 pub use program::{DEFAULT_BUILD_TAG, Program, Root};

@@ -39,6 +39,10 @@ pub fn write_value(out: &mut String, text: &str, indent: usize, step: usize, sty
     }
 }
 
+pub fn write_escaped(out: &mut String, text: &str) {
+    write_quoted(out, text, Quoting::Double, None);
+}
+
 pub fn pad(out: &mut String, mut width: usize) {
     const SPACES: &str = "                                                                ";
     while width > 0 {
@@ -54,7 +58,7 @@ fn is_break(character: char) -> bool {
 
 /// go-yaml escapes all that lies outside the basic plane, emoji included. It leaves U+2028 and
 /// U+2029 bare, but YAML 1.1 and 1.2 read those differently, so they are escaped too.
-fn is_printable(character: char) -> bool {
+pub fn is_printable(character: char) -> bool {
     matches!(character, '\n' | ' '..='~' | '\u{A0}'..='\u{FFFD}')
         && !matches!(character, '\u{FEFF}' | '\u{2028}' | '\u{2029}')
 }

@@ -10,7 +10,7 @@ use crate::data::{Data, go_json_number};
 
 /// Appends one document, without a `---` line.
 pub fn to_yaml(out: &mut String, data: Data, style: Style) {
-    Writer { out, style }.in_line(data.open(), 0, 2);
+    Writer { out, style, quotes_line_ends: false }.in_line(data.open(), 0, 2);
     out.push('\n');
 }
 
@@ -30,6 +30,8 @@ pub fn to_json(data: &Data, indent: &str) -> String {
 pub struct Writer<'a> {
     pub out: &'a mut String,
     pub style: Style,
+    /// Text that ends in a line break is quoted, not written as a block.
+    pub quotes_line_ends: bool,
 }
 
 impl Writer<'_> {
@@ -45,6 +47,10 @@ impl Writer<'_> {
             return self.after_indicator(": ", value, indent);
         }
         scalar::write_key(self.out, key, self.style);
+        self.after_key(value, indent);
+    }
+
+    pub fn after_key(&mut self, value: Data, indent: usize) {
         self.out.push(':');
         let value = value.open();
         let inner = match &value {
@@ -64,12 +70,13 @@ impl Writer<'_> {
         self.in_line(value.open(), indent + 2, 2);
     }
 
-    fn in_line(&mut self, data: Data, indent: usize, step: usize) {
+    pub fn in_line(&mut self, data: Data, indent: usize, step: usize) {
         match data {
             Data::Null => self.out.push_str("null"),
             Data::Bool(value) => self.out.push_str(if value { "true" } else { "false" }),
             Data::Number(number) if self.style.legacy => self.out.push_str(&legacy_number(&number)),
             Data::Number(number) => self.out.push_str(&go_json_number(&number)),
+            Data::Str(text) if self.quotes_line_ends && text.ends_with('\n') => scalar::write_escaped(self.out, text),
             Data::Str(text) => scalar::write_value(self.out, text, indent, step, self.style),
             Data::List(items) if items.is_empty() => self.out.push_str("[]"),
             Data::Map(entries) if entries.is_empty() => self.out.push_str("{}"),

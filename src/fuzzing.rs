@@ -1,0 +1,155 @@
+//! The bodies of the targets in fuzz/. Each panics if its input breaks a law.
+
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
+
+use serde_json::Value;
+
+use crate::compat::Release;
+use crate::crd::Crd;
+use crate::data::{Data, ToData};
+use crate::diagnostic::Diagnostic;
+use crate::lower::{Conflicts, Depths, Lowerer};
+use crate::marker::Target;
+use crate::overrides::{Engine, Overrides};
+use crate::schema::{Schema, Type};
+use crate::source::Source;
+use crate::yaml::{Change, Keys, Node, Style};
+use crate::{go, marker, snapshot, yaml};
+
+fn decode(bytes: &[u8]) -> Option<Arc<Source>> {
+    Source::decode("input".to_owned(), bytes.to_vec()).ok()
+}
+
+/// A diagnostic must point at whole characters of its file.
+fn check(diagnostic: &Diagnostic) {
+    for span in diagnostic.span.iter().chain(diagnostic.related.iter().map(|(span, _)| span)) {
+        assert!(span.source.text.get(span.start as usize..span.end as usize).is_some(), "{diagnostic:?}");
+    }
+}
+
+fn read_yaml(source: &Arc<Source>) -> Option<Vec<Node>> {
+    let mut warnings = Vec::new();
+    let documents = yaml::read(source, Keys::Kubernetes, &mut warnings).inspect_err(check).ok();
+    warnings.iter().for_each(check);
+    documents
+}
+
+fn assert_holds(text: &str, wanted: &[Data]) {
+    let documents = read_yaml(&Source::new("output", text)).unwrap_or_else(|| panic!("unreadable:\n{text}"));
+    assert!(documents.iter().map(Node::to_data).eq(wanted.iter().cloned()), "wrong data:\n{text}");
+}
+
+/// Scans a file, and lowers each of its types.
+pub fn go_source(bytes: &[u8]) {
+    static MODULE: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = tempfile::tempdir().unwrap().keep();
+        std::fs::write(folder.join("go.mod"), "module example.com/fuzz\n").unwrap();
+        folder
+    });
+    let scanned = decode(bytes).and_then(|source| go::scan(&source).inspect_err(check).ok());
+    if scanned.is_none_or(|file| file.types.is_empty()) {
+        return;
+    }
+    std::fs::write(MODULE.join("types.go"), bytes).unwrap();
+    let program = go::Program::load(&MODULE, &[], &[], &mut Vec::new());
+    let release = [Release::DEFAULT, Release::NEXT, Release::OLDEST][bytes.len() % 3];
+    let options =
+        go::Options { release, ignore_unexported_fields: true, allow_floats: true, embedded_object_meta: true };
+    let (mut types, depths) = (go::Types::new(&program, options), Depths::default());
+    let mut lowerer = Lowerer::new(Conflicts::Like(release), &depths);
+    for root in &program.roots {
+        root.package.stray_markers(release).iter().for_each(check);
+        for declaration in root.package.declarations() {
+            let id = types.add(&declaration);
+            match lowerer.root(&types.model, id) {
+                Ok(schema) => schema.origin.faults.iter().for_each(check),
+                Err(error) => check(&error),
+            }
+        }
+    }
+}
+
+/// The order of versions must not depend on the side that they stand on.
+pub fn go_mod(bytes: &[u8]) {
+    let Some(file) = decode(bytes).and_then(|source| go::ModFile::parse(&source).inspect_err(check).ok()) else {
+        return;
+    };
+    for ((_, left), (_, right)) in file.requires.iter().zip(file.requires.iter().skip(1)) {
+        assert_eq!(go::compare_versions(left, right), go::compare_versions(right, left).reverse());
+    }
+}
+
+/// Each line is a marker, without its `+`.
+pub fn markers(bytes: &[u8]) {
+    let Some(source) = decode(bytes) else { return };
+    for (target, release) in [(Target::Field, Release::DEFAULT), (Target::Type, Release::NEXT)] {
+        let mut schema = Schema::of(Type::ALL[bytes.len() % Type::ALL.len()]);
+        let mut document = serde_json::json!({ "spec": { "versions": [{}] } });
+        for line in source.text.lines() {
+            match marker::parse(line, target, release, || source.span(0..0)) {
+                Some(Ok(marker)) => drop((marker.apply(&mut schema), marker.apply_to_crd(&mut document, 0))),
+                Some(Err(error)) => check(&error),
+                None => drop(marker::explain_unknown(line, Some(target), release)),
+            }
+        }
+        assert_round_trip(schema.to_data());
+    }
+}
+
+fn assert_round_trip(data: Data) {
+    for style in [Style::V2, Style::V3, Style { step: 4, ..Style::V3 }] {
+        let wrapped = [Data::Map(vec![("value", data.clone())])];
+        let mut text = String::new();
+        yaml::to_yaml(&mut text, wrapped[0].clone(), style);
+        assert_holds(&text, &wrapped);
+    }
+}
+
+/// What is read, written and read again is the same.
+pub fn yaml_reading(bytes: &[u8]) {
+    for document in decode(bytes).and_then(|source| read_yaml(&source)).unwrap_or_default() {
+        if depth(&document) < 200 {
+            assert_round_trip(document.to_data());
+        }
+    }
+}
+
+fn depth(node: &Node) -> usize {
+    let children = node.entries().iter().map(|entry| &entry.value).chain(node.items());
+    1 + children.map(depth).max().unwrap_or(0)
+}
+
+/// The text before a NUL is spliced so that its first document becomes the one after the NUL.
+pub fn yaml_splicing(bytes: &[u8]) {
+    let mut halves = bytes.splitn(2, |byte| *byte == 0).map(|half| {
+        let source = decode(half)?;
+        Some((read_yaml(&source).filter(|documents| !documents.is_empty())?, source))
+    });
+    let (Some(Some((old, source))), Some(Some((new, _)))) = (halves.next(), halves.next()) else { return };
+    let style = Style::detect(&old[0], &source.text);
+    let change =
+        Change { node: &old[0], before: old[0].to_data(), after: new[0].to_data(), style, rewrite_key: Some("r") };
+    let wanted: Vec<Data> = new[..1].iter().chain(&old[1..]).map(Node::to_data).collect();
+    assert_holds(&yaml::splice(&source.text, &old, &[change]), &wanted);
+}
+
+/// Reads overrides, and applies them to a small CRD.
+pub fn config(bytes: &[u8]) {
+    static CRD: LazyLock<Value> =
+        LazyLock::new(|| serde_yaml::from_str(include_str!("../tests/fixtures/validated-widget/crd.yaml")).unwrap());
+    let Some(source) = decode(bytes) else { return };
+    let mut diagnostics = Vec::new();
+    let overrides = Overrides::parse(&source, &mut diagnostics);
+    let mut engine = Engine::new(&overrides);
+    engine.apply(&mut Crd::from_value(&CRD));
+    diagnostics.iter().chain(&engine.finish()).for_each(check);
+}
+
+/// A snapshot that crdforge wrote reads back as itself.
+pub fn snapshots(bytes: &[u8]) {
+    let Some(crd) = decode(bytes).and_then(|source| snapshot::read(&source).inspect_err(check).ok()) else { return };
+    let written = snapshot::write(&crd);
+    let again = snapshot::read(&Source::new("output", &written)).unwrap_or_else(|error| panic!("{error:?}\n{written}"));
+    assert_eq!(snapshot::write(&again), written);
+}
