@@ -106,30 +106,6 @@ fn random_resources_get_the_servers_verdict() {
 }
 
 #[test]
-fn witnesses_are_refused_or_pruned_only_under_the_new_crd() {
-    let changes = shared().join("corpus/changes");
-    let table = std::fs::read_to_string(changes.join("verdicts.tsv")).unwrap();
-    let mut tried = 0;
-    for row in table.lines().map(|line| line.split('\t').collect::<Vec<_>>()) {
-        let outcome = match row[3] {
-            "rejected" => "refused",
-            "pruned" => "pruned",
-            _ => continue,
-        };
-        let file = |name: &str| changes.join(row[0]).join(name).display().to_string();
-        let validate = |crd| Sandbox::new().run(&["validate", "--format=json", &file(crd), &file("witness.yaml")]);
-        assert!(!validate("old.yaml").expect(0).stdout.contains("witness.yaml"), "{}", row[0]);
-        let report: Value = serde_json::from_str(&validate("new.yaml").expect(1).stdout).unwrap();
-        let on_witness =
-            report["findings"].as_array().unwrap().iter().filter(|finding| finding["resource"].is_string());
-        let outcomes: Vec<&Value> = on_witness.map(|finding| &finding["outcome"]).collect();
-        assert!(!outcomes.is_empty() && outcomes.iter().all(|found| *found == outcome), "{}: {report:#}", row[0]);
-        tried += 1;
-    }
-    assert_eq!(tried, 30);
-}
-
-#[test]
 fn real_crds_are_accepted() {
     let corpus = shared().join("corpus");
     let paths = [

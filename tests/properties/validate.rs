@@ -60,3 +60,43 @@ fn the_size_is_the_length_of_the_json() {
         assert_eq!(entry["bytes"], json.len() + 5 * json.matches(['<', '>', '&']).count(), "{json}");
     }
 }
+
+#[test]
+fn witnesses_are_refused_or_pruned_only_under_the_new_crd() {
+    let changes = std::path::Path::new(ADMISSION).with_file_name("changes");
+    let table = std::fs::read_to_string(changes.join("verdicts.tsv")).unwrap();
+    let mut tried = 0;
+    for row in table.lines().map(|line| line.split('\t').collect::<Vec<_>>()) {
+        let outcome = match row[3] {
+            "rejected" => "refused",
+            "pruned" => "pruned",
+            _ => continue,
+        };
+        let file = |name: &str| changes.join(row[0]).join(name).display().to_string();
+        let validate = |crd| Sandbox::new().run(&["validate", "--format=json", &file(crd), &file("witness.yaml")]);
+        assert!(!validate("old.yaml").expect(0).stdout.contains("witness.yaml"), "{}", row[0]);
+        let report: Value = serde_json::from_str(&validate("new.yaml").expect(1).stdout).unwrap();
+        let on_witness =
+            report["findings"].as_array().unwrap().iter().filter(|finding| finding["resource"].is_string());
+        let outcomes: Vec<&Value> = on_witness.map(|finding| &finding["outcome"]).collect();
+        assert!(!outcomes.is_empty() && outcomes.iter().all(|found| *found == outcome), "{}: {report:#}", row[0]);
+        tried += 1;
+    }
+    assert_eq!(tried, 30);
+}
+
+#[test]
+fn every_pattern_and_format_gets_a_definite_verdict() {
+    let (sandbox, mut mutator) = (Sandbox::new(), Mutator::new(10));
+    let schemas = (0..1000).map(|index| match index % 2 {
+        0 => (format!("pattern{index}"), mutator.pattern_schema()),
+        _ => (format!("format{index}"), mutator.format_schema()),
+    });
+    sandbox.write("crd.json", Mutator::holding(schemas.collect()).to_string());
+    let report = report(&sandbox.run(&["validate", "--format=json", "crd.json"]).expect(1));
+    let findings = report["findings"].as_array().unwrap();
+    assert!((200..800).contains(&findings.len()), "{}", findings.len());
+    for finding in findings.iter().filter(|finding| finding["outcome"] != "refused") {
+        assert!(finding["message"].as_str().unwrap().contains("the format `k8s-"), "{finding}");
+    }
+}
