@@ -1,6 +1,6 @@
 //! Pairs CRDs by name and their versions by name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use serde_json::Value;
@@ -13,16 +13,25 @@ use super::side::{Knows, Side};
 use super::walk::{self, Finding};
 use crate::canonical;
 use crate::crd::Crd;
+use crate::schema::SchemaPath;
+use crate::validate::{self, Fault, Outcome};
 
 /// Every change, the breaking ones first.
 pub fn compare(old: Side, new: Side) -> Vec<Change> {
     let knows = old.shared_with(new);
+    // A snapshot is not a whole CRD, and generated CRDs have been validated already.
+    let validates = new.knows.prose && !new.knows.hidden;
     let compare_one = |(name, old, new): (&str, Option<&Crd>, Option<&Crd>)| {
         let (old, new) = (old.map(|crd| View::of(crd, knows)), new.map(|crd| View::of(crd, knows)));
         let is_alpha = old.iter().flat_map(|old| old.crd.versions()).all(|version| is_alpha(version.name));
         let mut pairing = Pairing { name, knows, is_alpha, changes: Vec::new() };
         match (&old, &new) {
-            (Some(old), Some(new)) => pairing.crd(old, new),
+            (Some(old), Some(new)) => {
+                pairing.crd(old, new);
+                if validates && !pairing.changes.is_empty() && !pairing.changes.iter().any(Change::blocks) {
+                    pairing.refusals(old.crd, new.crd);
+                }
+            }
             (_, Some(new)) => pairing.report(None, new.finding("", (Rule::CrdAdded, "CRD added".to_owned()))),
             _ => {
                 let message = "CRD removed".to_owned();
@@ -82,7 +91,8 @@ struct Pairing<'a> {
 
 impl Pairing<'_> {
     fn report(&mut self, version: Option<&str>, Finding { rule, message, path, span }: Finding) {
-        let is_alpha = self.is_alpha || (version.is_some_and(is_alpha) && rule != Rule::StorageAltersData);
+        let is_alpha = self.is_alpha
+            || (version.is_some_and(is_alpha) && !matches!(rule, Rule::StorageAltersData | Rule::CrdRefused));
         let (crd, version, severity) = (self.name.into(), version.map(Into::into), rule.severity());
         self.changes.push(Change { crd, version, path, rule, severity, message, span, is_alpha, excuse: None });
     }
@@ -142,6 +152,24 @@ impl Pairing<'_> {
         for finding in walk::compare(old, new, self.knows).into_iter().filter(matters) {
             let message = format!("the new storage version differs from the old: {}", finding.message);
             self.report(Some(name), Finding { rule: Rule::StorageAltersData, message, ..finding });
+        }
+    }
+
+    /// Changes that are each harmless can add up to a CRD that the server does not take.
+    fn refusals(&mut self, old: &Crd, new: &Crd) {
+        let mut faults = validate::crd(new);
+        faults.retain(|fault| fault.outcome == Outcome::Refused);
+        if faults.is_empty() {
+            return;
+        }
+        let had: BTreeSet<String> = validate::crd(old).iter().map(Fault::identity).collect();
+        for fault in faults.into_iter().filter(|fault| !had.contains(&fault.identity())) {
+            let path = fault.version.as_ref().and_then(|_| SchemaPath::parse(&fault.path));
+            let said = &fault.diagnostic.message;
+            let reason = said.split_once(": ").map_or(said.as_str(), |(_, reason)| reason).replace('`', "'");
+            let message = format!("the server refuses the new CRD: {}", quote(reason));
+            let finding = Finding { rule: Rule::CrdRefused, message, path, span: fault.diagnostic.span };
+            self.report(fault.version.as_deref(), finding);
         }
     }
 

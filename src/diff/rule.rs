@@ -55,6 +55,7 @@ rules! {
         ConversionChanged "conversion-changed" Breaking "Existing versions are now converted by another strategy.",
         ConversionConfigured "conversion-configured" Compatible "The webhook's address changed, or the strategy did while there is nothing to convert.",
         ApprovalRemoved "approval-removed" Breaking "A group that Kubernetes protects lost `api-approved.kubernetes.io`, which the server refuses.",
+        CrdRefused "crd-refused" Breaking "Nothing else breaks, but the server refuses the new CRD, as when a list's key becomes optional.",
         MetadataChanged "metadata-changed" Cosmetic "The CRD's own labels or annotations changed.",
         UnknownChange "unknown-change" Breaking "Something changed that no other rule understands.",
     }
