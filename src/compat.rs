@@ -42,13 +42,25 @@ macro_rules! switches {
 switches! {
     /// A type with `MarshalJSON` and a `Type` marker is described by its markers alone.
     JsonMarshalers since v(7, 0),
+    /// `webhookVersions=v1beta1` is refused; before, it gave `manifests.v1beta1.yaml`.
+    OnlyV1Webhooks since v(7, 0),
     /// No blank line above `---`, and no empty `status`.
     CompactDocuments since v(10, 0),
     TrimmedCommentLines since v(10, 0),
     RawExtensionPreservesFields since v(10, 0),
     /// A field's map type and pruning marker beat its type's; before, both went into `allOf`.
     FieldTopologyWins since v(10, 0),
+    /// Each path is loaded on its own; before, the packages of all came in one order of imports.
+    PathsLoadedApart since v(10, 0),
+    /// The plural of Boot is boots; before, it was beet.
+    RegularFeet since v(10, 0),
     NoCreationTimestamp since v(14, 0),
+    /// Plurals follow a new dictionary and new rules.
+    RevisedPlurals since v(14, 0),
+    /// A package's webhooks are sorted by name; before, they came in the order of the source.
+    WebhooksSortedInPackage since v(14, 0),
+    /// A webhook has a `path` or a `url`; before, an empty path was allowed.
+    PathOrUrl since v(14, 0),
     /// Descriptions keep their line breaks, and `//` lines their indentation.
     MultilineDescriptions since v(14, 0),
     /// `{}` in a marker is an empty map; before, it was null.
@@ -59,8 +71,12 @@ switches! {
     ExplicitRequiredWins since v(16, 0),
     /// The rules of a field and of its type form one list; before, both went into `allOf`.
     MergedRules since v(16, 0),
+    /// RBAC rules are split by resource, and joined where only resources or groups differ.
+    RegroupedRules since v(16, 0),
     /// core/v1 `Protocol` is read from its source; before, it was a string that defaults to TCP.
     ProtocolFromSource since v(16, 1),
+    /// RBAC rules for URLs are kept again and joined, and `core` is joined with `""`.
+    JoinedUrlRules since v(16, 2),
     /// An alias of a predeclared type keeps its comment and markers.
     NamedAliases since v(16, 5),
     /// So does an alias that is reached through its package's name, or through another alias.
@@ -69,10 +85,14 @@ switches! {
     TextMarshalers since v(17, 0),
     /// A shortened description ends at a word, with `...`.
     Ellipsis since v(17, 0),
+    /// An RBAC rule with the verb `*` lists no other.
+    StarHidesOtherVerbs since v(17, 0),
     /// Kinds in a package without `+groupName` get a schema and a file each.
     GrouplessKinds since v(19, 0),
     /// A field's markers see the type of a string or number that is named in the same package.
     TypedLocalScalars since v(20, 0),
+    /// Webhooks are sorted by name across packages.
+    SortedWebhooks since v(20, 0),
     /// Of two enums the type's stands; before, both went into `allOf`.
     FirstEnumWins since v(21, 0),
     OmitZero since Release::NEXT,

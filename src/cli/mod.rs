@@ -4,6 +4,7 @@ mod console;
 mod diff;
 mod findings;
 mod generators;
+mod pass_on;
 mod render;
 mod size;
 mod size_chart;

@@ -43,7 +43,7 @@ impl Api<'_, '_> {
             "metadata": {},
             "spec": {
                 "group": kind.group,
-                "names": { "kind": name, "listKind": format!("{name}List"), "plural": plural(name), "singular": name.to_lowercase() },
+                "names": { "kind": name, "listKind": format!("{name}List"), "plural": plural(name, self.settings.go.release), "singular": name.to_lowercase() },
                 "scope": "Namespaced",
                 "versions": entries,
             },

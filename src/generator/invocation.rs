@@ -32,6 +32,12 @@ pub static GENERATORS: &[Generator] = &[
         Argument::required("manifests", Str), optional("maxDescLen", Int), optional("generateEmbeddedObjectMeta", Bool),
         optional("allowDangerousTypes", Bool), optional("ignoreUnexportedFields", Bool),
     ])) },
+    Generator { name: "rbac", help: "Writes the roles that +kubebuilder:rbac markers ask for.", arguments: Some(Arguments::Named(&[
+        Argument::required("roleName", Str), optional("fileName", Str), optional("headerFile", Str), optional("year", Str),
+    ])) },
+    Generator { name: "webhook", help: "Writes the configurations that +kubebuilder:webhook markers ask for.", arguments: Some(Arguments::Named(&[
+        optional("headerFile", Str), optional("year", Str),
+    ])) },
     Generator { name: "object", help: "Passed on to controller-gen.", arguments: None },
     Generator { name: "applyconfiguration", help: "Passed on to controller-gen.", arguments: None },
 ];
@@ -54,8 +60,21 @@ pub struct Invocation {
     pub calls: Vec<Call>,
     pub paths: Vec<String>,
     pub overrides: Option<PathBuf>,
-    /// Each word of the command line, and the generator that it is for, if only one.
-    pub words: Vec<(String, Option<&'static Generator>)>,
+    words: Vec<(String, Reader)>,
+}
+
+/// Which program a word of the command line is for.
+#[derive(Clone, Copy, PartialEq)]
+enum Reader {
+    Crdforge,
+    ControllerGen,
+    Both,
+}
+
+impl Generator {
+    fn reader(&self) -> Reader {
+        if self.arguments.is_some() { Reader::Crdforge } else { Reader::ControllerGen }
+    }
 }
 
 impl Invocation {
@@ -63,8 +82,8 @@ impl Invocation {
         let mut invocation = Invocation::default();
         let mut outputs = Vec::new();
         for word in words {
-            let owner = invocation.add(word.strip_prefix('+').unwrap_or(word), &mut outputs)?;
-            invocation.words.push((word.clone(), owner));
+            let reader = invocation.add(word.strip_prefix('+').unwrap_or(word), &mut outputs)?;
+            invocation.words.push((word.clone(), reader));
         }
         for call in &mut invocation.calls {
             let rule_for = |owner: Option<&str>| outputs.iter().rfind(|(name, _)| *name == owner);
@@ -83,11 +102,32 @@ impl Invocation {
         self.calls.iter().any(|call| call.generator.name == name)
     }
 
-    fn add(
-        &mut self,
-        word: &str,
-        outputs: &mut Vec<(Option<&'static str>, Output)>,
-    ) -> Result<Option<&'static Generator>> {
+    pub fn has_native(&self) -> bool {
+        self.calls.iter().any(|call| call.generator.reader() == Reader::Crdforge)
+    }
+
+    /// The generators that need a real controller-gen.
+    pub fn passed_on(&self) -> Vec<&'static str> {
+        let generators = self.calls.iter().map(|call| call.generator);
+        generators
+            .filter(|generator| generator.reader() == Reader::ControllerGen)
+            .map(|generator| generator.name)
+            .collect()
+    }
+
+    pub fn native_words(&self) -> impl Iterator<Item = String> {
+        self.words_but(Reader::ControllerGen)
+    }
+
+    pub fn passed_words(&self) -> impl Iterator<Item = String> {
+        self.words_but(Reader::Crdforge)
+    }
+
+    fn words_but(&self, other: Reader) -> impl Iterator<Item = String> {
+        self.words.iter().filter(move |(_, reader)| *reader != other).map(|(word, _)| word.clone())
+    }
+
+    fn add(&mut self, word: &str, outputs: &mut Vec<(Option<&'static str>, Output)>) -> Result<Reader> {
         // The newest grammar, whatever the release: it takes `C:\dir` without quotes.
         let arguments = |name: &str, grammar: &Arguments| {
             parse_arguments(&word[name.len()..], grammar, Release::NEXT).map_err(|problem| {
@@ -103,11 +143,11 @@ impl Invocation {
                     let paths = arguments(name, &Arguments::One(List(&Str)))?;
                     self.paths
                         .extend(paths.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned));
-                    return Ok(None);
+                    return Ok(Reader::Both);
                 }
                 ["typeOverrides"] => {
                     self.overrides = Some(folder(&arguments(name, &Arguments::One(Str))?));
-                    return Ok(None);
+                    return Ok(Reader::Crdforge);
                 }
                 ["output", rule] => (None, rule),
                 ["output", owner, rule] if generator(owner).is_some() => (generator(owner), rule),
@@ -128,7 +168,7 @@ impl Invocation {
                         arguments,
                         output: Output::Folder(PathBuf::from("config").join(name)),
                     });
-                    return Ok(Some(generator));
+                    return Ok(generator.reader());
                 }
             };
             const ARTIFACTS: Arguments = Arguments::Named(&[Argument::required("config", Str), optional("code", Str)]);
@@ -140,7 +180,7 @@ impl Invocation {
                 _ => continue,
             };
             outputs.push((owner.map(|owner| owner.name), output));
-            return Ok(owner);
+            return Ok(owner.map_or(Reader::Both, Generator::reader));
         }
         let others = [
             "paths",

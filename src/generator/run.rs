@@ -7,20 +7,20 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::crd::STAMP;
+use super::document::{header, push_document, text};
 use super::invocation::{Invocation, Output};
 use super::kinds::{Api, Settings};
-use super::schemapatch;
-use crate::compat::{Release, Switch};
+use super::{rbac, schemapatch, webhook};
+use crate::compat::Release;
 use crate::crd::Crd;
-use crate::data::{Data, ToData};
+use crate::data::ToData;
 use crate::diagnostic::{Diagnostic, Level, Result, has_errors};
-use crate::go::{self, Program};
+use crate::go::{self, Program, Root};
 use crate::manifest::Rewrite;
+use crate::marker::Marker;
 use crate::overrides::{Engine, Overrides};
 use crate::plan::{OutputFile, Pending};
-use crate::source::Source;
 use crate::validate;
-use crate::yaml::{self, Style};
 
 pub struct Context<'a> {
     pub release: Release,
@@ -34,6 +34,9 @@ pub struct Generated {
 }
 
 pub fn run(invocation: &Invocation, context: &Context, diagnostics: &mut Vec<Diagnostic>) -> Generated {
+    if !invocation.has_native() {
+        return Generated::default();
+    }
     let release = context.release;
     let overrides = invocation.overrides.as_deref().map(|path| Overrides::read(path, diagnostics)).unwrap_or_default();
     let program = Program::load(Path::new(""), &invocation.paths, context.build_tags, diagnostics);
@@ -48,6 +51,8 @@ pub fn run(invocation: &Invocation, context: &Context, diagnostics: &mut Vec<Dia
         let files = match call.generator.name {
             "crd" => whole_crds(&program, arguments, release, &mut engine, diagnostics),
             "schemapatch" => patched_crds(&program, arguments, release, &mut engine, diagnostics),
+            "rbac" => roles(&program, arguments, release, diagnostics),
+            "webhook" => webhooks(&program, arguments, release, diagnostics),
             _ => continue,
         };
         match (files, &call.output) {
@@ -55,12 +60,18 @@ pub fn run(invocation: &Invocation, context: &Context, diagnostics: &mut Vec<Dia
             (Ok(_), Output::Nothing) => {}
             (Ok(files), Output::Stdout) => generated.stdout.extend(files.into_iter().map(|file| file.text)),
             (Ok(files), Output::Folder(folder)) => {
-                generated.files.extend(files.into_iter().map(|file| OutputFile { folder: folder.clone(), ..file }));
+                generated.files.extend(
+                    files
+                        .into_iter()
+                        .map(|file| OutputFile { folder: folder.iter().chain(&file.folder).collect(), ..file }),
+                );
             }
         }
     }
     if invocation.runs("crd") || invocation.runs("schemapatch") {
         diagnostics.extend(engine.finish());
+    } else {
+        diagnostics.extend(program.roots.iter().flat_map(|root| root.package.stray_markers(release)));
     }
     generated
 }
@@ -75,17 +86,57 @@ fn settings(arguments: &Value, release: Release) -> Settings {
     Settings { go, max_description: arguments["maxDescLen"].as_u64().map(|length| length as usize) }
 }
 
-/// The text of `headerFile`, with its year filled in.
-pub fn header(file: Option<&Path>, year: Option<&str>) -> Result<String> {
-    let Some(file) = file.filter(|file| !file.as_os_str().is_empty()) else { return Ok(String::new()) };
-    let source = Source::read(file).map_err(|error| error.help("check `headerFile`"))?;
-    Ok(source.text.replace(" YEAR", &format!(" {}", year.unwrap_or_default())))
+fn header_of(arguments: &Value) -> Result<String> {
+    header(arguments["headerFile"].as_str().map(Path::new), arguments["year"].as_str())
 }
 
-/// Appends one document as controller-gen writes it.
-pub fn push_document(out: &mut String, data: Data, release: Release) {
-    out.push_str(if release.has(Switch::CompactDocuments) { "---\n" } else { "\n---\n" });
-    yaml::to_yaml(out, data, Style::V2);
+/// The markers with these names, for each root.
+fn package_markers(
+    program: &Program,
+    names: &[&str],
+    release: Release,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<Vec<Marker>> {
+    let of_root = |root: &Root| root.package.markers(names, release, |source| root.includes(source));
+    let mut well_formed = |markers: Vec<Result<Marker>>| {
+        markers.into_iter().filter_map(|marker| marker.map_err(|error| diagnostics.push(error)).ok()).collect()
+    };
+    program.roots.par_iter().map(of_root).collect::<Vec<_>>().into_iter().map(&mut well_formed).collect()
+}
+
+/// One file of several documents.
+fn bundle(name: &str, documents: &[Value], arguments: &Value, release: Release) -> Result<OutputFile> {
+    let mut text = header_of(arguments)?;
+    documents.iter().for_each(|document| push_document(&mut text, document.to_data(), release));
+    let (folder, name) = name.rsplit_once('/').unwrap_or(("", name));
+    Ok(OutputFile::new(folder.trim_start_matches('/'), name, text))
+}
+
+fn roles(
+    program: &Program,
+    arguments: &Value,
+    release: Release,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Result<Vec<OutputFile>> {
+    let markers: Vec<Marker> =
+        package_markers(program, rbac::MARKERS, release, diagnostics).into_iter().flatten().collect();
+    let roles = rbac::roles(&markers, arguments["roleName"].as_str().unwrap_or_default(), release, diagnostics);
+    let name = text(&arguments["fileName"]).unwrap_or("role.yaml");
+    (!roles.is_empty()).then(|| bundle(name, &roles, arguments, release)).into_iter().collect()
+}
+
+fn webhooks(
+    program: &Program,
+    arguments: &Value,
+    release: Release,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Result<Vec<OutputFile>> {
+    let mut packages = package_markers(program, webhook::MARKERS, release, diagnostics);
+    if webhook::depends_on_order(&packages, release) {
+        packages = program.load_order(release).into_iter().map(|root| std::mem::take(&mut packages[root])).collect();
+    }
+    let files = webhook::files(&packages, release, diagnostics);
+    files.iter().map(|(name, documents)| bundle(name, documents, arguments, release)).collect()
 }
 
 fn whole_crds<'a>(
@@ -99,7 +150,11 @@ fn whole_crds<'a>(
         let error = Diagnostic::error(format!("crdVersions={} is not supported", other.as_str().unwrap_or_default()));
         return Err(error.help("use crdVersions=v1; Kubernetes stopped serving v1beta1 CRDs in 1.22"));
     }
-    let header = header(arguments["headerFile"].as_str().map(Path::new), arguments["year"].as_str())?;
+    let header = header_of(arguments)?;
+    if let Some(file) = ["inflections.json", "acronyms.json"].into_iter().find(|file| Path::new(file).is_file()) {
+        let warning = Diagnostic::warning(format!("{file} is ignored, but controller-gen takes plurals from it"));
+        diagnostics.push(warning.help("give those kinds +kubebuilder:resource:path=PLURAL, and remove the file"));
+    }
     let mut api = Api::new(program, settings(arguments, release), engine, diagnostics);
     let mut crds = api.crds();
     api.finish();

@@ -7,6 +7,7 @@ mod lexer;
 mod methods;
 mod modfile;
 mod modules;
+mod order;
 mod package;
 mod pattern;
 mod program;

@@ -1,5 +1,6 @@
 //! The scanned files of one Go package.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -128,9 +129,16 @@ impl Package {
     }
 
     pub(super) fn declaration_in_bulk(self: &Arc<Self>, name: &str, tags: &BuildTags) -> Option<Declaration> {
-        let files =
-            self.bulk.get_or_init(|| self.bulk_paths.iter().filter_map(|path| read_file(path, tags)?.ok()).collect());
-        self.declarations_in(files).find(|declaration| declaration.name() == name)
+        self.declarations_in(self.bulk_files(tags)).find(|declaration| declaration.name() == name)
+    }
+
+    fn bulk_files(&self, tags: &BuildTags) -> &[Arc<File>] {
+        self.bulk.get_or_init(|| self.bulk_paths.iter().filter_map(|path| read_file(path, tags)?.ok()).collect())
+    }
+
+    pub(super) fn imports(&self, tags: &BuildTags) -> BTreeSet<&str> {
+        let files = self.files.iter().chain(self.bulk_files(tags));
+        files.flat_map(|file| file.imports.iter().map(|import| file.text(import.path))).collect()
     }
 
     /// The package's markers with these names, from the files that `wanted` lets through.
@@ -164,6 +172,14 @@ impl Package {
                             marker::explain_unknown(text, target, release).map(|warning| warning.at(file.span(line))),
                         );
                     }
+                }
+            }
+            // The markers of a type that no schema uses are not parsed, but a lost permission matters.
+            for line in file.types.iter().flat_map(|spec| marker_lines(file, spec.comments.doc)) {
+                let text = file.text(line);
+                if marker::is_known(text, Target::Package, release) && !marker::is_known(text, Target::Field, release) {
+                    let warning = marker::explain_unknown(text, Some(Target::Type), release);
+                    warnings.extend(warning.map(|warning| warning.at(file.span(line))));
                 }
             }
         }

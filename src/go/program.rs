@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::constraint::BuildTags;
 use super::modules::{Modules, module_root, setting};
+use super::order::Batch;
 use super::package::{Declaration, Package};
 use super::pattern::{Listing, clean, list, walk};
 use super::scan::scan;
@@ -48,16 +49,17 @@ pub struct Program {
     pub roots: Vec<Root>,
     /// Some of what the patterns name could not be read.
     pub is_incomplete: bool,
-    tags: BuildTags,
+    pub(super) tags: BuildTags,
     /// By the root of the importing module and the import path.
     imported: Mutex<FxHashMap<(PathBuf, Text), Result<Arc<Package>>>>,
-    by_import_path: FxHashMap<Text, Arc<Package>>,
+    pub(super) by_import_path: FxHashMap<Text, Arc<Package>>,
 }
 
 pub struct Root {
     pub package: Arc<Package>,
     /// The files that were named, if the package as a whole was not.
     only: Option<Vec<String>>,
+    pub(super) batch: Batch,
 }
 
 impl Root {
@@ -80,6 +82,7 @@ struct Wanted {
     only: Option<Vec<String>>,
     /// Named outright, so it is an error if it holds no package.
     named: bool,
+    batch: Batch,
 }
 
 impl Program {
@@ -95,13 +98,13 @@ impl Program {
             diagnostics.extend(finder.add(pattern).err());
         }
         let load = |wanted: Wanted| {
-            let Wanted { listing, import_path, modules, is_own, only, named } = wanted;
+            let Wanted { listing, import_path, modules, is_own, only, named, batch } = wanted;
             let (package, mut errors) =
                 Package::read(import_path, built_files(&listing, &tags), is_own, modules, &tags);
             if named && package.files.is_empty() && errors.is_empty() {
                 errors.push(no_go_files(&listing.folder));
             }
-            (Root { package: Arc::new(package), only }, errors)
+            (Root { package: Arc::new(package), only, batch }, errors)
         };
         let mut roots = Vec::new();
         for (root, errors) in finder.wanted.into_par_iter().map(load).collect::<Vec<_>>() {
@@ -284,7 +287,7 @@ impl Finder {
 
     fn add(&mut self, pattern: &str) -> Result<()> {
         let (stem, recursive) = pattern.strip_suffix("...").map_or((pattern, false), |stem| (stem, true));
-        let local = clean(&self.base.join(stem));
+        let (local, place) = (clean(&self.base.join(stem)), self.wanted.len());
         let is_file = pattern.ends_with(".go") && local.is_file();
         let is_folder = pattern.starts_with('.') || Path::new(pattern).is_absolute();
         let (folder, dependency) = if is_file {
@@ -331,7 +334,12 @@ impl Finder {
                     (modules.import_path(&listing.folder), modules, true)
                 }
             };
-            self.wanted.push(Wanted { listing, import_path, modules, is_own, only, named: !recursive });
+            let batch = match dependency {
+                Some(_) => Batch::ImportPaths,
+                None if folder.starts_with(&modules.root) => Batch::Folder(place),
+                None => Batch::NestedModule(place),
+            };
+            self.wanted.push(Wanted { listing, import_path, modules, is_own, only, named: !recursive, batch });
         }
         Ok(())
     }
