@@ -13,6 +13,7 @@ mod generator;
 mod git;
 mod go;
 mod input;
+mod lift;
 mod limits;
 mod lower;
 mod manifest;
@@ -23,6 +24,7 @@ mod plan;
 mod schema;
 mod snapshot;
 mod source;
+mod upstream;
 mod validate;
 mod yaml;
 

@@ -116,6 +116,12 @@ impl Overrides {
         self.types.is_empty() && self.packages.is_empty() && self.paths.is_empty()
     }
 
+    /// Whether a type, or its package, has an override.
+    pub fn has_rule_for(&self, name: &str) -> bool {
+        self.types.contains_key(name)
+            || name.rsplit_once('.').is_some_and(|(package, _)| self.packages.contains_key(package))
+    }
+
     pub fn pins(&self, crd: &str, version: &str) -> Vec<Pin<'_>> {
         let rules = self.paths.iter().filter(|rule| rule.applies_to(crd, version));
         rules

@@ -192,6 +192,11 @@ impl Schema {
         self.items.as_ref().or(self.values())
     }
 
+    /// The items of both if both are lists, or the values of both if both are maps.
+    pub fn facing_elements<'a>(&'a self, other: &'a Schema) -> Option<(&'a Schema, &'a Schema)> {
+        self.items.as_deref().zip(other.items.as_deref()).or_else(|| Some((&**self.values()?, &**other.values()?)))
+    }
+
     pub fn element_mut(&mut self) -> Option<&mut Arc<Schema>> {
         match (&mut self.items, &mut self.additional_properties) {
             (Some(element), _) | (None, Some(Additional::Schema(element))) => Some(element),

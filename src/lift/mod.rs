@@ -1,0 +1,5 @@
+//! The front ends that need no Go source.
+
+mod recognise;
+
+pub use recognise::{Sighting, Verdict, is_reworded, recognise};
