@@ -117,3 +117,46 @@ pub fn waiver_yaml(change: &Change) -> String {
     yaml::to_yaml(&mut out, Data::List(vec![Data::Map(waiver)]), Style::V3);
     out
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::crd::Crd;
+    use crate::diagnostic::Level;
+    use crate::diff::{Side, compare};
+
+    /// The changes that still block when a maximum is lowered in v1 and v1alpha1, and the policy's problems.
+    fn apply(policy: &str) -> (Vec<Change>, Vec<(Level, usize)>) {
+        let [old, new] = [9, 5].map(|maximum| {
+            let schema = json!({ "openAPIV3Schema": { "properties": { "a: b": { "maximum": maximum } } } });
+            let versions = ["v1", "v1alpha1"].map(|name| json!({ "name": name, "served": true, "schema": schema }));
+            [Crd::from_value(&json!({ "metadata": { "name": "a" }, "spec": { "versions": versions } }))]
+        });
+        let mut changes = compare(Side::snapshots(&old), Side::generated(&new));
+        let source = Source::new("crdforge.yaml", policy);
+        let document = yaml::read(&source, yaml::Keys::Kubernetes, &mut Vec::new()).unwrap().remove(0);
+        let problems = yaml::deserialize::<Policy>(&document, &source).unwrap().apply(&mut changes, &source);
+        changes.retain(Change::blocks);
+        (changes, problems.into_iter().map(|problem| (problem.level, problem.span.unwrap().line())).collect())
+    }
+
+    #[test]
+    fn a_pasted_waiver_needs_a_reason_and_waives_one_change() {
+        let pasted = format!("waivers:\n{}", waiver_yaml(&apply("{}").0[0]));
+        assert_eq!(apply(&pasted).1, [(Level::Error, 6)]);
+        let waiver = pasted.replace("reason: \"\"", "reason: meant");
+        let (left, problems) = apply(&waiver);
+        assert_eq!((left.len(), left[0].version.as_deref(), problems), (1, Some("v1alpha1"), Vec::new()));
+        assert_eq!(apply(&waiver.replace("v1", "v2")).1, [(Level::Warning, 2)]);
+    }
+
+    #[test]
+    fn severities_and_the_alpha_exemption_let_changes_pass() {
+        assert!(apply("severity: {range-tightened: compatible}").0.is_empty());
+        assert_eq!(apply("severity:\n  range-tightend: compatible").1, [(Level::Error, 2)]);
+        let left = apply("exemptAlpha: true").0;
+        assert_eq!((left.len(), left[0].version.as_deref()), (1, Some("v1")));
+    }
+}

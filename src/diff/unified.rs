@@ -14,7 +14,7 @@ const WINDOW: usize = 20_000;
 /// A run of equal lines this long shows that the two sides are in step.
 const IN_STEP: usize = 16;
 /// After this many changed lines nobody is reading: the rest is one replacement.
-const CHANGED_LINES: usize = 100_000;
+const CHANGED_LINES: usize = 40_000;
 
 /// Empty if the texts are equal. Control characters other than tabs are spelled out.
 pub fn unified(old_name: &str, new_name: &str, old_text: &str, new_text: &str) -> String {
