@@ -8,6 +8,8 @@ mod mutate;
 mod support;
 
 mod apiserver;
+mod cel;
+mod cel_grammar;
 mod diff;
 mod size;
 mod validate;

@@ -9,7 +9,7 @@ use crate::mutate::Mutator;
 use crate::shared;
 use crate::support::{Sandbox, capture};
 
-fn setting(name: &str, default: usize) -> usize {
+pub fn setting(name: &str, default: usize) -> usize {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
@@ -19,7 +19,7 @@ fn mutants(mut make: impl FnMut(&mut Mutator) -> Value) -> Vec<Value> {
 }
 
 /// Our findings on each object, from one run over them all.
-fn findings(objects: &[Value], crds: &[Value]) -> Vec<Vec<Value>> {
+pub fn findings(objects: &[Value], crds: &[Value]) -> Vec<Vec<Value>> {
     let sandbox = Sandbox::new();
     sandbox.write("crds.json", json!(crds).to_string());
     objects
@@ -37,7 +37,7 @@ fn findings(objects: &[Value], crds: &[Value]) -> Vec<Vec<Value>> {
     by_object
 }
 
-fn assert_agreement(
+pub fn assert_agreement(
     verdicts: &[Verdict],
     findings: &[Vec<Value>],
     refuses: fn(&Value) -> bool,
@@ -55,7 +55,7 @@ fn assert_agreement(
     assert!((15..85).contains(&(100 * accepted / verdicts.len())), "too one-sided to prove much");
 }
 
-fn is_refusal(finding: &Value) -> bool {
+pub fn is_refusal(finding: &Value) -> bool {
     finding["outcome"] == "refused"
 }
 

@@ -14,6 +14,7 @@ const LONGEST_EXPRESSION: usize = 100_000;
 
 const OR: u8 = 1;
 const AND: u8 = 2;
+const COMPARISON: u8 = 3;
 
 pub fn parse(source: &str) -> Compiled<Expr> {
     if source.len() > LONGEST_EXPRESSION && source.chars().count() > LONGEST_EXPRESSION {
@@ -21,7 +22,7 @@ pub fn parse(source: &str) -> Compiled<Expr> {
     }
     let mut lexer = Lexer::new(source);
     let (token, range) = lexer.next_token()?;
-    let mut parser = Parser { source, lexer, token, range, end: 0, nesting: 0 };
+    let mut parser = Parser { source, lexer, token, range, end: 0, nesting: 0, open_operands: [0; 2] };
     let expr = parser.expression()?;
     if parser.token == Token::End { Ok(*expr) } else { parser.unexpected("an operator") }
 }
@@ -37,13 +38,15 @@ struct Parser<'a> {
     /// Where the token before this one ended.
     end: usize,
     nesting: usize,
+    /// The right operands that are open, of comparisons and of arithmetic. The server adds each count to `nesting`.
+    open_operands: [usize; 2],
 }
 
 fn binding_power(sign: &str) -> Option<u8> {
     match sign {
         "||" => Some(OR),
         "&&" => Some(AND),
-        "==" | "!=" | "<" | "<=" | ">" | ">=" | "in" => Some(3),
+        "==" | "!=" | "<" | "<=" | ">" | ">=" | "in" => Some(COMPARISON),
         "+" | "-" => Some(4),
         "*" | "/" | "%" => Some(5),
         _ => None,
@@ -111,9 +114,6 @@ impl<'a> Parser<'a> {
 
     fn expression(&mut self) -> Parsed {
         self.nesting += 1;
-        if self.nesting > CEL_DEPTH.max {
-            return too_deep();
-        }
         let start = self.range.start;
         let mut expr = self.binary(OR)?;
         if self.eat("?")? {
@@ -135,6 +135,9 @@ impl<'a> Parser<'a> {
     }
 
     fn binary(&mut self, weakest: u8) -> Parsed {
+        if self.open_operands.iter().any(|open| self.nesting + open > CEL_DEPTH.max) {
+            return too_deep();
+        }
         let start = self.range.start;
         let mut left = self.unary()?;
         while let Token::Sign(sign) = self.token
@@ -144,7 +147,10 @@ impl<'a> Parser<'a> {
                 self.logic(start, left, sign, power)?
             } else {
                 self.expect(sign)?;
+                let class = usize::from(power > COMPARISON);
+                self.open_operands[class] += 1;
                 let right = self.binary(power + 1)?;
+                self.open_operands[class] -= 1;
                 self.apply(start, sign, [left, right])?
             };
         }

@@ -1,0 +1,186 @@
+//! Random CEL rules, judged by `validate` and by a real API server.
+//!
+//! CRDFORGE_MUTATIONS is the number of rules in all, which the four random tests share. CRDFORGE_SEED is the seed.
+
+use serde_json::{Value, json};
+
+use crate::apiserver::server;
+use crate::cel_grammar::Grammar;
+use crate::validate::{assert_agreement, findings, is_refusal, setting};
+
+const RULE_LIMIT: u64 = 10_000_000;
+const SPEC: &str = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
+
+/// A rule with the CRD that holds it.
+struct Trial {
+    rule: Value,
+    crd: Value,
+}
+
+fn crd(spec: Value) -> Value {
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "rules.cel.example.com"},
+        "spec": {
+            "group": "cel.example.com",
+            "scope": "Namespaced",
+            "names": {"plural": "rules", "kind": "Rule"},
+            "versions": [{
+                "name": "v1", "served": true, "storage": true,
+                "schema": {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}},
+            }],
+        },
+    })
+}
+
+impl Trial {
+    /// `surround` puts the schema that has the rule in its place.
+    fn new(mut schema: Value, rule: Value, surround: impl FnOnce(Value) -> Value) -> Trial {
+        schema["x-kubernetes-validations"] = json!([rule]);
+        Trial { rule, crd: crd(surround(schema)) }
+    }
+
+    fn on_default(grammar: &mut Grammar, rule: Value) -> Trial {
+        let mut schema = grammar.schema(0.0);
+        schema["default"] = grammar.data();
+        Trial::new(schema, rule, |schema| schema)
+    }
+}
+
+fn trials(salt: u64, mut make: impl FnMut(&mut Grammar) -> Trial) -> Vec<Trial> {
+    let mut rng = fastrand::Rng::with_seed(setting("CRDFORGE_SEED", 1) as u64 * 4 + salt);
+    let mut grammar = Grammar::new(&mut rng);
+    (0..setting("CRDFORGE_MUTATIONS", 400).div_ceil(4)).map(|_| make(&mut grammar)).collect()
+}
+
+fn judge(trials: &[Trial]) -> Vec<Vec<Value>> {
+    findings(&trials.iter().map(|trial| trial.crd.clone()).collect::<Vec<_>>(), &[])
+}
+
+/// Compares verdicts, and returns the server's message and our findings for each trial that we decided.
+fn compare(trials: Vec<Trial>) -> Vec<(Trial, String, Vec<Value>)> {
+    let (count, ours) = (trials.len(), judge(&trials));
+    let is_decided = |found: &[Value]| found.is_empty() || found.iter().any(is_refusal);
+    let (trials, ours): (Vec<_>, Vec<_>) = trials.into_iter().zip(ours).filter(|(_, found)| is_decided(found)).unzip();
+    println!("{} undecided", count - trials.len());
+    assert!(trials.len() * 100 >= count * 97, "too many are undecided");
+    let verdicts = server().crd_verdicts(&trials.iter().map(|trial| trial.crd.clone()).collect::<Vec<_>>());
+    assert_agreement(&verdicts, &ours, is_refusal, |index| trials[index].rule.to_string());
+    trials.into_iter().zip(verdicts).zip(ours).map(|((trial, verdict), ours)| (trial, verdict.message, ours)).collect()
+}
+
+/// The schema itself, or the items or values of a collection with or without a bound.
+fn surrounded(schema: Value, choice: u8) -> Value {
+    match choice {
+        0 => json!({"type": "array", "maxItems": 3, "items": schema}),
+        1 => json!({"type": "object", "maxProperties": 7, "additionalProperties": schema}),
+        2 => json!({"type": "array", "items": schema}),
+        _ => schema,
+    }
+}
+
+#[test]
+fn well_typed_and_mutated_rules_get_the_servers_verdict() {
+    compare(trials(0, |grammar| {
+        let mut text = grammar.expression('b', 3);
+        if grammar.rng.u8(..4) == 0 {
+            text = text.replacen("self.", "oldSelf.", 1);
+        }
+        if grammar.rng.u8(..3) > 0 {
+            text = grammar.mutate(&text);
+        }
+        let mut rule = json!({"rule": text});
+        match grammar.rng.u8(..10) {
+            0 => rule["optionalOldSelf"] = grammar.rng.bool().into(),
+            1 => rule["messageExpression"] = grammar.expression('s', 2).into(),
+            2 => rule["fieldPath"] = grammar.mutate(".byName['a.b'].inner.text").into(),
+            _ => {}
+        }
+        let choice = grammar.rng.u8(..12);
+        Trial::new(grammar.schema(0.1), rule, |schema| surrounded(schema, choice))
+    }));
+}
+
+/// Each rule is padded up to the last cost that we allow, and then by one unit more.
+#[test]
+fn costs_are_exact_to_the_unit() {
+    let padded = |trial: &Trial, items: u64| {
+        let mut crd = trial.crd.clone();
+        let spec = crd.pointer_mut(SPEC).unwrap();
+        let inner = ["items", "additionalProperties"].into_iter().find(|key| spec.get(key).is_some());
+        let schema = if let Some(key) = inner { &mut spec[key] } else { spec };
+        schema["properties"]["padding"] = json!({"type": "array", "maxItems": items, "items": {"type": "integer"}});
+        Trial { rule: json!([trial.rule, items]), crd }
+    };
+    let rules = trials(1, |grammar| {
+        let rule = json!({"rule": format!("{} || 1 in self.padding", grammar.expression('b', 4))});
+        let choice = grammar.rng.u8(..20);
+        Trial::new(grammar.schema(0.05), rule, |schema| surrounded(schema, choice))
+    });
+    let costs = |items| {
+        let found = judge(&rules.iter().map(|trial| padded(trial, items)).collect::<Vec<_>>());
+        let cost = |found: Vec<Value>| {
+            let cost = found[0]["message"].as_str()?.split_once("estimated cost is ")?.1.split(' ').next()?;
+            cost.replace(',', "").parse::<u64>().ok()
+        };
+        found.into_iter().map(cost).collect::<Vec<_>>()
+    };
+    let mut pairs = Vec::new();
+    for ((trial, cost), next) in rules.iter().zip(costs(RULE_LIMIT)).zip(costs(RULE_LIMIT + 1)) {
+        let most = cost.zip(next).and_then(|(cost, next)| {
+            let runs = next - cost;
+            Some(RULE_LIMIT.checked_sub(cost - runs * RULE_LIMIT)? / runs)
+        });
+        pairs.extend(most.map_or(vec![0], |most| vec![most, most + 1]).into_iter().map(|items| padded(trial, items)));
+    }
+    compare(pairs);
+}
+
+#[test]
+fn defaults_pass_and_fail_the_same_rules() {
+    compare(trials(2, |grammar| {
+        let mut text = grammar.expression('b', 3);
+        if grammar.rng.u8(..4) == 0 {
+            text = text.replacen("self.", "oldSelf.", 1);
+        }
+        Trial::on_default(grammar, json!({"rule": text}))
+    }));
+}
+
+/// A message shows the very value of an expression.
+#[test]
+fn messages_have_the_same_text() {
+    let outcomes = compare(trials(3, |grammar| {
+        let letter = char::from(*grammar.rng.choice(b"sssssiiidbDTu").unwrap());
+        let shown = format!("'<%s>'.format([{}])", grammar.expression(letter, 3));
+        let rule = json!({"rule": (grammar.rng.u8(..4) == 0).to_string(), "messageExpression": shown});
+        Trial::on_default(grammar, rule)
+    }));
+    let value = |message: &str| Some(message.split_once(": <")?.1.rsplit_once('>')?.0.to_owned());
+    let mut compared = 0;
+    for (trial, theirs, ours) in outcomes.iter().filter(|(_, message, _)| !message.is_empty()) {
+        let ours = ours[0]["message"].as_str().unwrap();
+        assert_eq!(value(ours), value(theirs), "{}\n{ours}\n{theirs}", trial.rule);
+        compared += usize::from(value(theirs).is_some());
+    }
+    assert!(compared * 4 > outcomes.len());
+}
+
+#[test]
+fn odd_rules_get_the_servers_verdict() {
+    let mut rng = fastrand::Rng::with_seed(0);
+    let mut grammar = Grammar::new(&mut rng);
+    let nested =
+        |open: &str, close: &str, depth| format!("{}self.count{} != 5", open.repeat(depth), close.repeat(depth));
+    let deep = [248, 249, 250].into_iter().flat_map(|depth| {
+        [
+            nested("(", ")", depth),
+            nested("", " + 1", depth),
+            nested("int(", ")", depth),
+            nested("1 + (", ")", depth / 2),
+        ]
+    });
+    let rules = include_str!("cel_rules.txt").lines().map(str::to_owned).chain(deep);
+    compare(rules.map(|rule| Trial::on_default(&mut grammar, json!({"rule": rule}))).collect());
+}
