@@ -448,6 +448,9 @@ impl<'r> Grammar<'r> {
         let same_word = |left: &char, right: &char| [left, right].iter().all(|it| it.is_alphanumeric() || **it == '_');
         let mut tokens: Vec<String> = characters.chunk_by(same_word).map(String::from_iter).collect();
         let words: Vec<usize> = (0..tokens.len()).filter(|at| tokens[*at].starts_with(char::is_alphanumeric)).collect();
+        if words.is_empty() {
+            return rule.to_owned();
+        }
         let spare = self.pick(&SPARE_TOKENS.split(' ').collect::<Vec<_>>()).to_owned();
         let (anywhere, word) = (self.rng.usize(..tokens.len()), self.pick(&words));
         match self.rng.u8(..6) {

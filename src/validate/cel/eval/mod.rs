@@ -134,7 +134,7 @@ impl<'a> Machine<'a> {
     fn call(&mut self, call: &Call, ty: &Ty) -> Outcome<Val<'a>> {
         match (call.name.as_str(), &call.args[..]) {
             ("?:", [condition, yes, no]) => {
-                self.condition(condition).and_then(|it| self.run(if it { yes } else { no }))
+                self.condition(condition).and_then(|it| self.branch(if it { yes } else { no }))
             }
             (name @ ("or" | "orValue"), [first, otherwise]) => match self.run(first)? {
                 Val::Optional(None) => self.run(otherwise),
@@ -148,6 +148,16 @@ impl<'a> Machine<'a> {
                 }
                 self.apply(name, &args, ty)
             }
+        }
+    }
+
+    /// On the server, `has(a.?b.c)` as a branch of `?:` gives an optional in place of a bool.
+    fn branch(&mut self, expr: &Expr) -> Outcome<Val<'a>> {
+        match &expr.kind {
+            Kind::Field { of, name, access: Access::Test } if matches!(of.ty, Ty::Optional(_)) => {
+                self.field(of, name, Access::Optional)
+            }
+            _ => self.run(expr),
         }
     }
 

@@ -9,6 +9,9 @@ use crate::validate::cel::shape::Shape;
 
 pub fn call<'a>(name: &str, args: &[Val<'a>], context: &mut Context<'a>) -> Option<Outcome<Val<'a>>> {
     Some(match (name, args) {
+        ("==", [Val::Quantity(_), Val::Quantity(right)]) if right.is_computed => {
+            error("the server cannot take a result of `add` or `sub` on the right of `==`; use `compareTo`")
+        }
         ("==" | "!=", [left, right]) => equal(left, right, context).map(|equal| Val::Bool(equal == (name == "=="))),
         ("<" | "<=" | ">" | ">=", [Val::Double(nan), _] | [_, Val::Double(nan)]) if nan.is_nan() => {
             error("NaN has no order")
@@ -141,7 +144,7 @@ pub fn equal<'a>(left: &Val<'a>, right: &Val<'a>, context: &mut Context<'a>) -> 
         (Val::Url(left), Val::Url(right)) | (Val::Format(left), Val::Format(right)) => left == right,
         (Val::Ip(left), Val::Ip(right)) => left == right,
         (Val::Cidr(left, bits), Val::Cidr(right, facing)) => (left, bits) == (right, facing),
-        (Val::Quantity(left), Val::Quantity(right)) => left.compare(right).is_eq(),
+        (Val::Quantity(left), Val::Quantity(right)) => !right.is_computed && left.compare(right).is_eq(),
         (Val::Version(left), Val::Version(right)) => left == right,
         _ => compare(left, right).is_some_and(Ordering::is_eq),
     })

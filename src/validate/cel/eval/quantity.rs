@@ -15,6 +15,8 @@ pub struct Quantity {
     /// The power of ten by which Kubernetes holds it, if it does so in 64 bits. With a negative one, or none, even a
     /// whole quantity is not an integer there: `1000m`, `1.0`.
     scale: Option<i32>,
+    /// The result of `add` or `sub`, which the server cannot take on the right of `==`.
+    pub is_computed: bool,
 }
 
 /// A quantity as written.
@@ -42,7 +44,7 @@ pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Outcome<Val<'a>>> {
         ("add" | "sub", [Val::Quantity(left), right]) => {
             let right = match right {
                 Val::Quantity(right) => **right,
-                Val::Int(int) => Quantity { billionths: i128::from(*int) * UNIT, scale: Some(0) },
+                Val::Int(int) => Quantity { billionths: i128::from(*int) * UNIT, scale: Some(0), is_computed: false },
                 _ => return None,
             };
             let billionths = if name == "add" { right.billionths } else { right.billionths.saturating_neg() };
@@ -84,7 +86,7 @@ impl Quantity {
     }
 
     fn plus(self, other: Quantity) -> Option<Quantity> {
-        let sum = Quantity { billionths: self.billionths.checked_add(other.billionths)?, scale: None };
+        let sum = Quantity { billionths: self.billionths.checked_add(other.billionths)?, scale: None, is_computed: true };
         let scale = self.scale.zip(other.scale).map(|(ours, theirs)| match (self.billionths, other.billionths) {
             (_, 0) => ours,
             (0, _) => theirs,
@@ -139,6 +141,6 @@ impl Notation<'_> {
         };
         let largest = if self.power_of_two > 0 { i128::from(i64::MAX) * UNIT } else { i128::MAX };
         let size = i128::try_from(size).ok()?.min(largest);
-        Some(Quantity { billionths: if self.is_negative { -size } else { size }, scale: self.small_scale() })
+        Some(Quantity { billionths: if self.is_negative { -size } else { size }, scale: self.small_scale(), is_computed: false })
     }
 }
