@@ -157,7 +157,8 @@ fn messages_have_the_same_text() {
         let rule = json!({"rule": (grammar.rng.u8(..4) == 0).to_string(), "messageExpression": shown});
         Trial::on_default(grammar, rule)
     }));
-    let value = |message: &str| Some(message.replace("<input>", "").split_once(": <")?.1.rsplit_once('>')?.0.to_owned());
+    let value =
+        |message: &str| Some(message.replace("<input>", "").split_once(": <")?.1.rsplit_once('>')?.0.to_owned());
     let mut compared = 0;
     for (trial, theirs, ours) in outcomes.iter().filter(|(_, message, _)| !message.is_empty()) {
         let ours = ours[0]["message"].as_str().unwrap();

@@ -86,7 +86,8 @@ impl Quantity {
     }
 
     fn plus(self, other: Quantity) -> Option<Quantity> {
-        let sum = Quantity { billionths: self.billionths.checked_add(other.billionths)?, scale: None, is_computed: true };
+        let sum =
+            Quantity { billionths: self.billionths.checked_add(other.billionths)?, scale: None, is_computed: true };
         let scale = self.scale.zip(other.scale).map(|(ours, theirs)| match (self.billionths, other.billionths) {
             (_, 0) => ours,
             (0, _) => theirs,
@@ -141,6 +142,10 @@ impl Notation<'_> {
         };
         let largest = if self.power_of_two > 0 { i128::from(i64::MAX) * UNIT } else { i128::MAX };
         let size = i128::try_from(size).ok()?.min(largest);
-        Some(Quantity { billionths: if self.is_negative { -size } else { size }, scale: self.small_scale(), is_computed: false })
+        Some(Quantity {
+            billionths: if self.is_negative { -size } else { size },
+            scale: self.small_scale(),
+            is_computed: false,
+        })
     }
 }
