@@ -23,13 +23,18 @@ pub fn check_rules(root: &Arc<Schema>) -> Vec<(SchemaPath, Diagnostic)> {
     let mut walk = Walk {
         site: Site { ancestors: Vec::new(), schema: root },
         without_rules: FxHashSet::default(),
-        reported: FxHashSet::default(),
         total: 0,
         dear: Vec::new(),
         found: Vec::new(),
     };
     walk.visit(root);
     walk.check_total(root);
+    // A fault in a type that is used twice is reported at the first path that reaches it.
+    let mut seen = FxHashSet::default();
+    walk.found.retain(|(_, fault)| {
+        let place = fault.span.as_ref().map(|span| (Arc::as_ptr(&span.source), span.start));
+        place.is_none() || seen.insert((place, fault.message.clone(), fault.help.clone()))
+    });
     walk.found
 }
 
@@ -37,8 +42,6 @@ struct Walk<'s> {
     site: Site<'s>,
     /// Shared subtrees that need no second visit.
     without_rules: FxHashSet<*const Schema>,
-    /// A fault in a shared schema is reported at the first path that reaches it.
-    reported: FxHashSet<(*const Rule, String, Option<String>)>,
     total: u64,
     /// The expressions that cost enough to matter to the total.
     dear: Vec<(u64, &'s Rule, Expense<'s>)>,
@@ -90,9 +93,7 @@ impl<'s> Walk<'s> {
 
     /// `part` is the key of the rule that holds `text`.
     fn report(&mut self, rule: &Rule, part: &str, text: &str, outcome: Compiled<()>) {
-        if let Err(mut fault) = outcome
-            && self.reported.insert((rule, format!("{part} {}", fault.message), fault.help.clone()))
-        {
+        if let Err(mut fault) = outcome {
             fault.message = format!("{part} {}: {}", quoted(text), fault.message);
             self.found.push((self.site.path(), fault.at(rule.place.0.clone()).or_at(self.site.schema.origin.span())));
         }
