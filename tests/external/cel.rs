@@ -54,6 +54,11 @@ fn trials(salt: u64, mut make: impl FnMut(&mut Grammar) -> Trial) -> Vec<Trial> 
     (0..setting("CRDFORGE_MUTATIONS", 400).div_ceil(4)).map(|_| make(&mut grammar)).collect()
 }
 
+/// One in four reads `oldSelf`.
+fn condition(grammar: &mut Grammar) -> String {
+    grammar.expression('b', 3).replacen("self.", "oldSelf.", usize::from(grammar.rng.u8(..4) == 0))
+}
+
 fn judge(trials: &[Trial]) -> Vec<Vec<Value>> {
     findings(&trials.iter().map(|trial| trial.crd.clone()).collect::<Vec<_>>(), &[])
 }
@@ -83,10 +88,7 @@ fn surrounded(schema: Value, choice: u8) -> Value {
 #[test]
 fn well_typed_and_mutated_rules_get_the_servers_verdict() {
     compare(trials(0, |grammar| {
-        let mut text = grammar.expression('b', 3);
-        if grammar.rng.u8(..4) == 0 {
-            text = text.replacen("self.", "oldSelf.", 1);
-        }
+        let mut text = condition(grammar);
         if grammar.rng.u8(..3) > 0 {
             text = grammar.mutate(&text);
         }
@@ -140,10 +142,7 @@ fn costs_are_exact_to_the_unit() {
 #[test]
 fn defaults_pass_and_fail_the_same_rules() {
     compare(trials(2, |grammar| {
-        let mut text = grammar.expression('b', 3);
-        if grammar.rng.u8(..4) == 0 {
-            text = text.replacen("self.", "oldSelf.", 1);
-        }
+        let text = condition(grammar);
         Trial::on_default(grammar, json!({"rule": text}))
     }));
 }
