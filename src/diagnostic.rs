@@ -111,6 +111,17 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
+/// Like `nearest`, for names such as `path/to/package.Type`: the type's own name counts first.
+pub fn nearest_type<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    fn short(name: &str) -> &str {
+        name.rsplit('.').next().unwrap_or(name)
+    }
+    let candidates: Vec<&str> = candidates.into_iter().collect();
+    let best = nearest(short(name), candidates.iter().map(|candidate| short(candidate)))?;
+    let namesakes = candidates.into_iter().filter(|candidate| short(candidate) == best);
+    namesakes.min_by_key(|candidate| (strsim::levenshtein(name, candidate), *candidate))
+}
+
 /// Users' text, safe to print: control characters and direction overrides are spelled out.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());

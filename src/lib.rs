@@ -1,4 +1,7 @@
 //! Generate, prune, validate and diff Kubernetes CustomResourceDefinitions.
+//!
+//! crdforge is mainly a command; its README is the manual. As a library it offers one thing:
+//! [`CrdBuilder`] makes a CRD from any type that implements [`schemars::JsonSchema`].
 
 mod canonical;
 mod cli;
@@ -7,11 +10,13 @@ mod crd;
 mod data;
 mod diagnostic;
 mod diff;
+mod facade;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod generator;
 mod git;
 mod go;
+mod helm;
 mod input;
 mod lift;
 mod limits;
@@ -21,6 +26,7 @@ mod marker;
 mod model;
 mod overrides;
 mod plan;
+mod project;
 mod schema;
 mod snapshot;
 mod source;
@@ -28,4 +34,6 @@ mod upstream;
 mod validate;
 mod yaml;
 
+#[doc(hidden)]
 pub use cli::run;
+pub use facade::{CrdBuilder, Error, Generated};

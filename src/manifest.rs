@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
-use crate::crd::{Crd, SCHEMA_KEY};
+use crate::crd::{Crd, KIND, SCHEMA_KEY};
 use crate::data::ToData;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::helm;
 use crate::source::Source;
 use crate::yaml::{self, Change, Keys, Kind, Node, Style};
 
 pub struct Manifest {
     pub source: Arc<Source>,
+    /// For a Helm template, the text with its directives hidden, which `documents` was read from.
+    masked: Option<Arc<Source>>,
     documents: Vec<Node>,
     /// One for each object that is a CRD, in order.
     pub crds: Vec<Crd>,
@@ -26,9 +29,28 @@ pub enum Rewrite {
 
 impl Manifest {
     pub fn parse(source: Arc<Source>, warnings: &mut Vec<Diagnostic>) -> Result<Manifest> {
-        let documents = yaml::read(&source, Keys::Kubernetes, warnings)?;
+        let (documents, masked) = match yaml::read(&source, Keys::Kubernetes, warnings) {
+            Ok(documents) => (documents, None),
+            Err(error) if !helm::may_explain(&source, &error) => return Err(error),
+            Err(_) if !source.text.contains(KIND) => {
+                warnings.push(Diagnostic::note(format!(
+                    "{} is a Helm template without a CRD, and is not read",
+                    source.name
+                )));
+                (Vec::new(), None)
+            }
+            Err(_) => {
+                let masked = helm::masked(&source)?;
+                let documents = yaml::read(&masked, Keys::Kubernetes, &mut Vec::new());
+                (documents.map_err(|error| helm::unreadable(&source, &error))?, Some(masked))
+            }
+        };
         let crds = objects(&documents).filter(|node| Crd::is_crd(node)).map(|node| Crd::read(node, &source, warnings));
-        Ok(Manifest { crds: crds.collect::<Result<_>>()?, documents, source })
+        Ok(Manifest { crds: crds.collect::<Result<_>>()?, documents, source, masked })
+    }
+
+    pub fn is_template(&self) -> bool {
+        self.masked.is_some()
     }
 
     /// Each CRD with the node that it was read from.
@@ -42,8 +64,8 @@ impl Manifest {
     }
 
     /// The file's text with its CRDs changed to `updated`, which lines up with `crds`.
-    pub fn rewritten(&self, updated: &[Crd], rewrite: Rewrite) -> String {
-        let text = &self.source.text;
+    pub fn rewritten(&self, updated: &[Crd], rewrite: Rewrite) -> Result<String> {
+        let text = &self.masked.as_ref().unwrap_or(&self.source).text;
         let nodes = objects(&self.documents).filter(|node| Crd::is_crd(node));
         let changes = nodes.zip(self.crds.iter().zip(updated)).map(|(node, (before, after))| {
             let detected = Style::detect(node, text);
@@ -53,7 +75,8 @@ impl Manifest {
             };
             Change { node, before: before.to_data(), after: after.to_data(), style, rewrite_key }
         });
-        yaml::splice(text, &self.documents, &changes.collect::<Vec<_>>())
+        let edited = yaml::splice(text, &self.documents, &changes.collect::<Vec<_>>());
+        if self.is_template() { helm::unmask(&self.source, text, &edited) } else { Ok(edited) }
     }
 }
 

@@ -9,6 +9,7 @@
 //! has FILE TEXT, !has ...   the file holds TEXT; `\n` in TEXT is a line break
 //! same A B, !same A B       two files, or `stdout` and a file, are equal
 //! same-data A B             ... as YAML data
+//! at FILE PATH KEYWORD YAML a keyword at a schema path has this value; `properties` lists names
 //! exists FILE, !exists FILE
 //! save FILE                 keep the last standard output
 //! replace FILE OLD NEW      edit a file
@@ -99,6 +100,10 @@ impl Case {
             ("same-data", [left, right]) => {
                 return check(documents(&self.content(left)) == documents(&self.content(right)), self.content(left));
             }
+            ("at", [file, path, keyword, expected @ ..]) => {
+                let found = keyword_at(&documents(&self.content(file))[0], path, keyword)?;
+                return check(documents(&text(expected)).pop().unwrap_or_default() == found, format!("{found:?}"));
+            }
             ("exists", [file]) => return check(self.sandbox.path(file).exists(), String::new()),
             ("is-link", [file]) => return check(self.sandbox.path(file).is_symlink(), String::new()),
             ("save", [file]) => self.sandbox.write(file, &self.last.stdout),
@@ -154,6 +159,18 @@ fn documents(text: &str) -> Vec<serde_yaml::Value> {
     let all =
         serde_yaml::Deserializer::from_str(text).map(|document| serde_yaml::Value::deserialize(document).unwrap());
     all.filter(|document| !document.is_null()).collect()
+}
+
+fn keyword_at(crd: &serde_yaml::Value, path: &str, keyword: &str) -> Result<serde_yaml::Value, String> {
+    let mut schema = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
+    for step in path.replace("[*]", ".*").split('.').filter(|step| !step.is_empty()) {
+        let element = || schema.get("items").or(schema.get("additionalProperties"));
+        schema = if step == "*" { element() } else { schema["properties"].get(step) }.ok_or(format!("no {step}"))?;
+    }
+    Ok(match &schema[keyword] {
+        serde_yaml::Value::Mapping(properties) if keyword == "properties" => properties.keys().cloned().collect(),
+        value => value.clone(),
+    })
 }
 
 fn copy(from: &Path, to: &Path) {

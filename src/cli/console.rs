@@ -1,10 +1,12 @@
 //! Standard output, standard error, and the exit code that a run has earned so far.
 
+use std::cell::Cell;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use rustc_hash::FxHashSet;
 
+use super::progress::Progress;
 use super::render::render;
 use crate::diagnostic::{Diagnostic, Level, printable};
 
@@ -12,13 +14,15 @@ pub struct Console {
     strict: bool,
     quiet: bool,
     worst: Level,
+    progress: Cell<Option<Progress>>,
     /// A type is used in many places, and each use may raise the same diagnostic.
     shown: FxHashSet<(String, Option<(String, u32)>)>,
 }
 
 impl Console {
     pub fn new(strict: bool, quiet: bool) -> Console {
-        Console { strict, quiet, worst: Level::Note, shown: FxHashSet::default() }
+        let progress = Cell::new(if quiet { None } else { Progress::start() });
+        Console { strict, quiet, progress, worst: Level::Note, shown: FxHashSet::default() }
     }
 
     /// Prints a diagnostic to standard error and counts it toward the exit code.
@@ -26,6 +30,7 @@ impl Console {
         self.record(diagnostic.level);
         let place = diagnostic.span.as_ref().map(|span| (span.source.name.clone(), span.start));
         if !(self.quiet && diagnostic.level == Level::Note) && self.shown.insert((diagnostic.message.clone(), place)) {
+            self.progress.take();
             let _ = writeln!(anstream::stderr().lock(), "{}", render(&diagnostic));
         }
     }
@@ -53,12 +58,14 @@ impl Console {
     /// One line on standard error about what was done.
     pub fn status(&self, line: impl AsRef<str>) {
         if !self.quiet {
+            self.progress.take();
             let _ = writeln!(std::io::stderr().lock(), "{}", printable(line.as_ref()));
         }
     }
 
     /// A result, byte for byte.
     pub fn print(&mut self, text: &str) {
+        self.progress.take();
         let mut out = std::io::stdout().lock();
         self.printed(out.write_all(text.as_bytes()).and_then(|()| out.flush()));
     }
@@ -66,6 +73,7 @@ impl Console {
     /// A result with colours, which are dropped unless a terminal wants them.
     /// Users' text in it must have passed through `printable`.
     pub fn print_styled(&mut self, text: &str) {
+        self.progress.take();
         let mut out = anstream::stdout().lock();
         self.printed(out.write_all(text.as_bytes()).and_then(|()| out.flush()));
     }

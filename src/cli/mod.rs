@@ -4,8 +4,12 @@ mod console;
 mod diff;
 mod findings;
 mod generators;
+mod init;
 mod pass_on;
+mod progress;
+mod project;
 mod render;
+mod shell;
 mod size;
 mod size_chart;
 mod validate;
@@ -14,11 +18,13 @@ mod write;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::compat::Release;
 use crate::diagnostic::Result;
+use crate::upstream::Kubernetes;
 use console::Console;
+use project::Versions;
 
 /// Recursion is bounded by `limits`; this is room for the deepest input that they allow.
 const STACK_SIZE: usize = 32 << 20;
@@ -31,6 +37,9 @@ struct Cli {
     /// The controller-gen release whose output to match [default: v0.21.0]
     #[arg(long, global = true, env = "CRDFORGE_COMPAT", value_name = "RELEASE")]
     compat: Option<String>,
+    /// The Kubernetes version of the built-in upstream types [default: the newest]
+    #[arg(long, global = true, value_name = "1.NN")]
+    kubernetes: Option<String>,
     /// Treat warnings as findings: exit 1 and write nothing
     #[arg(long, global = true)]
     strict: bool,
@@ -43,17 +52,41 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Build every target of crdforge.yaml, write the manifests, and show how the API changed
+    #[command(after_help = "Example:\n  crdforge generate --project config/crdforge.yaml")]
+    Generate(project::Args),
+    /// Write nothing; fail if a manifest is out of date or a change is not accepted
+    #[command(after_help = "Example:\n  crdforge check --strict")]
+    Check(project::Args),
+    /// Record the current API in the snapshots
+    #[command(after_help = "Example:\n  crdforge generate && crdforge accept")]
+    Accept(project::AcceptArgs),
     /// Say what changed between two sets of CRDs, and whether it breaks anyone
     Diff(diff::Args),
     /// Say whether the API server would take these CRDs, and these resources whole
     Validate(validate::Args),
     /// Measure CRDs against the limits of kubectl, etcd and Helm, and show where the bytes go
     Size(size::Args),
+    /// Write a crdforge.yaml that fits this repository
+    Init(init::Args),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(crdforge completions bash)")]
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    #[command(after_help = "Example:\n  crdforge man > ~/.local/share/man/man1/crdforge.1")]
+    Man,
 }
 
 fn dispatch(cli: Cli, console: &mut Console) -> Result<()> {
     let release = cli.compat.as_deref().filter(|name| !name.is_empty()).map(Release::parse).transpose()?;
+    let versions = Versions { release, kubernetes: cli.kubernetes.as_deref().map(Kubernetes::parse).transpose()? };
     match cli.command {
+        Some(Command::Generate(args)) => project::generate(args, versions, console),
+        Some(Command::Check(args)) => project::check(args, versions, console),
+        Some(Command::Accept(args)) => project::accept(args, versions, console),
+        Some(Command::Init(args)) => init::run(args, versions, console),
+        Some(Command::Completions { shell }) => shell::completions(shell, Cli::command(), console),
+        Some(Command::Man) => shell::man(Cli::command(), console),
         Some(Command::Diff(args)) => diff::run(args, console),
         Some(Command::Validate(args)) => validate::run(args, console),
         Some(Command::Size(args)) => size::run(args, console),

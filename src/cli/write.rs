@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use tempfile::TempPath;
@@ -73,4 +73,17 @@ pub fn show_drift(plan: &[Pending], console: &mut Console) -> usize {
         console.record(Level::Finding);
     }
     drift.len()
+}
+
+/// Another run may have been first.
+pub fn delete(paths: &[PathBuf], console: &Console) -> Result<()> {
+    for path in paths {
+        match std::fs::remove_file(path) {
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+                return Err(Diagnostic::io("delete", path, &error));
+            }
+            _ => console.status(format!("deleted {}", display_path(path))),
+        }
+    }
+    Ok(())
 }

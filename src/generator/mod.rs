@@ -9,8 +9,13 @@ mod plural;
 mod rbac;
 mod run;
 mod schemapatch;
+mod templates;
 mod webhook;
 
-pub use invocation::Invocation;
+pub use crd::STAMP;
+pub use invocation::{Invocation, Output};
 pub use kinds::{Api, Settings};
-pub use run::{Context, other_release, run};
+pub use plural::plural;
+pub use run::{Context, header, other_release, push_document, run};
+pub use schemapatch::manifests;
+pub use templates::from_templates;

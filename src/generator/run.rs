@@ -190,17 +190,20 @@ fn patched_crds<'a>(
             .any(|(new, old)| new.as_ref().map(Arc::as_ptr) != old.as_ref().map(Arc::as_ptr))
     };
     warn_of_faults(patched.iter().flatten().zip(read).filter(is_ours).map(|(new, _)| new).collect(), diagnostics);
-    let files = manifests.par_iter().zip(&patched).map(|((file, manifest), crds)| OutputFile {
-        edit_of: Some(manifest.source.clone()),
-        ..OutputFile::new("", &file.relative, manifest.rewritten(crds, Rewrite::WholeSchemas))
+    let files = manifests.par_iter().zip(&patched).map(|((file, manifest), crds)| {
+        let text = manifest.rewritten(crds, Rewrite::WholeSchemas)?;
+        Ok(OutputFile { edit_of: Some(manifest.source.clone()), ..OutputFile::new("", &file.relative, text) })
     });
-    Ok(files.collect())
+    files.collect()
 }
 
 /// controller-gen writes what the API server would refuse, so here that is only a warning.
 fn warn_of_faults(crds: Vec<&Crd>, diagnostics: &mut Vec<Diagnostic>) {
     if !has_errors(diagnostics) {
-        let faults = validate::before_writing(&crds, &validate::size::Budget::default());
+        let faults = validate::before_writing(
+            &crds.into_iter().map(|crd| (None, crd)).collect::<Vec<_>>(),
+            &validate::size::Budget::default(),
+        );
         diagnostics
             .extend(faults.into_iter().map(|fault| Diagnostic { level: fault.level.min(Level::Warning), ..fault }));
     }

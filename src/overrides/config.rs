@@ -183,7 +183,9 @@ impl Reader<'_> {
             let [crd, version] = [crd, version].map(|name| (!name.is_empty()).then(|| name.into()));
             return overrides.paths.push(PathRule { crd, version, pattern, pin, body: self.body(body, span) });
         }
-        let name = Text::from(key);
+        // A full import path needs no look at the catalogue.
+        let short = Some(key).filter(|key| key.matches('/').count() < 2);
+        let name = Text::from(short.and_then(crate::upstream::canonical_name).unwrap_or(key));
         let depth = body.max_depth.take_if(|_| !key.ends_with(".*"));
         overrides.depths.extend(depth.map(|depth| (name.clone(), depth.value)));
         let body = self.body(body, span.clone());

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use crate::data::Text;
-use crate::diagnostic::{Diagnostic, nearest};
+use crate::diagnostic::{Diagnostic, nearest_type};
 use crate::schema::Schema;
 use crate::source::Span;
 
@@ -45,12 +45,7 @@ impl Usage {
     }
 
     pub fn unknown_type(&mut self, name: &str, span: &Span, candidates: &[Text]) {
-        let short = |name: &str| name.rsplit('.').next().unwrap_or_default().to_owned();
-        let shorts: Vec<String> = candidates.iter().map(|candidate| short(candidate)).collect();
-        let guess = nearest(&short(name), shorts.iter().map(String::as_str)).and_then(|best| {
-            let namesakes = candidates.iter().filter(|candidate| short(candidate) == best);
-            namesakes.min_by_key(|candidate| (strsim::levenshtein(name, candidate), candidate.as_str()))
-        });
+        let guess = nearest_type(name, candidates.iter().map(Text::as_str));
         self.near_miss(span, usize::from(guess.is_some()), || {
             Diagnostic::warning(format!("unknown type {name}: this override has no effect")).help(match guess {
                 Some(guess) => format!("did you mean `{guess}`?"),

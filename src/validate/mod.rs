@@ -25,7 +25,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::crd::{Crd, SCHEMA_KEY};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Level};
 use crate::manifest::Manifest;
 use crate::yaml::Node;
 pub use fault::{Fault, Outcome};
@@ -50,10 +50,23 @@ pub fn crd(crd: &Crd) -> Vec<Fault> {
     faults
 }
 
-/// The faults of CRDs that are about to be written, size included.
-pub fn before_writing(crds: &[&Crd], budget: &size::Budget) -> Vec<Diagnostic> {
-    let faults = |one: &&Crd| crd(one).into_iter().map(|fault| fault.diagnostic).chain(size::limits(one, budget));
-    crds.par_iter().flat_map_iter(faults).collect()
+/// The faults of CRDs that are about to be written, size included. Each may come after the form in
+/// which it was given; a fault that it had then is only a warning.
+pub fn before_writing(crds: &[(Option<&Crd>, &Crd)], budget: &size::Budget) -> Vec<Diagnostic> {
+    let all = |one: &Crd| -> Vec<Fault> {
+        let of_size = size::limits(one, budget).into_iter().map(|diagnostic| Fault::of_whole(one.name(), diagnostic));
+        crd(one).into_iter().chain(of_size).collect()
+    };
+    let judge = |(given, written): &(Option<&Crd>, &Crd)| {
+        let faults = all(written);
+        let given = given.filter(|_| faults.iter().any(|fault| fault.outcome != Outcome::Warning));
+        let inherited: Vec<String> = given.map(all).unwrap_or_default().iter().map(Fault::identity).collect();
+        faults.into_iter().map(move |fault| match inherited.contains(&fault.identity()) {
+            true => fault.diagnostic.with_level(Level::Warning),
+            false => fault.diagnostic,
+        })
+    };
+    crds.par_iter().flat_map_iter(judge).collect()
 }
 
 /// What came of the objects in some manifests that are not CRDs.

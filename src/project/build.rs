@@ -1,0 +1,115 @@
+//! Builds every target of a project. `generate`, `check` and `accept` all start from the result.
+
+use std::path::PathBuf;
+
+use rustc_hash::FxHashSet;
+
+use super::format::Target;
+use super::source::{self, Unit};
+use super::{DEFAULT_OVERRIDES, Project, amend, output};
+use crate::crd::Crd;
+use crate::diagnostic::{Diagnostic, Level, has_errors};
+use crate::overrides::{Engine, Overrides};
+use crate::plan::OutputFile;
+use crate::validate::size::Helm;
+use crate::{input, validate};
+
+#[derive(Default)]
+pub struct Build {
+    /// Each CRD once; where targets share a name, the first target's.
+    pub crds: Vec<Crd>,
+    pub files: Vec<OutputFile>,
+    /// The output folders, each with the depth to which its files go.
+    pub(super) folders: Vec<(PathBuf, usize)>,
+    /// The manifests that were read, which are never stale.
+    pub(super) inputs: Vec<PathBuf>,
+}
+
+impl Project {
+    pub fn build(&self, diagnostics: &mut Vec<Diagnostic>) -> Build {
+        let targets = &self.file.targets;
+        let mut paths: Vec<Option<PathBuf>> = Vec::new();
+        let mut overrides = Vec::new();
+        for target in targets.iter() {
+            let path = self.overrides_of(target);
+            if !paths.contains(&path) {
+                let first = diagnostics.len();
+                overrides.push(path.as_deref().map(|path| Overrides::read(path, diagnostics)).unwrap_or_default());
+                self.blame(&mut diagnostics[first..], target.overrides.as_ref().or(self.file.overrides.as_ref()));
+                paths.push(path);
+            }
+        }
+        let programs: Vec<_> = targets.iter().map(|target| source::program(self, target, diagnostics)).collect();
+        let mut engines: Vec<Engine> = overrides.iter().map(Engine::new).collect();
+        let mut build = Build::default();
+        let mut names = FxHashSet::default();
+        for (target, program) in targets.iter().zip(&programs) {
+            let engine = &mut engines[paths.iter().position(|path| *path == self.overrides_of(target)).unwrap_or(0)];
+            let first = diagnostics.len();
+            let built = source::units(self, target, program.as_ref(), engine, diagnostics);
+            let mut units = built.map_err(|error| diagnostics.push(error)).unwrap_or_default();
+            self.blame(&mut diagnostics[first..], Some(&target.source));
+            build.inputs.extend(units.iter().filter_map(|unit| Some(unit.input.as_ref()?.0.path.clone())));
+            if has_errors(diagnostics) {
+                continue;
+            }
+            amend::apply(self, target, &mut units, diagnostics);
+            diagnostics.extend(self.faults(&units));
+            for keys in target.outputs.iter() {
+                diagnostics.extend(output::add(self, keys, &units, &mut build).err());
+            }
+            build
+                .crds
+                .extend(units.into_iter().flat_map(|unit| unit.crds).filter(|crd| names.insert(crd.name().to_owned())));
+        }
+        if !has_errors(diagnostics) {
+            diagnostics.extend(engines.into_iter().flat_map(Engine::finish));
+            diagnostics.extend(self.helm_budget(&build.crds));
+        }
+        build
+    }
+
+    fn overrides_of(&self, target: &Target) -> Option<PathBuf> {
+        let named = target.overrides.as_ref().or(self.file.overrides.as_ref()).map(|path| self.root.join(&path.value));
+        named.or_else(|| Some(self.root.join(DEFAULT_OVERRIDES)).filter(|path| path.exists()))
+    }
+
+    /// An error with no place of its own, such as a missing file, gets the line that led to it.
+    fn blame<T>(&self, diagnostics: &mut [Diagnostic], line: Option<&crate::yaml::Spanned<T>>) {
+        for diagnostic in
+            diagnostics.iter_mut().filter(|diagnostic| diagnostic.level == Level::Error && diagnostic.span.is_none())
+        {
+            diagnostic.span = line.map(|line| line.span(&self.source));
+        }
+    }
+
+    fn faults(&self, units: &[Unit]) -> Vec<Diagnostic> {
+        let pairs: Vec<(Option<&Crd>, &Crd)> = units.iter().flat_map(Unit::pairs).collect();
+        validate::before_writing(&pairs, &self.file.size)
+    }
+
+    fn helm_budget(&self, crds: &[Crd]) -> Option<Diagnostic> {
+        self.file.size.helm?;
+        let texts: Vec<String> =
+            crds.iter().map(|crd| output::yaml_documents(std::slice::from_ref(crd), self.release)).collect();
+        Helm::estimate(&texts.iter().map(String::as_str).collect::<Vec<_>>()).diagnostic(&self.file.size)
+    }
+
+    /// What the API server would make of the project's sample resources.
+    pub fn sample_faults(&self, crds: &[Crd]) -> Vec<Diagnostic> {
+        let mut diagnostics = Vec::new();
+        for pattern in self.file.samples.iter() {
+            let first = diagnostics.len();
+            let files = input::expand(&self.root, &[&pattern.value], &mut diagnostics);
+            self.blame(&mut diagnostics[first..], Some(pattern));
+            let manifests = input::load(files, &mut diagnostics);
+            let resources = validate::resources(crds, manifests.iter().map(|(_, manifest)| manifest));
+            if resources.checked == 0 && diagnostics.len() == first {
+                let warning = Diagnostic::warning("no resource here is of a kind that the project defines");
+                diagnostics.push(warning.at(pattern.span(&self.source)).help("check their apiVersion and kind"));
+            }
+            diagnostics.extend(resources.faults.into_iter().map(|fault| fault.diagnostic));
+        }
+        diagnostics
+    }
+}
