@@ -256,12 +256,14 @@ fn users_text_stays_text_in_every_format() {
     }
     let sandbox = Sandbox::new();
     compare(&sandbox, &pairs);
+    let colours = regex::Regex::new("\u{1b}\\[[0-9]+m").unwrap();
+    let ours = regex::Regex::new(r"`[^`<\n]+`|<code>[^<`*\[\\@|\n]*</code>|(?m)^</?details>.*|^## |(?m)^### ").unwrap();
     for format in ["text", "unified", "json", "json-patch", "markdown", "github"] {
         let mut command = crate::support::crdforge(&sandbox.path(""));
         command.env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1").args(["diff", "old.json", "new.json", "-f", format]);
         let coloured = crate::support::capture(&mut command, b"").expect(1).stdout;
         let out = sandbox.run(&["diff", "old.json", "new.json", "--format", format]).expect(1).stdout;
-        assert_eq!(regex::Regex::new("\u{1b}\\[[0-9]+m").unwrap().replace_all(&coloured, ""), out);
+        assert_eq!(colours.replace_all(&coloured, ""), out);
         assert_eq!(coloured != out, matches!(format, "text" | "unified"));
         assert!(out.contains("team"), "{format} shows none of the text");
         for line in out.lines() {
@@ -273,8 +275,6 @@ fn users_text_stays_text_in_every_format() {
             assert!(if format == "github" { is_ours } else { !line.trim_start().starts_with("::") }, "{line}");
         }
         if format == "markdown" {
-            let ours = regex::Regex::new(r"`[^`<\n]+`|<code>[^<`*\[\\@|\n]*</code>|(?m)^</?details>.*|^## |(?m)^### ")
-                .unwrap();
             let prose = ours.replace_all(&out, "");
             assert!(!prose.contains(['<', '`', '@', '[', '#', '*', '\\']), "{prose}");
         }
