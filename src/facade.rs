@@ -127,7 +127,7 @@ impl CrdBuilder {
         let resource = Resource {
             group: &self.group,
             kind: &self.kind,
-            plural: self.plural.clone().unwrap_or_else(|| generator::plural(&self.kind)),
+            plural: self.plural.clone().unwrap_or_else(|| generator::plural(&self.kind, Release::DEFAULT)),
             cluster_scoped: self.cluster_scoped,
             versions: vec![ResourceVersion {
                 name: &self.version,

@@ -13,9 +13,10 @@ mod templates;
 mod webhook;
 
 pub use crd::STAMP;
+pub use document::{header, push_document};
 pub use invocation::{Invocation, Output};
 pub use kinds::{Api, Settings};
 pub use plural::plural;
-pub use run::{Context, header, other_release, push_document, run};
+pub use run::{Context, other_release, run};
 pub use schemapatch::manifests;
 pub use templates::from_templates;

@@ -178,7 +178,7 @@ fn from_json_schema(
         match resources.iter_mut().find(|(known, _)| known.group == entry.group && known.kind == *entry.kind) {
             Some((known, _)) => known.versions.push(version),
             None => {
-                let plural = entry.plural.clone().unwrap_or_else(|| generator::plural(&entry.kind));
+                let plural = entry.plural.clone().unwrap_or_else(|| generator::plural(&entry.kind, project.release));
                 let cluster_scoped = entry.scope == Scope::Cluster;
                 resources.push((
                     Resource {
