@@ -4,15 +4,18 @@ use std::path::Path;
 
 use super::console::Console;
 use super::project::Versions;
-use super::write;
+use super::{findings, write};
+use crate::crd::Crd;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::plan::{self, OutputFile};
-use crate::project::{self, FILE_NAMES};
-use crate::source::display_path;
+use crate::infer;
+use crate::manifest::Manifest;
+use crate::plan::OutputFile;
+use crate::project::{self, DEFAULT_OVERRIDES, FILE_NAMES};
 
 const EXAMPLES: &str = "\
 Examples:
   crdforge init && crdforge check   Adopt the CRDs of this repository, and see that nothing differs
+  crdforge init --infer crds/       Write the overrides that give these hand-pruned CRDs
   crdforge init --schemas           Refresh the schemas for editors after an upgrade";
 
 #[derive(clap::Args)]
@@ -24,20 +27,30 @@ pub struct Args {
     /// Write only the JSON Schemas that editors use for crdforge's own files
     #[arg(long)]
     schemas: bool,
+    /// Write only a schemapatch-config.yaml: the one that gives these pruned CRDs
+    #[arg(long, num_args = 1.., value_name = "PATH", conflicts_with = "schemas")]
+    infer: Vec<String>,
+    /// The same CRDs before they were pruned [default: the built-in upstream types]
+    #[arg(long, num_args = 1.., value_name = "PATH", requires = "infer")]
+    from: Vec<String>,
 }
 
 pub fn run(args: Args, versions: Versions, console: &mut Console) -> Result<()> {
     let root = Path::new(".");
     if args.schemas {
-        return create(project::schema_files(root), console);
+        return write::create(project::schema_files(root), console);
     }
-    if let Some(existing) = FILE_NAMES.iter().find(|name| Path::new(name).exists()).filter(|_| !args.force) {
+    let names: &[&str] = if args.infer.is_empty() { &FILE_NAMES } else { &[DEFAULT_OVERRIDES] };
+    if let Some(existing) = names.iter().find(|name| Path::new(name).exists()).filter(|_| !args.force) {
         return Err(Diagnostic::error(format!("{existing} exists already")).help("pass --force to replace it"));
+    }
+    if !args.infer.is_empty() {
+        return infer_overrides(&args, versions, root, console);
     }
     let mut notes = Vec::new();
     let proposal = project::propose(root, versions.release, versions.kubernetes.unwrap_or_default(), &mut notes);
     console.report_all(notes);
-    create(proposal.files, console)?;
+    write::create(proposal.files, console)?;
     console.status(match proposal.is_current {
         true => "next: `crdforge check` shows that it gives your CRDs, and `crdforge accept` records them",
         false => "next: `crdforge generate` writes the CRDs, and `crdforge accept` records them",
@@ -45,14 +58,26 @@ pub fn run(args: Args, versions: Versions, console: &mut Console) -> Result<()> 
     Ok(())
 }
 
-fn create(files: Vec<OutputFile>, console: &mut Console) -> Result<()> {
-    let mut diagnostics = Vec::new();
-    let plan = plan::inspect(files, &mut diagnostics);
-    console.report_all(diagnostics);
-    if !console.failed() {
-        write::write(&plan)?
-            .iter()
-            .for_each(|pending| console.status(format!("wrote {}", display_path(&pending.file.path()))));
+fn infer_overrides(args: &Args, versions: Versions, root: &Path, console: &mut Console) -> Result<()> {
+    fn crds(manifests: &[Manifest]) -> Vec<&Crd> {
+        manifests.iter().flat_map(|manifest| &manifest.crds).collect()
     }
-    Ok(())
+    let pruned = findings::load(&args.infer, console)?;
+    let unpruned = (!args.from.is_empty()).then(|| findings::load(&args.from, console)).transpose()?;
+    if console.has_errors() {
+        return Ok(());
+    }
+    let inferred = match &unpruned {
+        Some(unpruned) => infer::from_crds(&crds(&pruned), &crds(unpruned), versions.kubernetes),
+        None => infer::from_catalogue(&crds(&pruned), versions.kubernetes),
+    };
+    console.report_all(inferred.warnings);
+    if inferred.config.is_empty() {
+        console.status("nothing was pruned, so there are no overrides");
+    }
+    let baseline = inferred.kubernetes.map(|version| format!("# For the built-in types of Kubernetes {version}.\n"));
+    write::create(
+        vec![OutputFile::new(root, DEFAULT_OVERRIDES, baseline.unwrap_or_default() + &inferred.config)],
+        console,
+    )
 }

@@ -2,10 +2,12 @@
 
 mod console;
 mod diff;
+mod explain;
 mod findings;
 mod generators;
 mod init;
 mod pass_on;
+mod patch;
 mod progress;
 mod project;
 mod render;
@@ -61,12 +63,16 @@ enum Command {
     /// Record the current API in the snapshots
     #[command(after_help = "Example:\n  crdforge generate && crdforge accept")]
     Accept(project::AcceptArgs),
+    /// Apply the overrides to existing CRDs, from any generator
+    Patch(patch::Args),
     /// Say what changed between two sets of CRDs, and whether it breaks anyone
     Diff(diff::Args),
     /// Say whether the API server would take these CRDs, and these resources whole
     Validate(validate::Args),
     /// Measure CRDs against the limits of kubectl, etcd and Helm, and show where the bytes go
     Size(size::Args),
+    /// Say why a field is or is not there, or list a type's fields
+    Explain(explain::Args),
     /// Write a crdforge.yaml that fits this repository
     Init(init::Args),
     /// Print a shell's completion script
@@ -84,6 +90,8 @@ fn dispatch(cli: Cli, console: &mut Console) -> Result<()> {
         Some(Command::Generate(args)) => project::generate(args, versions, console),
         Some(Command::Check(args)) => project::check(args, versions, console),
         Some(Command::Accept(args)) => project::accept(args, versions, console),
+        Some(Command::Patch(args)) => patch::run(args, versions.kubernetes, console),
+        Some(Command::Explain(args)) => explain::run(args, versions, console),
         Some(Command::Init(args)) => init::run(args, versions, console),
         Some(Command::Completions { shell }) => shell::completions(shell, Cli::command(), console),
         Some(Command::Man) => shell::man(Cli::command(), console),

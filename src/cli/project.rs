@@ -40,6 +40,10 @@ pub struct Versions {
 }
 
 impl Args {
+    pub fn exists(&self) -> bool {
+        self.project.is_some() || Project::find().is_some()
+    }
+
     pub fn open(&self, versions: Versions, console: &mut Console) -> Result<Project> {
         let path = self.project.clone().or_else(Project::find).ok_or_else(|| {
             Diagnostic::error("there is no crdforge.yaml here or in a folder above")

@@ -10,7 +10,7 @@ use tempfile::TempPath;
 use super::console::Console;
 use crate::diagnostic::{Diagnostic, Level, Result};
 use crate::diff::unified;
-use crate::plan::{Pending, State};
+use crate::plan::{self, OutputFile, Pending, State};
 use crate::source::display_path;
 
 fn outdated(plan: &[Pending]) -> Vec<&Pending> {
@@ -32,6 +32,19 @@ pub fn write(plan: &[Pending]) -> Result<Vec<&Pending>> {
             .map_err(|failure| failed(pending, failure.error).help("run again to finish"))?;
     }
     Ok(outdated)
+}
+
+/// Writes the files and names those that changed, unless the run has failed.
+pub fn create(files: Vec<OutputFile>, console: &mut Console) -> Result<()> {
+    let mut diagnostics = Vec::new();
+    let plan = plan::inspect(files, &mut diagnostics);
+    console.report_all(diagnostics);
+    if !console.failed() {
+        write(&plan)?
+            .iter()
+            .for_each(|pending| console.status(format!("wrote {}", display_path(&pending.file.path()))));
+    }
+    Ok(())
 }
 
 fn stage(pending: &Pending) -> std::io::Result<TempPath> {

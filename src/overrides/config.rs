@@ -171,15 +171,13 @@ impl Reader<'_> {
             Ok(body) => body,
             Err(error) => return self.report(error),
         };
-        let scoped = key.find(":.").filter(|_| !key.starts_with('.')).map(|at| (&key[..at], &key[at + 1..]));
-        if let Some((scope, path)) = scoped.or(key.starts_with('.').then_some(("", key))) {
+        if let Some(((crd, version), path)) = SchemaPath::scoped(key) {
             let Some(pattern) = Pattern::parse(path) else {
                 let error = Diagnostic::error(format!("`{path}` is not a schema path")).at(span);
                 return self
                     .report(error.help("write it like .spec.containers[*].name; `*` is any field and `**` any depth"));
             };
             let pin = body.go_type.take_if(|_| !pattern.has_wildcards()).map(|name| self.word(&name));
-            let (crd, version) = scope.split_once('/').unwrap_or((scope, ""));
             let [crd, version] = [crd, version].map(|name| (!name.is_empty()).then(|| name.into()));
             return overrides.paths.push(PathRule { crd, version, pattern, pin, body: self.body(body, span) });
         }

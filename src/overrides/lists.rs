@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::data::Text;
 use crate::diagnostic::Diagnostic;
-use crate::schema::{Edit, Member, NamedType, Schema};
+use crate::schema::{Edit, Schema};
 
 pub fn drop_map_markers(schema: &mut Schema) {
     if schema.list_type.as_deref() == Some("map") {
@@ -36,7 +36,7 @@ pub fn mend(before: &Schema, after: &mut Arc<Schema>, parent: &Schema, name: Opt
     };
     let cause = cause.or_else(|| last_edit(items));
     let marker = "additionalMarkers: [kubebuilder:validation:DropListMapMarkers]";
-    let (list, help) = match parent.origin.named.as_deref().zip(name).and_then(|(named, name)| owner(named, name)) {
+    let (list, help) = match parent.origin.named.as_deref().zip(name).and_then(|(named, name)| named.owner_of(name)) {
         Some((owner, field)) => (
             format!("{}.{field}", owner.short_name()),
             format!("say so outright:\n{}:\n  fieldOverrides:\n    {field}:\n      {marker}", owner.name),
@@ -54,14 +54,4 @@ pub fn mend(before: &Schema, after: &mut Arc<Schema>, parent: &Schema, name: Opt
             .at(cause)
             .help(help),
     )
-}
-
-/// The named struct that declares a property, and its Go name there.
-fn owner<'a>(named: &'a NamedType, property: &Text) -> Option<(&'a NamedType, &'a Text)> {
-    named.fields().iter().find_map(|member| match member {
-        Member::Field { go_name, json_name } => {
-            (json_name == property && !named.name.is_empty()).then_some((named, go_name))
-        }
-        Member::Inline { inlined, .. } => owner(inlined, property),
-    })
 }

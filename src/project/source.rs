@@ -13,6 +13,7 @@ use crate::input::{self, InputFile};
 use crate::lift::{Resource, ResourceVersion, Templates};
 use crate::manifest::{Manifest, Rewrite};
 use crate::overrides::Engine;
+use crate::patch;
 use crate::source::Source;
 
 /// The CRDs that share a file in a folder output.
@@ -131,20 +132,8 @@ fn from_crds(
 ) -> Vec<Unit> {
     let mut manifests = input::load(input::expand(&project.root, patterns, diagnostics), diagnostics);
     manifests.retain(|(_, manifest)| !manifest.crds.is_empty());
-    let patched = manifests
-        .iter()
-        .map(|(_, manifest)| {
-            manifest
-                .crds
-                .iter()
-                .cloned()
-                .map(|mut crd| {
-                    engine.apply(&mut crd);
-                    crd
-                })
-                .collect()
-        })
-        .collect();
+    let patched = patch::manifests(&mut manifests, None, engine, diagnostics);
+    let patched = patched.into_iter().map(|crds| crds.into_iter().map(|patched| patched.crd).collect()).collect();
     edits(patched, manifests, Rewrite::ChangedLines)
 }
 

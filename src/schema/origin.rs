@@ -81,6 +81,24 @@ impl NamedType {
     pub fn fields(&self) -> &[Member] {
         self.underlying.as_ref().map_or(&self.members, |underlying| underlying.fields())
     }
+
+    /// The structs that this one inlines directly.
+    pub fn inlined(&self) -> impl Iterator<Item = &NamedType> {
+        self.fields().iter().filter_map(|member| match member {
+            Member::Inline { inlined, .. } => Some(&**inlined),
+            Member::Field { .. } => None,
+        })
+    }
+
+    /// The named struct that declares a property, and its Go name there.
+    pub fn owner_of(&self, property: &Text) -> Option<(&NamedType, &Text)> {
+        self.fields().iter().find_map(|member| match member {
+            Member::Field { go_name, json_name } => {
+                (json_name == property && !self.name.is_empty()).then_some((self, go_name))
+            }
+            Member::Inline { inlined, .. } => inlined.owner_of(property),
+        })
+    }
 }
 
 impl Member {

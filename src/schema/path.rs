@@ -13,6 +13,14 @@ impl SchemaPath {
         SchemaPath(self.0.iter().cloned().chain([step.cloned()]).collect())
     }
 
+    /// Splits `CRD/VERSION:PATH` into the two names, empty if left out, and the path's text.
+    /// `None` if there is no path in it.
+    pub fn scoped(text: &str) -> Option<((&str, &str), &str)> {
+        let (scope, path) = if text.starts_with('.') { ("", text) } else { text.split_at(text.find(":.")? + 1) };
+        let scope = scope.strip_suffix(':').unwrap_or(scope);
+        Some((scope.split_once('/').unwrap_or((scope, "")), path))
+    }
+
     /// Reads what `Display` writes. `None` if the text is not a path.
     pub fn parse(text: &str) -> Option<SchemaPath> {
         let mut steps = Vec::new();

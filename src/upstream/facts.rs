@@ -24,8 +24,10 @@ pub struct Fact {
     pub form: &'static str,
     /// A JSON object, or empty.
     pub keywords: &'static str,
-    pub since: u8,
-    pub until: u8,
+    /// Whether the type has had this field in all the versions asked about.
+    pub lasting: bool,
+    since: u8,
+    until: u8,
 }
 
 /// Sorted by name.
@@ -86,6 +88,13 @@ impl Entry {
                 None => fields.push(fact),
             }
         }
+        if let Some(first) = fields.iter().map(|fact| fact.since).min().filter(|_| version.is_none()) {
+            let last = fields.iter().map(|fact| fact.until).max();
+            for fact in &mut fields {
+                fact.lasting = fact.since == first && Some(fact.until) == last;
+                fact.required &= fact.lasting;
+            }
+        }
         fields
     }
 
@@ -111,7 +120,7 @@ impl Fact {
         };
         let required = json_name.is_some_and(|name| name.ends_with('!'));
         let json_name = json_name.map(|name| name.trim_end_matches('!'));
-        Fact { go_name, json_name, required, form: next_word(&mut line), keywords: line, since, until }
+        Fact { go_name, json_name, required, form: next_word(&mut line), keywords: line, lasting: true, since, until }
     }
 
     fn holds_in(&self, version: Option<Kubernetes>) -> bool {

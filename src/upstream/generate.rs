@@ -5,7 +5,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::compat::Release;
-use crate::diagnostic::Level;
 use crate::go::{DEFAULT_BUILD_TAG, Options, Program, Types};
 use crate::lower::{Conflicts, Depths, Lowerer};
 use crate::model::{Model, Node, Shape, TypeId};
@@ -29,8 +28,7 @@ fn catalogue(modules: &[(u8, impl AsRef<Path>)], packages: &[String]) -> String 
         }
     }
     let mut text = HEADER.to_owned();
-    for lines in types.values_mut() {
-        lines.sort_by_key(|line| line.text.starts_with('\t'));
+    for lines in types.values() {
         for line in lines {
             text += &line.text;
             if line.since > modules[0].0 {
@@ -45,17 +43,20 @@ fn catalogue(modules: &[(u8, impl AsRef<Path>)], packages: &[String]) -> String 
     text
 }
 
-/// A line that the previous version had is extended; a new one follows the line that precedes it in Go.
+/// A line that the previous version had is extended. A new one follows the older lines of its field,
+/// or else the field before it in Go.
 fn merge(lines: &mut Vec<Line>, texts: Vec<String>, minor: u8) {
     let mut next = 0;
     for text in texts {
-        let kept = lines.iter().position(|line| line.text == text && line.until + 1 == minor);
-        next = kept.unwrap_or(next);
-        match kept {
-            Some(index) => lines[index].until = minor,
-            None => lines.insert(next, Line { text, since: minor, until: minor }),
+        let older = lines.iter().rposition(|line| line.text.split(' ').next() == text.split(' ').next());
+        next = older.map_or(next, |index| index + 1);
+        match older.map(|index| &mut lines[index]).filter(|line| line.text == text && line.until + 1 == minor) {
+            Some(line) => line.until = minor,
+            None => {
+                lines.insert(next, Line { text, since: minor, until: minor });
+                next += 1;
+            }
         }
-        next += 1;
     }
 }
 
@@ -81,9 +82,9 @@ fn lines_by_type(module: &Path, packages: &[String]) -> BTreeMap<String, Vec<Str
     sound.collect()
 }
 
+/// A marker that does not suit its field is a fault too, but leaves the field its type.
 fn is_sound(schema: &Schema) -> bool {
-    schema.origin.faults.iter().all(|fault| fault.level == Level::Note)
-        && schema.children().all(|(_, child)| is_sound(child))
+    (schema.origin.faults.is_empty() || schema.kind.is_some()) && schema.children().all(|(_, child)| is_sound(child))
 }
 
 fn lines(model: &Model, id: TypeId, lowered: &Schema) -> Vec<String> {

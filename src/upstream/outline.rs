@@ -58,17 +58,13 @@ impl Outlines {
     /// Files the properties of `entry` under the next type, and counts the lasting ones. `uses`
     /// learns the short name of each field's type, and whether it is inlined.
     fn index(&mut self, entry: &Entry, version: Option<Kubernetes>, uses: &mut FxHashSet<(&str, bool)>) -> usize {
-        let fields = entry.fields(version);
-        let first = fields.iter().map(|fact| fact.since).min().unwrap_or_default();
-        let last = fields.iter().map(|fact| fact.until).max().unwrap_or_default();
         let mut lasting = 0;
-        for fact in fields {
+        for fact in entry.fields(version) {
             uses.insert((fact.form.rsplit(['.', ']']).next().unwrap_or_default(), fact.json_name.is_none()));
             lasting += match fact.json_name {
                 Some(name) => {
-                    let is_lasting = version.is_some() || (fact.since, fact.until) == (first, last);
-                    self.by_property.entry(name).or_default().push((self.types.len(), is_lasting));
-                    usize::from(is_lasting)
+                    self.by_property.entry(name).or_default().push((self.types.len(), fact.lasting));
+                    usize::from(fact.lasting)
                 }
                 None => entry.resolve(fact.form).map_or(0, |inlined| self.index(inlined, version, uses)),
             };

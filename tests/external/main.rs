@@ -1,5 +1,7 @@
 //! Suites that need more than Rust. A missing tool fails them; docs/contributing.md lists the tools.
 
+#[path = "../support/builtin.rs"]
+mod builtin;
 #[path = "../support/changes.rs"]
 mod changes;
 #[path = "../support/mutate.rs"]
@@ -12,6 +14,7 @@ mod cel;
 mod cel_grammar;
 mod diff;
 mod size;
+mod upstream;
 mod validate;
 
 use std::path::PathBuf;

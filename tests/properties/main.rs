@@ -1,5 +1,7 @@
 //! Seeded, quick property tests of the real binary.
 
+#[path = "../support/builtin.rs"]
+mod builtin;
 #[path = "../support/changes.rs"]
 mod changes;
 #[path = "../support/mutate.rs"]
@@ -8,4 +10,5 @@ mod mutate;
 mod support;
 
 mod diff;
+mod patch;
 mod validate;

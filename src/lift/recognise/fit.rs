@@ -132,7 +132,9 @@ impl Fit {
         } else if is_whole && shared > LARGE {
             (true, true)
         } else if is_whole && is_vouched {
-            (is_alone || shared > 1 || has_same_topology, false)
+            // People copy a comment or two into a struct of their own, but seldom all of them.
+            let is_verbatim = self.titled || agreeing == described;
+            (is_alone || is_verbatim && (shared > 1 || has_same_topology), false)
         } else if is_whole && described > 0 {
             (false, is_alone && agreeing > 0)
         } else if is_whole {

@@ -1,0 +1,191 @@
+//! The built-in types against Go source and the API server, and `patch` against real CRDs.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::{Map, Value, json};
+
+use crate::apiserver::server;
+use crate::builtin::{data, generated, patched, random_overrides, reference, template, versions};
+use crate::support::{Sandbox, capture};
+
+const SPEC: &str = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
+
+fn corpus(name: &str) -> String {
+    crate::shared().join("corpus").join(name).display().to_string()
+}
+
+fn read(path: impl Into<PathBuf>) -> String {
+    std::fs::read_to_string(path.into()).unwrap()
+}
+
+/// Each file's name and text.
+fn files(folder: impl Into<PathBuf>) -> Vec<(String, String)> {
+    let entries = std::fs::read_dir(folder.into()).unwrap().map(Result::unwrap);
+    let mut files: Vec<_> =
+        entries.map(|entry| (entry.file_name().into_string().unwrap(), read(entry.path()))).collect();
+    files.sort();
+    files
+}
+
+fn assert_accepted(crds: &[Value]) {
+    for (crd, verdict) in crds.iter().zip(server().crd_verdicts(crds)) {
+        assert!(verdict.accepted, "{}: {}", crd["metadata"]["name"], verdict.message);
+    }
+}
+
+fn strip_descriptions(value: &mut Value) {
+    if let Value::Object(entries) = value {
+        entries.retain(|key, value| key != "description" || !value.is_string());
+        entries.values_mut().for_each(strip_descriptions);
+    }
+}
+
+/// A Go module whose one resource has these fields in its spec, on the k8s.io/api of a built-in version.
+fn go_module(kubernetes: &str, fields: &str) -> Sandbox {
+    let minor = &kubernetes[2..];
+    let table = include_str!("../../src/upstream/version.rs").split_once(&format!("({minor}, ")).unwrap().1;
+    let patch = table.split_once(')').unwrap().0;
+    let modules = ["api", "apimachinery"].map(|name| format!("k8s.io/{name}@v0.{minor}.{patch}"));
+    let sandbox = Sandbox::new();
+    // An older Go unpacks the modules before it fails, and crdforge says so if they are missing.
+    capture(Command::new("go").current_dir(sandbox.path("")).args(["mod", "download"]).args(&modules), b"");
+    let required = modules.join("\n").replace('@', " ");
+    sandbox.write("go.mod", format!("module example.com/w\ngo 1.21\nrequire (\n{required}\n)\n"));
+    let head = "// +groupName=example.com\npackage v1\nimport (\ncorev1 \"k8s.io/api/core/v1\"\n\
+                metav1 \"k8s.io/apimachinery/pkg/apis/meta/v1\"\n)\ntype Widget struct {\n\
+                metav1.TypeMeta `json:\",inline\"`\nmetav1.ObjectMeta `json:\"metadata\"`\nSpec Spec `json:\"spec\"`\n}\n";
+    sandbox.write("v1/types.go", format!("{head}type Spec struct {{\n{fields}\n}}\n"));
+    sandbox
+}
+
+fn from_go(module: &Sandbox, overrides: &str) -> String {
+    module.write("overrides.yaml", overrides);
+    let arguments =
+        ["crd:generateEmbeddedObjectMeta=true", "paths=./v1", "typeOverrides=overrides.yaml", "output:stdout"];
+    module.run(&arguments).expect(0).stdout
+}
+
+#[test]
+fn the_built_in_pod_spec_is_that_of_the_go_source() {
+    for version in versions() {
+        let theirs = from_go(&go_module(&version, "corev1.PodSpec `json:\",inline\"`"), "");
+        let [mut theirs, mut ours] = [theirs, generated(reference("PodSpec"), &version, "")]
+            .map(|crd| data(&crd).pointer(SPEC).unwrap().clone());
+        strip_descriptions(&mut theirs);
+        strip_descriptions(&mut ours);
+        assert!(ours["properties"]["containers"].is_object() && ours == theirs, "{version}");
+    }
+}
+
+#[test]
+fn go_source_with_overrides_equals_its_plain_crd_patched() {
+    let holders = [
+        "Template corev1.PodTemplateSpec `json:\"template\"`\nReplicas int32 `json:\"replicas\"`",
+        "corev1.PodSpec `json:\",inline\"`\nTimeout int32 `json:\"timeout\"`",
+        "// Ours.\nSidecars []corev1.Container `json:\"sidecars\"`\n// Ours.\nToken corev1.SecretKeySelector `json:\"token\"`\n\
+         // Ours.\nSettings corev1.ConfigMapKeySelector `json:\"settings\"`\n// Ours.\nPull corev1.LocalObjectReference `json:\"pull\"`\n\
+         // Ours.\nLimits corev1.ResourceRequirements `json:\"limits\"`\n// Ours.\nCheck corev1.Probe `json:\"check\"`",
+    ];
+    let mut rng = fastrand::Rng::with_seed(1);
+    for version in versions() {
+        for fields in holders {
+            let (module, overrides) = (go_module(&version, fields), random_overrides(&mut rng));
+            let by_patch = patched(&from_go(&module, ""), &overrides);
+            assert!(data(&by_patch) == data(&from_go(&module, &overrides)), "{version}\n{fields}\n{overrides}");
+        }
+    }
+}
+
+#[test]
+fn the_server_accepts_every_built_in_type() {
+    let catalogue = include_str!("../../src/upstream/catalogue.txt");
+    for version in versions() {
+        let is_in = |line: &&str| {
+            let bound = |word| line.split_once(word).map(|(_, rest): (_, &str)| &rest[..4]);
+            bound(" since ").is_none_or(|since| *since <= *version)
+                && bound(" until ").is_none_or(|until| *version <= *until)
+        };
+        let names: Vec<&str> = catalogue.lines().filter(|line| line.starts_with("k8s.io")).filter(is_in).collect();
+        assert!(names.len() > 400);
+        let sandbox = Sandbox::new();
+        for (index, some) in names.chunks(25).enumerate() {
+            let property = |line: &&str| {
+                let name = line.split(' ').next().unwrap();
+                (name.replace(['/', '.'], "_"), json!({ "$ref": name }))
+            };
+            let spec = json!({ "type": "object", "properties": some.iter().map(property).collect::<Map<_, _>>() });
+            sandbox.write(&format!("api/{index}.json"), template(&format!("types{index}"), spec).to_string());
+        }
+        sandbox.write("crdforge.yaml", "targets: [{source: {templates: api}, outputs: [{folder: out}]}]");
+        sandbox.write("schemapatch-config.yaml", "'.': {maxDescLen: 0}");
+        sandbox.run(&["generate", "--kubernetes", &version]).expect(0);
+        assert_accepted(&files(sandbox.path("out")).iter().map(|(_, text)| data(text)).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn the_server_accepts_a_masked_pod_spec_of_every_version() {
+    let overrides = read(corpus("knative/schemapatch-config.yaml"));
+    let masked = |version: &String| data(&generated(reference("PodSpec"), version, &overrides));
+    assert_accepted(&versions().iter().map(masked).collect::<Vec<_>>());
+}
+
+#[test]
+fn patching_gives_the_masked_corpus_and_then_nothing_new() {
+    let (sandbox, config) = (Sandbox::new(), corpus("knative/schemapatch-config.yaml"));
+    let masked = files(corpus("knative/masked"));
+    assert_eq!(masked.len(), 7);
+    for (from, to) in [(corpus("knative/unmasked").as_str(), "once"), ("once", "twice")] {
+        sandbox.run(&["patch", from, "--config", &config, "--out", to]).expect(0);
+        assert!(files(sandbox.path(to)) == masked, "{to}");
+    }
+}
+
+#[test]
+fn a_newer_crd_loses_the_list_map_markers_that_its_mask_breaks() {
+    let (crd, config) = (corpus("knative/unmasked-k8s-1.30/service.yaml"), corpus("knative/schemapatch-config.yaml"));
+    let run = Sandbox::new().run(&["patch", &crd, "--config", &config]).expect(0);
+    assert!(run.stderr.contains("dropped the list-map markers of PodSpec.Containers"), "{}", run.stderr);
+    assert_accepted(&[data(&run.stdout)]);
+}
+
+#[test]
+fn empty_overrides_leave_real_manifests_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.write("empty.yaml", "");
+    sandbox.run(&["patch", &corpus("manifests"), "--config", "empty.yaml", "--out", "out"]).expect(0);
+    assert!(files(sandbox.path("out")) == files(corpus("manifests")));
+}
+
+#[test]
+fn the_inferred_overrides_give_the_masked_corpus() {
+    let (sandbox, masked, unmasked) = (Sandbox::new(), corpus("knative/masked"), corpus("knative/unmasked"));
+    sandbox.run(&["init", "--infer", &masked, "--from", &unmasked, "--strict"]).expect(0);
+    sandbox.run(&["patch", &unmasked, "--out", "out"]).expect(0);
+    let as_data = |files: Vec<(String, String)>| files.iter().map(|(_, text)| data(text)).collect::<Vec<_>>();
+    assert!(as_data(files(sandbox.path("out"))) == as_data(files(masked)));
+}
+
+/// The folder of a Go module, which is one way to get a project's CRDs at a fixed release.
+fn published(module: &str) -> PathBuf {
+    let sandbox = Sandbox::new();
+    let run = capture(Command::new("go").current_dir(sandbox.path("")).args(["mod", "download", "-json", module]), b"");
+    serde_json::from_str::<Value>(&run.expect(0).stdout).unwrap()["Dir"].as_str().unwrap().into()
+}
+
+#[test]
+fn every_pod_spec_of_published_crds_is_masked() {
+    let crds = [
+        published("github.com/ray-project/kuberay/ray-operator@v1.5.1").join("config/crd/bases"),
+        published("github.com/cloudnative-pg/cloudnative-pg@v1.30.2")
+            .join("config/crd/bases/postgresql.cnpg.io_poolers.yaml"),
+    ];
+    let texts = files(&crds[0]).into_iter().map(|(_, text)| text).chain([read(&crds[1])]);
+    for text in texts {
+        let masked = patched(&text, "k8s.io/api/core/v1.PodSpec: {fieldMask: [Containers, DNSPolicy]}");
+        let count = |text: &str, name: &str| text.matches(&format!(" {name}:\n")).count();
+        assert!(count(&text, "hostPID") > 0);
+        assert_eq!((count(&masked, "hostPID"), count(&masked, "dnsPolicy")), (0, count(&text, "dnsPolicy")));
+    }
+}
