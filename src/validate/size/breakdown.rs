@@ -51,16 +51,18 @@ struct Tally<'a> {
 impl<'a> Tally<'a> {
     fn visit(&mut self, schema: &'a Arc<Schema>, path: &SchemaPath) {
         let weight = self.scale.weigh(schema);
-        if let Some(name) = schema.origin.type_name() {
+        let is_telling = !is_wrapper(&mut self.scale, schema);
+        let name = schema.origin.type_name();
+        if let Some(name) = name.filter(|_| is_telling) {
             add(&mut self.types, name, weight);
         }
         for inlined in inlined_types(schema) {
-            add(&mut self.types, &inlined.name, inlined_weight(&mut self.scale, schema, inlined));
+            let part = inlined_weight(&mut self.scale, schema, inlined);
+            if name.is_none() || !is_nearly_all(part, weight) {
+                add(&mut self.types, &inlined.name, part);
+            }
         }
-        if matches!(path.0.last(), Some(Some(_)))
-            && weight.bytes >= self.least_path
-            && !is_wrapper(&mut self.scale, schema)
-        {
+        if is_telling && matches!(path.0.last(), Some(Some(_))) && weight.bytes >= self.least_path {
             add(&mut self.paths, &path.to_string(), weight);
         }
         schema.children().for_each(|(name, child)| self.visit(child, &path.join(name)));
@@ -69,8 +71,13 @@ impl<'a> Tally<'a> {
 
 /// Nearly all of it is one field, which tells more.
 fn is_wrapper<'a>(scale: &mut Scale<'a>, schema: &'a Arc<Schema>) -> bool {
-    let whole = scale.weigh(schema).bytes;
-    innermost(schema).properties.values().any(|property| scale.weigh(property).bytes * 10 > whole * 9)
+    let whole = scale.weigh(schema);
+    innermost(schema).properties.values().any(|property| is_nearly_all(scale.weigh(property), whole))
+}
+
+/// Two such rows would say the same.
+fn is_nearly_all(part: Weight, whole: Weight) -> bool {
+    part.bytes * 10 > whole.bytes * 9
 }
 
 /// The schema itself, or what the list or map that it is holds.
