@@ -95,6 +95,8 @@ fn lines(model: &Model, id: TypeId, lowered: &Schema) -> Vec<String> {
         if lowered.is_some_and(has_unusable_list_type) {
             (keywords.list_type, keywords.list_map_keys) = (None, Vec::new());
         }
+        // The API server refuses a transition rule below a list, where many types are embedded.
+        keywords.validations.retain(|validation| !validation.rule.contains("oldSelf"));
         if keywords == Schema::default() { form } else { format!("{form} {}", keywords.to_value()) }
     };
     let mut lines = vec![format!("{} {}", definition.name, spelled(&definition.node, Some(lowered)))];

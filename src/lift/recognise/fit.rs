@@ -36,21 +36,28 @@ pub struct Fit {
     weight: usize,
     /// One for each shared property that both describe.
     likenesses: Vec<usize>,
+    /// How many have upstream's pattern, enum or default; and one for the object's map type.
+    constraints: usize,
     /// The object has the type's own description.
     pub titled: bool,
     /// Some shared property seems to be a struct of the user's own.
     strained: bool,
 }
 
-#[derive(PartialEq)]
 enum Confidence {
     No,
     Maybe,
     Yes,
 }
 
-/// Which type `properties`, all or some of those of `object`, come from.
-pub fn judge(outlines: &'static Outlines, object: &Schema, properties: &[Property]) -> Judgement {
+/// Which type `properties`, all or some of those of `object`, come from. `writes_topology` says
+/// that its generator would have kept upstream's map type.
+pub fn judge(
+    outlines: &'static Outlines,
+    object: &Schema,
+    properties: &[Property],
+    writes_topology: bool,
+) -> Judgement {
     let (mut sure, mut possible) = (Vec::new(), Vec::new());
     for (outline, shared, lasting) in outlines.sharing(properties.iter().map(|(name, _)| name.as_str())) {
         let may_be_masked = shared >= 2 && (properties.len() - shared) * 3 <= shared;
@@ -65,7 +72,9 @@ pub fn judge(outlines: &'static Outlines, object: &Schema, properties: &[Propert
     }
     let best = sure.iter().map(Fit::rank).max();
     sure.retain(|fit| Some(fit.rank()) == best);
-    if sure.len() == 1 {
+    // Small references are often copied, comments and all, but without their marker.
+    let lacks_marker = |fit: &Fit| object.map_type.is_none() && fit.upstream.map_type.is_some();
+    if matches!(&sure[..], [fit] if !(writes_topology && fit.shared.len() <= SMALL && lacks_marker(fit))) {
         return Judgement::Is(sure.remove(0));
     }
     let rivals = if sure.is_empty() { possible } else { sure };
@@ -95,6 +104,7 @@ impl Fit {
             missing: outline.lasting - lasting,
             weight: 0,
             likenesses: Vec::new(),
+            constraints: usize::from(is_set_alike(&object.map_type, &upstream.map_type)),
             titled: wording::reaches(SAME, object, upstream),
             strained: false,
         };
@@ -106,6 +116,11 @@ impl Fit {
             };
             let likeness = wording::likeness(ours, theirs);
             let (ours, theirs) = innermost(ours, theirs);
+            fit.constraints += usize::from(
+                is_set_alike(&ours.pattern, &theirs.pattern)
+                    || is_set_alike(&ours.default, &theirs.default)
+                    || !ours.enumeration.is_empty() && ours.enumeration == theirs.enumeration,
+            );
             let common = common_properties(ours, theirs);
             let differs = common < ours.properties.len() || common > 0 && !has_required(ours, theirs);
             fit.strained |= differs && !is_object_meta(theirs) && likeness.is_none_or(|likeness| likeness < SIMILAR);
@@ -120,7 +135,7 @@ impl Fit {
         let (shared, described) = (self.shared.len(), self.likenesses.len());
         let is_whole = is_whole(self.outline, self.missing);
         let is_alone = self.foreign == 0;
-        let has_same_topology = object.map_type.is_some() && object.map_type == self.upstream.map_type;
+        let has_same_topology = is_set_alike(&object.map_type, &self.upstream.map_type);
         let bar = if shared <= SMALL && !has_same_topology { SAME } else { SIMILAR };
         let agreeing = self.likenesses.iter().filter(|likeness| **likeness >= bar).count();
         // An earlier config may have replaced many of a large type's descriptions.
@@ -138,7 +153,7 @@ impl Fit {
         } else if is_whole && described > 0 {
             (false, is_alone && agreeing > 0)
         } else if is_whole {
-            let is_distinctive = if is_alone { self.weight > SMALL } else { shared > SMALL + 1 };
+            let is_distinctive = if is_alone { shared > 1 && self.weight > SMALL } else { shared > SMALL + 1 };
             (is_distinctive && keeps_required, is_alone && (shared > 1 || has_same_topology))
         } else if self.foreign * 3 > shared || shared < 2 {
             (false, false)
@@ -149,8 +164,8 @@ impl Fit {
             (false, false)
         } else {
             let is_anchored = keeps_required && !self.upstream.required.is_empty();
-            let is_telling = is_alone && has_required(object, self.upstream) && self.weight > SMALL;
-            (shared >= LARGE && is_anchored, shared >= LARGE || is_telling)
+            let is_telling = shared >= LARGE || is_alone && self.weight > SMALL;
+            (shared >= LARGE && is_anchored, is_telling && has_required(object, self.upstream))
         };
         match (yes, maybe) {
             (true, _) => Confidence::Yes,
@@ -162,9 +177,9 @@ impl Fit {
     /// Of the types that fit, the highest is the one. A small type that is whole is no likelier
     /// than a larger one that was masked.
     fn rank(&self) -> impl Ord + use<> {
-        let is_exact = self.missing == 0 && self.shared.len() > SMALL;
+        let is_exact = self.missing == 0 && self.weight > SMALL;
         let likeness: usize = self.likenesses.iter().sum();
-        (self.shared.len(), is_exact, self.titled, !self.outline.only_inlined, likeness, self.weight)
+        (self.shared.len(), is_exact, self.titled, !self.outline.only_inlined, self.constraints, likeness, self.weight)
     }
 
     /// Whether what stands below can be trusted to be upstream's, unknown fields and all.
@@ -202,6 +217,10 @@ fn innermost<'a>(mut ours: &'a Schema, mut theirs: &'a Schema) -> (&'a Schema, &
         (ours, theirs) = elements;
     }
     (ours, theirs)
+}
+
+fn is_set_alike<T: PartialEq>(ours: &Option<T>, theirs: &Option<T>) -> bool {
+    ours.is_some() && ours == theirs
 }
 
 fn common_properties(ours: &Schema, theirs: &Schema) -> usize {

@@ -36,13 +36,19 @@ pub enum Verdict {
 /// Sets `origin.named` on each node that is of an upstream type: that of `version`, or else of
 /// any. A pin's type is a canonical name, or any other for a type of the user's own.
 pub fn recognise(root: &mut Arc<Schema>, version: Option<Kubernetes>, pins: &[(&SchemaPath, &str)]) -> Vec<Sighting> {
-    let mut walk = Walk { outlines: Outlines::of(version), pins, path: SchemaPath::default(), sightings: Vec::new() };
+    let (outlines, writes_topology) = (Outlines::of(version), has_topology(root));
+    let mut walk = Walk { outlines, writes_topology, pins, path: SchemaPath::default(), sightings: Vec::new() };
     walk.visit(root, None);
     walk.sightings
 }
 
+fn has_topology(schema: &Schema) -> bool {
+    schema.map_type.is_some() || schema.list_type.is_some() || schema.children().any(|(_, child)| has_topology(child))
+}
+
 struct Walk<'a> {
     outlines: &'static Outlines,
+    writes_topology: bool,
     pins: &'a [(&'a SchemaPath, &'a str)],
     path: SchemaPath,
     sightings: Vec<Sighting>,
@@ -142,7 +148,7 @@ impl Walk<'_> {
         let (mut claims, mut is_titled) = (Vec::new(), false);
         // A struct may inline several.
         while !rest.is_empty() {
-            match fit::judge(self.outlines, node, &rest) {
+            match fit::judge(self.outlines, node, &rest, self.writes_topology) {
                 Judgement::Is(fit) => {
                     rest.retain(|(name, _)| !fit.shared.contains(name));
                     is_titled |= fit.titled;
