@@ -19,6 +19,9 @@
 //!
 //! Words are quoted as in a shell, and `$WORK` is the scratch folder.
 
+#[cfg(unix)]
+#[path = "support/manual.rs"]
+mod manual;
 mod support;
 
 use std::path::Path;
@@ -26,7 +29,7 @@ use std::process::Command;
 
 use libtest_mimic::{Arguments, Trial};
 use serde::Deserialize;
-use support::{Run, Sandbox, capture, crdforge};
+use support::{Run, Sandbox, capture, copy, crdforge};
 
 const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");
 
@@ -36,6 +39,8 @@ fn main() {
         let name = path.strip_prefix(format!("{TESTS}/cases")).unwrap().with_extension("");
         Trial::test(name.display().to_string(), move || Ok(run_case(&std::fs::read_to_string(path)?)?))
     });
+    #[cfg(unix)]
+    let trials = trials.chain(manual::trials());
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
 }
 
@@ -171,17 +176,6 @@ fn keyword_at(crd: &serde_yaml::Value, path: &str, keyword: &str) -> Result<serd
         serde_yaml::Value::Mapping(properties) if keyword == "properties" => properties.keys().cloned().collect(),
         value => value.clone(),
     })
-}
-
-fn copy(from: &Path, to: &Path) {
-    if from.is_dir() {
-        for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
-            copy(&entry.path(), &to.join(entry.file_name()));
-        }
-    } else {
-        std::fs::create_dir_all(to.parent().unwrap()).unwrap();
-        std::fs::write(to, std::fs::read(from).unwrap()).unwrap();
-    }
 }
 
 fn link(target: &str, name: &Path) {

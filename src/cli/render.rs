@@ -39,7 +39,8 @@ fn snippet<'a>(span: &'a Span, annotate: impl FnOnce(Range<usize>) -> Annotation
     let from = text[near..start].rfind('\n').map_or(near, |feed| near + feed + 1);
     let to = text[start..far].find(['\n', '\r']).map_or(far, |feed| start + feed);
     let end = boundary(span.end as usize).clamp(start, to);
-    Snippet::source(&text[from..to])
+    // The renderer spells out the C0 controls but not the C1. `¿` has their length in bytes.
+    Snippet::source(text[from..to].replace(|found| matches!(found, '\u{80}'..='\u{9F}'), "¿"))
         .path(printable(&span.source.name))
         .line_start(span.line())
         .annotation(annotate(start - from..end - from))

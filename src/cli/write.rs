@@ -13,6 +13,11 @@ use crate::diff::unified;
 use crate::plan::{self, OutputFile, Pending, State};
 use crate::source::display_path;
 
+const STAGED_PREFIX: &str = ".crdforge-";
+const STAGED_SUFFIX: &str = ".tmp";
+/// Each claim holds a file descriptor.
+const MOST_CLAIMS: usize = 128;
+
 fn outdated(plan: &[Pending]) -> Vec<&Pending> {
     plan.iter().filter(|pending| !matches!(pending.state, State::Current)).collect()
 }
@@ -22,6 +27,10 @@ fn outdated(plan: &[Pending]) -> Vec<&Pending> {
 pub fn write(plan: &[Pending]) -> Result<Vec<&Pending>> {
     let outdated = outdated(plan);
     let failed = |pending: &Pending, error| Diagnostic::io("write", &pending.file.path(), &error);
+    let mut folders: Vec<&Path> = outdated.iter().map(|pending| folder_of(pending)).collect();
+    folders.sort_unstable();
+    folders.dedup();
+    let _claims: Vec<File> = folders.into_iter().take(MOST_CLAIMS).filter_map(claim).collect();
     let staged: Vec<Result<TempPath>> = outdated
         .par_iter()
         .map(|pending| stage(pending).map_err(|error| failed(pending, error).help("no file was changed")))
@@ -47,14 +56,36 @@ pub fn create(files: Vec<OutputFile>, console: &mut Console) -> Result<()> {
     Ok(())
 }
 
+fn folder_of(pending: &Pending) -> &Path {
+    pending.target.parent().unwrap_or(Path::new("."))
+}
+
+/// Tells other runs that files are being staged in a folder. A run that finds itself alone there
+/// first removes what a killed one left behind.
+fn claim(folder: &Path) -> Option<File> {
+    std::fs::create_dir_all(folder).ok()?;
+    let handle = File::open(folder).ok()?;
+    if handle.try_lock().is_ok() {
+        let is_staged = |name: &str| name.starts_with(STAGED_PREFIX) && name.ends_with(STAGED_SUFFIX);
+        for entry in
+            std::fs::read_dir(folder).ok()?.flatten().filter(|entry| entry.file_name().to_str().is_some_and(is_staged))
+        {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+    handle.lock_shared().ok().map(|()| handle)
+}
+
 fn stage(pending: &Pending) -> std::io::Result<TempPath> {
-    let folder = pending.target.parent().unwrap_or(Path::new("."));
+    let folder = folder_of(pending);
     if matches!(pending.state, State::Missing) && !folder.is_dir() {
         std::fs::create_dir_all(folder)?;
     }
     // `create_new` gives the mode of an ordinary file, where tempfile's own would be 0600.
-    let mut staged =
-        tempfile::Builder::new().prefix(".crdforge-").suffix(".tmp").make_in(folder, |path| File::create_new(path))?;
+    let mut staged = tempfile::Builder::new()
+        .prefix(STAGED_PREFIX)
+        .suffix(STAGED_SUFFIX)
+        .make_in(folder, |path| File::create_new(path))?;
     if let Ok(old) = std::fs::metadata(&pending.target) {
         #[cfg(unix)]
         {

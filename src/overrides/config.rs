@@ -112,10 +112,6 @@ impl Overrides {
         overrides
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.types.is_empty() && self.packages.is_empty() && self.paths.is_empty()
-    }
-
     /// Whether a type, or its package, has an override.
     pub fn has_rule_for(&self, name: &str) -> bool {
         self.types.contains_key(name)

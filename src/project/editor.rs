@@ -44,7 +44,10 @@ fn upstream_types(body: &Value) -> Value {
     let (mut model, mut catalogue) = (Model::default(), Catalogue::new(None));
     let entry = |name: &'static str| {
         let id = catalogue.add(&mut model, name)?;
-        let Shape::Struct(fields) = &model.get(id).node.shape else { return Some((name, body.clone())) };
+        let fields = match &model.get(id).node.shape {
+            Shape::Struct(fields) if !fields.is_empty() => fields,
+            _ => return Some((name, body.clone())),
+        };
         let names: Vec<&str> = fields.iter().map(|field| field.go_name.as_str()).collect();
         let list = json!({ "items": { "examples": names } });
         let keys = json!({ "propertyNames": { "anyOf": [{ "enum": names }, { "type": "string" }] } });

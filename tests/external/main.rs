@@ -13,6 +13,7 @@ mod apiserver;
 mod cel;
 mod cel_grammar;
 mod diff;
+mod project;
 mod size;
 mod upstream;
 mod validate;

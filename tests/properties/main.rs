@@ -10,5 +10,9 @@ mod mutate;
 mod support;
 
 mod diff;
+mod example;
+mod json_schema;
 mod patch;
 mod validate;
+#[cfg(unix)]
+mod writes;

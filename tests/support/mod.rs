@@ -20,6 +20,15 @@ impl Sandbox {
         Sandbox { folder: tempfile::tempdir().unwrap() }
     }
 
+    /// With the project at the root of the repository in it.
+    pub fn with_example() -> Sandbox {
+        let sandbox = Sandbox::new();
+        for name in ["crdforge.yaml", "schemapatch-config.yaml", "api", "crds", "snapshots", ".crdforge"] {
+            copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join(name), &sandbox.path(name));
+        }
+        sandbox
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -69,5 +78,17 @@ impl Run {
     pub fn expect(self, code: i32) -> Run {
         assert_eq!(self.code, code, "wrong exit code\n--- stdout\n{}--- stderr\n{}", self.stdout, self.stderr);
         self
+    }
+}
+
+/// A file, or a folder with all that is in it.
+pub fn copy(from: &Path, to: &Path) {
+    if from.is_dir() {
+        for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
+            copy(&entry.path(), &to.join(entry.file_name()));
+        }
+    } else {
+        std::fs::create_dir_all(to.parent().unwrap()).unwrap();
+        std::fs::write(to, std::fs::read(from).unwrap()).unwrap();
     }
 }

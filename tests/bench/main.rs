@@ -1,0 +1,158 @@
+//! The benchmark. docs/performance.md says how to run it and holds its figures.
+//!
+//! `cargo bench -- [compare] [commands] [scaling] [--table FILE --checkouts DIR [--rows A,B]] [--crds DIR]`
+
+mod measure;
+mod synthetic;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use measure::{Job, Sample};
+
+const CRDFORGE: &str = env!("CARGO_BIN_EXE_crdforge");
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+const ROUNDS: usize = 7;
+/// Our runs are short enough for noise to matter, so each round has several.
+const REPEATS: usize = 5;
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if measure::serve(&arguments) || !arguments.iter().any(|word| word == "--bench") {
+        return;
+    }
+    let option = |name: &str| arguments.iter().position(|word| word == name).map(|at| arguments[at + 1].as_str());
+    let named = |section: &str| arguments.iter().any(|word| word == section);
+    let wanted = |section: &str| named(section) || !["compare", "commands", "scaling"].into_iter().any(named);
+    let scratch = tempfile::tempdir().unwrap();
+    if wanted("compare") {
+        println!(
+            "\n| Project | controller-gen | crdforge | Ratio | I/O floor | Memory, theirs | Ours |\n|---|---|---|---|---|---|---|"
+        );
+        let module = synthetic::go_module(&scratch.path().join("compare"), 30, 20);
+        compare("synthetic", &module, "crd paths=./api/... output:dir={out}", scratch.path());
+        let table = option("--table").map(|path| std::fs::read_to_string(path).unwrap()).unwrap_or_default();
+        for row in table.lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>()) {
+            if option("--rows").is_none_or(|rows| rows.split(',').any(|name| name == row[0])) {
+                let checkouts = Path::new(option("--checkouts").expect("--table needs --checkouts"));
+                compare(row[0], &checkouts.join(row[0]).join(row[3]), row[5], scratch.path());
+            }
+        }
+    }
+    if wanted("commands") {
+        commands(option("--crds"), scratch.path());
+    }
+    if wanted("scaling") {
+        scaling(scratch.path());
+    }
+}
+
+fn files_in(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
+    paths.map(|path| (path.file_name().unwrap().into(), std::fs::read(path).unwrap())).collect()
+}
+
+/// Both programs in turn, each time into an empty folder.
+fn compare(name: &str, folder: &Path, arguments: &str, scratch: &Path) {
+    let job = |program: &str, out: &str| {
+        let out = scratch.join(out);
+        let words = arguments.split(' ').filter(|word| !word.starts_with("typeOverrides="));
+        Job::new(folder, program, words.map(|word| word.replace("{out}", out.to_str().unwrap()))).emptying(out)
+    };
+    let (theirs, ours) = (job("controller-gen", "theirs"), job(CRDFORGE, "ours"));
+    let (mut of_theirs, mut of_ours) = (Vec::new(), Vec::new());
+    theirs.run();
+    for _ in 0..ROUNDS {
+        of_theirs.push(theirs.run());
+        of_ours.extend((0..REPEATS).map(|_| ours.run()));
+    }
+    assert!(files_in(&scratch.join("theirs")) == files_in(&scratch.join("ours")), "{name}: the outputs differ");
+    let (theirs, ours) = (Sample::median(of_theirs), Sample::median(of_ours));
+    let (ratio, floor) = (theirs.milliseconds / ours.milliseconds, floor(folder, arguments, scratch));
+    println!(
+        "| {name} | {} | {} | {ratio:.0} | {floor:.1} ms | {} | {} |",
+        theirs.time(),
+        ours.time(),
+        theirs.memory(),
+        ours.memory()
+    );
+}
+
+/// What `cat` takes to read the named packages, and `cp` to write the output.
+fn floor(folder: &Path, arguments: &str, scratch: &Path) -> f64 {
+    let patterns =
+        arguments.split(' ').filter_map(|word| word.strip_prefix("paths=")).flat_map(|paths| paths.split(';'));
+    let globs = patterns.map(|pattern| folder.join(pattern.replace("...", "**")).join("*.go"));
+    let sources = globs
+        .flat_map(|pattern| glob::glob(pattern.to_str().unwrap()).unwrap())
+        .map(|path| path.unwrap().display().to_string());
+    let read =
+        Job::new(folder, "cat", sources.filter(|path| !path.ends_with("_test.go") && !path.contains("/vendor/")));
+    let write = Job::new(scratch, "cp", ["-r", "ours", "copy"]).emptying(scratch.join("copy"));
+    read.median(ROUNDS * REPEATS).milliseconds + write.median(ROUNDS * REPEATS).milliseconds
+}
+
+/// `patch`, `diff` and `validate` on a folder of CRDs.
+fn on_crds(folder: &Path, crds: &str) -> [(&'static str, Job); 3] {
+    let job = |arguments: &[&str]| Job::new(folder, CRDFORGE, arguments.iter().copied());
+    std::fs::write(folder.join("mask.yaml"), synthetic::MASK).unwrap();
+    let patch = job(&["patch", crds, "--config", "mask.yaml", "--out", "masked"]).emptying(folder.join("masked"));
+    [
+        ("patch", patch),
+        ("diff", job(&["diff", crds, "masked", "--fail-on", "never"])),
+        ("validate", job(&["validate", crds])),
+    ]
+}
+
+fn commands(crds: Option<&str>, scratch: &Path) {
+    println!("\n| Command | Input | Time | Speed |\n|---|---|---|---|");
+    println!(
+        "| `check` | the example | {} | |",
+        Job::new(Path::new(ROOT), CRDFORGE, ["check"]).median(ROUNDS * REPEATS).time()
+    );
+    let folder = synthetic::templates(&scratch.join("commands"), 5, 1);
+    Job::new(&folder, CRDFORGE, ["generate"]).run();
+    let crds = crds.map_or(folder.join("crds"), |crds| std::path::absolute(crds).unwrap());
+    let megabytes = |folder: &Path| files_in(folder).values().map(Vec::len).sum::<usize>() as f64 / 1e6;
+    for (name, job) in on_crds(&folder, crds.to_str().unwrap()) {
+        let sample = job.median(ROUNDS * REPEATS);
+        let size = megabytes(&crds) + if name == "diff" { megabytes(&folder.join("masked")) } else { 0.0 };
+        println!("| `{name}` | {size:.1} MB | {} | {:.0} MB/s |", sample.time(), size / sample.milliseconds * 1e3);
+    }
+    let [old, new] = ["old", "new"].map(|name| synthetic::unlike_any_other(&folder, name, 5_000_000));
+    let unified = Job::new(&folder, CRDFORGE, ["diff", &old, &new, "--format", "unified", "--fail-on", "never"]);
+    println!("| `diff --format unified` | two wholly different 5 MB files | {} | |", unified.median(3).time());
+}
+
+fn scaling(scratch: &Path) {
+    println!("\n| Ten times | Command | Small | Large | Time grows | Memory grows |\n|---|---|---|---|---|---|");
+    type Make = fn(&Path, usize) -> PathBuf;
+    let axes: [(&str, Make); 3] = [
+        ("the CRDs: 100 to 1,000, each with PodSpec", |folder, scale| synthetic::templates(folder, 100 * scale, 1)),
+        ("the Go types: 1,000 to 10,000", |folder, scale| synthetic::go_module(folder, 10, 100 * scale)),
+        ("the file size: 2 to 20 PodSpecs, without descriptions", |folder, scale| {
+            synthetic::templates(folder, 1, 2 * scale)
+        }),
+    ];
+    for (axis, make) in axes {
+        let [small, large] = [1, 10].map(|scale| {
+            let place = tempfile::tempdir_in(scratch).unwrap();
+            let folder = make(place.path(), scale);
+            let generate = Job::new(&folder, CRDFORGE, ["generate"]).emptying(folder.join("crds"));
+            std::iter::once(("generate", generate))
+                .chain(on_crds(&folder, "crds"))
+                .map(|(name, job)| (name, job.median(3)))
+                .collect::<Vec<_>>()
+        });
+        for ((name, small), (_, large)) in small.iter().zip(&large) {
+            let (time, memory) = (large.milliseconds / small.milliseconds, large.mebibytes / small.mebibytes);
+            println!(
+                "| {axis} | `{name}` | {}, {} | {}, {} | {time:.1} | {memory:.1} |",
+                small.time(),
+                small.memory(),
+                large.time(),
+                large.memory()
+            );
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Projects of any size, so that the benchmark runs without checkouts.
+
+use std::path::{Path, PathBuf};
+
+pub const MASK: &str = "k8s.io/api/core/v1.PodSpec:\n  dropFields: [Affinity, EphemeralContainers]\n";
+
+fn write(path: PathBuf, text: impl AsRef<[u8]>) {
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(path, text).unwrap();
+}
+
+fn project(folder: &Path, source: &str) -> PathBuf {
+    write(
+        folder.join("crdforge.yaml"),
+        format!("size: {{serverSideApply: true}}\ntargets:\n  source: {source}\n  outputs: {{folder: crds}}\n"),
+    );
+    folder.to_owned()
+}
+
+fn crd(name: &str, properties: &str) -> String {
+    format!(
+        "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {{name: {name}s.example.com}}\n\
+         spec:\n  group: example.com\n  names: {{kind: K{name}, plural: {name}s}}\n  scope: Namespaced\n  versions:\n\
+         \x20 - name: v1\n    served: true\n    storage: true\n    schema:\n      openAPIV3Schema:\n        type: object\n\
+         \x20       properties:\n{properties}"
+    )
+}
+
+/// Templates that each embed PodSpec this many times. Several would not fit etcd with their descriptions.
+pub fn templates(folder: &Path, crds: usize, pods: usize) -> PathBuf {
+    let properties: String =
+        (0..pods).map(|pod| format!("          pod{pod}: {{$ref: k8s.io/api/core/v1.PodSpec}}\n")).collect();
+    (0..crds)
+        .for_each(|index| write(folder.join(format!("api/{index}.yaml")), crd(&format!("kind{index}"), &properties)));
+    write(folder.join("schemapatch-config.yaml"), if pods > 1 { "'.': {maxDescLen: 0}" } else { "" });
+    project(folder, "{templates: api}")
+}
+
+/// A Go module on the tests' stand-in for k8s.io/api.
+pub fn go_module(folder: &Path, kinds: usize, types_per_kind: usize) -> PathBuf {
+    let fixture = Path::new(super::ROOT).join("tests/fixtures/go-module");
+    for path in
+        glob::glob(fixture.join("**/*").to_str().unwrap()).unwrap().map(Result::unwrap).filter(|path| path.is_file())
+    {
+        write(folder.join(path.strip_prefix(&fixture).unwrap()), std::fs::read(&path).unwrap());
+    }
+    for kind in 0..kinds {
+        let part = |part: usize| {
+            format!(
+                "// Part{kind}x{part} is one part.\n// It has a second line of comment, as most types do.\ntype Part{kind}x{part} struct {{\n\
+                 \t// The name of the part.\n\t// +kubebuilder:validation:MaxLength=63\n\tName string `json:\"name\"`\n\
+                 \t// How many there are.\n\t// +optional\n\t// +kubebuilder:default=1\n\tCount *int32 `json:\"count,omitempty\"`\n}}\n\n\
+                 func (p *Part{kind}x{part}) Total() int32 {{\n\tif p.Count == nil {{\n\t\treturn 1\n\t}}\n\treturn *p.Count\n}}\n\n"
+            )
+        };
+        let fields: String = (0..types_per_kind)
+            .map(|part| format!("\tP{part} []Part{kind}x{part} `json:\"p{part},omitempty\"`\n"))
+            .collect();
+        let text = format!(
+            "// +groupName=example.com\npackage v1\n\nimport (\n\tcorev1 \"k8s.io/api/core/v1\"\n\
+             \tmetav1 \"k8s.io/apimachinery/pkg/apis/meta/v1\"\n)\n\ntype Kind{kind} struct {{\n\tmetav1.TypeMeta `json:\",inline\"`\n\
+             \tmetav1.ObjectMeta `json:\"metadata,omitempty\"`\n\tPod corev1.PodSpec `json:\"pod\"`\n{fields}}}\n\n{}",
+            (0..types_per_kind).map(part).collect::<String>()
+        );
+        write(folder.join(format!("api/v1/kind{kind}.go")), text);
+    }
+    project(folder, "{go: {paths: ./api/...}}")
+}
+
+/// A CRD of about `bytes` whose properties no other call gives. Returns the file's name.
+pub fn unlike_any_other(folder: &Path, word: &str, bytes: usize) -> String {
+    let property = |index: usize| format!("          {word}{index:07}:\n            description: {word} {index:07}\n");
+    let properties: String = (0..bytes / property(0).len()).map(property).collect();
+    write(folder.join(format!("{word}.yaml")), crd("kind", &properties));
+    format!("{word}.yaml")
+}

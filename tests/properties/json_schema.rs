@@ -1,0 +1,46 @@
+//! The exported JSON Schema, read by an independent validator, agrees with `validate`.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::support::{Sandbox, copy};
+
+/// Refused for what JSON Schema cannot say: a CEL rule, a list's keys, or the scale subresource.
+const BEYOND_JSON_SCHEMA: [&str; 3] = ["cel-rule-added", "list-atomic-to-map", "scale-subresource-added"];
+
+#[test]
+fn the_witnesses_get_the_same_verdicts() {
+    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/changes");
+    let mut refusals = 0;
+    for case in std::fs::read_dir(cases).unwrap().map(|entry| entry.unwrap().path()) {
+        if !case.join("witness.yaml").exists() || BEYOND_JSON_SCHEMA.iter().any(|name| case.ends_with(name)) {
+            continue;
+        }
+        let sandbox = Sandbox::new();
+        copy(&case, &sandbox.path(""));
+        let target = |side| format!("- {{source: {{crds: {side}.yaml}}, outputs: {{jsonSchema: {side}}}}}\n");
+        sandbox.write("crdforge.yaml", format!("targets:\n{}{}", target("old"), target("new")));
+        sandbox.run(&["generate"]).expect(0);
+        let witness: Value = serde_yaml::from_str(&sandbox.read("witness.yaml")).unwrap();
+        for side in ["old", "new"] {
+            let run = sandbox.run(&["validate", &format!("{side}.yaml"), "witness.yaml", "--format", "json"]);
+            let (group, version) = witness["apiVersion"].as_str().unwrap().split_once('/').unwrap();
+            let file = sandbox
+                .path(&format!("{side}/{group}/{}_{version}.json", witness["kind"].as_str().unwrap().to_lowercase()));
+            let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+            let is_taken = compiler
+                .compile(file.to_str().unwrap(), &mut schemas)
+                .is_ok_and(|index| schemas.validate(&witness, index).is_ok());
+            let is_refused = run.stdout.contains("\"refused\"");
+            refusals += usize::from(is_refused);
+            assert!(
+                is_taken == (run.code == 0) || run.code == 1 && !is_refused,
+                "{} under {side}: {}",
+                case.display(),
+                run.stdout
+            );
+        }
+    }
+    assert!(refusals >= 15, "only {refusals} witnesses were refused");
+}
