@@ -105,7 +105,9 @@ fn absorb(into: &mut Schema, from: &Schema, conflicts: Conflicts) {
             }
         )+};
     }
-    settle!(default, maximum, minimum, max_length, min_length, max_items, min_items, multiple_of replace if false);
+    // One marker that is reached along two ways is no clash; two equal ones are.
+    settle!(default replace if into.default.as_ref().map(Arc::as_ptr) == default.as_ref().map(Arc::as_ptr));
+    settle!(maximum, minimum, max_length, min_length, max_items, min_items, multiple_of replace if false);
     settle!(items, one_of, any_of, not, list_map_keys, list_type replace if false);
     settle!(format replace if into.format == *format);
     settle!(pattern replace if into.pattern == *pattern);
