@@ -157,8 +157,12 @@ pub fn explain_unknown(text: &str, target: Option<Target>, release: Release) -> 
         let last = |name: &str| name.rsplit(':').next().unwrap_or_default().to_lowercase();
         let guess = candidate_names(text).find_map(|name| {
             let same_ending = all().find(|known| last(known) == last(name));
-            let close = crate::diagnostic::nearest(name, all()).filter(|known| strsim::osa_distance(known, name) <= 4);
-            same_ending.or(close)
+            let slips = (last(name).len() / 3).clamp(1, 4);
+            let close =
+                crate::diagnostic::nearest(name, all()).filter(|known| strsim::osa_distance(known, name) <= slips);
+            let known = same_ending.or(close)?;
+            let on_items = name.to_lowercase().contains(":item").then(|| known.replacen(VALIDATION, ITEMS, 1));
+            Some(on_items.filter(|name| find(name).is_some()).unwrap_or_else(|| known.to_owned()))
         });
         return Some(match guess {
             Some(known) => warning.help(format!("did you mean `{known}`?")),
