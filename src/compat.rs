@@ -22,14 +22,17 @@ const RELEASES: &[Release] = &[
 ];
 
 macro_rules! switches {
-    ($($(#[$doc:meta])* $name:ident since $release:expr,)*) => {
+    ($($(#[doc = $doc:literal])* $name:ident since $release:expr,)*) => {
         /// A change in behaviour. Markers carry their first release in the marker table.
         #[derive(Clone, Copy)]
         pub enum Switch {
-            $($(#[$doc])* $name,)*
+            $($(#[doc = $doc])* $name,)*
         }
 
         impl Switch {
+            #[cfg(test)]
+            const DESCRIBED: &[(Switch, &str, &str)] = &[$((Switch::$name, stringify!($name), concat!($($doc),*)),)*];
+
             fn since(self) -> Release {
                 match self {
                     $(Switch::$name => $release,)*
@@ -46,7 +49,9 @@ switches! {
     OnlyV1Webhooks since v(7, 0),
     /// No blank line above `---`, and no empty `status`.
     CompactDocuments since v(10, 0),
+    /// Each line of a description is trimmed.
     TrimmedCommentLines since v(10, 0),
+    /// `RawExtension` preserves unknown fields.
     RawExtensionPreservesFields since v(10, 0),
     /// A field's map type and pruning marker beat its type's; before, both went into `allOf`.
     FieldTopologyWins since v(10, 0),
@@ -54,6 +59,7 @@ switches! {
     PathsLoadedApart since v(10, 0),
     /// The plural of Boot is boots; before, it was beet.
     RegularFeet since v(10, 0),
+    /// `creationTimestamp: null` is left out.
     NoCreationTimestamp since v(14, 0),
     /// Plurals follow a new dictionary and new rules.
     RevisedPlurals since v(14, 0),
@@ -79,7 +85,7 @@ switches! {
     JoinedUrlRules since v(16, 2),
     /// An alias of a predeclared type keeps its comment and markers.
     NamedAliases since v(16, 5),
-    /// So does an alias that is reached through its package's name, or through another alias.
+    /// An alias keeps them also when it is reached through its package's name, or through another alias.
     AliasesAreTypes since v(17, 0),
     /// A type with `MarshalText` is a string.
     TextMarshalers since v(17, 0),
@@ -95,6 +101,7 @@ switches! {
     SortedWebhooks since v(20, 0),
     /// Of two enums the type's stands; before, both went into `allOf`.
     FirstEnumWins since v(21, 0),
+    /// `omitzero` makes a field optional, as `omitempty` does.
     OmitZero since Release::NEXT,
     /// `AtMostOneOf` and its kin count with `+`, not with `filter`.
     SummedOneOfRules since Release::NEXT,
@@ -143,5 +150,29 @@ impl Release {
 impl fmt::Display for Release {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         if *self == Release::NEXT { formatter.write_str("next") } else { write!(formatter, "v0.{}.{}", self.0, self.1) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_every_switch() {
+        const HEAD: &str = "| Since | Switch | Change |\n|---|---|---|\n";
+        let mut switches = Switch::DESCRIBED.to_vec();
+        switches.sort_by_key(|(switch, ..)| switch.since());
+        let row =
+            |(switch, name, change): &(Switch, &str, &str)| format!("| {} | {name} |{change} |\n", switch.since());
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/compatibility.md");
+        let written = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+        let (before, table) = written.split_once(HEAD).unwrap();
+        let after = &table[table.find("\n\n").unwrap() + 1..];
+        let page = format!("{before}{HEAD}{}{after}", switches.iter().map(row).collect::<String>());
+        if std::env::var_os("CRDFORGE_UPDATE").is_some() {
+            std::fs::write(path, &page).unwrap();
+        } else {
+            assert!(written == page, "docs/compatibility.md is stale; run with CRDFORGE_UPDATE=1");
+        }
     }
 }

@@ -45,7 +45,8 @@ fn entry(name: String, definition: &'static Definition, help: String, release: R
 fn on_items(definition: &'static Definition, release: Release) -> Option<Entry> {
     let name = definition.name.replacen(":validation:", ":validation:items:", 1);
     let help = format!("For each item of a list. {}", definition.help);
-    matches!(definition.effect, Effect::Schema { on_items: true, .. }).then(|| entry(name, definition, help, release))?
+    matches!(definition.effect, Effect::Schema { on_items: true, .. })
+        .then(|| entry(name, definition, help, release))?
 }
 
 /// The markers of the invoked generators, or of all if none is. `detail` counts the `-w`s.
