@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::console::Console;
 use crate::crd::Crd;
+use crate::data::abandon;
 use crate::diagnostic::{Diagnostic, Level, Result};
 use crate::diff::{self, Change, Format, Side};
 use crate::manifest::Manifest;
@@ -69,6 +70,7 @@ pub fn run(args: Args, console: &mut Console) -> Result<()> {
     if fails {
         console.record(Level::Finding);
     }
+    abandon((old, new));
     Ok(())
 }
 

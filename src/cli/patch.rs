@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::console::Console;
 use super::write;
 use crate::crd::Crd;
+use crate::data::abandon;
 use crate::diagnostic::{Diagnostic, Result, grouped};
 use crate::input::{self, InputFile, STANDARD_INPUT};
 use crate::lift::Verdict;
@@ -83,9 +84,11 @@ pub fn run(args: Args, kubernetes: Option<Kubernetes>, console: &mut Console) ->
         return Ok(());
     }
     if args.in_place || args.out.is_some() {
-        return save(&manifests, texts, args.out.as_deref(), console);
+        save(&manifests, texts, args.out.as_deref(), console)?;
+    } else {
+        console.print(&stream(&manifests, &texts));
     }
-    console.print(&stream(&manifests, &texts));
+    abandon((manifests, patched));
     Ok(())
 }
 

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::console::Console;
 use super::findings::{self, Format, counted};
 use crate::crd::Crd;
+use crate::data::abandon;
 use crate::diagnostic::Result;
 use crate::manifest::Manifest;
 use crate::validate::size::{Budget, Size};
@@ -43,6 +44,7 @@ pub fn run(args: Args, console: &mut Console) -> Result<()> {
     } else if !crds.is_empty() {
         console.status(summary(crds.len(), resources.checked, resources.skipped, &faults));
     }
+    abandon(manifests);
     Ok(())
 }
 

@@ -160,7 +160,7 @@ impl<'a, 'b> Api<'a, 'b> {
     }
 
     /// Checks the names in the overrides that no schema used.
-    pub fn finish(mut self) {
+    pub fn finish(&mut self) {
         let Some(root) = self.program.roots.first() else { return };
         self.engine.check_types(|name| {
             let (path, short) = name.rsplit_once('.').unwrap_or(("", name));

@@ -13,7 +13,7 @@ use super::kinds::{Api, Settings};
 use super::{rbac, schemapatch, webhook};
 use crate::compat::Release;
 use crate::crd::Crd;
-use crate::data::ToData;
+use crate::data::{ToData, abandon};
 use crate::diagnostic::{Diagnostic, Level, Result, has_errors};
 use crate::go::{self, Program, Root};
 use crate::manifest::Rewrite;
@@ -73,6 +73,7 @@ pub fn run(invocation: &Invocation, context: &Context, diagnostics: &mut Vec<Dia
     } else {
         diagnostics.extend(program.roots.iter().flat_map(|root| root.package.stray_markers(release)));
     }
+    abandon(program);
     generated
 }
 
@@ -158,16 +159,19 @@ fn whole_crds<'a>(
     let mut api = Api::new(program, settings(arguments, release), engine, diagnostics);
     let mut crds = api.crds();
     api.finish();
+    abandon(api);
     if let Some(value) = arguments.get("deprecatedV1beta1CompatibilityPreserveUnknownFields") {
         crds.iter_mut().for_each(|crd| crd.document["spec"]["preserveUnknownFields"] = value.clone());
     }
-    warn_of_faults(crds.iter().filter(|crd| !crd.group().is_empty()).collect(), diagnostics);
     let render = |crd: &Crd| {
         let mut text = header.clone();
         push_document(&mut text, crd.to_data(), release);
         OutputFile::new("", crd.file_name(), text)
     };
-    Ok(crds.par_iter().map(render).collect())
+    let grouped = crds.iter().filter(|crd| !crd.group().is_empty()).collect();
+    let (files, ()) = rayon::join(|| crds.par_iter().map(render).collect(), || warn_of_faults(grouped, diagnostics));
+    abandon(crds);
+    Ok(files)
 }
 
 fn patched_crds<'a>(
@@ -182,6 +186,7 @@ fn patched_crds<'a>(
     let mut api = Api::new(program, settings(arguments, release), engine, diagnostics);
     let patched = api.patch(&manifests);
     api.finish();
+    abandon(api);
     let read = manifests.iter().flat_map(|(_, manifest)| &manifest.crds);
     let is_ours = |(new, old): &(&Crd, &Crd)| {
         new.schemas
@@ -189,12 +194,14 @@ fn patched_crds<'a>(
             .zip(&old.schemas)
             .any(|(new, old)| new.as_ref().map(Arc::as_ptr) != old.as_ref().map(Arc::as_ptr))
     };
-    warn_of_faults(patched.iter().flatten().zip(read).filter(is_ours).map(|(new, _)| new).collect(), diagnostics);
+    let filled = patched.iter().flatten().zip(read).filter(is_ours).map(|(new, _)| new).collect();
     let files = manifests.par_iter().zip(&patched).map(|((file, manifest), crds)| {
         let text = manifest.rewritten(crds, Rewrite::WholeSchemas)?;
         Ok(OutputFile { edit_of: Some(manifest.source.clone()), ..OutputFile::new("", &file.relative, text) })
     });
-    files.collect()
+    let (files, ()) = rayon::join(|| files.collect(), || warn_of_faults(filled, diagnostics));
+    abandon((manifests, patched));
+    files
 }
 
 /// controller-gen writes what the API server would refuse, so here that is only a warning.

@@ -164,6 +164,7 @@ impl Modules {
                     return Ok(Located { folder: clean(&root.join(rest)), is_own });
                 }
                 if !root.is_dir() {
+                    let (module, version) = self.actual(module, version).unwrap_or((module, version));
                     absent.get_or_insert((module, version, root, is_own));
                 }
             }

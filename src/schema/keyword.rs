@@ -21,13 +21,15 @@ impl Reader<'_> {
         Place(self.source.map(|source| source.span(range)))
     }
 
-    pub fn schema(&mut self, node: &Node, declared: Range<usize>) -> Option<Schema> {
+    pub fn schema(&mut self, node: &Node, declared: Range<usize>) -> Option<Arc<Schema>> {
         let entries = match &node.kind {
             Kind::Map(entries) => entries.as_slice(),
             Kind::Null => &[],
             _ => return None,
         };
-        let mut schema = Schema::default();
+        // Filled where it will stay: a schema is large enough for moves to show.
+        let mut shared = Arc::<Schema>::default();
+        let schema = Arc::get_mut(&mut shared)?;
         schema.origin.place = self.place(declared);
         let is_unset =
             |entry: &&crate::yaml::Entry| entry.value.is_null() && Schema::KEYWORDS.contains(&entry.key.as_str());
@@ -39,12 +41,12 @@ impl Reader<'_> {
         if schema.is(Type::String) && schema.enumeration.iter().any(|value| !value.is_string()) {
             self.warn_of_unquoted(node.get("enum").map_or(&[], Node::items));
         }
-        Some(schema)
+        Some(shared)
     }
 
     fn shared(&mut self, node: &Node) -> Option<Arc<Schema>> {
         let declared = node.entries().first().map_or(node.range(), |first| first.key_range());
-        self.schema(node, declared).map(Arc::new)
+        self.schema(node, declared)
     }
 
     fn warn_of_unquoted(&mut self, values: &[Node]) {
@@ -108,9 +110,8 @@ impl Keyword for bool {
 impl Keyword for Properties {
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
         let Kind::Map(entries) = &node.kind else { return None };
-        let property = |entry: &crate::yaml::Entry| {
-            Some((entry.key.clone(), Arc::new(reader.schema(&entry.value, entry.key_range())?)))
-        };
+        let property =
+            |entry: &crate::yaml::Entry| Some((entry.key.clone(), reader.schema(&entry.value, entry.key_range())?));
         entries.iter().map(property).collect()
     }
 

@@ -159,12 +159,16 @@ impl Schema {
 
     /// `None` if the node is not a map.
     pub fn read(node: &Node, source: &Arc<Source>, warnings: &mut Vec<Diagnostic>) -> Option<Schema> {
-        Reader { source: Some(source), warnings }.schema(node, node.start as usize..node.start as usize)
+        Reader { source: Some(source), warnings }
+            .schema(node, node.start as usize..node.start as usize)
+            .map(Arc::unwrap_or_clone)
     }
 
     /// `None` if the value is not an object.
     pub fn from_value(value: &Value) -> Option<Schema> {
-        Reader { source: None, warnings: &mut Vec::new() }.schema(&Node::from_value(value), 0..0)
+        Reader { source: None, warnings: &mut Vec::new() }
+            .schema(&Node::from_value(value), 0..0)
+            .map(Arc::unwrap_or_clone)
     }
 
     pub fn to_value(&self) -> Value {

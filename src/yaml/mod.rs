@@ -2,6 +2,7 @@
 
 mod node;
 mod order;
+mod quick;
 mod read;
 mod resolve;
 mod scalar;

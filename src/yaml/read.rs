@@ -24,6 +24,10 @@ pub enum Keys {
 
 /// Reads every document that is not empty.
 pub fn read(source: &Arc<Source>, keys: Keys, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Node>> {
+    super::quick::read(&source.text).map_or_else(|| read_fully(source, keys, warnings), Ok)
+}
+
+pub(super) fn read_fully(source: &Arc<Source>, keys: Keys, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Node>> {
     let options = granit_parser::options! {
         block_scalar_eof_without_line_feed: true,
         disallow_directives: true,
@@ -303,7 +307,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn has_repeated_key(entries: &[Entry]) -> bool {
+pub(super) fn has_repeated_key(entries: &[Entry]) -> bool {
     if entries.len() <= 12 {
         return (1..entries.len()).any(|at| entries[..at].iter().any(|earlier| earlier.key == entries[at].key));
     }

@@ -17,7 +17,7 @@ enum Quoting {
 
 /// Whether a key needs the explicit `? ` form.
 pub fn is_complex_key(key: &str) -> bool {
-    key.len() > 128 || key.contains(is_break)
+    key.len() > 128 || !key.bytes().all(|byte| byte.is_ascii_graphic()) && key.contains(is_break)
 }
 
 pub fn write_key(out: &mut String, key: &str, style: Style) {
@@ -102,18 +102,20 @@ fn write_literal(out: &mut String, text: &str, indent: usize, step: usize) {
     } else if text == "\n" || text.ends_with("\n\n") {
         out.push('+');
     }
-    for line in text.strip_suffix('\n').unwrap_or(text).split('\n') {
+    let (text, mut start) = (text.strip_suffix('\n').unwrap_or(text), 0);
+    for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
         out.push('\n');
-        if !line.is_empty() {
+        if end > start {
             pad(out, indent);
-            out.push_str(line);
+            out.push_str(&text[start..end]);
         }
+        start = end + 1;
     }
 }
 
 /// With `fold_to`, the first lone space past the margin becomes a line break.
 fn write_quoted(out: &mut String, text: &str, quoting: Quoting, fold_to: Option<usize>) {
-    let fold_to = fold_to.filter(|_| text.contains(' '));
+    let fold_to = fold_to.filter(|_| text.as_bytes().contains(&b' '));
     if quoting == Quoting::Plain && fold_to.is_none() {
         return out.push_str(text);
     }
@@ -126,7 +128,11 @@ fn write_quoted(out: &mut String, text: &str, quoting: Quoting, fold_to: Option<
     out.push_str(quote);
     column += quote.len();
     let mut end = 0;
-    for word in text.split(' ') {
+    let is_verbatim = quoting != Quoting::Double && !text.contains('\'');
+    loop {
+        // No space before the margin can fold, so text that needs no escapes goes in one piece up to it.
+        let from = (end + if is_verbatim { (FOLD_AFTER + 1).saturating_sub(column) } else { 0 }).min(text.len());
+        let word = &text[end..memchr::memchr(b' ', &text.as_bytes()[from..]).map_or(text.len(), |at| from + at)];
         let written = out.len();
         match quoting {
             Quoting::Single if word.contains('\'') => out.push_str(&word.replace('\'', "''")),
@@ -136,7 +142,7 @@ fn write_quoted(out: &mut String, text: &str, quoting: Quoting, fold_to: Option<
         column += out[written..].chars().count();
         end += word.len() + 1;
         let Some(rest) = text.get(end..) else { break };
-        let may_fold = column > FOLD_AFTER && !word.is_empty() && !rest.is_empty();
+        let may_fold = column > FOLD_AFTER && !word.is_empty() && !word.ends_with(' ') && !rest.is_empty();
         match fold_to.filter(|_| may_fold && (quoting == Quoting::Double || !rest.starts_with(' '))) {
             Some(indent) => {
                 out.push('\n');
