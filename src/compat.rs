@@ -99,6 +99,8 @@ switches! {
     TypedLocalScalars since v(20, 0),
     /// Webhooks are sorted by name across packages.
     SortedWebhooks since v(20, 0),
+    /// The markers of `type P *T` apply once; before, once more for each `*`.
+    PointerMarkersOnce since v(20, 0),
     /// Of two enums the type's stands; before, both went into `allOf`.
     FirstEnumWins since v(21, 0),
     /// `omitzero` makes a field optional, as `omitempty` does.

@@ -1,6 +1,7 @@
 //! go.mod and go.work, and the order of module versions.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::data::Text;
@@ -30,7 +31,7 @@ pub struct Replace {
 impl ModFile {
     pub fn parse(source: &Arc<Source>) -> Result<ModFile> {
         let mut file = ModFile::default();
-        let mut block: Option<(Text, usize)> = None;
+        let mut block: Option<(Text, Range<usize>)> = None;
         let mut offset = 0;
         let malformed = |range| {
             Diagnostic::error("this line is not valid in go.mod or go.work")
@@ -45,16 +46,14 @@ impl ModFile {
                 (_, []) => true,
                 (Some(_), [close]) if close == ")" => block.take().is_some(),
                 (None, [_, open, close]) if open == "(" && close == ")" => true,
-                (None, [verb, open]) if open == "(" => block.replace((verb.clone(), range.start)).is_none(),
+                (None, [verb, open]) if open == "(" => block.replace((verb.clone(), range.clone())).is_none(),
                 (Some((verb, _)), arguments) | (None, [verb, arguments @ ..]) => file.add(verb, arguments),
             };
             if !understood {
                 return Err(malformed(range));
             }
         }
-        block.map_or(Ok(file), |(verb, start)| {
-            Err(malformed(start..start + verb.len()).help("close the block with `)`"))
-        })
+        block.map_or(Ok(file), |(_, line)| Err(malformed(line).help("close the block with `)`")))
     }
 
     /// Directives that do not bear on finding source are passed over, so new ones do no harm.

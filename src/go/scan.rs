@@ -195,8 +195,9 @@ impl<'a> Scanner<'a> {
                 marshaler.filter(|_| has_marshaler_signature(&text[self.lexer.piece.end as usize..]))
             {
                 let receiver = &text[open..self.lexer.previous_end - 1];
-                let end = receiver.split('[').next().unwrap_or(receiver).trim_end();
-                let start = end.rfind([' ', '\t', '*']).map_or(0, |at| at + 1);
+                let is_gap = |found: char| found.is_ascii_whitespace() || "*,()".contains(found);
+                let end = receiver.split('[').next().unwrap_or(receiver).trim_end_matches(is_gap);
+                let start = end.rfind(is_gap).map_or(0, |at| at + 1);
                 self.file.marshalers.push((Piece::new(open + start, open + end.len()), marshaler));
             }
         }
@@ -367,8 +368,8 @@ fn declares_type_parameters(text: &str) -> bool {
 
 /// After the name: no parameters, then `([]byte, error)`, perhaps with names.
 fn has_marshaler_signature(text: &str) -> bool {
-    let signature = text.split(['{', '\n']).next().unwrap_or(text).replace(' ', "");
+    let signature: String = text.split_inclusive(')').take(2).flat_map(str::split_whitespace).collect();
     signature.starts_with("()(")
         && (signature.contains("[]byte,") || signature.contains("[]uint8,"))
-        && signature.contains("error)")
+        && signature.trim_end_matches([')', ',']).ends_with("error")
 }

@@ -57,9 +57,11 @@ impl<'a> Types<'a> {
     /// Adds a type to the model, with every type that it needs.
     pub fn add(&mut self, declaration: &Declaration) -> TypeId {
         let id = self.refer(declaration);
-        while self.first_pending < self.pending.len() {
-            self.define(TypeId(self.first_pending));
-            self.first_pending += 1;
+        // Level by level, so that a chain of types is followed no further than a schema can be deep.
+        for _ in 0..2 * limits::TYPE_DEPTH.max {
+            let level = self.first_pending..self.pending.len();
+            self.first_pending = level.end;
+            level.for_each(|at| self.define(TypeId(at)));
         }
         id
     }
@@ -127,6 +129,13 @@ impl<'a> Types<'a> {
             };
             node.keywords.description = description(declaration.file.text(spec.comments.doc), self.options.release);
             self.apply_to_type(declaration, &markers, &mut node);
+            let mut expression = &spec.expression;
+            while let Form::Pointer(inner) = &expression.form
+                && !self.options.release.has(Switch::PointerMarkersOnce)
+            {
+                apply(&markers, &mut node);
+                expression = inner;
+            }
             node
         });
         node.keywords.origin.faults.extend(faults);

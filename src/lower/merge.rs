@@ -107,8 +107,9 @@ fn absorb(into: &mut Schema, from: &Schema, conflicts: Conflicts) {
     }
     // One marker that is reached along two ways is no clash; two equal ones are.
     settle!(default replace if into.default.as_ref().map(Arc::as_ptr) == default.as_ref().map(Arc::as_ptr));
+    settle!(list_type replace if into.list_type == *list_type && into.origin.span() == origin.span());
     settle!(maximum, minimum, max_length, min_length, max_items, min_items, multiple_of replace if false);
-    settle!(items, one_of, any_of, not, list_map_keys, list_type replace if false);
+    settle!(items, one_of, any_of, not, list_map_keys replace if false);
     settle!(format replace if into.format == *format);
     settle!(pattern replace if into.pattern == *pattern);
     settle!(max_properties replace if has(Switch::EqualPropertyCountsMerge) && into.max_properties == *max_properties);
@@ -162,6 +163,15 @@ fn absorb(into: &mut Schema, from: &Schema, conflicts: Conflicts) {
 
 /// Two declarations of one property.
 fn join(ours: &mut Arc<Schema>, theirs: &Schema, conflicts: Conflicts) {
+    // controller-gen expands a named type late, so its keywords come after those of the other.
+    if matches!(conflicts, Conflicts::Like(_)) && ours.origin.named.is_some() {
+        let mut joined = Schema::default();
+        take_annotations(&mut joined, ours);
+        joined.origin.named = ours.origin.named.clone();
+        absorb(&mut joined, theirs, conflicts);
+        absorb(&mut joined, ours, conflicts);
+        return *ours = Arc::new(joined);
+    }
     let ours = Arc::make_mut(ours);
     absorb(ours, theirs, conflicts);
     if let Conflicts::UseWins = conflicts {

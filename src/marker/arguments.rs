@@ -165,9 +165,13 @@ impl<'a> Parser<'a> {
                 self.rest = "";
                 Ok(Value::Null)
             }
-            Kind::Json => {
-                serde_json::from_str(self.take(self.rest.len())).map(as_go_decodes).map_err(|error| error.to_string())
-            }
+            Kind::Json => match serde_json::from_str(self.take(self.rest.len())) {
+                Ok(value) => self.decoded(value),
+                Err(error) if error.to_string().starts_with("recursion limit") => {
+                    Err(limits::MARKER_DEPTH.exceeded().message)
+                }
+                Err(error) => Err(error.to_string()),
+            },
         }
     }
 
@@ -248,6 +252,10 @@ impl<'a> Parser<'a> {
     }
 
     fn reaches_semicolon(mut self) -> bool {
+        let Some(end) = memchr::memchr2(b',', b';', self.rest.as_bytes()) else { return false };
+        if !self.rest[..end].contains(['"', '`']) {
+            return self.rest[end..].starts_with(';');
+        }
         std::iter::from_fn(|| self.token().ok()).find(|token| matches!(*token, "" | "," | ";")) == Some(";")
     }
 
@@ -313,18 +321,24 @@ impl<'a> Parser<'a> {
         self.depth -= 1;
         Ok(())
     }
-}
 
-/// Go reads every JSON number as a float, and writes keys sorted.
-fn as_go_decodes(value: Value) -> Value {
-    match value {
-        Value::Number(exact) => exact.as_f64().and_then(number).map_or(Value::Null, Value::Number),
-        Value::Array(items) => items.into_iter().map(as_go_decodes).collect(),
-        Value::Object(mut entries) => {
-            entries.sort_keys();
-            entries.into_iter().map(|(key, value)| (key, as_go_decodes(value))).collect()
+    /// Go reads every JSON number as a float, and writes keys sorted.
+    fn decoded(&mut self, mut value: Value) -> Parsed<Value> {
+        let parts: Vec<&mut Value> = match &mut value {
+            Value::Number(exact) => return Ok(exact.as_f64().and_then(number).map_or(Value::Null, Value::Number)),
+            Value::Array(items) => items.iter_mut().collect(),
+            Value::Object(entries) => {
+                entries.sort_keys();
+                entries.values_mut().collect()
+            }
+            _ => return Ok(value),
+        };
+        self.descend()?;
+        for part in parts {
+            *part = self.decoded(part.take())?;
         }
-        other => other,
+        self.depth -= 1;
+        Ok(value)
     }
 }
 
