@@ -76,6 +76,8 @@ impl Writer<'_> {
             Data::Bool(value) => self.out.push_str(if value { "true" } else { "false" }),
             Data::Number(number) if self.style.legacy => self.out.push_str(&legacy_number(&number)),
             Data::Number(number) => self.out.push_str(&go_json_number(&number)),
+            // Unindented, the lines of a block could pass for the next document.
+            Data::Str(text) if indent == 0 => scalar::write_escaped(self.out, text),
             Data::Str(text) if self.quotes_line_ends && text.ends_with('\n') => scalar::write_escaped(self.out, text),
             Data::Str(text) => scalar::write_value(self.out, text, indent, step, self.style),
             Data::List(items) if items.is_empty() => self.out.push_str("[]"),
