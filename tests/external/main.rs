@@ -12,6 +12,8 @@ mod support;
 mod apiserver;
 mod cel;
 mod cel_grammar;
+mod controller_gen;
+mod controller_gen_packages;
 mod diff;
 mod project;
 mod size;

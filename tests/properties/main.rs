@@ -11,8 +11,10 @@ mod support;
 
 mod diff;
 mod example;
+mod go;
 mod json_schema;
 mod patch;
 mod validate;
 #[cfg(unix)]
 mod writes;
+mod yaml;

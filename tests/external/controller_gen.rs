@@ -1,0 +1,215 @@
+//! Compares `crd` and `schemapatch` with the `controller-gen` on PATH, whichever release it is.
+//!
+//! `CRDFORGE_SEEDS=1000..3000` tries other generated packages, and `CRDFORGE_KEEP=DIR` leaves them in DIR.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::controller_gen_packages::{Api, SHARED, api};
+use crate::support::{Run, Sandbox, capture, crdforge};
+
+/// The newest Kubernetes that Go 1.23 builds, which older releases need.
+const GO_MOD: &str = "module example.com/generated\n\ngo 1.23.0\n\nrequire (\n\tk8s.io/api v0.32.2\n\
+    \tk8s.io/apiextensions-apiserver v0.32.2\n\tk8s.io/apimachinery v0.32.2\n)\n";
+
+/// What releases before the named one fail on, and what they get instead.
+const TOO_NEW: &[(&str, &str, &str)] = &[
+    ("v0.17", "Word =", "Word"),
+    ("v0.17", ", optionalOldSelf=false", ""),
+    ("v0.16", ",reason=FieldValueForbidden", ""),
+    ("v0.16", ",fieldPath=\".a\"", ""),
+    ("v0.15", "messageExpression", "message"),
+    ("v0.15", "v0.32.2", "v0.29.0"),
+];
+
+fn controller_gen(folder: &Path, arguments: &[&str]) -> Run {
+    capture(Command::new("controller-gen").current_dir(folder).args(arguments), b"")
+}
+
+/// The value of `--compat` for the controller-gen on PATH.
+fn release() -> String {
+    let version = controller_gen(Path::new("."), &["--version"]).expect(0).stdout;
+    version.trim().trim_start_matches("Version: ").replace("(devel)", "next")
+}
+
+fn files(folder: &Path) -> BTreeMap<String, String> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().map(Result::unwrap);
+    entries
+        .map(|entry| (entry.file_name().into_string().unwrap(), std::fs::read_to_string(entry.path()).unwrap()))
+        .collect()
+}
+
+fn difference(theirs: &BTreeMap<String, String>, ours: &BTreeMap<String, String>) -> Option<String> {
+    let joined =
+        |files: &BTreeMap<String, String>| files.iter().map(|(name, text)| format!("{name}\n{text}")).collect();
+    let (theirs, ours): (String, String) = (joined(theirs), joined(ours));
+    let diff = || {
+        similar::TextDiff::from_lines(&theirs, &ours).unified_diff().header("controller-gen", "crdforge").to_string()
+    };
+    (theirs != ours).then(diff)
+}
+
+fn seeds(part: u64, parts: u64) -> impl Iterator<Item = u64> {
+    let given = std::env::var("CRDFORGE_SEEDS").ok().map(|range| {
+        let (first, last) = range.split_once("..").expect("CRDFORGE_SEEDS is FIRST..END");
+        first.parse().unwrap()..last.parse().unwrap()
+    });
+    let range: Range<u64> = given.unwrap_or(0..100);
+    range.filter(move |seed| seed % parts == part)
+}
+
+/// Laid out as controller-gen lays out what it patches, so that whole files compare.
+fn manifest(Api { group, kind, versions }: &Api) -> String {
+    let mut text = format!(
+        "# A licence.\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata:\n  name: things.{group}\n\
+         spec:\n  group: \"{group}\" # quoted\n  names:\n    kind: '{kind}'\n  versions:\n"
+    );
+    for (name, _) in versions {
+        text += &format!("    - name: {name}\n      served: true\n");
+        text += if *name == "v1" {
+            "      schema:\n        openAPIV3Schema:\n          type: string\n      storage: true\n"
+        } else {
+            ""
+        };
+    }
+    text
+}
+
+fn module(root: &Path, apis: &[(u64, Api)]) {
+    let release = release();
+    let write = |name: String, text: &str| {
+        let lacking = TOO_NEW.iter().filter(|(first, ..)| release.starts_with('v') && release.as_str() < *first);
+        let text = lacking.fold(text.to_owned(), |text, (_, new, old)| text.replace(new, old));
+        std::fs::create_dir_all(root.join(&name).parent().unwrap()).unwrap();
+        std::fs::write(root.join(name), text).unwrap();
+    };
+    write("go.mod".to_owned(), GO_MOD);
+    write("shared/types.go".to_owned(), SHARED);
+    for (seed, api) in apis {
+        api.versions.iter().for_each(|(version, source)| write(format!("api/p{seed}/{version}/types.go"), source));
+        for folder in ["manifests".to_owned(), format!("api/p{seed}")] {
+            write(format!("{folder}/{}_things.yaml", api.group), &manifest(api));
+        }
+    }
+    download(root);
+}
+
+fn download(root: &Path) {
+    capture(Command::new("go").current_dir(root).args(["list", "-mod=mod", "-deps", "./..."]), b"").expect(0);
+}
+
+/// Its `schemapatch` quotes the keys that it adds, leaves words bare that kubectl reads as booleans,
+/// and loses the line break that a text starts with.
+fn without_deliberate_differences(text: &str) -> String {
+    let words = ["schema", "openAPIV3Schema", "y", "Y", "n", "on", "yes", "No", "OFF"];
+    static BLANK_START: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\|2[+-]?\n)\n+").unwrap());
+    words
+        .iter()
+        .fold(BLANK_START.replace_all(text, "$1").into_owned(), |text, word| text.replace(&format!("\"{word}\""), word))
+}
+
+/// controller-gen does all packages in one run, and writes even those that it finds fault with.
+fn compare(part: u64, generator: &str) {
+    let sandbox = Sandbox::new();
+    let root = std::env::var_os("CRDFORGE_KEEP").map_or(sandbox.path(""), PathBuf::from).join(part.to_string());
+    let apis: Vec<(u64, Api)> =
+        seeds(part, 5).map(|seed| (seed, api(seed, generator.starts_with("schemapatch")))).collect();
+    module(&root, &apis);
+    let real = controller_gen(&root, &[generator, "paths=./api/...", "output:dir=theirs"]);
+    let (written, release) = (files(&root.join("theirs")), release());
+    assert!(!written.is_empty() && !real.stderr.contains("goroutine "), "{}", real.stderr);
+    let (mut same, mut refused, mut failures) = (0, 0, Vec::new());
+    for (seed, api) in &apis {
+        let own_generator = generator.replace("manifests=manifests", &format!("manifests=api/p{seed}"));
+        let arguments = [own_generator, format!("paths=./api/p{seed}/..."), format!("output:dir=ours/p{seed}")];
+        let run = capture(crdforge(&root).args(["--compat", &release]).args(arguments), b"");
+        let complaint = real.stderr.lines().find(|line| line.contains(&format!("/p{seed}/")));
+        let theirs = written.iter().filter(|(name, _)| name.starts_with(&api.group));
+        let (mut theirs, mut ours): (BTreeMap<_, _>, _) = (
+            theirs.map(|(name, text)| (name.clone(), text.clone())).collect(),
+            files(&root.join(format!("ours/p{seed}"))),
+        );
+        if generator.starts_with("schemapatch") {
+            theirs.values_mut().chain(ours.values_mut()).for_each(|text| *text = without_deliberate_differences(text));
+        }
+        let failure = match (complaint, run.code) {
+            (None, 0) => difference(&theirs, &ours),
+            (Some(_), 2) => None,
+            (Some(complaint), 0) => Some(format!("only controller-gen fails: {complaint}")),
+            (_, code) => {
+                Some(format!("crdforge exits {code}: {}", &run.stderr[run.stderr.find("error").unwrap_or(0)..]))
+            }
+        };
+        match failure {
+            Some(failure) => {
+                failures.push(format!("seed {seed}: {}", failure.lines().take(24).collect::<Vec<_>>().join("\n")))
+            }
+            None if run.code == 0 => same += 1,
+            None => refused += 1,
+        }
+    }
+    println!("{release} {generator}: {same} the same, {refused} refused by both, {} differ", failures.len());
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    assert!(same > refused, "too few packages are valid to prove much");
+}
+
+#[test]
+fn crd_on_generated_packages() {
+    compare(0, "crd:allowDangerousTypes=true");
+}
+
+#[test]
+fn crd_with_embedded_metadata() {
+    compare(1, "crd:allowDangerousTypes=true,generateEmbeddedObjectMeta=true,maxDescLen=-1");
+}
+
+#[test]
+fn crd_with_short_descriptions() {
+    compare(2, "crd:allowDangerousTypes=true,maxDescLen=37");
+}
+
+#[test]
+fn schemapatch_on_generated_packages() {
+    compare(3, "schemapatch:manifests=manifests");
+}
+
+#[test]
+fn schemapatch_with_short_descriptions() {
+    compare(4, "schemapatch:manifests=manifests,maxDescLen=90,generateEmbeddedObjectMeta=true");
+}
+
+fn copy(from: &Path, to: &Path) {
+    capture(Command::new("cp").arg("-R").arg(from.join(".")).arg(to), b"").expect(0);
+}
+
+/// Once with the stand-ins, once with the real Kubernetes types.
+#[test]
+fn crd_on_the_fixtures() {
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    for name in ["go-constructs", "go-markers"] {
+        let (vendored, real) = (Sandbox::new(), Sandbox::new());
+        copy(&fixtures.join("go-module"), &vendored.path(""));
+        real.write("go.mod", GO_MOD.replace("generated", "widgets"));
+        for root in [vendored.path(""), real.path("")] {
+            copy(&fixtures.join(name), &root);
+            if !root.join("vendor").exists() {
+                download(&root);
+            }
+            let arguments = ["crd:allowDangerousTypes=true", "paths=./api/..."];
+            controller_gen(&root, &[&arguments[..], &["output:dir=theirs"]].concat()).expect(0);
+            capture(crdforge(&root).args(arguments).arg("output:dir=ours"), b"").expect(0);
+            let mismatch = difference(&files(&root.join("theirs")), &files(&root.join("ours")));
+            assert!(mismatch.is_none(), "{name}\n{}", mismatch.unwrap_or_default());
+        }
+        assert_eq!(
+            files(&vendored.path("theirs")),
+            files(&vendored.path("crds")),
+            "the CRDs of {name} are out of date"
+        );
+    }
+}
