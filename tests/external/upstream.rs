@@ -97,23 +97,35 @@ fn go_source_with_overrides_equals_its_plain_crd_patched() {
     }
 }
 
+/// The types of a version that no other holds. Between them, they hold all the rest.
+fn outermost_types(version: &str) -> Vec<String> {
+    let is_in = |line: &&str| {
+        let bound = |word| line.split_once(word).map(|(_, rest): (_, &str)| &rest[..4]);
+        bound(" since ").is_none_or(|since| since <= version) && bound(" until ").is_none_or(|until| version <= until)
+    };
+    let (mut types, mut held, mut package) = (Vec::new(), Vec::new(), "");
+    for line in include_str!("../../src/upstream/catalogue.txt").lines().skip(1).filter(is_in) {
+        let words: Vec<&str> = line.split(' ').collect();
+        if line.starts_with('\t') {
+            let name = words[2].rsplit(']').next().unwrap();
+            held.push(if name.contains('.') { name.to_owned() } else { format!("{package}.{name}") });
+        } else {
+            package = words[0].rsplit_once('.').unwrap().0;
+            types.push(words[0].to_owned());
+        }
+    }
+    assert!(types.len() > 400);
+    types.retain(|name| !held.contains(name));
+    types
+}
+
 #[test]
 fn the_server_accepts_every_built_in_type() {
-    let catalogue = include_str!("../../src/upstream/catalogue.txt");
     for version in versions() {
-        let is_in = |line: &&str| {
-            let bound = |word| line.split_once(word).map(|(_, rest): (_, &str)| &rest[..4]);
-            bound(" since ").is_none_or(|since| *since <= *version)
-                && bound(" until ").is_none_or(|until| *version <= *until)
-        };
-        let names: Vec<&str> = catalogue.lines().filter(|line| line.starts_with("k8s.io")).filter(is_in).collect();
-        assert!(names.len() > 400);
+        let names = outermost_types(&version);
         let sandbox = Sandbox::new();
         for (index, some) in names.chunks(25).enumerate() {
-            let property = |line: &&str| {
-                let name = line.split(' ').next().unwrap();
-                (name.replace(['/', '.'], "_"), json!({ "$ref": name }))
-            };
+            let property = |name: &String| (name.replace(['/', '.'], "_"), json!({ "$ref": name }));
             let spec = json!({ "type": "object", "properties": some.iter().map(property).collect::<Map<_, _>>() });
             sandbox.write(&format!("api/{index}.json"), template(&format!("types{index}"), spec).to_string());
         }
