@@ -11,7 +11,7 @@ use crate::input::InputFile;
 use crate::lift::{Sighting, Verdict, recognise};
 use crate::manifest::Manifest;
 use crate::overrides::{Engine, Lookup, Overrides};
-use crate::schema::SchemaPath;
+use crate::schema::{Schema, SchemaPath};
 use crate::upstream::{Kubernetes, Outlines, brief_name, canonical_name};
 
 pub struct Patched {
@@ -50,9 +50,8 @@ pub fn manifests(
 fn name_types(crd: &mut Crd, kubernetes: Option<Kubernetes>, overrides: &Overrides) -> (Patched, Vec<Diagnostic>) {
     let outlines = Outlines::of(kubernetes);
     let (name, versions): (_, Vec<Text>) = (crd.name().to_owned(), crd.versions().map(|one| one.name.into()).collect());
-    let (mut sightings, mut problems) = (Vec::new(), Vec::new());
-    for (version, schema) in versions.iter().zip(&mut crd.schemas) {
-        let pins = overrides.pins(&name, version);
+    let in_version = |(version, schema): (&Text, &mut Option<Arc<Schema>>)| {
+        let (pins, mut problems) = (overrides.pins(&name, version), Vec::new());
         let mut types: Vec<(&SchemaPath, &str)> = Vec::new();
         for pin in &pins {
             let type_name = canonical_name(pin.type_name).unwrap_or(pin.type_name);
@@ -76,9 +75,10 @@ fn name_types(crd: &mut Crd, kubernetes: Option<Kubernetes>, overrides: &Overrid
                 ),
             }
         }));
-        sightings.push(seen);
-    }
-    (Patched { crd: crd.clone(), sightings }, problems)
+        (seen, problems)
+    };
+    let (sightings, problems): (_, Vec<_>) = versions.par_iter().zip(&mut crd.schemas).map(in_version).unzip();
+    (Patched { crd: crd.clone(), sightings }, problems.concat())
 }
 
 /// A name with the import path of another module is a type of the user's own.

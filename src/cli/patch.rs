@@ -124,8 +124,8 @@ fn stream(manifests: &[(InputFile, Manifest)], texts: &[String]) -> String {
 
 /// A CRD's size before and after, and the outermost upstream types in it.
 fn summary((given, patched): &(&Crd, &Patched)) -> Vec<String> {
-    let bytes = |crd| Size::of(crd, None, &Budget::default()).weight.bytes;
-    let (before, after) = (bytes(given), bytes(&patched.crd));
+    let bytes = |crd: &Crd| Size::of(crd, None, &Budget::default()).weight.bytes;
+    let (before, after) = rayon::join(|| bytes(given), || bytes(&patched.crd));
     let change = match after <= before {
         true => format!("saved {} ({}%)", grouped(before - after), (before - after) * 100 / before),
         false => format!("added {}", grouped(after - before)),
