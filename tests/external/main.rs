@@ -15,6 +15,7 @@ mod cel_grammar;
 mod controller_gen;
 mod controller_gen_packages;
 mod diff;
+mod generators;
 mod project;
 mod size;
 mod upstream;

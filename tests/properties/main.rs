@@ -13,6 +13,8 @@ mod diff;
 mod example;
 mod go;
 mod json_schema;
+#[cfg(unix)]
+mod pass_on;
 mod patch;
 mod validate;
 #[cfg(unix)]

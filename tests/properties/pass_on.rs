@@ -1,46 +1,43 @@
 //! `object` and `applyconfiguration` go to a real controller-gen. Shell scripts stand in for it.
-#![cfg(unix)]
 
-mod support;
-
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::process::Command;
-use std::sync::{Mutex, MutexGuard};
 
-use support::{Run, Sandbox, capture, crdforge};
+use crate::support::{Run, Sandbox, capture, crdforge};
 
 const CRDFORGE: &str = env!("CARGO_BIN_EXE_crdforge");
 const RECORD: &str = r#"echo "$@" >> calls"#;
 const ROLE: &str = "config/rbac/role.yaml";
 
-/// One at a time: a script cannot be run while another test's child has inherited it open for writing.
 struct Project {
     sandbox: Sandbox,
-    _turn: MutexGuard<'static, ()>,
 }
 
 impl Project {
     fn new() -> Project {
-        static TURN: Mutex<()> = Mutex::new(());
         let sandbox = Sandbox::new();
         sandbox.write("go.mod", "module example.com/operator\n");
         sandbox.write("main.go", "// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get\npackage main\n");
-        Project { sandbox, _turn: TURN.lock().unwrap_or_else(std::sync::PoisonError::into_inner) }
+        Project { sandbox }
+    }
+
+    /// Another process writes it: one that we had open could not be run while a parallel test forks.
+    fn install(&self, source: &str, folder: &str) {
+        let script = r#"mkdir "$1" && cp "$0" "$1/controller-gen" && chmod +x "$1/controller-gen""#;
+        capture(Command::new("sh").args(["-c", script, source, folder]).current_dir(self.sandbox.path("")), b"")
+            .expect(0);
     }
 
     fn script(&self, folder: &str, body: &str) {
-        let name = format!("{folder}/controller-gen");
-        self.sandbox.write(&name, format!("#!/bin/sh\n{body}\n"));
-        std::fs::set_permissions(self.sandbox.path(&name), PermissionsExt::from_mode(0o755)).unwrap();
+        self.sandbox.write("script", format!("#!/bin/sh\n{body}\n"));
+        self.install("script", folder);
     }
 
     /// A link, a copy and a wrapper, each called controller-gen and each crdforge.
     fn impostors(&self) {
-        for folder in ["link", "copy"] {
-            std::fs::create_dir(self.sandbox.path(folder)).unwrap();
-        }
+        std::fs::create_dir(self.sandbox.path("link")).unwrap();
         symlink(CRDFORGE, self.sandbox.path("link/controller-gen")).unwrap();
-        std::fs::copy(CRDFORGE, self.sandbox.path("copy/controller-gen")).unwrap();
+        self.install(CRDFORGE, "copy");
         self.script("wrapper", &format!("exec '{CRDFORGE}' \"$@\""));
     }
 
