@@ -143,7 +143,8 @@ impl<'a> Scanner<'a> {
                 "import" => self.specs(comments, Self::import)?,
                 "type" => self.specs(comments, Self::type_spec)?,
                 "func" => self.function()?,
-                _ => self.skip_statement()?,
+                _ if grouped || self.lexer.token == Token::Word => self.skip_statement()?,
+                _ => return self.expected("a name"),
             }
             if keyword == "const" {
                 self.file.constants.push(Piece::new(start, self.lexer.previous_end));

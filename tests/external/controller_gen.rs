@@ -2,13 +2,14 @@
 //!
 //! `CRDFORGE_SEEDS=1000..3000` tries other generated packages, and `CRDFORGE_KEEP=DIR` leaves them in DIR.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde_json::Value;
 
 use crate::controller_gen_packages::{Api, SHARED, api};
 use crate::support::{Run, Sandbox, capture, crdforge};
@@ -59,7 +60,7 @@ fn seeds(part: u64, parts: u64) -> impl Iterator<Item = u64> {
         let (first, last) = range.split_once("..").expect("CRDFORGE_SEEDS is FIRST..END");
         first.parse().unwrap()..last.parse().unwrap()
     });
-    let range: Range<u64> = given.unwrap_or(0..100);
+    let range: Range<u64> = given.unwrap_or(0..200);
     range.filter(move |seed| seed % parts == part)
 }
 
@@ -113,6 +114,33 @@ fn without_deliberate_differences(text: &str) -> String {
         .fold(BLANK_START.replace_all(text, "$1").into_owned(), |text, word| text.replace(&format!("\"{word}\""), word))
 }
 
+/// Each schema that has `allOf` becomes the set of what it and its branches state.
+fn ungrouped(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(ungrouped).collect(),
+        Value::Object(keywords) if keywords.contains_key("allOf") => {
+            let branches = keywords["allOf"].as_array().unwrap().iter().flat_map(|branch| branch.as_object().unwrap());
+            let stated = keywords.iter().filter(|(name, _)| *name != "allOf").chain(branches);
+            let stated: BTreeSet<String> =
+                stated.map(|(name, value)| format!("{name}: {}", ungrouped(value))).collect();
+            stated.into_iter().collect()
+        }
+        Value::Object(keywords) => keywords.iter().map(|(name, value)| (name.clone(), ungrouped(value))).collect(),
+        scalar => scalar.clone(),
+    }
+}
+
+/// Where several embedded structs clash, the branches of `allOf` may be grouped differently.
+fn differs_in_grouping(theirs: &BTreeMap<String, String>, ours: &BTreeMap<String, String>) -> bool {
+    let same = |(theirs, ours): (&String, &String)| {
+        let read = |text: &str| serde_yaml::from_str::<Value>(text).ok();
+        read(theirs)
+            .zip(read(ours))
+            .is_some_and(|(theirs, ours)| theirs != ours && ungrouped(&theirs) == ungrouped(&ours))
+    };
+    theirs.keys().eq(ours.keys()) && !ours.is_empty() && theirs.values().zip(ours.values()).all(same)
+}
+
 /// controller-gen does all packages in one run, and writes even those that it finds fault with.
 fn compare(part: u64, generator: &str) {
     let sandbox = Sandbox::new();
@@ -123,7 +151,7 @@ fn compare(part: u64, generator: &str) {
     let real = controller_gen(&root, &[generator, "paths=./api/...", "output:dir=theirs"]);
     let (written, release) = (files(&root.join("theirs")), release());
     assert!(!written.is_empty() && !real.stderr.contains("goroutine "), "{}", real.stderr);
-    let (mut same, mut refused, mut failures) = (0, 0, Vec::new());
+    let (mut same, mut regrouped, mut refused, mut failures) = (0, 0, 0, Vec::new());
     for (seed, api) in &apis {
         let own_generator = generator.replace("manifests=manifests", &format!("manifests=api/p{seed}"));
         let arguments = [own_generator, format!("paths=./api/p{seed}/..."), format!("output:dir=ours/p{seed}")];
@@ -146,6 +174,7 @@ fn compare(part: u64, generator: &str) {
             }
         };
         match failure {
+            Some(_) if complaint.is_none() && differs_in_grouping(&theirs, &ours) => regrouped += 1,
             Some(failure) => {
                 failures.push(format!("seed {seed}: {}", failure.lines().take(24).collect::<Vec<_>>().join("\n")))
             }
@@ -153,8 +182,12 @@ fn compare(part: u64, generator: &str) {
             None => refused += 1,
         }
     }
-    println!("{release} {generator}: {same} the same, {refused} refused by both, {} differ", failures.len());
+    println!(
+        "{release} {generator}: {same} the same, {regrouped} regrouped, {refused} refused by both, {} differ",
+        failures.len()
+    );
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+    assert!(regrouped * 15 <= same, "allOf is grouped differently too often");
     assert!(same > refused, "too few packages are valid to prove much");
 }
 
