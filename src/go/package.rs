@@ -1,7 +1,7 @@
 //! The scanned files of one Go package.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
@@ -55,7 +55,7 @@ pub struct Declaration {
 }
 
 /// `None` if build constraints leave the file out.
-fn read_file(path: &PathBuf, tags: &BuildTags) -> Option<Result<Arc<File>>> {
+fn read_file(path: &Path, tags: &BuildTags) -> Option<Result<Arc<File>>> {
     let scanned = Source::read(path).and_then(|source| match tags.allows_text(&source.text) {
         Ok(built) => built.then(|| scan(&source).map(Arc::new)).transpose(),
         Err(line) => {

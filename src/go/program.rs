@@ -45,13 +45,15 @@ const PREDECLARED: &[&str] = &[
     "error",
 ];
 
+/// By the root of the importing module and the import path.
+type Imported = FxHashMap<(PathBuf, Text), Result<Arc<Package>>>;
+
 pub struct Program {
     pub roots: Vec<Root>,
     /// Some of what the patterns name could not be read.
     pub is_incomplete: bool,
     pub(super) tags: BuildTags,
-    /// By the root of the importing module and the import path.
-    imported: Mutex<FxHashMap<(PathBuf, Text), Result<Arc<Package>>>>,
+    imported: Mutex<Imported>,
     pub(super) by_import_path: FxHashMap<Text, Arc<Package>>,
 }
 

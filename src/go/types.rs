@@ -150,7 +150,7 @@ impl<'a> Types<'a> {
             .iter()
             .any(|marker| marker.is("kubebuilder:validation:Type") && !marker.on_items && marker.value != "");
         let is_text = release.has(Switch::TextMarshalers) && has(Marshaler::Text) && !has(Marshaler::Json);
-        if !is_text && !(typed && release.has(Switch::JsonMarshalers) && has(Marshaler::Json)) {
+        if !(is_text || typed && release.has(Switch::JsonMarshalers) && has(Marshaler::Json)) {
             return None;
         }
         let mut node = Node::leaf(Schema { kind: is_text.then_some(Type::String), ..Schema::default() });
