@@ -144,6 +144,14 @@ impl Editor<'_> {
             return;
         }
         let start = entry.key_end as usize;
+        if is_rewritten
+            && !entry.value.flow
+            && !entry.value.entries().is_empty()
+            && !self.style.legacy
+            && !ends_in_lines(wanted.clone())
+        {
+            self.contained.insert(start..end);
+        }
         let key_width = self.text[line_start(self.text, start)..start].chars().count();
         let text = self.written(key_width, |writer| writer.after_key(wanted, indent));
         self.replace(start..end, &entry.value, text);
@@ -212,5 +220,15 @@ fn part(writer: &mut Writer, key: Option<&str>, value: Data, indent: usize) {
     match key {
         Some(key) => writer.entry(key, value, indent),
         None => writer.after_indicator("- ", value, indent),
+    }
+}
+
+/// Whether the last scalar to be written has several lines, and so could take in what follows it.
+fn ends_in_lines(data: Data) -> bool {
+    match data.open() {
+        Data::Str(text) => text.contains('\n'),
+        Data::List(mut items) => items.pop().is_some_and(ends_in_lines),
+        Data::Map(mut entries) => entries.pop().is_some_and(|(_, last)| ends_in_lines(last)),
+        _ => false,
     }
 }

@@ -9,7 +9,7 @@ mod flow;
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::node::{Kind, Node};
 use super::read::{Keys, read};
@@ -60,9 +60,10 @@ pub fn splice(text: &str, documents: &[Node], changes: &[Change]) -> String {
         Goal { data: changed(document, &by_node, &mut manner).unwrap_or(Data::Lazy(document)), manner }
     };
     let goals: Vec<Goal> = documents.iter().map(goal).collect();
-    let spliced = [Pass::First, Pass::WithoutAliases]
-        .into_iter()
-        .find_map(|pass| mended(edit(text, documents, &goals, pass), &goals));
+    let spliced = [Pass::First, Pass::WithoutAliases].into_iter().find_map(|pass| {
+        let (edited, is_contained) = edit(text, documents, &goals, pass);
+        if is_contained && !documents.iter().any(has_indirection) { Some(edited) } else { mended(edited, &goals) }
+    });
     spliced.unwrap_or_else(|| {
         let mut out = String::new();
         for goal in goals {
@@ -82,18 +83,27 @@ fn mended(mut text: String, goals: &[Goal]) -> Option<String> {
         if documents.iter().zip(goals).all(|(document, goal)| Data::Lazy(document) == goal.data) {
             return Some(text);
         }
-        text = edit(&text, &documents, goals, Pass::Mend);
+        text = edit(&text, &documents, goals, Pass::Mend).0;
     }
     None
 }
 
-fn edit(text: &str, documents: &[Node], goals: &[Goal], pass: Pass) -> String {
-    let mut edits = Vec::new();
+/// The new text, and whether every edit is contained, which spares reading it back.
+fn edit(text: &str, documents: &[Node], goals: &[Goal], pass: Pass) -> (String, bool) {
+    let (mut edits, mut contained) = (Vec::new(), FxHashSet::default());
     for (document, goal) in documents.iter().zip(goals) {
         let Some(Change { style, rewrite_key, .. }) = goal.manner else { continue };
-        let mut editor = Editor { text, style: *style, rewrite_key: *rewrite_key, pass, edits: &mut edits };
+        let mut editor = Editor {
+            text,
+            style: *style,
+            rewrite_key: *rewrite_key,
+            pass,
+            edits: &mut edits,
+            contained: &mut contained,
+        };
         editor.document(document, &goal.data);
     }
+    let is_contained = !edits.is_empty() && edits.iter().all(|(range, _)| contained.contains(range));
     // An insertion goes before a removal that starts at the same place.
     edits.sort_by_key(|(range, _)| (range.start, range.end));
     let mut out = String::with_capacity(text.len());
@@ -103,7 +113,7 @@ fn edit(text: &str, documents: &[Node], goals: &[Goal], pass: Pass) -> String {
         out.push_str(&replacement);
         copied = copied.max(range.end);
     }
-    out + &text[copied..]
+    (out + &text[copied..], is_contained)
 }
 
 struct Editor<'a> {
@@ -112,6 +122,8 @@ struct Editor<'a> {
     rewrite_key: Option<&'a str>,
     pass: Pass,
     edits: &'a mut Vec<(Range<usize>, String)>,
+    /// The edits that replace a block map by one that does not end in a block scalar.
+    contained: &'a mut FxHashSet<Range<usize>>,
 }
 
 impl Editor<'_> {
