@@ -57,6 +57,8 @@ switches! {
     FieldTopologyWins since v(10, 0),
     /// Each path is loaded on its own; before, the packages of all came in one order of imports.
     PathsLoadedApart since v(10, 0),
+    /// `./...` takes in nested modules.
+    NestedModules since v(10, 0),
     /// The plural of Boot is boots; before, it was beet.
     RegularFeet since v(10, 0),
     /// `creationTimestamp: null` is left out.

@@ -132,7 +132,7 @@ pub fn yaml_splicing(bytes: &[u8]) {
     let change =
         Change { node: &old[0], before: old[0].to_data(), after: new[0].to_data(), style, rewrite_key: Some("r") };
     let wanted: Vec<Data> = new[..1].iter().chain(&old[1..]).map(Node::to_data).collect();
-    assert_holds(&yaml::splice(&source.text, &old, &[change]), &wanted);
+    yaml::splice(&source.text, &old, &[change]).inspect(|text| assert_holds(text, &wanted));
 }
 
 /// Reads overrides, and applies them to a small CRD.

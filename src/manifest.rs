@@ -75,7 +75,10 @@ impl Manifest {
             };
             Change { node, before: before.to_data(), after: after.to_data(), style, rewrite_key }
         });
-        let edited = yaml::splice(text, &self.documents, &changes.collect::<Vec<_>>());
+        let edited = yaml::splice(text, &self.documents, &changes.collect::<Vec<_>>()).ok_or_else(|| {
+            Diagnostic::error(format!("cannot edit {} without rewriting all of it", self.source.name))
+                .help("spell out its anchors and merge keys, or write it in block style")
+        })?;
         if self.is_template() { helm::unmask(&self.source, text, &edited) } else { Ok(edited) }
     }
 }

@@ -103,12 +103,13 @@ fn stage(pending: &Pending) -> std::io::Result<TempPath> {
 pub fn show_drift(plan: &[Pending], console: &mut Console) -> usize {
     let describe = |pending: &&Pending| {
         let name = display_path(&pending.file.path());
+        let below = name.trim_start_matches('/');
         let (verdict, old_name) = match pending.state {
             State::Missing => ("missing", "/dev/null".to_owned()),
-            _ => ("changed", format!("a/{name}")),
+            _ => ("changed", format!("a/{below}")),
         };
         let old_text = pending.existing().map_or("", |existing| &existing.text);
-        (format!("{verdict}: {name}"), unified(&old_name, &format!("b/{name}"), old_text, &pending.file.text))
+        (format!("{verdict}: {name}"), unified(&old_name, &format!("b/{below}"), old_text, &pending.file.text))
     };
     let drift: Vec<(String, String)> = outdated(plan).par_iter().map(describe).collect();
     drift.iter().for_each(|(_, diff)| console.print(diff));

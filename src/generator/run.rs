@@ -39,7 +39,7 @@ pub fn run(invocation: &Invocation, context: &Context, diagnostics: &mut Vec<Dia
     }
     let release = context.release;
     let overrides = invocation.overrides.as_deref().map(|path| Overrides::read(path, diagnostics)).unwrap_or_default();
-    let program = Program::load(Path::new(""), &invocation.paths, context.build_tags, diagnostics);
+    let program = Program::load(Path::new(""), &invocation.paths, context.build_tags, diagnostics).for_release(release);
     let mut generated = Generated::default();
     // Files that could not be read would make every type in them look unknown.
     if program.is_incomplete {

@@ -14,6 +14,7 @@ use super::pattern::{Listing, clean, list, walk};
 use super::scan::scan;
 use super::syntax::{File, Form, Import, Piece};
 use super::{known, standard};
+use crate::compat::{Release, Switch};
 use crate::data::Text;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
@@ -116,6 +117,12 @@ impl Program {
         let by_import_path =
             roots.iter().map(|root| (root.package.import_path.clone(), Arc::clone(&root.package))).collect();
         Program { roots, is_incomplete: diagnostics.len() > earlier, tags, imported: Mutex::default(), by_import_path }
+    }
+
+    /// Early releases did not look into the modules below a `...`.
+    pub fn for_release(mut self, release: Release) -> Program {
+        self.roots.retain(|root| release.has(Switch::NestedModules) || !matches!(root.batch, Batch::NestedModule(_)));
+        self
     }
 
     /// The package that `path` means to the module of `from`.

@@ -146,7 +146,7 @@ impl<'a> Engine<'a> {
 
     fn memoised(&mut self, schema: &Arc<Schema>, pass: Pass) -> Visited {
         // What has one owner is met once.
-        let key = (Arc::strong_count(schema) > 1).then(|| (Arc::as_ptr(schema), pass));
+        let key = (Arc::strong_count(schema) > 1).then_some((Arc::as_ptr(schema), pass));
         if let Some((_, visited)) = key.and_then(|key| self.done.get(&key)) {
             return visited.clone();
         }

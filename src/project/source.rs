@@ -46,7 +46,7 @@ pub fn program(project: &Project, target: &Target, diagnostics: &mut Vec<Diagnos
     let source = target.source.go.as_ref()?;
     let tags = source.build_tags.as_ref().map_or_else(|| vec![go::DEFAULT_BUILD_TAG.to_owned()], |tags| tags.to_vec());
     let mut problems = Vec::new();
-    let program = Program::load(&project.root, &source.paths, &tags, &mut problems);
+    let program = Program::load(&project.root, &source.paths, &tags, &mut problems).for_release(project.release);
     diagnostics.extend(problems.into_iter().map(|problem| problem.or_at(target.source.span(&project.source))));
     Some(program)
 }

@@ -39,7 +39,11 @@ fn knows(help: &str, argument: &str) -> bool {
 /// Each of these arguments now and then, if the release has it.
 fn extras(rng: &mut Rng, arguments: &[(&str, &str)], help: &str) -> String {
     let known = arguments.iter().filter(|(name, _)| knows(help, name));
-    known.filter_map(|(name, values)| (rng.u8(..4) == 0).then(|| format!(",{name}={}", pick(rng, values)))).collect()
+    let sometimes = |(name, values): &(&str, &str)| match rng.u8(..4) {
+        0 => format!(",{name}={}", pick(rng, values)),
+        _ => String::new(),
+    };
+    known.map(sometimes).collect()
 }
 
 /// A list of groups or URLs shares no item with another: controller-gen can lose such rules at random.

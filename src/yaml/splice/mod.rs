@@ -14,7 +14,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::node::{Kind, Node};
 use super::read::{Keys, read};
 use super::style::Style;
-use super::write::to_yaml;
 use crate::data::Data;
 use crate::source::Source;
 
@@ -48,29 +47,22 @@ enum Pass {
 const MENDING_PASSES: usize = 3;
 
 /// Applies changes to nodes of `documents`, which are all that `text` holds.
-pub fn splice(text: &str, documents: &[Node], changes: &[Change]) -> String {
+/// `None` if no edit gives the wanted data.
+pub fn splice(text: &str, documents: &[Node], changes: &[Change]) -> Option<String> {
     let real = changes.iter().filter(|change| change.before != change.after);
     let by_node: FxHashMap<*const Node, &Change> =
         real.map(|change| (std::ptr::from_ref(change.node), change)).collect();
     if by_node.is_empty() {
-        return text.to_owned();
+        return Some(text.to_owned());
     }
     let goal = |document| {
         let mut manner = None;
         Goal { data: changed(document, &by_node, &mut manner).unwrap_or(Data::Lazy(document)), manner }
     };
     let goals: Vec<Goal> = documents.iter().map(goal).collect();
-    let spliced = [Pass::First, Pass::WithoutAliases].into_iter().find_map(|pass| {
+    [Pass::First, Pass::WithoutAliases].into_iter().find_map(|pass| {
         let (edited, is_contained) = edit(text, documents, &goals, pass);
         if is_contained && !documents.iter().any(has_indirection) { Some(edited) } else { mended(edited, &goals) }
-    });
-    spliced.unwrap_or_else(|| {
-        let mut out = String::new();
-        for goal in goals {
-            out.push_str("---\n");
-            to_yaml(&mut out, goal.data, goal.manner.map_or(Style::V3, |change| change.style));
-        }
-        out
     })
 }
 
