@@ -123,10 +123,6 @@ impl Release {
     /// What controller-gen's main branch has added since the default.
     pub const NEXT: Release = v(u8::MAX, 0);
 
-    pub fn all() -> impl DoubleEndedIterator<Item = Release> {
-        RELEASES.iter().copied()
-    }
-
     pub fn parse(name: &str) -> Result<Release> {
         let named = |release: &Release| release.to_string().trim_start_matches('v') == name.trim_start_matches('v');
         RELEASES.iter().copied().find(named).ok_or_else(|| {

@@ -101,7 +101,8 @@ pub fn has_errors(diagnostics: &[Diagnostic]) -> bool {
 /// The candidate that `name` is most likely a slip for.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();
-    let allowed = (name.chars().count() / 3).max(1);
+    let length = name.chars().count();
+    let allowed = (length / 3).max(1).min(length.saturating_sub(1));
     candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(name.len()) <= allowed)
@@ -116,7 +117,7 @@ pub fn nearest_type<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str
     fn short(name: &str) -> &str {
         name.rsplit('.').next().unwrap_or(name)
     }
-    let candidates: Vec<&str> = candidates.into_iter().collect();
+    let candidates: Vec<&str> = candidates.into_iter().filter(|candidate| !candidate.is_empty()).collect();
     let best = nearest(short(name), candidates.iter().map(|candidate| short(candidate)))?;
     let namesakes = candidates.into_iter().filter(|candidate| short(candidate) == best);
     namesakes.min_by_key(|candidate| (strsim::levenshtein(name, candidate), *candidate))

@@ -7,9 +7,9 @@ use crate::crd::SCHEMA_KEY;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::source::Source;
 
-/// Text that Helm renders back to `text`.
+/// Text that Helm renders back to `text`. Backquotes leave it valid YAML inside any quotes.
 pub fn escape(text: &str) -> String {
-    text.replace("{{", r#"{{ "{{" }}"#)
+    text.replace("{{", "{{`{{`}}")
 }
 
 fn refusal(source: &Arc<Source>, range: Range<usize>, reason: &str) -> Diagnostic {

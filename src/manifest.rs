@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::crd::{Crd, KIND, SCHEMA_KEY};
+use crate::crd::{API_VERSION, Crd, KIND, SCHEMA_KEY};
 use crate::data::ToData;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::helm;
@@ -45,6 +45,7 @@ impl Manifest {
                 (documents.map_err(|error| helm::unreadable(&source, &error))?, Some(masked))
             }
         };
+        objects(&documents).try_for_each(|node| check_kind(node, &source))?;
         let crds = objects(&documents).filter(|node| Crd::is_crd(node)).map(|node| Crd::read(node, &source, warnings));
         Ok(Manifest { crds: crds.collect::<Result<_>>()?, documents, source, masked })
     }
@@ -81,6 +82,19 @@ impl Manifest {
         })?;
         if self.is_template() { helm::unmask(&self.source, text, &edited) } else { Ok(edited) }
     }
+}
+
+/// A slip in `kind` would make a CRD pass for some other resource.
+fn check_kind(node: &Node, source: &Arc<Source>) -> Result<()> {
+    let text = |key| node.get(key).and_then(Node::as_str);
+    if text("apiVersion") != Some(API_VERSION)
+        || matches!(text("kind"), Some(KIND | "ConversionReview"))
+        || node.get("spec").is_none()
+    {
+        return Ok(());
+    }
+    let error = Diagnostic::error(format!("{API_VERSION} has no kind `{}`", text("kind").unwrap_or_default()));
+    Err(error.at(source.span(node.get("kind").unwrap_or(node).range())).help(format!("write `kind: {KIND}`")))
 }
 
 /// Every object, with each `kind: List` replaced by its items.

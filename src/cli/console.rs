@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
+use anstream::AutoStream;
 use rustc_hash::FxHashSet;
 
 use super::progress::Progress;
@@ -31,7 +32,10 @@ impl Console {
         let place = diagnostic.span.as_ref().map(|span| (span.source.name.clone(), span.start));
         if !(self.quiet && diagnostic.level == Level::Note) && self.shown.insert((diagnostic.message.clone(), place)) {
             self.progress.take();
-            let _ = writeln!(anstream::stderr().lock(), "{}", render(&diagnostic));
+            // In one write: standard error has no buffer, and stripping colours splits the text.
+            let mut text = AutoStream::new(Vec::new(), AutoStream::choice(&std::io::stderr()));
+            let _ = writeln!(text, "{}", render(&diagnostic));
+            let _ = anstream::stderr().write_all(&text.into_inner());
         }
     }
 

@@ -11,7 +11,7 @@ use crate::crd::Crd;
 use crate::diagnostic::{Diagnostic, Level, Result};
 use crate::diff::{self, Change, Format, Side};
 use crate::plan::{self, OutputFile, Pending};
-use crate::project::{Build, Project};
+use crate::project::{Build, FILE_NAMES, Project};
 use crate::source::display_path;
 use crate::upstream::Kubernetes;
 use crate::{generator, snapshot};
@@ -45,10 +45,15 @@ impl Args {
     }
 
     pub fn open(&self, versions: Versions, console: &mut Console) -> Result<Project> {
-        let path = self.project.clone().or_else(Project::find).ok_or_else(|| {
-            Diagnostic::error("there is no crdforge.yaml here or in a folder above")
-                .help("run `crdforge init`, or name one with --project")
-        })?;
+        let path = self
+            .project
+            .clone()
+            .map(|path| if path.is_dir() { path.join(FILE_NAMES[0]) } else { path })
+            .or_else(Project::find)
+            .ok_or_else(|| {
+                Diagnostic::error("there is no crdforge.yaml here or in a folder above")
+                    .help("run `crdforge init`, or name one with --project")
+            })?;
         let mut warnings = Vec::new();
         let project = Project::read(&path, &mut warnings);
         console.report_all(warnings);

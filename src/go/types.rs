@@ -149,7 +149,7 @@ impl<'a> Types<'a> {
         let typed = markers
             .iter()
             .any(|marker| marker.is("kubebuilder:validation:Type") && !marker.on_items && marker.value != "");
-        let is_text = release.has(Switch::TextMarshalers) && has(Marshaler::Text) && !has(Marshaler::Json);
+        let is_text = release.has(Switch::TextMarshalers) && !has(Marshaler::Json) && has(Marshaler::Text);
         if !(is_text || typed && release.has(Switch::JsonMarshalers) && has(Marshaler::Json)) {
             return None;
         }

@@ -1,6 +1,8 @@
 //! Rewrites JSON Schema, as schemars writes it, into the structural subset that CRDs allow.
 //! References stay, for the template reader to resolve.
 
+use std::cmp::Ordering;
+
 use serde_json::{Map, Value, json};
 
 use super::template::unescape;
@@ -57,7 +59,11 @@ fn type_of(value: &Value) -> &'static str {
 
 impl<'a> Rewriter<'a> {
     fn each(&self, schemas: &Object, following: &[&str]) -> Value {
-        schemas.iter().map(|(name, schema)| (name.clone(), Value::Object(self.schema(schema, following)))).collect()
+        schemas
+            .iter()
+            .filter(|(_, schema)| **schema != false)
+            .map(|(name, schema)| (name.clone(), Value::Object(self.schema(schema, following))))
+            .collect()
     }
 
     fn target(&self, reference: &Value) -> Option<&'a Value> {
@@ -71,6 +77,12 @@ impl<'a> Rewriter<'a> {
         let Some(input) = schema.as_object() else { return any_value() };
         let mut out = Object::new();
         let rewritten = |inner: &Value| Value::Object(self.schema(inner, following));
+        // A CRD has one bound for each side, so the stricter of the two stands.
+        let is_exclusive = |bound: &str, stricter: Ordering| {
+            let exclusive = schema[format!("exclusiveM{}", &bound[1..])].as_f64();
+            exclusive
+                .is_some_and(|open| schema[bound].as_f64().is_none_or(|closed| closed.total_cmp(&open) != stricter))
+        };
         for (key, value) in input {
             let (key, value) = match (key.as_str(), value) {
                 ("properties", Value::Object(properties)) => ("properties", self.each(properties, following)),
@@ -90,12 +102,14 @@ impl<'a> Rewriter<'a> {
                 ("allOf", Value::Array(parts)) => ("allOf", parts.iter().map(rewritten).collect()),
                 ("const", _) => ("enum", json!([value])),
                 ("examples", Value::Array(examples)) if !examples.is_empty() => ("example", examples[0].clone()),
+                ("exclusiveMinimum", Value::Number(_)) if !is_exclusive("minimum", Ordering::Greater) => continue,
+                ("exclusiveMaximum", Value::Number(_)) if !is_exclusive("maximum", Ordering::Less) => continue,
                 ("exclusiveMinimum" | "exclusiveMaximum", Value::Number(_)) => {
                     out.insert(key.replace("exclusiveM", "m"), value.clone());
                     (key.as_str(), json!(true))
                 }
-                ("minimum", _) if input.get("exclusiveMinimum").is_some_and(Value::is_number) => continue,
-                ("maximum", _) if input.get("exclusiveMaximum").is_some_and(Value::is_number) => continue,
+                ("minimum", _) if is_exclusive("minimum", Ordering::Greater) => continue,
+                ("maximum", _) if is_exclusive("maximum", Ordering::Less) => continue,
                 ("format", Value::String(format)) => match format.as_str() {
                     "int8" | "int16" | "uint8" | "uint16" => ("format", json!("int32")),
                     "int" | "int128" | "uint" | "uint32" | "uint64" | "uint128" => ("format", json!("int64")),
@@ -178,13 +192,13 @@ impl<'a> Rewriter<'a> {
         if !nulls.is_empty() {
             out.insert("nullable".to_owned(), json!(true));
         }
-        if let [only] = branches[..] {
-            return fill(out, self.schema(only, following));
-        }
         let is_check =
             |branch: &&Value| branch.as_object().is_some_and(|keys| keys.keys().all(|key| key == "required"));
         if branches.iter().all(is_check) {
             return drop(out.insert(junctor.to_owned(), branches.into_iter().cloned().collect()));
+        }
+        if let [only] = branches[..] {
+            return fill(out, self.schema(only, following));
         }
         let Some(branches) =
             branches.iter().map(|branch| self.spelled_out(branch, following)).collect::<Option<Vec<Object>>>()

@@ -171,7 +171,8 @@ impl<'a> Templates<'a> {
             );
         }
         let (file, pointer) = reference.split_once('#').unwrap_or((reference, ""));
-        let names_file = reference.contains('#') || crate::input::has_manifest_extension(Path::new(file));
+        let names_file =
+            reference.contains('#') || [".yaml", ".yml", ".json"].iter().any(|extension| file.ends_with(extension));
         // schemars names the types of k8s-openapi as OpenAPI does.
         let last = pointer.rsplit('/').next().filter(|last| last.starts_with("io.k8s."));
         if let Some(id) =

@@ -7,6 +7,9 @@ use crate::compat::Switch;
 use crate::diagnostic::Diagnostic;
 use crate::schema::{Additional, Schema};
 
+/// The server forbids these within `allOf`.
+const STRUCTURAL: [&str; 6] = ["default", "items", "list_type", "list_map_keys", "map_type", "preserve_unknown_fields"];
+
 /// A type's schema with what one use says of it.
 pub fn use_of(target: &Schema, keywords: &Schema, conflicts: Conflicts) -> Schema {
     let mut schema = target.clone();
@@ -27,8 +30,14 @@ pub fn with_inlined(own: Schema, inlined: Vec<Schema>, is_root: bool, conflicts:
     let mut schema = Schema::default();
     take_annotations(&mut schema, &own);
     let own_first = is_root && matches!(conflicts, Conflicts::Like(_));
-    let parts = own_first.then_some(&own).into_iter().chain(&inlined).chain((!own_first).then_some(&own));
-    parts.for_each(|part| absorb(&mut schema, part, conflicts));
+    let among_inlined = if let Conflicts::UseWins = conflicts { Conflicts::ChecksAdd } else { conflicts };
+    if own_first {
+        absorb(&mut schema, &own, conflicts);
+    }
+    inlined.iter().for_each(|part| absorb(&mut schema, part, among_inlined));
+    if !own_first {
+        absorb(&mut schema, &own, conflicts);
+    }
     schema
 }
 
@@ -87,7 +96,8 @@ fn absorb(into: &mut Schema, from: &Schema, conflicts: Conflicts) {
         other,
         origin,
     } = from;
-    let use_wins = matches!(conflicts, Conflicts::UseWins);
+    let use_wins = !matches!(conflicts, Conflicts::Like(_));
+    let checks_add = matches!(conflicts, Conflicts::ChecksAdd);
     let has = |switch| matches!(conflicts, Conflicts::Like(release) if release.has(switch));
     let mut clashes: Option<Box<[Schema; 2]>> = None;
 
@@ -95,7 +105,8 @@ fn absorb(into: &mut Schema, from: &Schema, conflicts: Conflicts) {
     macro_rules! settle {
         ($($field:ident),+ replace if $replace:expr) => {$(
             if $field.iter().next().is_some() {
-                if into.$field.iter().next().is_none() || use_wins || $replace {
+                let both_hold = checks_add && !STRUCTURAL.contains(&stringify!($field)) && into.$field != *$field;
+                if into.$field.iter().next().is_none() || use_wins && !both_hold || $replace {
                     into.$field = $field.clone();
                 } else {
                     let [ours, theirs] = &mut **clashes.get_or_insert_default();
@@ -174,7 +185,7 @@ fn join(ours: &mut Arc<Schema>, theirs: &Schema, conflicts: Conflicts) {
     }
     let ours = Arc::make_mut(ours);
     absorb(ours, theirs, conflicts);
-    if let Conflicts::UseWins = conflicts {
+    if !matches!(conflicts, Conflicts::Like(_)) {
         take_annotations(ours, theirs);
     }
 }

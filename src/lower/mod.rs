@@ -20,6 +20,8 @@ pub enum Conflicts {
     Like(Release),
     /// The use wins, and lists of rules and required names are joined.
     UseWins,
+    /// The same, but of two checks on a value both hold, as between the branches of an `allOf`.
+    ChecksAdd,
 }
 
 /// How many times each named type may contain itself.

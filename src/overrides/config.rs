@@ -15,6 +15,7 @@ use crate::lower::Depths;
 use crate::marker::{self, Marker, Target};
 use crate::schema::{Schema, SchemaPath};
 use crate::source::{Source, Span};
+use crate::upstream::{Catalogue, canonical_name};
 use crate::yaml::{self, Entry, Keys, Kind, Spanned};
 
 #[derive(Default)]
@@ -128,6 +129,18 @@ impl Overrides {
     }
 }
 
+/// `corev1` and `io.k8s.api.core.v1` stand for `k8s.io/api/core/v1`, as they do before a type's name.
+fn import_path(package: &str) -> &str {
+    let spelled_out = |name: &'static str| {
+        let (path, short) = name.rsplit_once('.')?;
+        (canonical_name(&format!("{package}.{short}")) == Some(name)).then_some(path)
+    };
+    (package.matches('/').count() < 2)
+        .then(|| Catalogue::new(None).names().find_map(spelled_out))
+        .flatten()
+        .unwrap_or(package)
+}
+
 /// Copied from a web page, the file may still be valid YAML, with every key at the top.
 fn lost_indentation(source: &Arc<Source>) -> Option<Diagnostic> {
     let keys = ["fieldMask:", "fieldOverrides:", "allowedFields:", "additionalMarkers:"];
@@ -179,12 +192,12 @@ impl Reader<'_> {
         }
         // A full import path needs no look at the catalogue.
         let short = Some(key).filter(|key| key.matches('/').count() < 2);
-        let name = Text::from(short.and_then(crate::upstream::canonical_name).unwrap_or(key));
+        let name = Text::from(short.and_then(canonical_name).unwrap_or(key));
         let depth = body.max_depth.take_if(|_| !key.ends_with(".*"));
         overrides.depths.extend(depth.map(|depth| (name.clone(), depth.value)));
         let body = self.body(body, span.clone());
         let replaced = match name.strip_suffix(".*") {
-            Some(package) => overrides.packages.insert(package.into(), body),
+            Some(package) => overrides.packages.insert(import_path(package).into(), body),
             None => overrides.types.insert(name.clone(), body),
         };
         if let Some(earlier) = replaced {

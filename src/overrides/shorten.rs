@@ -56,8 +56,11 @@ impl Shortener {
         }
         let head = &text.as_bytes()[..self.max];
         let whole = head.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        if let Some(end) = whole.rfind(ends_sentence).filter(|end| *end > 0) {
-            return as_go_encodes(&head[..=end]).into();
+        // Only controller-gen's own option has to split characters as it does.
+        let is_own = self.ending == Ending::EllipsisOnce;
+        let head = if is_own { whole.as_bytes() } else { head };
+        if let Some((end, mark)) = whole.rmatch_indices(ends_sentence).next().filter(|(end, _)| *end > 0) {
+            return as_go_encodes(&head[..end + if is_own { mark.len() } else { 1 }]).into();
         }
         match whole.rfind(char::is_whitespace).filter(|end| *end > 0) {
             _ if self.ending == Ending::Cut => as_go_encodes(head).into(),

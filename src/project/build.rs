@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::format::Target;
 use super::source::{self, Unit};
@@ -11,6 +11,7 @@ use crate::crd::Crd;
 use crate::diagnostic::{Diagnostic, Level, has_errors};
 use crate::overrides::{Engine, Overrides};
 use crate::plan::OutputFile;
+use crate::source::display_path;
 use crate::validate::size::Helm;
 use crate::{input, validate};
 
@@ -19,8 +20,8 @@ pub struct Build {
     /// Each CRD once; where targets share a name, the first target's.
     pub crds: Vec<Crd>,
     pub files: Vec<OutputFile>,
-    /// The output folders, each with the depth to which its files go.
-    pub(super) folders: Vec<(PathBuf, usize)>,
+    /// The output folders, each with whether it holds JSON Schemas, which stand one level down.
+    pub(super) folders: Vec<(PathBuf, bool)>,
     /// The manifests that were read, which are never stale.
     pub(super) inputs: Vec<PathBuf>,
 }
@@ -45,11 +46,10 @@ impl Project {
         let mut names = FxHashSet::default();
         for (target, program) in targets.iter().zip(&programs) {
             let engine = &mut engines[paths.iter().position(|path| *path == self.overrides_of(target)).unwrap_or(0)];
-            let first = diagnostics.len();
-            let built = source::units(self, target, program.as_ref(), engine, diagnostics);
+            let (first, first_file, mut read) = (diagnostics.len(), build.files.len(), Vec::new());
+            let built = source::units(self, target, program.as_ref(), engine, &mut read, diagnostics);
             let mut units = built.map_err(|error| diagnostics.push(error)).unwrap_or_default();
             self.blame(&mut diagnostics[first..], Some(&target.source));
-            build.inputs.extend(units.iter().filter_map(|unit| Some(unit.input.as_ref()?.0.path.clone())));
             if has_errors(diagnostics) {
                 continue;
             }
@@ -57,7 +57,16 @@ impl Project {
             diagnostics.extend(self.faults(&units));
             for keys in target.outputs.iter() {
                 diagnostics.extend(output::add(self, keys, &units, &mut build).err());
+                diagnostics.extend(output::metadata_faults(keys, &units, &self.source));
             }
+            diagnostics.extend(
+                replaced_source(&build.files[first_file..], &read)
+                    .map(|error| error.at(target.source.span(&self.source))),
+            );
+            if target.source.templates.is_some() || target.outputs.iter().any(|keys| keys.bundle.is_some()) {
+                diagnostics.extend(defined_twice(&units));
+            }
+            build.inputs.append(&mut read);
             build
                 .crds
                 .extend(units.into_iter().flat_map(|unit| unit.crds).filter(|crd| names.insert(crd.name().to_owned())));
@@ -112,4 +121,23 @@ impl Project {
         }
         diagnostics
     }
+}
+
+/// A file that was read may be written only as an edit of itself.
+fn replaced_source(files: &[OutputFile], read: &[PathBuf]) -> Option<Diagnostic> {
+    let read: FxHashSet<PathBuf> = read.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    let mut fresh = files.iter().filter(|file| file.edit_of.is_none() && !read.is_empty()).map(OutputFile::path);
+    let path = fresh.find(|path| path.canonicalize().is_ok_and(|real| read.contains(&real)))?;
+    Some(
+        Diagnostic::error(format!("an output would replace {}, which this source reads", display_path(&path)))
+            .help("write the output elsewhere"),
+    )
+}
+
+fn defined_twice(units: &[Unit]) -> Option<Diagnostic> {
+    let mut seen = FxHashMap::default();
+    let (second, first) =
+        units.iter().flat_map(|unit| &unit.crds).find_map(|crd| Some((crd, seen.insert(crd.name(), crd)?)))?;
+    let error = Diagnostic::error(format!("{} is defined twice in one target", second.name())).at(second.span(""));
+    Some(error.related(first.span(""), "also defined here").help("rename or remove one"))
 }

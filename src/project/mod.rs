@@ -55,7 +55,10 @@ impl Project {
                 .help("`crdforge init` writes one"));
         };
         // Before anything else, since a newer format may have keys that we do not know.
-        if let Some(version) = document.get("version").filter(|version| version.to_value() != FORMAT_VERSION) {
+        if let Some(version) = document
+            .get("version")
+            .filter(|version| version.to_value().as_u64().is_some_and(|number| number != FORMAT_VERSION))
+        {
             let error =
                 Diagnostic::error(format!("this crdforge reads only version {FORMAT_VERSION} of the project file"));
             return Err(error.at(source.span(version.range())).help("upgrade crdforge"));

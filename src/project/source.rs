@@ -1,6 +1,6 @@
 //! Reads a target's source and applies the overrides.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Project;
@@ -51,11 +51,13 @@ pub fn program(project: &Project, target: &Target, diagnostics: &mut Vec<Diagnos
     Some(program)
 }
 
+/// `read` gets the path of each manifest that was read.
 pub fn units<'a>(
     project: &Project,
     target: &Target,
     program: Option<&'a Program>,
     engine: &mut Engine<'a>,
+    read: &mut Vec<PathBuf>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Unit>> {
     let SourceKeys { go, templates, json_schema, crds } = &target.source.value;
@@ -63,7 +65,7 @@ pub fn units<'a>(
     let units = match (go.as_ref().zip(program), templates, json_schema, crds) {
         (Some((_, program)), None, None, None) if program.is_incomplete => Vec::new(),
         (Some((source, program)), None, None, None) => from_go(project, source, program, engine, diagnostics)?,
-        (None, Some(patterns), None, None) => from_templates(project, patterns, engine, diagnostics),
+        (None, Some(patterns), None, None) => from_templates(project, patterns, engine, read, diagnostics),
         (None, None, Some(resources), None) => from_json_schema(project, resources, engine, diagnostics),
         (None, None, None, Some(patterns)) => from_crds(project, patterns, engine, diagnostics),
         _ => {
@@ -72,6 +74,7 @@ pub fn units<'a>(
             );
         }
     };
+    read.extend(units.iter().filter_map(|unit| Some(unit.input.as_ref()?.0.path.clone())));
     let is_explained =
         crate::diagnostic::has_errors(&diagnostics[first..]) || program.is_some_and(|program| program.is_incomplete);
     if units.iter().all(|unit| unit.crds.is_empty()) && !is_explained {
@@ -141,9 +144,12 @@ fn from_templates(
     project: &Project,
     patterns: &[String],
     engine: &mut Engine,
+    read: &mut Vec<PathBuf>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<Unit> {
-    let manifests = input::load(input::expand(&project.root, patterns, diagnostics), diagnostics);
+    let mut manifests = input::load(input::expand(&project.root, patterns, diagnostics), diagnostics);
+    manifests.retain(|(_, manifest)| !super::output::is_marked(&manifest.source));
+    read.extend(manifests.iter().map(|(file, _)| file.path.clone()));
     let templates =
         manifests.iter().flat_map(|(file, manifest)| manifest.crds.iter().map(|crd| (crd, file.path.as_path())));
     expanded(Templates::new(project.kubernetes, &engine.overrides().depths), templates, engine, diagnostics)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::Build;
-use super::output::MARK;
+use super::output::is_marked;
 use crate::crd::Crd;
 use crate::diagnostic::Diagnostic;
 use crate::input::has_manifest_extension;
@@ -13,14 +13,14 @@ use crate::manifest::Manifest;
 use crate::source::Source;
 
 impl Build {
-    /// The files that we can show we generated: they carry our mark, or they hold one CRD, under the
+    /// The files that we can show we generated: they carry our mark and one of our groups, or they hold one CRD, under the
     /// name that we would give it, that is among the `accepted` and no longer built. A file that
     /// merely looks generated gets a warning.
     pub fn stale(&self, accepted: &[Crd], warnings: &mut Vec<Diagnostic>) -> Vec<PathBuf> {
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let planned: FxHashSet<PathBuf> = self.files.iter().map(|file| file.path()).collect();
         let mut unknown: Vec<PathBuf> =
-            self.folders.iter().flat_map(|(folder, depth)| files_in(folder, *depth)).collect();
+            self.folders.iter().flat_map(|(folder, of_schemas)| files_in(folder, *of_schemas)).collect();
         unknown.retain(|path| !planned.contains(path));
         if unknown.is_empty() {
             return unknown;
@@ -33,8 +33,12 @@ impl Build {
 
     fn is_ours(&self, path: &Path, accepted: &[Crd], warnings: &mut Vec<Diagnostic>) -> bool {
         let Ok(source) = Source::read(path) else { return false };
-        if source.text.lines().take(2).any(|line| line.contains(MARK)) {
-            return true;
+        // Another project may write to the same folder, with the same mark.
+        if is_marked(&source) {
+            let names = |group: &str| {
+                [format!("group: {group}\n"), format!("\"{group}/")].iter().any(|text| source.text.contains(text))
+            };
+            return self.crds.iter().chain(accepted).any(|crd| names(crd.group()));
         }
         let Ok(manifest) = Manifest::parse(source, &mut Vec::new()) else { return false };
         let ([crd], 0) = (&manifest.crds[..], manifest.resources().count()) else { return false };
@@ -52,12 +56,15 @@ impl Build {
 }
 
 /// Links are not ours, whatever they lead to.
-fn files_in(folder: &Path, depth: usize) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let within = |entry: std::fs::DirEntry| match entry.file_type() {
-        Ok(kind) if kind.is_dir() && depth > 0 => files_in(&entry.path(), depth - 1),
-        Ok(kind) if kind.is_file() && has_manifest_extension(&entry.path()) => vec![entry.path()],
-        _ => Vec::new(),
+fn files_in(folder: &Path, of_schemas: bool) -> Vec<PathBuf> {
+    let entries = |folder: &Path, wanted: fn(&std::fs::FileType) -> bool| {
+        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        entries.filter(move |entry| entry.file_type().is_ok_and(|kind| wanted(&kind))).map(|entry| entry.path())
     };
-    entries.flat_map(within).collect()
+    let files = |folder: &Path| entries(folder, std::fs::FileType::is_file).collect::<Vec<_>>();
+    if !of_schemas {
+        return files(folder).into_iter().filter(|path| has_manifest_extension(path)).collect();
+    }
+    let below = entries(folder, std::fs::FileType::is_dir).flat_map(|group| files(&group));
+    below.filter(|path| path.extension().is_some_and(|extension| extension == "json")).collect()
 }

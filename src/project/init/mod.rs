@@ -8,7 +8,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::{DEFAULT_OVERRIDES, FILE_NAMES, Project, editor};
-use crate::compat::Release;
+use crate::compat::{Release, v};
 use crate::diagnostic::{Diagnostic, has_errors};
 use crate::plan::{self, OutputFile, State};
 use crate::source::Source;
@@ -18,6 +18,9 @@ use survey::{Folder, Survey};
 
 const STARTER_TEMPLATE: &str = include_str!("starter/widget.yaml");
 const STARTER_OVERRIDES: &str = include_str!("starter/overrides.yaml");
+
+/// With no stamp and no pin, these are tried: between them, descriptions and `required` change.
+const LANDMARKS: [Release; 3] = [Release::DEFAULT, v(16, 5), v(14, 0)];
 
 pub struct Proposal {
     pub files: Vec<OutputFile>,
@@ -36,21 +39,10 @@ pub fn propose(root: &Path, release: Option<Release>, kubernetes: Kubernetes, no
         project
     };
     let mut releases: Vec<Release> =
-        release.into_iter().chain(survey.folders.iter().filter_map(|folder| folder.stamp)).collect();
+        release.or_else(|| survey.folders.iter().find_map(|folder| folder.stamp)).into_iter().collect();
     if releases.is_empty() {
-        releases.extend(
-            recipes::pinned_release(root)
-                .into_iter()
-                .chain(Release::all().rev().filter(|known| *known != Release::NEXT)),
-        );
+        releases.extend(recipes::pinned_release(root).map_or(LANDMARKS.to_vec(), |pinned| vec![pinned]));
     }
-    let mut tried = Vec::new();
-    releases.retain(|release| {
-        !tried.contains(release) && {
-            tried.push(*release);
-            true
-        }
-    });
     let reproduced = releases.iter().find_map(|release| {
         let reproduce = |folder| {
             candidates(folder, &survey, &recipes)
@@ -62,6 +54,17 @@ pub fn propose(root: &Path, release: Option<Release>, kubernetes: Kubernetes, no
     let mut files = editor::schema_files(root);
     let is_current = !survey.folders.is_empty();
     let project = if let Some(project) = reproduced {
+        let is_output = |folder: &&Folder| {
+            project["targets"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .any(|target| target["outputs"][0]["folder"] == *folder.path)
+        };
+        notes.extend(survey.folders.iter().filter(|folder| !is_output(folder)).map(|folder| {
+            Diagnostic::note(format!("{} has no target: the Go types do not give its CRDs byte for byte", folder.path))
+                .help("if they are edited or copied after generation, docs/recipes.md shows how to say that")
+        }));
         project
     } else if is_current {
         if !survey.groups.is_empty() {
