@@ -35,6 +35,18 @@ pub struct Args {
     detailed_help: Option<bool>,
 }
 
+impl Args {
+    /// A command would pass over these, and `--check generate` would write.
+    pub fn refuse_beside_command(&self) -> Result<()> {
+        let flags = [(self.check, "--check"), (self.load_build_tags.is_some(), "--load-build-tags")];
+        let flag = flags.into_iter().find_map(|(is_given, flag)| is_given.then_some(flag));
+        flag.or(self.options.first().map(String::as_str)).map_or(Ok(()), |word| {
+            Err(Diagnostic::error(format!("`{word}` belongs to controller-gen's command line, not before a command"))
+                .help("remove it; for a project, `crdforge check` is the run that writes nothing"))
+        })
+    }
+}
+
 pub fn run(args: Args, release: Release, console: &mut Console) -> Result<()> {
     if args.version {
         console.print(&version(release));

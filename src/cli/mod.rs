@@ -86,6 +86,9 @@ enum Command {
 fn dispatch(cli: Cli, console: &mut Console) -> Result<()> {
     let release = cli.compat.as_deref().filter(|name| !name.is_empty()).map(Release::parse).transpose()?;
     let versions = Versions { release, kubernetes: cli.kubernetes.as_deref().map(Kubernetes::parse).transpose()? };
+    if cli.command.is_some() {
+        cli.generators.refuse_beside_command()?;
+    }
     match cli.command {
         Some(Command::Generate(args)) => project::generate(args, versions, console),
         Some(Command::Check(args)) => project::check(args, versions, console),
