@@ -141,7 +141,7 @@ fn scaling(scratch: &Path) {
             let generate = Job::new(&folder, CRDFORGE, ["generate"]).emptying(folder.join("crds"));
             std::iter::once(("generate", generate))
                 .chain(on_crds(&folder, "crds"))
-                .map(|(name, job)| (name, job.median(3)))
+                .map(|(name, job)| (name, job.median(ROUNDS)))
                 .collect::<Vec<_>>()
         });
         for ((name, small), (_, large)) in small.iter().zip(&large) {
