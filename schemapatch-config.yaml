@@ -12,7 +12,7 @@ k8s.io/api/core/v1.PodSpec:
     - TopologySpreadConstraints
     - Volumes
   fieldOverrides:
-    # Passed through to the pod unchecked: its schema alone would be 30 KB.
+    # Passed through to the pod unchecked, which spares a large schema.
     Affinity:
       description: Scheduling constraints, as on a pod.
       additionalMarkers:
