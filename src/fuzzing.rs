@@ -5,17 +5,20 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 
-use crate::compat::Release;
+use crate::changes::snapshot;
 use crate::crd::Crd;
-use crate::data::{Data, ToData};
-use crate::diagnostic::Diagnostic;
-use crate::lower::{Conflicts, Depths, Lowerer};
-use crate::marker::Target;
+use crate::crd::schema::{Schema, Type};
 use crate::overrides::{Engine, Overrides};
-use crate::schema::{Schema, Type};
-use crate::source::Source;
-use crate::yaml::{Change, Keys, Node, Style};
-use crate::{go, marker, snapshot, yaml};
+use crate::text::data::{Data, ToData};
+use crate::text::diagnostic::Diagnostic;
+use crate::text::source::Source;
+use crate::text::yaml;
+use crate::text::yaml::{Change, Keys, Node, Style};
+use crate::types::compat::Release;
+use crate::types::go;
+use crate::types::lower::{Conflicts, Depths, Lowerer};
+use crate::types::marker;
+use crate::types::marker::Target;
 
 fn decode(bytes: &[u8]) -> Option<Arc<Source>> {
     Source::decode("input".to_owned(), bytes.to_vec()).ok()

@@ -3,39 +3,21 @@
 //! crdforge is mainly a command; its README is the manual. As a library it offers one thing:
 //! [`CrdBuilder`] makes a CRD from any type that implements [`schemars::JsonSchema`].
 
-mod canonical;
+// Data passes through the folders in this order: text, crd, files, types, overrides, generators, server,
+// changes, pipeline, cli. Each imports only those before it; see docs/architecture.md.
+mod changes;
 mod cli;
-mod compat;
 mod crd;
-mod data;
-mod diagnostic;
-mod diff;
-mod facade;
+mod files;
 #[cfg(fuzzing)]
 pub mod fuzzing;
-mod generator;
-mod git;
-mod go;
-mod helm;
-mod infer;
-mod input;
-mod lift;
-mod limits;
-mod lower;
-mod manifest;
-mod marker;
-mod model;
+mod generators;
 mod overrides;
-mod patch;
-mod plan;
-mod project;
-mod schema;
-mod snapshot;
-mod source;
-mod upstream;
-mod validate;
-mod yaml;
+mod pipeline;
+mod server;
+mod text;
+mod types;
 
 #[doc(hidden)]
 pub use cli::run;
-pub use facade::{CrdBuilder, Error, Generated};
+pub use pipeline::library::{CrdBuilder, Error, Generated};

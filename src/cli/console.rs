@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::progress::Progress;
 use super::render::render;
-use crate::diagnostic::{Diagnostic, Level, printable};
+use crate::text::diagnostic::{Diagnostic, Level, printable};
 
 pub struct Console {
     strict: bool,

@@ -7,13 +7,15 @@ use clap::ValueEnum;
 use rayon::prelude::*;
 
 use super::console::Console;
+use crate::changes::diff::{self, Change, Format, Side};
+use crate::changes::snapshot;
 use crate::crd::Crd;
-use crate::data::abandon;
-use crate::diagnostic::{Diagnostic, Level, Result};
-use crate::diff::{self, Change, Format, Side};
-use crate::manifest::Manifest;
-use crate::source::Source;
-use crate::{git, input, snapshot};
+use crate::files::git;
+use crate::files::input;
+use crate::files::manifest::Manifest;
+use crate::text::data::abandon;
+use crate::text::diagnostic::{Diagnostic, Level, Result};
+use crate::text::source::Source;
 
 const EXAMPLES: &str = "\
 Examples:

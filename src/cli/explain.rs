@@ -5,10 +5,10 @@ use std::fmt::Write;
 use super::console::Console;
 use super::project::{self, Versions};
 use crate::crd::Crd;
-use crate::data::Text;
-use crate::diagnostic::{Diagnostic, Level, Result, nearest_type, printable};
-use crate::schema::{Hidden, Member, NamedType, Schema, SchemaPath, Type};
-use crate::upstream::{Outlines, canonical_name};
+use crate::crd::schema::{Hidden, Member, NamedType, Schema, SchemaPath, Type};
+use crate::text::data::Text;
+use crate::text::diagnostic::{Diagnostic, Level, Result, nearest_type, printable};
+use crate::types::upstream::{Outlines, canonical_name};
 
 #[derive(clap::Args)]
 #[group(skip)]

@@ -6,9 +6,9 @@ use clap::ValueEnum;
 use serde_json::{Value, json};
 
 use super::console::Console;
-use crate::diagnostic::{Diagnostic, Level, Result, github_annotation};
-use crate::input;
-use crate::manifest::Manifest;
+use crate::files::input;
+use crate::files::manifest::Manifest;
+use crate::text::diagnostic::{Diagnostic, Level, Result, github_annotation};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use super::console::Console;
 use super::pass_on::{ControllerGen, typed};
 use super::write;
-use crate::compat::Release;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::generator::{self, Context, Invocation, help};
-use crate::{go, plan};
+use crate::files::plan;
+use crate::pipeline::controller_gen::{self, Context, Invocation, help};
+use crate::text::diagnostic::{Diagnostic, Result};
+use crate::types::compat::Release;
+use crate::types::go;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "As controller-gen", after_help = help::options(), disable_version_flag = true)]
@@ -81,9 +82,9 @@ pub fn run(args: Args, release: Release, console: &mut Console) -> Result<()> {
 
     let mut diagnostics = Vec::new();
     let build_tags = args.load_build_tags.unwrap_or_else(|| vec![go::DEFAULT_BUILD_TAG.to_owned()]);
-    let generated = generator::run(&invocation, &Context { release, build_tags: &build_tags }, &mut diagnostics);
+    let generated = controller_gen::run(&invocation, &Context { release, build_tags: &build_tags }, &mut diagnostics);
     let plan = plan::inspect(generated.files, &mut diagnostics);
-    diagnostics.extend(generator::other_release(&plan, "--compat"));
+    diagnostics.extend(controller_gen::other_release(&plan, "--compat"));
     console.report_all(diagnostics);
     if args.check && !console.has_errors() {
         if write::show_drift(&plan, console) > 0 {

@@ -6,11 +6,11 @@ use super::console::Console;
 use super::project::Versions;
 use super::{findings, write};
 use crate::crd::Crd;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::infer;
-use crate::manifest::Manifest;
-use crate::plan::OutputFile;
-use crate::project::{self, DEFAULT_OVERRIDES, FILE_NAMES};
+use crate::files::manifest::Manifest;
+use crate::files::plan::OutputFile;
+use crate::overrides::infer;
+use crate::pipeline::project::{self, DEFAULT_OVERRIDES, FILE_NAMES};
+use crate::text::diagnostic::{Diagnostic, Result};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -22,9 +22,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::compat::Release;
-use crate::diagnostic::Result;
-use crate::upstream::Kubernetes;
+use crate::crd::Kubernetes;
+use crate::text::diagnostic::Result;
+use crate::types::compat::Release;
 use console::Console;
 use project::Versions;
 

@@ -4,8 +4,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::source::display_path;
+use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::source::display_path;
 
 /// The programs that this job has been through, in the form of PATH. A wrapper script may lead back
 /// to crdforge, which then goes on to the next.

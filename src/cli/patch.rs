@@ -8,17 +8,18 @@ use rayon::prelude::*;
 use super::console::Console;
 use super::write;
 use crate::crd::Crd;
-use crate::data::abandon;
-use crate::diagnostic::{Diagnostic, Result, grouped};
-use crate::input::{self, InputFile, STANDARD_INPUT};
-use crate::lift::Verdict;
-use crate::manifest::{Manifest, Rewrite};
+use crate::crd::Kubernetes;
+use crate::files::input::{self, InputFile, STANDARD_INPUT};
+use crate::files::manifest::{Manifest, Rewrite};
+use crate::files::plan::OutputFile;
+use crate::overrides::patch::{self, Patched};
 use crate::overrides::{Engine, Overrides};
-use crate::patch::{self, Patched};
-use crate::plan::OutputFile;
-use crate::project::DEFAULT_OVERRIDES;
-use crate::upstream::{Kubernetes, brief_name};
-use crate::validate::{self, size::Budget, size::Size};
+use crate::pipeline::project::DEFAULT_OVERRIDES;
+use crate::server::{self, size::Budget, size::Size};
+use crate::text::data::abandon;
+use crate::text::diagnostic::{Diagnostic, Result, grouped};
+use crate::types::recognise::Verdict;
+use crate::types::upstream::brief_name;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -72,7 +73,7 @@ pub fn run(args: Args, kubernetes: Option<Kubernetes>, console: &mut Console) ->
     };
     let (texts, (faults, summaries)) = rayon::join(
         || manifests.par_iter().zip(&patched).map(rewrite).collect::<Result<Vec<String>>>(),
-        || (validate::before_writing(&to_check, &Budget::default()), pairs.par_iter().map(summary).collect::<Vec<_>>()),
+        || (server::before_writing(&to_check, &Budget::default()), pairs.par_iter().map(summary).collect::<Vec<_>>()),
     );
     let texts = texts?;
     summaries.iter().flatten().for_each(|line| console.status(line));
@@ -150,7 +151,7 @@ fn summary((given, patched): &(&Crd, &Patched)) -> Vec<String> {
     std::iter::once(head).chain(lines).collect()
 }
 
-fn some_of(names: &[crate::data::Text]) -> String {
+fn some_of(names: &[crate::text::data::Text]) -> String {
     const SHOWN: usize = 4;
     match names.split_at_checked(SHOWN) {
         Some((first, rest)) if !rest.is_empty() => format!("{} and {} more", first.join(", "), rest.len()),

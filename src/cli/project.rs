@@ -6,15 +6,16 @@ use rayon::prelude::*;
 
 use super::console::Console;
 use super::write;
-use crate::compat::Release;
+use crate::changes::diff::{self, Change, Format, Side};
+use crate::changes::snapshot;
 use crate::crd::Crd;
-use crate::diagnostic::{Diagnostic, Level, Result};
-use crate::diff::{self, Change, Format, Side};
-use crate::plan::{self, OutputFile, Pending};
-use crate::project::{Build, FILE_NAMES, Project};
-use crate::source::display_path;
-use crate::upstream::Kubernetes;
-use crate::{generator, snapshot};
+use crate::crd::Kubernetes;
+use crate::files::plan::{self, OutputFile, Pending};
+use crate::pipeline::controller_gen;
+use crate::pipeline::project::{Build, FILE_NAMES, Project};
+use crate::text::diagnostic::{Diagnostic, Level, Result};
+use crate::text::source::display_path;
+use crate::types::compat::Release;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -102,7 +103,7 @@ impl Run {
         let mut diagnostics = Vec::new();
         let stale = self.build.stale(&self.accepted, &mut diagnostics);
         let plan = plan::inspect(std::mem::take(&mut self.build.files), &mut diagnostics);
-        diagnostics.extend(generator::other_release(&plan, "compat:"));
+        diagnostics.extend(controller_gen::other_release(&plan, "compat:"));
         console.report_all(diagnostics);
         (plan, stale)
     }

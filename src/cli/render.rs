@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Renderer, Snippet};
 
-use crate::diagnostic::{Diagnostic, Level, printable};
-use crate::source::Span;
+use crate::text::diagnostic::{Diagnostic, Level, printable};
+use crate::text::source::Span;
 
 /// Minified JSON is one long line; only this much of it is drawn on either side.
 const CONTEXT: usize = 200;

@@ -4,7 +4,7 @@ use clap::Command;
 use clap_complete::Shell;
 
 use super::console::Console;
-use crate::diagnostic::Result;
+use crate::text::diagnostic::Result;
 
 pub fn completions(shell: Shell, mut command: Command, console: &mut Console) -> Result<()> {
     let mut script = Vec::new();

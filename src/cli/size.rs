@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 use super::console::Console;
 use super::findings::{self, Format};
 use super::size_chart;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::lift;
-use crate::manifest::Manifest;
-use crate::validate::size::{Budget, Helm, Report};
+use crate::files::manifest::Manifest;
+use crate::server::size::{Budget, Helm, Report};
+use crate::text::diagnostic::{Diagnostic, Result};
+use crate::types::recognise::recognise;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -32,7 +32,7 @@ pub fn run(args: Args, console: &mut Console) -> Result<()> {
     let mut manifests = findings::load(&args.paths, console)?;
     let roots =
         manifests.iter_mut().flat_map(|manifest| &mut manifest.crds).flat_map(|crd| crd.schemas.iter_mut().flatten());
-    roots.collect::<Vec<_>>().into_par_iter().for_each(|root| drop(lift::recognise(root, None, &[])));
+    roots.collect::<Vec<_>>().into_par_iter().for_each(|root| drop(recognise(root, None, &[])));
     let budget = Budget { per_crd: args.budget, ..Budget::default() };
     let crds: Vec<_> = manifests.iter().flat_map(Manifest::crds_as_written).collect();
     let with_crds = manifests.iter().filter(|manifest| !manifest.crds.is_empty());

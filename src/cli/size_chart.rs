@@ -2,8 +2,8 @@
 
 use anstyle::{AnsiColor, Style};
 
-use crate::diagnostic::{grouped, printable};
-use crate::validate::size::{Helm, Limit, Part, Report, Usage, Weight};
+use crate::server::size::{Helm, Limit, Part, Report, Usage, Weight};
+use crate::text::diagnostic::{grouped, printable};
 
 const BAR_WIDTH: u64 = 24;
 const BOLD: Style = Style::new().bold();

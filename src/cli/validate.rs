@@ -6,12 +6,12 @@ use serde_json::json;
 use super::console::Console;
 use super::findings::{self, Format, counted};
 use crate::crd::Crd;
-use crate::data::abandon;
-use crate::diagnostic::Result;
-use crate::manifest::Manifest;
-use crate::validate::size::{Budget, Size};
-use crate::validate::{self, Fault, Outcome};
-use crate::yaml::Node;
+use crate::files::manifest::Manifest;
+use crate::server::size::{Budget, Size};
+use crate::server::{self, Fault, Outcome};
+use crate::text::data::abandon;
+use crate::text::diagnostic::Result;
+use crate::text::yaml::Node;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -31,7 +31,7 @@ pub fn run(args: Args, console: &mut Console) -> Result<()> {
     let manifests = findings::load(&args.paths, console)?;
     let crds: Vec<(&Crd, &Node)> = manifests.iter().flat_map(Manifest::crds_as_written).collect();
     let mut faults: Vec<Fault> = crds.par_iter().flat_map_iter(|(crd, node)| check(crd, node)).collect();
-    let resources = validate::resources(crds.iter().map(|(crd, _)| *crd), &manifests);
+    let resources = server::resources(crds.iter().map(|(crd, _)| *crd), &manifests);
     faults.extend(resources.faults);
 
     for fault in &faults {
@@ -49,7 +49,7 @@ pub fn run(args: Args, console: &mut Console) -> Result<()> {
 }
 
 fn check(crd: &Crd, written: &Node) -> Vec<Fault> {
-    let mut faults = validate::crd(crd);
+    let mut faults = server::crd(crd);
     let too_large = Size::of(crd, Some(written), &Budget::default()).diagnostics(crd);
     faults.extend(too_large.into_iter().map(|diagnostic| Fault::of_whole(crd.name(), diagnostic)));
     faults

@@ -8,10 +8,10 @@ use rayon::prelude::*;
 use tempfile::TempPath;
 
 use super::console::Console;
-use crate::diagnostic::{Diagnostic, Level, Result};
-use crate::diff::unified;
-use crate::plan::{self, OutputFile, Pending, State};
-use crate::source::display_path;
+use crate::files::plan::{self, OutputFile, Pending, State};
+use crate::files::unified::unified;
+use crate::text::diagnostic::{Diagnostic, Level, Result};
+use crate::text::source::display_path;
 
 const STAGED_PREFIX: &str = ".crdforge-";
 const STAGED_SUFFIX: &str = ".tmp";

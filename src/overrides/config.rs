@@ -8,15 +8,15 @@ use serde_json::{Value, json};
 
 use super::format::Body;
 use super::pattern::Pattern;
-use crate::compat::Release;
-use crate::data::Text;
-use crate::diagnostic::Diagnostic;
-use crate::lower::Depths;
-use crate::marker::{self, Marker, Target};
-use crate::schema::{Schema, SchemaPath};
-use crate::source::{Source, Span};
-use crate::upstream::{Catalogue, canonical_name};
-use crate::yaml::{self, Entry, Keys, Kind, Spanned};
+use crate::crd::schema::{Schema, SchemaPath};
+use crate::text::data::Text;
+use crate::text::diagnostic::Diagnostic;
+use crate::text::source::{Source, Span};
+use crate::text::yaml::{self, Entry, Keys, Kind, Spanned};
+use crate::types::compat::Release;
+use crate::types::lower::Depths;
+use crate::types::marker::{self, Marker, Target};
+use crate::types::upstream::{Catalogue, canonical_name};
 
 #[derive(Default)]
 pub struct Overrides {

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::config::Override;
 use super::lists::drop_map_markers;
 use super::usage::Usage;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::marker::{Effect, Marker};
-use crate::schema::{Edit, Hidden, Schema};
-use crate::source::Span;
+use crate::crd::schema::{Edit, Hidden, Schema};
+use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::source::Span;
+use crate::types::marker::{Effect, Marker};
 
 pub fn record(schema: &mut Schema, span: &Span, effect: impl AsRef<str>) {
     schema.origin.edits.push(Edit { span: span.clone(), effect: effect.as_ref().into() });

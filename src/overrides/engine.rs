@@ -11,10 +11,10 @@ use super::shorten::{Ending, Shortener};
 use super::usage::{Lookup, Usage};
 use super::{edit, lists};
 use crate::crd::Crd;
-use crate::data::Text;
-use crate::diagnostic::Diagnostic;
-use crate::marker::{self, Effect};
-use crate::schema::{Hidden, Member, NamedType, Schema, SchemaPath};
+use crate::crd::schema::{Hidden, Member, NamedType, Schema, SchemaPath};
+use crate::text::data::Text;
+use crate::text::diagnostic::Diagnostic;
+use crate::types::marker::{self, Effect};
 
 /// One for a whole run, because a line is useless only if no CRD had a use for it.
 pub struct Engine<'a> {

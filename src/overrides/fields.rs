@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::config::Override;
 use super::usage::Usage;
-use crate::data::Text;
-use crate::diagnostic::Diagnostic;
-use crate::schema::{Hidden, Member, NamedType, Schema};
-use crate::source::Span;
+use crate::crd::schema::{Hidden, Member, NamedType, Schema};
+use crate::text::data::Text;
+use crate::text::diagnostic::Diagnostic;
+use crate::text::source::Span;
 
 /// The fields that an override can name: those of one struct, which may be inlined in `schema`.
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::yaml::{Entries, OneOrMany, Spanned};
+use crate::text::yaml::{Entries, OneOrMany, Spanned};
 
 /// Overrides by Go type (`k8s.io/api/core/v1.PodSpec`), by package (`k8s.io/api/core/v1.*`) or by
 /// schema path (`.spec.template.**`, after an optional `CRD-NAME:` or `CRD-NAME/VERSION:`).

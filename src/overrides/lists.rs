@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::data::Text;
-use crate::diagnostic::Diagnostic;
-use crate::schema::{Edit, Schema};
+use crate::crd::schema::{Edit, Schema};
+use crate::text::data::Text;
+use crate::text::diagnostic::Diagnostic;
 
 pub fn drop_map_markers(schema: &mut Schema) {
     if schema.list_type.as_deref() == Some("map") {

@@ -1,7 +1,7 @@
 //! Schema paths with wildcards, matched one step at a time.
 
-use crate::data::Text;
-use crate::schema::SchemaPath;
+use crate::crd::schema::SchemaPath;
+use crate::text::data::Text;
 
 pub struct Pattern(SchemaPath);
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::data::Text;
-use crate::schema::Schema;
+use crate::crd::schema::Schema;
+use crate::text::data::Text;
 
 /// How a description ends when no sentence ends within the limit.
 #[derive(Clone, Copy, PartialEq)]

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::data::Text;
-use crate::diagnostic::{Diagnostic, nearest_type};
-use crate::schema::Schema;
-use crate::source::Span;
+use crate::crd::schema::Schema;
+use crate::text::data::Text;
+use crate::text::diagnostic::{Diagnostic, nearest_type};
+use crate::text::source::Span;
 
 /// What a front end knows of a type's name.
 pub enum Lookup {

@@ -142,7 +142,7 @@ fn rbac_and_webhook_on_generated_modules() {
 
 /// Every word of our tables in several forms, every pair of last letters, and compounds of them.
 fn kind_names() -> BTreeSet<String> {
-    let tables = include_str!("../../src/generator/plural/words.rs");
+    let tables = include_str!("../../src/generators/plural/words.rs");
     let quoted = tables.split('"').skip(1).step_by(2).flat_map(str::split_whitespace).filter(|word| *word != "\\");
     let capital = |word: &str| word[..1].to_uppercase() + &word[1..].to_lowercase();
     let forms = |word: &str| [capital(word), word.to_uppercase(), format!("Q{word}"), format!("{}s", capital(word))];

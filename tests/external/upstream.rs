@@ -44,7 +44,7 @@ fn strip_descriptions(value: &mut Value) {
 /// A Go module whose one resource has these fields in its spec, on the k8s.io/api of a built-in version.
 fn go_module(kubernetes: &str, fields: &str) -> Sandbox {
     let minor = &kubernetes[2..];
-    let table = include_str!("../../src/upstream/version.rs").split_once(&format!("({minor}, ")).unwrap().1;
+    let table = include_str!("../../src/crd/kubernetes.rs").split_once(&format!("({minor}, ")).unwrap().1;
     let patch = table.split_once(')').unwrap().0;
     let modules = ["api", "apimachinery"].map(|name| format!("k8s.io/{name}@v0.{minor}.{patch}"));
     let sandbox = Sandbox::new();
@@ -104,7 +104,7 @@ fn outermost_types(version: &str) -> Vec<String> {
         bound(" since ").is_none_or(|since| since <= version) && bound(" until ").is_none_or(|until| version <= until)
     };
     let (mut types, mut held, mut package) = (Vec::new(), Vec::new(), "");
-    for line in include_str!("../../src/upstream/catalogue.txt").lines().skip(1).filter(is_in) {
+    for line in include_str!("../../src/types/upstream/catalogue.txt").lines().skip(1).filter(is_in) {
         let words: Vec<&str> = line.split(' ').collect();
         if line.starts_with('\t') {
             let name = words[2].rsplit(']').next().unwrap();

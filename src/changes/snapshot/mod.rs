@@ -1,0 +1,70 @@
+//! The API as last accepted: one text file for each CRD, one line for each schema node.
+//!
+//! docs/diff.md describes the format. Files in it are read for good, so a change needs a new `FORMAT`.
+
+mod read;
+mod write;
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use crate::crd::Crd;
+use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::source::Source;
+pub use read::read;
+pub use write::{write, write_visible};
+
+const HEADER: &str = "crdforge snapshot ";
+const FORMAT: u32 = 1;
+const EXTENSION: &str = "snapshot";
+/// Left off the keywords that have it.
+const VENDOR_PREFIX: &str = "x-kubernetes-";
+
+/// Whatever the CRD is called, this is a plain name within one folder.
+pub fn file_name(crd: &Crd) -> String {
+    let mut name = String::new();
+    for (index, byte) in crd.name().bytes().enumerate() {
+        if matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-') || (byte == b'.' && index > 0) {
+            name.push(byte.into());
+        } else {
+            let _ = write!(name, "%{byte:02X}");
+        }
+    }
+    format!("{name}.{EXTENSION}")
+}
+
+pub fn has_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == EXTENSION)
+}
+
+/// Whether crdforge wrote this text, in any version of the format.
+pub fn is_snapshot(text: &str) -> bool {
+    text.starts_with(HEADER)
+}
+
+/// The `.snapshot` files directly in a folder, sorted. A folder that does not exist has none.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = match std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
+        listing => listing.map_err(|error| Diagnostic::io("list", folder, &error))?,
+    };
+    let visible = entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut paths: Vec<PathBuf> = visible.map(std::fs::DirEntry::path).filter(|path| has_extension(path)).collect();
+    paths.sort();
+    Ok(paths)
+}
+
+/// The CRDs of `files_in`. A file that cannot be read is reported and left out.
+pub fn read_folder(folder: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Crd> {
+    let paths = files_in(folder).map_err(|error| diagnostics.push(error)).unwrap_or_default();
+    let results: Vec<Result<Crd>> = paths.par_iter().map(|path| read(&Source::read(path)?)).collect();
+    results.into_iter().filter_map(|result| result.map_err(|error| diagnostics.push(error)).ok()).collect()
+}
+
+/// A name that needs no quotes.
+fn is_word(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+}

@@ -1,0 +1,121 @@
+//! A CRD to snapshot text.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use serde_json::{Map, Value};
+
+use super::{FORMAT, HEADER, VENDOR_PREFIX, is_word};
+use crate::crd::Crd;
+use crate::crd::canonical;
+use crate::crd::schema::{Schema, SchemaPath, Type};
+use crate::text::data::Text;
+
+pub fn write(crd: &Crd) -> String {
+    Writer { out: String::new(), with_hidden: true }.crd(crd)
+}
+
+/// Without the hidden fields, to set beside a manifest, which does not know them.
+pub fn write_visible(crd: &Crd) -> String {
+    Writer { out: String::new(), with_hidden: false }.crd(crd)
+}
+
+struct Writer {
+    out: String,
+    with_hidden: bool,
+}
+
+impl Writer {
+    fn crd(mut self, crd: &Crd) -> String {
+        let outline = canonical::outline(crd);
+        let spec = &outline["spec"];
+        let _ = writeln!(self.out, "{HEADER}{FORMAT}");
+        self.part(&format!("crd {}", word(crd.name())), spec, &["names", "conversion", "versions"]);
+        for part in ["names", "conversion"] {
+            if let Some(value) = spec.get(part) {
+                self.part(part, value, &[]);
+            }
+        }
+        let mut versions = BTreeMap::new();
+        for (version, entry) in crd.versions().zip(spec["versions"].as_array().into_iter().flatten()) {
+            versions.entry(version.name).or_insert((entry, version.schema));
+        }
+        for (name, (entry, schema)) in versions {
+            let name = word(name);
+            self.part(&format!("\nversion {name}"), entry, &["name", "schema", "additionalPrinterColumns"]);
+            for column in entry["additionalPrinterColumns"].as_array().into_iter().flatten() {
+                self.part(&format!("column {name}"), column, &[]);
+            }
+            if let Some(schema) = schema {
+                self.node(&name, &mut SchemaPath::default(), schema, false);
+            }
+        }
+        self.out
+    }
+
+    fn part(&mut self, subject: &str, value: &Value, elsewhere: &[&str]) {
+        self.out.push_str(subject);
+        let entries = value.as_object().into_iter().flatten();
+        entries.filter(|(key, _)| !elsewhere.contains(&key.as_str())).for_each(|(key, value)| self.setting(key, value));
+        self.out.push('\n');
+    }
+
+    fn setting(&mut self, key: &str, value: &Value) {
+        let _ = match value {
+            Value::Bool(true) => write!(self.out, " {}", word(key)),
+            _ => write!(self.out, " {}={value}", word(key)),
+        };
+    }
+
+    fn node(&mut self, version: &str, path: &mut SchemaPath, schema: &Schema, is_required: bool) {
+        // `[*]` means items below a list and values below anything else. The other one stays inline.
+        let (element_keyword, element) = match schema.is(Type::Array) {
+            true => ("items", schema.items.as_ref()),
+            false => ("additionalProperties", schema.values()),
+        };
+        let required: BTreeSet<&Text> = schema.required.iter().collect();
+        let _ = write!(self.out, "{version} {path} {}", schema.kind.map_or("any", Type::name));
+        if is_required {
+            self.out.push_str(" required");
+        }
+        let mut keywords = schema.keywords();
+        keywords.truncate(keywords.len() - schema.other.len());
+        keywords.sort_by_key(|(name, _)| *name);
+        for (name, data) in keywords {
+            let has_own_place = matches!(name, "type" | "properties" | "required")
+                || canonical::PROSE.contains(&name)
+                || (name == element_keyword && element.is_some());
+            if !has_own_place {
+                self.setting(name.trim_start_matches(VENDOR_PREFIX), &canonical::keyword(name, data.into_value()));
+            }
+        }
+        let undeclared = required.iter().filter(|name| !schema.properties.contains_key(**name));
+        let undeclared: Vec<&str> = undeclared.map(|name| name.as_str()).collect();
+        if !undeclared.is_empty() {
+            self.setting("requires", &undeclared.into());
+        }
+        if !schema.other.is_empty() {
+            let other: Map<_, _> = schema.other.iter().map(|(key, value)| (key.to_string(), value.clone())).collect();
+            self.setting("other", &canonical::keyword("other", other.into()));
+        }
+        self.out.push('\n');
+
+        let hidden = schema.origin.hidden.iter().filter(|_| self.with_hidden);
+        let mut children: BTreeMap<Option<&Text>, Option<&Schema>> =
+            hidden.map(|hidden| (Some(&hidden.name), None)).collect();
+        children.extend(schema.properties.iter().map(|(name, child)| (Some(name), Some(&**child))));
+        children.extend(element.map(|element| (None, Some(&**element))));
+        for (step, child) in children {
+            path.0.push(step.cloned());
+            match child {
+                Some(child) => self.node(version, path, child, step.is_some_and(|name| required.contains(name))),
+                None => self.out.push_str(&format!("{version} {path} hidden\n")),
+            }
+            path.0.pop();
+        }
+    }
+}
+
+fn word(text: &str) -> String {
+    if is_word(text) { text.to_owned() } else { Value::from(text).to_string() }
+}

@@ -1,0 +1,11 @@
+//! The CustomResourceDefinition: its document, its schemas, and the Kubernetes that it is meant for.
+
+pub mod canonical;
+mod document;
+mod kubernetes;
+mod names;
+pub mod schema;
+
+pub use document::{Crd, Version};
+pub use kubernetes::{Kubernetes, MODULES};
+pub use names::{API_VERSION, KIND, OBJECT_META, SCHEMA_KEY, STAMP};

@@ -1,0 +1,8 @@
+//! Files of Kubernetes objects: where they come from, and the plan of where they go.
+
+pub mod git;
+pub mod helm;
+pub mod input;
+pub mod manifest;
+pub mod plan;
+pub mod unified;

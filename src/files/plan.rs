@@ -1,0 +1,134 @@
+//! The files that a run wants, set against what is on disk. Writing and checking both start here.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::source::{Encoding, Source, display_path};
+
+pub struct OutputFile {
+    /// The folder that the user named. Nothing is written outside it.
+    pub folder: PathBuf,
+    /// Below `folder`. It may come from input, and is not trusted.
+    pub name: PathBuf,
+    pub text: String,
+    /// The file that this one is an edit of. Its encoding is kept; a file that is generated whole
+    /// keeps that of the file that it replaces.
+    pub edit_of: Option<Arc<Source>>,
+}
+
+pub struct Pending {
+    pub file: OutputFile,
+    /// Where the bytes go once links are followed.
+    pub target: PathBuf,
+    pub state: State,
+}
+
+pub enum State {
+    Current,
+    Missing,
+    /// With what it holds now, if that is text.
+    Changed(Option<Arc<Source>>),
+}
+
+impl OutputFile {
+    pub fn new(folder: impl Into<PathBuf>, name: impl Into<PathBuf>, text: String) -> OutputFile {
+        OutputFile { folder: folder.into(), name: name.into(), text, edit_of: None }
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.folder.join(&self.name)
+    }
+}
+
+impl Pending {
+    pub fn existing(&self) -> Option<&Arc<Source>> {
+        if let State::Changed(existing) = &self.state { existing.as_ref() } else { None }
+    }
+
+    pub fn encoding(&self) -> Encoding {
+        self.file.edit_of.as_ref().or(self.existing()).map(|source| source.encoding).unwrap_or_default()
+    }
+}
+
+/// Files that cannot or must not be written are reported and left out.
+pub fn inspect(files: Vec<OutputFile>, diagnostics: &mut Vec<Diagnostic>) -> Vec<Pending> {
+    let mut plan: Vec<Pending> = Vec::new();
+    let mut claimed: FxHashMap<PathBuf, usize> = FxHashMap::default();
+    for inspected in files.into_par_iter().map(inspect_one).collect::<Vec<_>>() {
+        match inspected {
+            Err(diagnostic) => diagnostics.push(diagnostic),
+            Ok(pending) => match claimed.get(&pending.target) {
+                None => {
+                    claimed.insert(pending.target.clone(), plan.len());
+                    plan.push(pending);
+                }
+                Some(earlier) if plan[*earlier].file.text == pending.file.text => {}
+                Some(_) => diagnostics.push(
+                    Diagnostic::error(format!(
+                        "two different outputs would be written to {}",
+                        display_path(&pending.file.path())
+                    ))
+                    .help("give them different folders or names"),
+                ),
+            },
+        }
+    }
+    plan
+}
+
+fn inspect_one(file: OutputFile) -> Result<Pending> {
+    let path = file.path();
+    let shown = display_path(&path);
+    if file.name.as_os_str().is_empty() || !file.name.components().all(|part| matches!(part, Component::Normal(_))) {
+        let error =
+            Diagnostic::error(format!("the name {} leads out of {}", file.name.display(), display_path(&file.folder)));
+        return Err(error.help("a CRD's group and plural may hold only small letters, digits, `-` and `.`"));
+    }
+    let failed = |error| Diagnostic::io("write", &path, &error);
+    let target = follow_links(&path, 0).map_err(failed)?;
+    let state = match std::fs::metadata(&target) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => State::Missing,
+        Err(error) => return Err(failed(error)),
+        Ok(metadata) if !metadata.is_file() => {
+            return Err(Diagnostic::error(format!("cannot write {shown}: it is not a regular file"))
+                .help("move it out of the way"));
+        }
+        Ok(_) => {
+            let same_file = file.edit_of.clone().filter(|source| source.name == shown);
+            match same_file.or_else(|| Source::read(&path).ok()) {
+                Some(existing) if existing.text == file.text => State::Current,
+                existing => State::Changed(existing),
+            }
+        }
+    };
+    if !matches!(state, State::Current) && !target.starts_with(follow_links(&file.folder, 0).map_err(failed)?) {
+        let note = Diagnostic::note(format!(
+            "{shown} would change, but it links to a file outside the output folder and is left alone"
+        ));
+        return Err(note.help(format!("update {} where it comes from", display_path(&target))));
+    }
+    Ok(Pending { file, target, state })
+}
+
+/// Like `canonicalize`, for a path whose end may not exist yet.
+fn follow_links(path: &Path, links_followed: usize) -> std::io::Result<PathBuf> {
+    const MOST_LINKS: usize = 40;
+    let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
+    match (path.canonicalize(), path.parent(), path.components().next_back()) {
+        (Err(error), Some(parent), Some(last))
+            if error.kind() == std::io::ErrorKind::NotFound && links_followed < MOST_LINKS =>
+        {
+            let parent = follow_links(parent, links_followed)?;
+            match std::fs::read_link(path) {
+                Ok(link) => follow_links(&parent.join(link), links_followed + 1),
+                Err(_) if last == Component::ParentDir => Ok(parent.parent().unwrap_or(&parent).to_owned()),
+                Err(_) => Ok(parent.join(last)),
+            }
+        }
+        (resolved, ..) => resolved,
+    }
+}

@@ -1,0 +1,115 @@
+//! A unified diff whose cost is bounded by counting lines, not by a clock, so that it is repeatable.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use similar::udiff::UnifiedHunkHeader;
+use similar::{Algorithm, DiffOp, DiffTag};
+
+use crate::text::diagnostic::printable;
+
+const CONTEXT: usize = 3;
+/// The lines of each side that one search looks at.
+const WINDOW: usize = 20_000;
+/// A run of equal lines this long shows that the two sides are in step.
+const IN_STEP: usize = 16;
+/// After this many changed lines nobody is reading: the rest is one replacement.
+const CHANGED_LINES: usize = 40_000;
+
+/// Empty if the texts are equal. Control characters other than tabs are spelled out.
+pub fn unified(old_name: &str, new_name: &str, old_text: &str, new_text: &str) -> String {
+    if old_text == new_text {
+        return String::new();
+    }
+    let old: Vec<&str> = old_text.split_inclusive('\n').collect();
+    let new: Vec<&str> = new_text.split_inclusive('\n').collect();
+    let mut out = format!("--- {}\n+++ {}\n", inert(old_name), inert(new_name));
+    for hunk in similar::group_diff_ops(edits(&old, &new), CONTEXT) {
+        let _ = writeln!(out, "{}", UnifiedHunkHeader::new(&hunk));
+        for (tag, old_range, new_range) in hunk.iter().map(DiffOp::as_tag_tuple) {
+            if tag == DiffTag::Equal {
+                write_lines(&mut out, ' ', &old[old_range]);
+            } else {
+                write_lines(&mut out, '-', &old[old_range]);
+                write_lines(&mut out, '+', &new[new_range]);
+            }
+        }
+    }
+    out
+}
+
+fn edits(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
+    let mut script = Script::default();
+    let mut changed = 0;
+    while script.old < old.len() && script.new < new.len() && changed < CHANGED_LINES {
+        let window = |start: usize, lines: &[&str]| -> Range<usize> { start..lines.len().min(start + WINDOW) };
+        let (old_window, new_window) = (window(script.old, old), window(script.new, new));
+        let is_last = old_window.end == old.len() && new_window.end == new.len();
+        let found = similar::capture_diff_slices(Algorithm::Myers, &old[old_window], &new[new_window]);
+        // The edits at a window's end may be an artefact of the cut, so the next window redoes them.
+        let is_anchor = |edit: &DiffOp| {
+            let (tag, old, new) = edit.as_tag_tuple();
+            tag == DiffTag::Equal && old.len() >= IN_STEP && old.end.max(new.end) >= WINDOW / 2
+        };
+        let sure = found.iter().rposition(is_anchor).filter(|_| !is_last).map_or(found.len(), |anchor| anchor + 1);
+        for (tag, old, new) in found[..sure].iter().map(DiffOp::as_tag_tuple) {
+            if tag == DiffTag::Equal {
+                script.keep(old.len());
+            } else {
+                changed += old.len() + new.len();
+                script.replace(old.len(), new.len());
+            }
+        }
+    }
+    script.replace(old.len() - script.old, new.len() - script.new);
+    script.edits
+}
+
+/// Edits that alternate between kept and replaced lines, and how far they reach on each side.
+#[derive(Default)]
+struct Script {
+    edits: Vec<DiffOp>,
+    old: usize,
+    new: usize,
+}
+
+impl Script {
+    fn keep(&mut self, lines: usize) {
+        match self.edits.last_mut() {
+            Some(DiffOp::Equal { len, .. }) => *len += lines,
+            _ => self.edits.push(DiffOp::Equal { old_index: self.old, new_index: self.new, len: lines }),
+        }
+        (self.old, self.new) = (self.old + lines, self.new + lines);
+    }
+
+    fn replace(&mut self, removed: usize, added: usize) {
+        let (old_index, new_index) = (self.old, self.new);
+        match self.edits.last_mut() {
+            Some(DiffOp::Replace { old_len, new_len, .. }) => {
+                (*old_len, *new_len) = (*old_len + removed, *new_len + added);
+            }
+            _ if removed + added == 0 => {}
+            _ => self.edits.push(DiffOp::Replace { old_index, old_len: removed, new_index, new_len: added }),
+        }
+        (self.old, self.new) = (old_index + removed, new_index + added);
+    }
+}
+
+fn write_lines(out: &mut String, sign: char, lines: &[&str]) {
+    for line in lines {
+        let text = line.strip_suffix('\n').unwrap_or(line);
+        out.push(sign);
+        if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'#') && !text.contains("::") {
+            out.push_str(text);
+        } else {
+            out.push_str(&text.split('\t').map(inert).collect::<Vec<_>>().join("\t"));
+        }
+        out.push_str(if text.len() == line.len() { "\n\\ No newline at end of file\n" } else { "\n" });
+    }
+}
+
+/// Users' text that neither a terminal nor a CI log acts on. GitHub runs a line that starts with `::` or holds `##[`.
+pub fn inert(text: &str) -> String {
+    let shown = printable(text).replace("##[", "#\\u{23}[");
+    if shown.trim_start().starts_with("::") { shown.replacen(':', "\\u{3a}", 1) } else { shown }
+}

@@ -1,0 +1,46 @@
+//! What the generators' output files have in common.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::text::data::Data;
+use crate::text::diagnostic::Result;
+use crate::text::source::Source;
+use crate::text::yaml::{self, Style};
+use crate::types::compat::{Release, Switch};
+
+/// The text of `headerFile`, with its year filled in.
+pub fn header(file: Option<&Path>, year: Option<&str>) -> Result<String> {
+    let Some(file) = file.filter(|file| !file.as_os_str().is_empty()) else { return Ok(String::new()) };
+    let source = Source::read(file).map_err(|error| error.help("check `headerFile`"))?;
+    Ok(source.text.replace(" YEAR", &format!(" {}", year.unwrap_or_default())))
+}
+
+/// Appends one document as controller-gen writes it.
+pub fn push_document(out: &mut String, data: Data, release: Release) {
+    out.push_str(if release.has(Switch::CompactDocuments) { "---\n" } else { "\n---\n" });
+    yaml::to_yaml(out, data, Style::V2);
+}
+
+/// A Kubernetes object with nothing but its name.
+pub fn object(api_version: &str, kind: &str, name: &str, namespace: &str, release: Release) -> Value {
+    let mut metadata = json!({});
+    for (key, value) in [("name", name), ("namespace", namespace)].into_iter().filter(|(_, value)| !value.is_empty()) {
+        metadata[key] = value.into();
+    }
+    if !release.has(Switch::NoCreationTimestamp) {
+        metadata["creationTimestamp"] = Value::Null;
+    }
+    json!({ "apiVersion": api_version, "kind": kind, "metadata": metadata })
+}
+
+/// A string argument. As in Go, an empty one counts as not given.
+pub fn text(argument: &Value) -> Option<&str> {
+    argument.as_str().filter(|text| !text.is_empty())
+}
+
+/// The items of a list argument.
+pub fn strings(argument: &Value) -> impl Iterator<Item = &str> {
+    argument.as_array().into_iter().flatten().filter_map(Value::as_str)
+}

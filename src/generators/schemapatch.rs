@@ -1,0 +1,64 @@
+//! The `schemapatch` generator: new schemas inside manifests that are written by hand.
+
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+use super::kinds::{Api, Kind};
+use crate::crd::Crd;
+use crate::files::input::{self, InputFile};
+use crate::files::manifest::Manifest;
+use crate::text::diagnostic::{Diagnostic, Result};
+
+/// The manifests directly in `folder` that hold a CRD. Other files may be anything, even broken.
+pub fn manifests(folder: &Path, diagnostics: &mut Vec<Diagnostic>) -> Result<Vec<(InputFile, Manifest)>> {
+    let listing = std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+    let entries = listing.map_err(|error| Diagnostic::io("list", folder, &error).help("check `manifests`"))?;
+    let files = entries.iter().map(|entry| InputFile { path: entry.path(), relative: entry.file_name().into() });
+    let mut files: Vec<InputFile> =
+        files.filter(|file| input::has_manifest_extension(&file.path) && !file.path.is_dir()).collect();
+    files.sort_by(|left, right| left.relative.cmp(&right.relative));
+    let mut problems = Vec::new();
+    let mut loaded = input::load(files, &mut problems);
+    problems.retain(|problem| {
+        problem
+            .span
+            .as_ref()
+            .is_none_or(|span| span.source.text.contains(crate::crd::KIND) || span.source.text.ends_with('\u{FFFD}'))
+    });
+    diagnostics.extend(problems);
+    loaded.retain(|(_, manifest)| !manifest.crds.is_empty());
+    Ok(loaded)
+}
+
+impl Api<'_, '_> {
+    /// The CRDs of each manifest, with the schemas that the program defines.
+    pub fn patch(&mut self, manifests: &[(InputFile, Manifest)]) -> Vec<Vec<Crd>> {
+        let kinds = self.kinds();
+        let by_name: FxHashMap<(&str, &str), &Kind> =
+            kinds.iter().map(|kind| ((kind.group.as_str(), kind.declaration.name()), kind)).collect();
+        let mut patch = |crd: &Crd| self.patch_one(crd, by_name.get(&(crd.group(), crd.kind())).copied());
+        manifests.iter().map(|(_, manifest)| manifest.crds.iter().map(&mut patch).collect()).collect()
+    }
+
+    fn patch_one(&mut self, existing: &Crd, kind: Option<&Kind>) -> Crd {
+        let mut crd = existing.clone();
+        let left_alone =
+            |what: String| Diagnostic::note(format!("{what} is left as it is: the given paths do not define it"));
+        let file = existing.span("").map(|span| span.source.name.clone()).unwrap_or_default();
+        let Some(kind) = kind else {
+            self.diagnostics.push(left_alone(existing.name().to_owned()).in_file(&file));
+            return crd;
+        };
+        let defined = self.versions(kind);
+        for (index, version) in existing.versions().enumerate() {
+            match defined.iter().find(|(name, _)| name == version.name) {
+                Some((_, declaration)) => self.fill(&mut crd, index, declaration),
+                None => self
+                    .diagnostics
+                    .push(left_alone(format!("version {} of {}", version.name, existing.name())).in_file(&file)),
+            }
+        }
+        crd
+    }
+}

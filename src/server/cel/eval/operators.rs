@@ -1,0 +1,192 @@
+//! Arithmetic, comparison and equality.
+
+use std::cmp::Ordering;
+
+use serde_json::{Map, Value};
+
+use super::value::{Context, Identity, List, Outcome, Val, error};
+use crate::server::cel::shape::Shape;
+
+pub fn call<'a>(name: &str, args: &[Val<'a>], context: &mut Context<'a>) -> Option<Outcome<Val<'a>>> {
+    Some(match (name, args) {
+        ("==", [Val::Quantity(_), Val::Quantity(right)]) if right.is_computed => {
+            error("the server cannot take a result of `add` or `sub` on the right of `==`; use `compareTo`")
+        }
+        ("==" | "!=", [left, right]) => equal(left, right, context).map(|equal| Val::Bool(equal == (name == "=="))),
+        ("<" | "<=" | ">" | ">=", [Val::Double(nan), _] | [_, Val::Double(nan)]) if nan.is_nan() => {
+            error("NaN has no order")
+        }
+        ("<", [left, right]) => Ok(Val::Bool(compare(left, right)?.is_lt())),
+        ("<=", [left, right]) => Ok(Val::Bool(compare(left, right)?.is_le())),
+        (">", [left, right]) => Ok(Val::Bool(compare(left, right)?.is_gt())),
+        (">=", [left, right]) => Ok(Val::Bool(compare(left, right)?.is_ge())),
+        ("!", [Val::Bool(value)]) => Ok(Val::Bool(!value)),
+        ("-", [Val::Int(value)]) => in_range(value.checked_neg().map(Val::Int)),
+        ("-", [Val::Double(value)]) => Ok(Val::Double(-value)),
+        ("-", [Val::Duration(value)]) => in_range(value.checked_neg().map(Val::Duration)),
+        ("[]" | "[?]", [holder, key]) => context.select(holder, key, name == "[?]"),
+        ("in", [item, Val::List(list)]) => position(list.items.iter(), item, context).map(|at| Val::Bool(at.is_some())),
+        ("in", [key, map @ (Val::Map(..) | Val::Object(..))]) => {
+            context.find(map, key).map(|it| Val::Bool(it.is_some()))
+        }
+        ("+", [Val::List(left), Val::List(right)]) => concatenate(left, right, context),
+        ("+" | "-" | "*" | "/" | "%", [left, right]) => arithmetic(name, left, right)?,
+        _ => return None,
+    })
+}
+
+pub fn in_range<T>(value: Option<T>) -> Outcome<T> {
+    value.map_or_else(|| error("a result is out of range"), Ok)
+}
+
+fn whole<T: TryFrom<i128>>(sign: &str, left: i128, right: i128) -> Outcome<T> {
+    let result = match sign {
+        "+" => left.checked_add(right),
+        "-" => left.checked_sub(right),
+        "*" => left.checked_mul(right),
+        _ if right == 0 => return error("it divides by zero"),
+        "/" => Some(left / right),
+        _ => T::try_from(left / right).ok().map(|_| left % right),
+    };
+    in_range(result.and_then(|result| T::try_from(result).ok()))
+}
+
+pub fn arithmetic<'a>(sign: &str, left: &Val, right: &Val) -> Option<Outcome<Val<'a>>> {
+    Some(match (sign, left, right) {
+        (_, &Val::Int(left), &Val::Int(right)) => whole(sign, left.into(), right.into()).map(Val::Int),
+        (_, &Val::Uint(left), &Val::Uint(right)) => whole(sign, left.into(), right.into()).map(Val::Uint),
+        ("+", Val::Double(left), Val::Double(right)) => Ok(Val::Double(left + right)),
+        ("-", Val::Double(left), Val::Double(right)) => Ok(Val::Double(left - right)),
+        ("*", Val::Double(left), Val::Double(right)) => Ok(Val::Double(left * right)),
+        ("/", Val::Double(left), Val::Double(right)) => Ok(Val::Double(left / right)),
+        ("+", Val::String(left), Val::String(right)) => Ok(Val::string([left.as_str(), right].concat())),
+        ("+", Val::Bytes(left), Val::Bytes(right)) => Ok(Val::Bytes([&**left, right].concat().into())),
+        ("+" | "-", &Val::Duration(left), &Val::Duration(right)) => {
+            whole(sign, left.into(), right.into()).map(Val::Duration)
+        }
+        ("-", Val::Timestamp(left), Val::Timestamp(right)) => {
+            whole(sign, left.nanos(), right.nanos()).map(Val::Duration)
+        }
+        ("+" | "-", Val::Timestamp(time), &Val::Duration(span)) | ("+", &Val::Duration(span), Val::Timestamp(time)) => {
+            whole(sign, time.nanos(), span.into()).and_then(|nanos| in_range(time.moved_to(nanos))).map(Val::Timestamp)
+        }
+        _ => return None,
+    })
+}
+
+/// `None` if the two have no order.
+pub fn compare(left: &Val, right: &Val) -> Option<Ordering> {
+    match (left, right) {
+        (Val::Bool(left), Val::Bool(right)) => left.partial_cmp(right),
+        (Val::Int(left), Val::Int(right)) | (Val::Duration(left), Val::Duration(right)) => left.partial_cmp(right),
+        (Val::Uint(left), Val::Uint(right)) => left.partial_cmp(right),
+        (Val::Int(left), Val::Uint(right)) => i128::from(*left).partial_cmp(&i128::from(*right)),
+        (Val::Double(left), Val::Double(right)) => left.partial_cmp(right),
+        (Val::Double(left), Val::Int(right)) => left.partial_cmp(&(*right as f64)),
+        (Val::Double(left), Val::Uint(right)) => left.partial_cmp(&(*right as f64)),
+        (Val::Uint(_), Val::Int(_)) | (Val::Int(_) | Val::Uint(_), Val::Double(_)) => {
+            compare(right, left).map(Ordering::reverse)
+        }
+        (Val::String(left), Val::String(right)) => left.partial_cmp(right),
+        (Val::Bytes(left), Val::Bytes(right)) => left.partial_cmp(right),
+        (Val::Timestamp(left), Val::Timestamp(right)) => left.nanos().partial_cmp(&right.nanos()),
+        _ => None,
+    }
+}
+
+/// Whether `test` holds for every item.
+pub fn every<T>(items: impl IntoIterator<Item = T>, mut test: impl FnMut(T) -> Outcome<bool>) -> Outcome<bool> {
+    items.into_iter().map(&mut test).find(|outcome| !matches!(outcome, Ok(true))).unwrap_or(Ok(true))
+}
+
+pub fn position<'v, 'a: 'v>(
+    items: impl Iterator<Item = &'v Val<'a>>,
+    wanted: &Val<'a>,
+    context: &mut Context<'a>,
+) -> Outcome<Option<usize>> {
+    for (position, item) in items.enumerate() {
+        if equal(item, wanted, context)? {
+            return Ok(Some(position));
+        }
+    }
+    Ok(None)
+}
+
+pub fn contains_all<'a>(list: &List<'a>, wanted: &List<'a>, context: &mut Context<'a>) -> Outcome<bool> {
+    every(&wanted.items, |item| Ok(position(list.items.iter(), item, context)?.is_some()))
+}
+
+pub fn equal<'a>(left: &Val<'a>, right: &Val<'a>, context: &mut Context<'a>) -> Outcome<bool> {
+    context.charge(1 + left.weight().min(right.weight()))?;
+    Ok(match (left, right) {
+        (Val::Null, Val::Null) | (Val::Optional(None), Val::Optional(None)) => true,
+        (Val::Optional(Some(left)), Val::Optional(Some(right))) => equal(left, right, context)?,
+        (Val::List(_), Val::List(_)) | (Val::Map(..) | Val::Object(..), Val::Map(..) | Val::Object(..))
+            if left.size() != right.size() =>
+        {
+            false
+        }
+        (Val::List(left), Val::List(right)) => {
+            every(left.items.iter().zip(&right.items), |(left, right)| equal(left, right, context))?
+                || matches!(left.identity, Identity::Value | Identity::Keys(_)) && contains_all(left, right, context)?
+        }
+        (&Val::Object(left, shape), &Val::Object(right, facing)) => {
+            equal_fields((left, shape), (right, facing), context)?
+        }
+        (map @ Val::Map(..), other @ (Val::Map(..) | Val::Object(..)))
+        | (other @ Val::Object(..), map @ Val::Map(..)) => {
+            every(context.entries(map)?, |(key, value)| match context.find(other, &key)? {
+                Some(facing) => equal(&value, &facing, context),
+                None => Ok(false),
+            })?
+        }
+        (Val::Type(left), Val::Type(right)) => left == right,
+        (Val::Url(left), Val::Url(right)) | (Val::Format(left), Val::Format(right)) => left == right,
+        (Val::Ip(left), Val::Ip(right)) => left == right,
+        (Val::Cidr(left, bits), Val::Cidr(right, facing)) => (left, bits) == (right, facing),
+        (Val::Quantity(left), Val::Quantity(right)) => !right.is_computed && left.compare(right).is_eq(),
+        (Val::Version(left), Val::Version(right)) => left == right,
+        _ => compare(left, right).is_some_and(Ordering::is_eq),
+    })
+}
+
+type Fields<'a> = (&'a Map<String, Value>, Shape<'a>);
+
+/// What has no type is compared as JSON.
+fn equal_fields<'a>(left: Fields<'a>, right: Fields<'a>, context: &mut Context<'a>) -> Outcome<bool> {
+    let typed = |shape: Shape<'a>, key: &str| shape.element().or(shape.property(key)).filter(|it| it.is_typed());
+    every(left.0, |(key, value)| {
+        let Some(facing) = right.0.get(key) else { return Ok(false) };
+        match typed(left.1, key).zip(typed(right.1, key)) {
+            Some((shape, facing_shape)) if !value.is_null() && !facing.is_null() => {
+                equal(&context.read(value, shape)?, &context.read(facing, facing_shape)?, context)
+            }
+            _ => context.charge(1 + value.to_string().len() / 10).map(|()| value == facing),
+        }
+    })
+}
+
+/// A set or a keyed list merges, and stays one.
+fn concatenate<'a>(left: &List<'a>, right: &List<'a>, context: &mut Context<'a>) -> Outcome<Val<'a>> {
+    let mut items = left.items.clone();
+    let most = items.len() + right.items.len();
+    context.charge(most / 4)?;
+    for added in &right.items {
+        let replaced = match (left.identity, added) {
+            (Identity::Value, _) => position(items.iter(), added, context)?,
+            (Identity::Keys(keys), Val::Object(added, _)) => {
+                context.charge(items.len())?;
+                let has_key = |item: &Map<_, _>, key: &str| item.get(key) == added.get(key);
+                let is_same =
+                    |item: &Val| matches!(item, Val::Object(it, _) if keys.iter().all(|key| has_key(it, key)));
+                items[..left.items.len()].iter().position(is_same)
+            }
+            _ => None,
+        };
+        match replaced {
+            Some(position) => items[position] = added.clone(),
+            None => items.push(added.clone()),
+        }
+    }
+    Ok(Val::list_with(items, left.identity))
+}

@@ -1,0 +1,312 @@
+//! The values of a running expression, and how JSON becomes them.
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+use std::rc::Rc;
+
+use base64::Engine;
+use rustc_hash::FxHashMap;
+use serde_json::{Map, Value};
+
+use super::quantity::Quantity;
+use super::semver::Version;
+use super::time::{self, Timestamp};
+use crate::server::cel::fault::quoted;
+use crate::server::cel::names;
+use crate::server::cel::shape::{Form, Shape};
+use crate::server::cel::types::Ty;
+use crate::text::data::Text;
+
+pub enum Stop {
+    /// The server would stop too.
+    Error(String),
+    /// We cannot tell what the server would do. Completes "because it ...".
+    Undecided(&'static str),
+}
+
+pub type Outcome<T> = Result<T, Stop>;
+
+pub fn error<T>(why: impl Into<String>) -> Outcome<T> {
+    Err(Stop::Error(why.into()))
+}
+
+pub fn wrong_types<T>(name: &str, args: &[Val]) -> Outcome<T> {
+    error(format!("`{name}` does not take {}", args.iter().map(Val::type_name).collect::<Vec<_>>().join(" and ")))
+}
+
+/// `what` has its article: "a duration".
+pub fn parsed<T>(value: Option<T>, text: &str, what: &str) -> Outcome<T> {
+    value.map_or_else(|| error(format!("{} is not {what}", quoted(text))), Ok)
+}
+
+#[derive(Clone)]
+pub enum Val<'a> {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Uint(u64),
+    Double(f64),
+    String(Text),
+    Bytes(Rc<[u8]>),
+    /// In nanoseconds.
+    Duration(i64),
+    Timestamp(Timestamp),
+    List(Rc<List<'a>>),
+    /// With its depth.
+    Map(Rc<BTreeMap<Key, (Val<'a>, Val<'a>)>>, usize),
+    /// An object or a map of the document.
+    Object(&'a Map<String, Value>, Shape<'a>),
+    Optional(Option<Rc<Val<'a>>>),
+    Type(&'static str),
+    /// Known to be valid.
+    Url(Text),
+    Ip(IpAddr),
+    Cidr(IpAddr, u8),
+    Quantity(Rc<Quantity>),
+    Version(Rc<Version>),
+    Format(Text),
+}
+
+pub struct List<'a> {
+    pub items: Vec<Val<'a>>,
+    pub identity: Identity<'a>,
+    depth: usize,
+}
+
+/// What makes an item of a list the same item, by `x-kubernetes-list-type`.
+#[derive(Clone, Copy)]
+pub enum Identity<'a> {
+    /// A list that the expression built, which goes by position.
+    Built,
+    Position,
+    Value,
+    Keys(&'a [Text]),
+}
+
+/// Equal numbers are one key, whatever their types.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum Key {
+    Bool(bool),
+    Whole(i128),
+    Fraction(u64),
+    String(Text),
+}
+
+impl Key {
+    pub fn of(value: &Val) -> Outcome<Key> {
+        Ok(match value {
+            Val::Bool(value) => Key::Bool(*value),
+            Val::Int(value) => Key::Whole((*value).into()),
+            Val::Uint(value) => Key::Whole((*value).into()),
+            Val::Double(value) if value.fract() == 0.0 && value.abs() < 1e20 => Key::Whole(*value as i128),
+            Val::Double(value) => Key::Fraction(value.to_bits()),
+            Val::String(value) => Key::String(value.clone()),
+            _ => return Err(Stop::Undecided("uses a map key that is not a string, number or bool")),
+        })
+    }
+}
+
+impl<'a> Val<'a> {
+    pub fn string(text: impl Into<Text>) -> Val<'a> {
+        Val::String(text.into())
+    }
+
+    pub fn count(count: usize) -> Val<'a> {
+        Val::Int(count as i64)
+    }
+
+    pub fn optional(value: Option<Val<'a>>) -> Val<'a> {
+        Val::Optional(value.map(Rc::new))
+    }
+
+    pub fn list(items: Vec<Val<'a>>) -> Val<'a> {
+        Val::list_with(items, Identity::Built)
+    }
+
+    pub fn list_with(items: Vec<Val<'a>>, identity: Identity<'a>) -> Val<'a> {
+        let depth = 1 + items.iter().map(Val::depth).max().unwrap_or(0);
+        Val::List(Rc::new(List { items, identity, depth }))
+    }
+
+    pub fn map(entries: BTreeMap<Key, (Val<'a>, Val<'a>)>) -> Val<'a> {
+        let depth = 1 + entries.values().map(|(_, value)| value.depth()).max().unwrap_or(0);
+        Val::Map(Rc::new(entries), depth)
+    }
+
+    pub fn depth(&self) -> usize {
+        match self {
+            Val::List(list) => list.depth,
+            Val::Map(_, depth) => *depth,
+            Val::Optional(Some(value)) => 1 + value.depth(),
+            _ => 0,
+        }
+    }
+
+    /// The work of reading a string once.
+    pub fn weight(&self) -> usize {
+        match self {
+            Val::String(text) | Val::Url(text) => text.len() / 10,
+            Val::Bytes(bytes) => bytes.len() / 10,
+            Val::Version(version) => version.length() / 10,
+            _ => 0,
+        }
+    }
+
+    /// In characters, for a string.
+    pub fn size(&self) -> Option<usize> {
+        match self {
+            Val::String(text) => Some(text.chars().count()),
+            Val::Bytes(bytes) => Some(bytes.len()),
+            Val::List(list) => Some(list.items.len()),
+            Val::Map(entries, _) => Some(entries.len()),
+            Val::Object(fields, _) => Some(fields.len()),
+            _ => None,
+        }
+    }
+
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Val::Null => "null_type",
+            Val::Bool(_) => "bool",
+            Val::Int(_) => "int",
+            Val::Uint(_) => "uint",
+            Val::Double(_) => "double",
+            Val::String(_) => "string",
+            Val::Bytes(_) => "bytes",
+            Val::Duration(_) => "google.protobuf.Duration",
+            Val::Timestamp(_) => "google.protobuf.Timestamp",
+            Val::List(_) => "list",
+            Val::Map(..) | Val::Object(..) => "map",
+            Val::Optional(_) => "optional_type",
+            Val::Type(_) => "type",
+            Val::Url(_) => "kubernetes.URL",
+            Val::Ip(_) => "net.IP",
+            Val::Cidr(..) => "net.CIDR",
+            Val::Quantity(_) => "kubernetes.Quantity",
+            Val::Version(_) => "kubernetes.Semver",
+            Val::Format(_) => "kubernetes.NamedFormat",
+        }
+    }
+}
+
+/// What one run shares: the work that it may still do, and the lists and strings that it has read.
+pub struct Context<'a> {
+    work_left: usize,
+    read: FxHashMap<*const Value, Val<'a>>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(allowed: usize) -> Context<'a> {
+        Context { work_left: allowed, read: FxHashMap::default() }
+    }
+
+    pub fn work_left(&self) -> usize {
+        self.work_left
+    }
+
+    pub fn charge(&mut self, work: usize) -> Outcome<()> {
+        self.work_left = self.work_left.saturating_sub(work);
+        if self.work_left == 0 {
+            Err(Stop::Undecided("takes too long; the server may refuse it for that"))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn read(&mut self, value: &'a Value, shape: Shape<'a>) -> Outcome<Val<'a>> {
+        if !(value.is_array() || value.is_string()) {
+            return self.read_afresh(value, shape);
+        }
+        if let Some(known) = self.read.get(&std::ptr::from_ref(value)) {
+            return Ok(known.clone());
+        }
+        let fresh = self.read_afresh(value, shape)?;
+        self.read.insert(value, fresh.clone());
+        Ok(fresh)
+    }
+
+    fn read_afresh(&mut self, value: &'a Value, shape: Shape<'a>) -> Outcome<Val<'a>> {
+        Ok(match (shape.form(), value) {
+            (_, Value::Null) if shape.schema().is_some_and(|schema| schema.nullable) => Val::Null,
+            (Form::Untyped, _) => return Err(Stop::Undecided("reads a value that has no type")),
+            (Form::Object | Form::Map(_), Value::Object(fields)) => Val::Object(fields, shape),
+            (Form::List(item), Value::Array(items)) => {
+                let identity = match shape.schema().map(|list| (list.list_type.as_deref(), &list.list_map_keys)) {
+                    Some((Some("set"), _)) => Identity::Value,
+                    Some((Some("map"), keys)) => Identity::Keys(keys),
+                    _ => Identity::Position,
+                };
+                Val::list_with(items.iter().map(|value| self.read(value, item)).collect::<Outcome<_>>()?, identity)
+            }
+            (Form::Scalar(Ty::Bool), Value::Bool(value)) => Val::Bool(*value),
+            (Form::Scalar(Ty::Int | Ty::Dyn), Value::Number(number)) => {
+                Val::Int(parsed(number.as_i64(), &number.to_string(), "an integer")?)
+            }
+            (Form::Scalar(Ty::Double), Value::Number(number)) => Val::Double(number.as_f64().unwrap_or(f64::NAN)),
+            (Form::Scalar(Ty::String | Ty::Dyn), Value::String(text)) => Val::string(text),
+            (Form::Scalar(Ty::Bytes), Value::String(text)) => {
+                let bytes = base64::engine::general_purpose::URL_SAFE.decode(text).ok();
+                Val::Bytes(parsed(bytes, text, "base64 in the URL alphabet, which is how a rule reads bytes")?.into())
+            }
+            (Form::Scalar(Ty::Duration), Value::String(text)) => {
+                Val::Duration(time::duration(text).ok_or(Stop::Undecided("reads a duration that is not in Go's form"))?)
+            }
+            (Form::Scalar(Ty::Timestamp), Value::String(text)) => {
+                let timestamp =
+                    Timestamp::parse(&if shape.is_date() { format!("{text}T00:00:00Z") } else { text.clone() });
+                Val::Timestamp(timestamp.ok_or(Stop::Undecided("reads a time that is not in RFC 3339's form"))?)
+            }
+            _ => return error("a value does not have the type of its schema"),
+        })
+    }
+
+    /// What a list, map or object holds under a key.
+    pub fn find(&mut self, holder: &Val<'a>, key: &Val) -> Outcome<Option<Val<'a>>> {
+        match (holder, key) {
+            (Val::List(list), Val::Int(_) | Val::Uint(_) | Val::Double(_)) => match Key::of(key)? {
+                Key::Whole(index) => Ok(usize::try_from(index).ok().and_then(|index| list.items.get(index)).cloned()),
+                _ => error("an index is not a whole number"),
+            },
+            (Val::Map(entries, _), _) => Ok(entries.get(&Key::of(key)?).map(|(_, value)| value.clone())),
+            (Val::Object(fields, shape), Val::String(key)) => {
+                let found = match shape.element() {
+                    Some(values) => fields.get(key.as_str()).zip(Some(values)),
+                    None => names::unescape(key).and_then(|property| {
+                        fields.get(&*property).filter(|value| !value.is_null()).zip(shape.property(&property))
+                    }),
+                };
+                found.map(|(value, shape)| self.read(value, shape)).transpose()
+            }
+            _ => error(format!("{} cannot be indexed by {}", holder.type_name(), key.type_name())),
+        }
+    }
+
+    /// `a.b` and `a[b]`. The result is an optional if `a` is one, or if `is_optional`.
+    pub fn select(&mut self, holder: &Val<'a>, key: &Val, is_optional: bool) -> Outcome<Val<'a>> {
+        match holder {
+            Val::Optional(Some(inner)) => self.select(inner, key, true),
+            Val::List(_) | Val::Map(..) | Val::Object(..) if is_optional => self.find(holder, key).map(Val::optional),
+            _ if is_optional || matches!(holder, Val::Optional(None)) => Ok(Val::Optional(None)),
+            _ => self.find(holder, key)?.ok_or_else(|| {
+                Stop::Error(match key {
+                    Val::String(key) => format!("{} is absent", quoted(key)),
+                    _ => "an index or key is absent".to_owned(),
+                })
+            }),
+        }
+    }
+
+    /// The indexes or keys, each with its value.
+    pub fn entries(&mut self, holder: &Val<'a>) -> Outcome<Vec<(Val<'a>, Val<'a>)>> {
+        self.charge(holder.size().unwrap_or(0))?;
+        match holder {
+            Val::List(list) => Ok((0..).map(Val::Int).zip(list.items.iter().cloned()).collect()),
+            Val::Map(entries, _) => Ok(entries.values().cloned().collect()),
+            Val::Object(fields, shape) => {
+                let values = shape.element().ok_or(Stop::Undecided("loops over an object's fields"))?;
+                fields.iter().map(|(key, value)| Ok((Val::string(key), self.read(value, values)?))).collect()
+            }
+            other => error(format!("a loop cannot run over {}", other.type_name())),
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The kinds of string that the API server parses, each with the quirks of Go's parser for it.
+
+pub mod name;
+pub mod pattern;
+mod string;
+pub mod url;
+
+pub use string::{FORMATS, find, is_date_time};

@@ -1,0 +1,158 @@
+//! What a run has to say about its input.
+
+use std::path::Path;
+
+use crate::text::source::{Span, display_path};
+
+pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Level {
+    Note,
+    /// Exit 0, or 1 under `--strict`.
+    Warning,
+    /// The job was done and found something wrong: exit 1.
+    Finding,
+    /// The job could not be done: exit 2.
+    Error,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diagnostic {
+    pub level: Level,
+    pub message: String,
+    pub span: Option<Span>,
+    /// Other places that bear on it, each with a label.
+    pub related: Vec<(Span, String)>,
+    /// The way out.
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn new(level: Level, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { level, message: message.into(), span: None, related: Vec::new(), help: None }
+    }
+
+    pub fn error(message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Level::Error, message)
+    }
+
+    pub fn finding(message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Level::Finding, message)
+    }
+
+    pub fn warning(message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Level::Warning, message)
+    }
+
+    pub fn note(message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Level::Note, message)
+    }
+
+    pub fn io(action: &str, path: &Path, error: &std::io::Error) -> Diagnostic {
+        Diagnostic::error(format!("cannot {action} {}: {error}", display_path(path)))
+    }
+
+    pub fn at(mut self, span: impl Into<Option<Span>>) -> Diagnostic {
+        self.span = span.into();
+        self
+    }
+
+    /// Places a diagnostic that has no place of its own.
+    pub fn or_at(mut self, span: impl Into<Option<Span>>) -> Diagnostic {
+        self.span = self.span.or(span.into());
+        self
+    }
+
+    /// Names the file, for a fault that has no line.
+    pub fn in_file(mut self, name: &str) -> Diagnostic {
+        self.message = format!("{name}: {}", self.message);
+        self
+    }
+
+    pub fn related(mut self, span: impl Into<Option<Span>>, label: impl Into<String>) -> Diagnostic {
+        self.related.extend(span.into().map(|span| (span, label.into())));
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Diagnostic {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub fn with_level(mut self, level: Level) -> Diagnostic {
+        self.level = level;
+        self
+    }
+
+    /// Offers the candidate nearest to `name` as the help, if one is near enough.
+    pub fn suggest<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Diagnostic {
+        match nearest(name, candidates) {
+            Some(candidate) => self.help(format!("did you mean `{candidate}`?")),
+            None => self,
+        }
+    }
+}
+
+pub fn has_errors(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().any(|diagnostic| diagnostic.level == Level::Error)
+}
+
+/// The candidate that `name` is most likely a slip for.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let length = name.chars().count();
+    let allowed = (length / 3).max(1).min(length.saturating_sub(1));
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(name.len()) <= allowed)
+        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= allowed)
+        .min()
+        .map(|(_, candidate)| candidate)
+}
+
+/// Like `nearest`, for names such as `path/to/package.Type`: the type's own name counts first.
+pub fn nearest_type<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    fn short(name: &str) -> &str {
+        name.rsplit('.').next().unwrap_or(name)
+    }
+    let candidates: Vec<&str> = candidates.into_iter().filter(|candidate| !candidate.is_empty()).collect();
+    let best = nearest(short(name), candidates.iter().map(|candidate| short(candidate)))?;
+    let namesakes = candidates.into_iter().filter(|candidate| short(candidate) == best);
+    namesakes.min_by_key(|candidate| (strsim::levenshtein(name, candidate), *candidate))
+}
+
+/// Users' text, safe to print: control characters and direction overrides are spelled out.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}') {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+/// One annotation line for GitHub Actions. Nothing in the text can start another command.
+pub fn github_annotation(level: Level, span: Option<&Span>, title: &str, message: &str) -> String {
+    let data = |text: &str| {
+        let lines: Vec<String> = text.replace('%', "%25").lines().map(printable).collect();
+        lines.join("%0A").replace("##[", "## [")
+    };
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let command = match level {
+        Level::Note => "notice",
+        Level::Warning => "warning",
+        Level::Finding | Level::Error => "error",
+    };
+    let place = span.map(|span| format!("file={},line={},", property(&span.source.name), span.line()));
+    format!("::{command} {}title={}::{}\n", place.unwrap_or_default(), property(title), data(message))
+}
+
+/// `1,234,567`
+pub fn grouped(number: u64) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+}

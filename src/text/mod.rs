@@ -1,0 +1,7 @@
+//! Text and what a run has to say about it: sources, diagnostics, the bounds on input, and YAML.
+
+pub mod data;
+pub mod diagnostic;
+pub mod limits;
+pub mod source;
+pub mod yaml;

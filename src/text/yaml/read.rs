@@ -1,0 +1,337 @@
+//! Builds positioned nodes from parser events, resolving scalars, aliases and merge keys.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use base64::Engine;
+use granit_parser::{Event, Parser, ScalarStyle, StrInput, StructureStyle};
+use rustc_hash::FxHashMap;
+
+use super::node::{Entry, Kind, Node};
+use super::resolve::{Plain, resolve};
+use crate::text::data::Text;
+use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::limits;
+use crate::text::source::Source;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keys {
+    /// As kubectl reads them: `on` is the key `true`.
+    Kubernetes,
+    /// As written, for our own files, where `On` is a field's name.
+    Names,
+}
+
+/// Reads every document that is not empty.
+pub fn read(source: &Arc<Source>, keys: Keys, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Node>> {
+    super::quick::read(&source.text).map_or_else(|| read_fully(source, keys, warnings), Ok)
+}
+
+pub(super) fn read_fully(source: &Arc<Source>, keys: Keys, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Node>> {
+    let options = granit_parser::options! {
+        block_scalar_eof_without_line_feed: true,
+        disallow_directives: true,
+        flow_nesting_limit: limits::YAML_DEPTH.max + 2,
+        block_nesting_limit: limits::YAML_DEPTH.max + 2,
+    };
+    let mut reader = Reader {
+        parser: Parser::new_from_str_with_options(&source.text, options),
+        source,
+        keys,
+        json: source.text.trim_start().starts_with(['{', '[']),
+        anchors: FxHashMap::default(),
+        expanded: 0,
+        pending_entries: Vec::new(),
+        warnings,
+    };
+    let mut documents = Vec::new();
+    loop {
+        match reader.next()? {
+            (Event::StreamEnd { .. }, _) => return Ok(documents),
+            (event, range) if event.is_node() => {
+                documents.extend(Some(reader.node(event, range, 0)?).filter(|node| !node.is_null()));
+            }
+            _ => {}
+        }
+    }
+}
+
+struct Reader<'a> {
+    parser: Parser<'a, StrInput<'a>>,
+    source: &'a Arc<Source>,
+    keys: Keys,
+    json: bool,
+    anchors: FxHashMap<usize, Node>,
+    expanded: usize,
+    /// The entries of all open maps, so that each map is allocated once, at its final size.
+    pending_entries: Vec<Entry>,
+    warnings: &'a mut Vec<Diagnostic>,
+}
+
+impl<'a> Reader<'a> {
+    fn next(&mut self) -> Result<(Event<'a>, Range<usize>)> {
+        match self.parser.next_event() {
+            Some(Ok((event, span))) => Ok((event, span.byte_range().unwrap_or_default())),
+            Some(Err(error)) => {
+                let at = error.marker().byte_offset().unwrap_or(0);
+                let span = self.source.span(at..at);
+                let reason = error.info();
+                if reason.contains("limit") {
+                    return Err(limits::YAML_DEPTH.exceeded().at(span));
+                }
+                Err(Diagnostic::error(format!("malformed YAML: {reason}"))
+                    .at(span)
+                    .help("check the indentation (spaces only), quotes and brackets on this line and the one above"))
+            }
+            None => Err(Diagnostic::error("malformed YAML: unexpected end").in_file(&self.source.name)),
+        }
+    }
+
+    fn error(&self, range: Range<usize>, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(message).at(self.source.span(range))
+    }
+
+    fn node(&mut self, event: Event<'a>, range: Range<usize>, depth: usize) -> Result<Node> {
+        if depth > limits::YAML_DEPTH.max {
+            return Err(limits::YAML_DEPTH.exceeded().at(self.source.span(range)));
+        }
+        let mut node =
+            Node { kind: Kind::Null, start: range.start as u32, end: range.end as u32, flow: false, indirect: false };
+        let anchor = match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let tag = tag.as_deref().map(|tag| tag.core_suffix().unwrap_or(tag.suffix()));
+                node.kind = self.scalar(&value, style, tag, range.clone())?;
+                if matches!(style, ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. }) {
+                    node.end = self.block_scalar_end(&value, range) as u32;
+                    node.start = node.start.min(node.end);
+                }
+                anchor_id
+            }
+            Event::SequenceStart { style, anchor_id, .. } => {
+                node.flow = style == StructureStyle::Flow;
+                self.list(&mut node, depth)?;
+                anchor_id
+            }
+            Event::MappingStart { style, anchor_id, .. } => {
+                node.flow = style == StructureStyle::Flow;
+                self.map(&mut node, depth)?;
+                anchor_id
+            }
+            Event::Alias { anchor_id, .. } => {
+                let anchored = self.anchors.remove(&anchor_id);
+                let anchored =
+                    anchored.ok_or_else(|| self.error(range.clone(), "this alias stands inside its own anchor"))?;
+                node.kind = self.copy(&anchored, range, depth)?.kind;
+                node.indirect = true;
+                self.anchors.insert(anchor_id, anchored);
+                0
+            }
+            _ => return Err(self.error(range, "malformed YAML: expected a value")),
+        };
+        if anchor != 0 {
+            let anchored = self.copy(&node, node.range(), depth)?;
+            self.anchors.insert(anchor, anchored);
+        }
+        Ok(node)
+    }
+
+    /// Clones an anchored node, within the limits.
+    fn copy(&mut self, node: &Node, range: Range<usize>, depth: usize) -> Result<Node> {
+        let (size, height) = measure(node);
+        self.expanded += size;
+        if self.expanded > limits::ALIAS_EXPANSION.max {
+            return Err(limits::ALIAS_EXPANSION.exceeded().at(self.source.span(range)));
+        }
+        if depth + height > limits::YAML_DEPTH.max {
+            return Err(limits::YAML_DEPTH.exceeded().at(self.source.span(range)));
+        }
+        Ok(node.clone())
+    }
+
+    /// The end of the last line that belongs to the value; the parser's span runs on past it.
+    fn block_scalar_end(&self, value: &str, range: Range<usize>) -> usize {
+        let text = &self.source.text[..range.end];
+        let content_end = text.trim_end().len();
+        let kept_blank_lines = (value.len() - value.trim_end_matches('\n').len()).saturating_sub(1);
+        match kept_blank_lines {
+            0 => content_end,
+            count => text[content_end..].match_indices('\n').nth(count).map_or(text.len(), |(at, _)| content_end + at),
+        }
+    }
+
+    fn scalar(&self, value: &str, style: ScalarStyle, tag: Option<&str>, range: Range<usize>) -> Result<Kind> {
+        if matches!(style, ScalarStyle::DoubleQuoted { .. })
+            && !self.json
+            && has_json_only_escape(&self.source.text[range.clone()])
+        {
+            return Err(self
+                .error(range, r"kubectl does not read the escapes \/ and \uD800 to \uDFFF in YAML")
+                .help("write the character itself"));
+        }
+        let resolved = match tag {
+            None if matches!(style, ScalarStyle::Plain { .. }) => resolve(value),
+            Some("int" | "float" | "bool" | "null") => resolve(value),
+            Some("binary") => {
+                let bytes = base64::engine::general_purpose::STANDARD.decode(value.replace(['\n', ' '], ""));
+                let bytes = bytes.map_err(|_| self.error(range, "this !!binary value is not base64"))?;
+                return Ok(Kind::Str(String::from_utf8_lossy(&bytes).into()));
+            }
+            _ => Plain::Str,
+        };
+        Ok(match resolved {
+            Plain::Null => Kind::Null,
+            Plain::Bool(value) => Kind::Bool(value),
+            Plain::Number(number) => Kind::Number(number),
+            Plain::Str => Kind::Str(value.into()),
+            Plain::NotFinite => {
+                return Err(self
+                    .error(range, format!("JSON has no number `{value}`"))
+                    .help("quote it to mean a string"));
+            }
+        })
+    }
+
+    fn list(&mut self, node: &mut Node, depth: usize) -> Result<()> {
+        let mut items: Vec<Node> = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::SequenceEnd { .. }, range) => {
+                    node.end = items.last().filter(|_| !node.flow).map_or(range.end as u32, |last| last.end);
+                    node.kind = Kind::List(items);
+                    return Ok(());
+                }
+                (event, range) => items.push(self.node(event, range, depth + 1)?),
+            }
+        }
+    }
+
+    fn map(&mut self, node: &mut Node, depth: usize) -> Result<()> {
+        let first = self.pending_entries.len();
+        let mut merged = false;
+        loop {
+            let (event, key_range) = self.next()?;
+            if let Event::MappingEnd { .. } = event {
+                if node.flow {
+                    node.end = key_range.end as u32;
+                }
+                break;
+            }
+            let key = self.key(event, key_range.clone(), depth)?;
+            let (event, range) = self.next()?;
+            let mut value = self.node(event, range, depth + 1)?;
+            if value.start == value.end && value.is_null() {
+                (value.start, value.end) = (key_range.end as u32, key_range.end as u32);
+            }
+            node.end = value.end;
+            match key {
+                Some(key) => {
+                    let (key_start, key_end) = (key_range.start as u32, key_range.end as u32);
+                    self.pending_entries.push(Entry { key, key_start, key_end, value });
+                }
+                None => {
+                    merged = true;
+                    self.merge(value)?;
+                }
+            }
+        }
+        let mut entries: Vec<Entry> = self.pending_entries.drain(first..).collect();
+        node.indirect = merged;
+        if has_repeated_key(&entries) {
+            node.indirect = true;
+            entries = self.keep_last(entries, merged);
+        }
+        node.kind = Kind::Map(entries);
+        Ok(())
+    }
+
+    /// `None` is the merge key.
+    fn key(&mut self, event: Event<'a>, range: Range<usize>, depth: usize) -> Result<Option<Text>> {
+        if let Event::Scalar { value, style: ScalarStyle::Plain { .. }, tag: None, anchor_id: 0, .. } = &event {
+            if value == "<<" {
+                return Ok(None);
+            }
+            if self.keys == Keys::Names || matches!(resolve(value), Plain::Str) {
+                return Ok(Some(value.as_ref().into()));
+            }
+        }
+        let key: Text = match self.node(event, range.clone(), depth + 1)?.kind {
+            Kind::Str(text) => return Ok(Some(text)),
+            Kind::Bool(value) => value.to_string().into(),
+            Kind::Number(number) if number.is_f64() => (number.as_f64().unwrap_or(0.0) as f32).to_string().into(),
+            Kind::Number(number) => number.to_string().into(),
+            Kind::Null | Kind::List(_) | Kind::Map(_) => {
+                return Err(self.error(range, "a key must be a string").help("quote it"));
+            }
+        };
+        let written = &self.source.text[range.clone()];
+        if key != written {
+            let warning = Diagnostic::warning(format!("Kubernetes reads the key `{written}` as `{key}`"));
+            self.warnings
+                .push(warning.at(self.source.span(range)).help(format!("write \"{written}\" to keep the name")));
+        }
+        Ok(Some(key))
+    }
+
+    /// As in go-yaml v2, merged keys beat the keys above them, and the first of a list wins.
+    fn merge(&mut self, value: Node) -> Result<()> {
+        let range = value.range();
+        let maps = if let Kind::List(items) = value.kind { items } else { vec![value] };
+        for map in maps.into_iter().rev() {
+            let Kind::Map(entries) = map.kind else {
+                return Err(self.error(range, "`<<` merges a map or a list of maps").help("quote `<<` to mean a key"));
+            };
+            self.pending_entries.extend(entries);
+        }
+        Ok(())
+    }
+
+    fn keep_last(&mut self, entries: Vec<Entry>, merged: bool) -> Vec<Entry> {
+        let mut positions: FxHashMap<Text, usize> = FxHashMap::default();
+        let mut kept: Vec<Entry> = Vec::new();
+        for entry in entries {
+            let position = *positions.entry(entry.key.clone()).or_insert(kept.len());
+            let Some(earlier) = kept.get_mut(position) else {
+                kept.push(entry);
+                continue;
+            };
+            if !merged {
+                let warning = Diagnostic::warning(format!("duplicate key `{}`: the last one wins", entry.key))
+                    .at(self.source.span(entry.key_range()))
+                    .related(self.source.span(earlier.key_range()), "this one is discarded")
+                    .help("remove one, or check whether indentation was lost");
+                self.warnings.push(warning);
+            }
+            *earlier = entry;
+        }
+        kept
+    }
+}
+
+pub(super) fn has_repeated_key(entries: &[Entry]) -> bool {
+    if entries.len() <= 12 {
+        return (1..entries.len()).any(|at| entries[..at].iter().any(|earlier| earlier.key == entries[at].key));
+    }
+    let mut seen = rustc_hash::FxHashSet::with_capacity_and_hasher(entries.len(), Default::default());
+    !entries.iter().all(|entry| seen.insert(entry.key.as_str()))
+}
+
+/// Size in nodes, where long text counts for more, and height in levels.
+fn measure(node: &Node) -> (usize, usize) {
+    let keyed = node.entries().iter().map(|entry| (entry.key.len(), &entry.value));
+    let own = 1 + node.as_str().map_or(0, str::len) / 64;
+    keyed.chain(node.items().iter().map(|item| (0, item))).fold((own, 0), |(size, height), (key_length, child)| {
+        let (child_size, child_height) = measure(child);
+        (size + child_size + key_length / 64, height.max(child_height + 1))
+    })
+}
+
+fn has_json_only_escape(quoted: &str) -> bool {
+    let mut rest = quoted.as_bytes();
+    while let Some(at) = memchr::memchr(b'\\', rest) {
+        if matches!(rest[at + 1..], [b'/', ..] | [b'u', b'd' | b'D', b'8' | b'9' | b'a'..=b'f' | b'A'..=b'F', ..]) {
+            return true;
+        }
+        rest = rest.get(at + 2..).unwrap_or_default();
+    }
+    false
+}

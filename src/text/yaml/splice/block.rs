@@ -1,0 +1,234 @@
+//! Edits within block maps and lists.
+
+use std::ops::Range;
+
+use super::align::{self, Step};
+use super::{Editor, Pass};
+use crate::text::data::Data;
+use crate::text::yaml::node::{Entry, Node};
+use crate::text::yaml::scalar::pad;
+use crate::text::yaml::style::{column, line_start};
+use crate::text::yaml::write::Writer;
+
+impl Editor<'_> {
+    pub fn document(&mut self, node: &Node, wanted: &Data) {
+        if self.leaves(node, wanted) || self.within(node, wanted) {
+            return;
+        }
+        if node.flow {
+            return self.replace_flow(node, wanted);
+        }
+        let indent = column(self.text, node.start as usize);
+        let text = self.written(indent, |writer| writer.in_line(wanted.clone(), indent, 2));
+        self.edits.push((node.start as usize..self.end_of(node, indent), text));
+    }
+
+    /// Edits the parts of a map or list. False means that the caller must replace it whole.
+    fn within(&mut self, node: &Node, wanted: &Data) -> bool {
+        if node.flow {
+            return self.within_flow(node, wanted);
+        }
+        self.attempt(|editor| {
+            if editor.is_alias(node) {
+                return None;
+            }
+            let steps = align::steps(node, wanted, editor.style.legacy)?;
+            if node.indirect { editor.merging_map(node, steps) } else { editor.collection(node, steps) }
+        })
+    }
+
+    /// An entry from its key, or an item from its dash. `None` if an anchor, a tag or `?` comes first.
+    fn slot(&self, node: &Node, at: usize) -> Option<Range<usize>> {
+        let (start, value) = match node.entries().get(at) {
+            Some(entry) => (entry.key_start as usize, &entry.value),
+            None => (self.dash(node, at)?, node.items().get(at)?),
+        };
+        let head = &self.text[line_start(self.text, start)..start];
+        head.bytes().all(|byte| b" -".contains(&byte)).then(|| start..self.end_of(value, head.len()))
+    }
+
+    /// The first dash after the item before, passing over comments.
+    fn dash(&self, list: &Node, at: usize) -> Option<usize> {
+        let start = list.items().get(at)?.start as usize;
+        let Some(previous) = at.checked_sub(1) else {
+            let from = (list.start as usize).min(start);
+            return match self.text[from..].starts_with('-') && from < start {
+                true => Some(from),
+                false => self.text[..from].trim_end_matches(' ').strip_suffix('-').map(str::len),
+            };
+        };
+        let mut offset = list.items()[previous].end as usize;
+        for (position, line) in self.text.get(offset..start)?.split_inclusive('\n').enumerate() {
+            let content = line.trim_start_matches(' ');
+            if position > 0 && content.starts_with('-') {
+                return Some(offset + line.len() - content.len());
+            }
+            offset += line.len();
+        }
+        None
+    }
+
+    fn collection(&mut self, node: &Node, steps: Vec<Step>) -> Option<()> {
+        let first = self.slot(node, 0)?;
+        let indent = column(self.text, first.start);
+        // What comes before the first part that stays takes the place of the first line, which may have a dash.
+        let mut head = Some(Vec::new());
+        let mut end = first.start;
+        for step in steps {
+            match (step, &mut head) {
+                (Step::Add(key, value), Some(head)) => {
+                    head.push(self.written(indent, |writer| part(writer, key, value, indent)));
+                }
+                (Step::Add(key, value), None) => self.append(end, key, value, indent),
+                (Step::Drop(at), _) => {
+                    let slot = self.slot(node, at)?;
+                    end = slot.end;
+                    if head.is_none() {
+                        self.delete(slot)?;
+                    }
+                }
+                (Step::Keep(at, value), _) => {
+                    let slot = self.slot(node, at)?;
+                    if let Some(added) = head.take().filter(|added| at > 0 || !added.is_empty()) {
+                        let line_break = self.written(0, |writer| writer.new_line(indent));
+                        let comments = self.text.get(end..slot.start)?.trim_start();
+                        let added: String = added.into_iter().map(|text| text + &line_break).collect();
+                        self.edits.push((first.start..slot.start, added + comments));
+                    }
+                    end = slot.end;
+                    match node.entries().get(at) {
+                        Some(entry) => self.entry(entry, slot.end, value, indent),
+                        None => self.item(&node.items()[at], slot, value, indent),
+                    }
+                }
+            }
+        }
+        if let Some(added) = head {
+            let line_break = self.written(0, |writer| writer.new_line(indent));
+            self.edits.push((first.start..end, added.join(&line_break)));
+        }
+        Some(())
+    }
+
+    /// A map with `<<` or a repeated key. What it takes from elsewhere is overridden at its end.
+    fn merging_map(&mut self, node: &Node, steps: Vec<Step>) -> Option<()> {
+        if self.pass == Pass::WithoutAliases {
+            return None;
+        }
+        let indent = column(self.text, node.start as usize);
+        let end = self.end_of(node, indent);
+        let text = self.text;
+        let is_own = |at: usize| {
+            let start = node.entries()[at].key_start;
+            start >= node.start && column(text, start as usize) == indent
+        };
+        for step in steps {
+            match step {
+                Step::Add(key, value) => self.append(end, key, value, indent),
+                Step::Keep(at, value) if is_own(at) => {
+                    self.entry(&node.entries()[at], self.slot(node, at)?.end, value, indent);
+                }
+                Step::Drop(at) if is_own(at) => self.delete(self.slot(node, at)?)?,
+                _ if self.pass == Pass::First => {}
+                Step::Keep(at, value) if Data::Lazy(&node.entries()[at].value) == value => {}
+                Step::Keep(at, value) => self.append(end, Some(&node.entries()[at].key), value, indent),
+                Step::Drop(_) => return None,
+            }
+        }
+        Some(())
+    }
+
+    fn entry(&mut self, entry: &Entry, end: usize, wanted: Data, indent: usize) {
+        let is_rewritten = self.rewrite_key == Some(&entry.key) && self.pass != Pass::Mend;
+        if self.leaves(&entry.value, &wanted) || !is_rewritten && self.within(&entry.value, &wanted) {
+            return;
+        }
+        let start = entry.key_end as usize;
+        if is_rewritten
+            && !entry.value.flow
+            && !entry.value.entries().is_empty()
+            && !self.style.legacy
+            && !ends_in_lines(wanted.clone())
+        {
+            self.contained.insert(start..end);
+        }
+        let key_width = self.text[line_start(self.text, start)..start].chars().count();
+        let text = self.written(key_width, |writer| writer.after_key(wanted, indent));
+        self.replace(start..end, &entry.value, text);
+    }
+
+    fn item(&mut self, item: &Node, slot: Range<usize>, wanted: Data, indent: usize) {
+        if !self.leaves(item, &wanted) && !self.within(item, &wanted) {
+            let text = self.written(indent, |writer| part(writer, None, wanted, indent));
+            self.replace(slot, item, text);
+        }
+    }
+
+    /// Where one line replaces one line, a comment at its end stays.
+    fn replace(&mut self, mut range: Range<usize>, old: &Node, text: String) {
+        let one_line = |text: &str| !text.contains('\n');
+        if old.start < old.end && self.text.get(range.start..old.end as usize).is_some_and(one_line) && one_line(&text)
+        {
+            range.end = old.end as usize;
+        }
+        self.edits.push((range, text));
+    }
+
+    fn append(&mut self, at: usize, key: Option<&str>, value: Data, indent: usize) {
+        let text = self.written(0, |writer| {
+            writer.new_line(indent);
+            part(writer, key, value, indent);
+        });
+        self.edits.push((at..at, text));
+    }
+
+    /// Removes whole lines, which it cannot if the range shares its first line with a dash.
+    fn delete(&mut self, range: Range<usize>) -> Option<()> {
+        let head = self.text[..range.start].trim_end_matches(' ').strip_suffix('\n')?;
+        self.edits.push((head.strip_suffix('\r').unwrap_or(head).len()..range.end, String::new()));
+        Some(())
+    }
+
+    /// Text that will start in `column`: folding depends on it.
+    fn written(&self, column: usize, content: impl FnOnce(&mut Writer)) -> String {
+        let mut text = String::new();
+        pad(&mut text, column);
+        // A block scalar is what most often goes wrong: it takes in the blank lines after it, or lacks a final one.
+        content(&mut Writer { out: &mut text, style: self.style, quotes_line_ends: self.pass == Pass::Mend });
+        text.split_off(column)
+    }
+
+    /// The end of a value's last line, or of the comments indented under it: left behind, those
+    /// could become part of a block scalar above.
+    fn end_of(&self, value: &Node, indent: usize) -> usize {
+        let mut offset = value.end as usize;
+        let mut end = offset;
+        for (position, line) in self.text[offset..].split_inclusive('\n').enumerate() {
+            let content = line.trim_start_matches(' ');
+            if position == 0 || content.starts_with('#') && line.len() - content.len() > indent {
+                end = offset + line.trim_end_matches(['\n', '\r']).len();
+            } else if !content.trim().is_empty() {
+                break;
+            }
+            offset += line.len();
+        }
+        end
+    }
+}
+
+fn part(writer: &mut Writer, key: Option<&str>, value: Data, indent: usize) {
+    match key {
+        Some(key) => writer.entry(key, value, indent),
+        None => writer.after_indicator("- ", value, indent),
+    }
+}
+
+/// Whether the last scalar to be written has several lines, and so could take in what follows it.
+fn ends_in_lines(data: Data) -> bool {
+    match data.open() {
+        Data::Str(text) => text.contains('\n'),
+        Data::List(mut items) => items.pop().is_some_and(ends_in_lines),
+        Data::Map(mut entries) => entries.pop().is_some_and(|(_, last)| ends_in_lines(last)),
+        _ => false,
+    }
+}

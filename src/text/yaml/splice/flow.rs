@@ -1,0 +1,161 @@
+//! Edits within JSON, and within YAML's brackets and braces.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use super::Editor;
+use super::align::{self, Step};
+use crate::text::data::Data;
+use crate::text::yaml::node::Node;
+use crate::text::yaml::resolve::looks_like_another_type;
+use crate::text::yaml::scalar::is_printable;
+use crate::text::yaml::style::line_start;
+use crate::text::yaml::write::to_json;
+
+/// How one collection is laid out.
+struct Layout<'a> {
+    /// Of its parts, if each has a line.
+    indent: Option<&'a str>,
+    step: &'a str,
+    /// After a comma or colon.
+    space: &'a str,
+    is_json: bool,
+}
+
+impl<'a> Editor<'a> {
+    /// False means that the caller must replace the collection whole.
+    pub fn within_flow(&mut self, node: &Node, wanted: &Data) -> bool {
+        let is_bracketed = self.text[node.start as usize..].starts_with(['{', '[']);
+        is_bracketed
+            && node.flow
+            && !node.indirect
+            && self.attempt(|editor| editor.flow_parts(node, align::steps(node, wanted, editor.style.legacy)?))
+    }
+
+    pub fn replace_flow(&mut self, node: &Node, wanted: &Data) {
+        let mut layout = self.layout(node);
+        layout.indent = layout.indent.map(|_| indentation(self.text, node.start as usize));
+        self.edits.push((node.range(), layout.part(None, wanted)));
+    }
+
+    /// `None` for a key without a value, and where an anchor or a tag comes first.
+    fn flow_slot(&self, node: &Node, at: usize) -> Option<Range<usize>> {
+        let (start, value) = match node.entries().get(at) {
+            Some(entry) => (entry.key_start as usize, &entry.value),
+            None => node.items().get(at).map(|item| (item.start as usize, item))?,
+        };
+        let head = self.text[..start].trim_end_matches([' ', '\t']);
+        (head.ends_with(['{', '[', ',', '\n']) && value.start < value.end).then_some(start..value.end as usize)
+    }
+
+    fn flow_parts(&mut self, node: &Node, steps: Vec<Step>) -> Option<()> {
+        let layout = self.layout(node);
+        let separator = layout.indent.map_or(format!(",{}", layout.space), |indent| format!(",\n{indent}"));
+        let start = self.flow_slot(node, 0)?.start;
+        let mut head = Some(Vec::new());
+        let mut end = start;
+        for step in steps {
+            match (step, &mut head) {
+                (Step::Add(key, value), Some(head)) => head.push(layout.part(key, &value)),
+                (Step::Add(key, value), None) => {
+                    self.edits.push((end..end, separator.clone() + &layout.part(key, &value)));
+                }
+                (Step::Drop(at), _) => {
+                    let from = std::mem::replace(&mut end, self.flow_slot(node, at)?.end);
+                    self.edits.extend(head.is_none().then(|| (from..end, String::new())));
+                }
+                (Step::Keep(at, wanted), _) => {
+                    let slot = self.flow_slot(node, at)?;
+                    if let Some(added) = head.take() {
+                        self.edits.push((start..slot.start, added.into_iter().map(|text| text + &separator).collect()));
+                    }
+                    end = slot.end;
+                    let entry = node.entries().get(at);
+                    let value = entry.map(|entry| &entry.value).or(node.items().get(at))?;
+                    if !self.leaves(value, &wanted) && !self.within_flow(value, &wanted) {
+                        let text = layout.part(None, &wanted);
+                        self.edits.push(match entry {
+                            Some(entry) => (entry.key_end as usize..end, format!(":{}{text}", layout.space)),
+                            None => (slot, text),
+                        });
+                    }
+                }
+            }
+        }
+        self.edits.extend(head.map(|added| (start..end, added.join(&separator))));
+        Some(())
+    }
+
+    fn layout(&self, node: &Node) -> Layout<'a> {
+        let text = self.text;
+        let start = node.start as usize;
+        let first = node.entries().first().map(|entry| entry.key_start).or(node.items().first().map(|item| item.start));
+        let on_own_line = |first: &u32| text.get(start..*first as usize).is_some_and(|gap| gap.contains('\n'));
+        let indent = first.filter(on_own_line).map(|first| indentation(text, first as usize));
+        let step = indent.and_then(|indent| indent.strip_prefix(indentation(text, start))).unwrap_or("");
+        let quoted_key = node.entries().first().map(|entry| text[entry.key_range()].starts_with('"'));
+        let is_json = text.trim_start().starts_with(['{', '[']) || quoted_key == Some(true);
+        let after_key = text[start..].split_once("\":").filter(|_| is_json).map(|(_, rest)| rest);
+        Layout {
+            indent,
+            step,
+            space: if after_key.is_none_or(|rest| rest.starts_with(' ')) { " " } else { "" },
+            is_json,
+        }
+    }
+}
+
+fn indentation(text: &str, at: usize) -> &str {
+    let line = &text[line_start(text, at)..];
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
+impl Layout<'_> {
+    fn part(&self, key: Option<&str>, value: &Data) -> String {
+        let mut out = String::new();
+        self.write(&mut out, key, value.clone(), self.indent);
+        out
+    }
+
+    fn write(&self, out: &mut String, key: Option<&str>, value: Data, indent: Option<&str>) {
+        if let Some(key) = key {
+            self.string(out, key);
+            out.extend([":", self.space]);
+        }
+        let (open, parts, close): (_, Vec<_>, _) = match value.open() {
+            Data::Map(entries) => ('{', entries.into_iter().map(|(key, value)| (Some(key), value)).collect(), '}'),
+            Data::List(items) => ('[', items.into_iter().map(|item| (None, item)).collect(), ']'),
+            Data::Str(text) => return self.string(out, text),
+            scalar => return out.push_str(&to_json(&scalar, "")),
+        };
+        let indent = indent.filter(|_| !parts.is_empty());
+        let inner = indent.map(|indent| format!("{indent}{}", self.step));
+        out.push(open);
+        for (at, (key, value)) in parts.into_iter().enumerate() {
+            out.extend((at > 0).then_some(','));
+            match &inner {
+                Some(inner) => out.extend(["\n", inner]),
+                None => out.extend((at > 0).then_some(self.space)),
+            }
+            self.write(out, key, value, inner.as_deref());
+        }
+        out.extend(indent.into_iter().flat_map(|indent| ["\n", indent]));
+        out.push(close);
+    }
+
+    /// JSON's quoting is YAML's too, once the characters that only JSON may hold bare are escaped.
+    fn string(&self, out: &mut String, text: &str) {
+        let is_word = text.starts_with(|first: char| first.is_ascii_alphabetic())
+            && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte));
+        if is_word && !self.is_json && !looks_like_another_type(text, false) {
+            return out.push_str(text);
+        }
+        for character in to_json(&Data::Str(text), "").chars() {
+            if is_printable(character) || character > '\u{FFFF}' {
+                out.push(character);
+            } else {
+                let _ = write!(out, "\\u{:04x}", u32::from(character));
+            }
+        }
+    }
+}

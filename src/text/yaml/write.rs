@@ -1,0 +1,117 @@
+//! Lays data out as block YAML or as JSON.
+
+use serde::Serialize;
+use serde_json::Number;
+
+use super::order;
+use super::scalar::{self, pad};
+use super::style::Style;
+use crate::text::data::{Data, go_json_number};
+
+/// Appends one document, without a `---` line.
+pub fn to_yaml(out: &mut String, data: Data, style: Style) {
+    Writer { out, style, quotes_line_ends: false }.in_line(data.open(), 0, 2);
+    out.push('\n');
+}
+
+/// JSON without a final line feed; on one line if `indent` is empty.
+pub fn to_json(data: &Data, indent: &str) -> String {
+    let mut bytes = Vec::new();
+    let written = if indent.is_empty() {
+        serde_json::to_writer(&mut bytes, data)
+    } else {
+        let formatter = serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes());
+        data.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter))
+    };
+    written.ok().and_then(|()| String::from_utf8(bytes).ok()).expect("string keys and a buffer cannot fail")
+}
+
+/// Every method starts where the cursor stands and leaves it at the end of its last line.
+pub struct Writer<'a> {
+    pub out: &'a mut String,
+    pub style: Style,
+    /// Text that ends in a line break is quoted, not written as a block.
+    pub quotes_line_ends: bool,
+}
+
+impl Writer<'_> {
+    pub fn new_line(&mut self, indent: usize) {
+        self.out.push('\n');
+        pad(self.out, indent);
+    }
+
+    pub fn entry(&mut self, key: &str, value: Data, indent: usize) {
+        if scalar::is_complex_key(key) {
+            self.after_indicator("? ", Data::Str(key), indent);
+            self.new_line(indent);
+            return self.after_indicator(": ", value, indent);
+        }
+        scalar::write_key(self.out, key, self.style);
+        self.after_key(value, indent);
+    }
+
+    pub fn after_key(&mut self, value: Data, indent: usize) {
+        self.out.push(':');
+        let value = value.open();
+        let inner = match &value {
+            Data::List(items) if !items.is_empty() && !self.style.indent_lists => indent,
+            _ => indent + self.style.step,
+        };
+        match &value {
+            Data::Map(entries) if !entries.is_empty() => self.new_line(inner),
+            Data::List(items) if !items.is_empty() => self.new_line(inner),
+            _ => self.out.push(' '),
+        }
+        self.in_line(value, inner, self.style.step);
+    }
+
+    pub fn after_indicator(&mut self, indicator: &str, value: Data, indent: usize) {
+        self.out.push_str(indicator);
+        self.in_line(value.open(), indent + 2, 2);
+    }
+
+    pub fn in_line(&mut self, data: Data, indent: usize, step: usize) {
+        match data {
+            Data::Null => self.out.push_str("null"),
+            Data::Bool(value) => self.out.push_str(if value { "true" } else { "false" }),
+            Data::Number(number) if self.style.legacy => self.out.push_str(&legacy_number(&number)),
+            Data::Number(number) => self.out.push_str(&go_json_number(&number)),
+            // Unindented, the lines of a block could pass for the next document.
+            Data::Str(text) if indent == 0 => scalar::write_escaped(self.out, text),
+            Data::Str(text) if self.quotes_line_ends && text.ends_with('\n') => scalar::write_escaped(self.out, text),
+            Data::Str(text) => scalar::write_value(self.out, text, indent, step, self.style),
+            Data::List(items) if items.is_empty() => self.out.push_str("[]"),
+            Data::Map(entries) if entries.is_empty() => self.out.push_str("{}"),
+            Data::List(items) => {
+                for (index, item) in items.into_iter().enumerate() {
+                    if index > 0 {
+                        self.new_line(indent);
+                    }
+                    self.after_indicator("- ", item, indent);
+                }
+            }
+            Data::Map(mut entries) => {
+                if self.style.legacy {
+                    order::sort(&mut entries);
+                }
+                for (index, (key, value)) in entries.into_iter().enumerate() {
+                    if index > 0 {
+                        self.new_line(indent);
+                    }
+                    self.entry(key, value, indent);
+                }
+            }
+            Data::Lazy(inner) => self.in_line(inner.to_data(), indent, step),
+        }
+    }
+}
+
+/// v2 prints floats with Go's `%g`.
+fn legacy_number(number: &Number) -> String {
+    let Some(float) = number.as_f64().filter(|_| number.is_f64()) else { return number.to_string() };
+    let scientific = format!("{float:e}");
+    match scientific.split_once('e').map(|(digits, exponent)| (digits, exponent.parse::<i32>())) {
+        Some((digits, Ok(exponent))) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}"),
+        _ => float.to_string(),
+    }
+}

@@ -1,0 +1,229 @@
+//! Markers such as `+kubebuilder:validation:Maximum=5`: one table, and one parser for Go comments,
+//! the overrides and controller-gen's command line.
+
+mod arguments;
+mod crd_effects;
+mod schema_effects;
+mod table;
+
+use serde_json::Value;
+
+pub use arguments::{Argument, Arguments, Kind, parse_arguments, unquote};
+pub use table::DEFINITIONS;
+
+use crate::crd::schema::Schema;
+use crate::text::data::Text;
+use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::source::Span;
+use crate::types::compat::Release;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Target {
+    Package,
+    Type,
+    Field,
+    /// The overrides, which take the markers of types and fields too.
+    Override,
+}
+
+pub struct Definition {
+    pub name: &'static str,
+    pub targets: &'static [Target],
+    pub arguments: Arguments,
+    pub since: Release,
+    pub effect: Effect,
+    pub help: &'static str,
+}
+
+/// A failed effect returns what is wrong, as a phrase that follows the marker's name.
+pub type Outcome = Result<(), String>;
+
+#[derive(Clone, Copy)]
+pub enum Effect {
+    /// Sets keywords. Lower turns go first. With `on_items`, `validation:items:NAME` exists too.
+    Schema { turn: u8, on_items: bool, apply: fn(&mut Schema, &Marker) -> Outcome },
+    /// Changes the CRD's document, given the index of the version.
+    Crd(fn(&mut Value, usize, &Value) -> Outcome),
+    /// Whether a field is required. The highest rank decides.
+    Presence { required: bool, rank: u8 },
+    /// Means something to the code that looks for it by name.
+    Flag,
+}
+
+pub struct Marker {
+    pub definition: &'static Definition,
+    /// Null, the one argument, or an object of the named ones.
+    pub value: Value,
+    pub on_items: bool,
+    pub release: Release,
+    pub span: Span,
+}
+
+const VALIDATION: &str = "kubebuilder:validation:";
+const ITEMS: &str = "kubebuilder:validation:items:";
+const ITEMS_SINCE: Release = crate::types::compat::v(15, 0);
+
+/// The name that a marker's text may stand for, longest first. `a:b=c` is either the marker `a:b`
+/// with one argument, or the marker `a` with the argument `b`.
+pub fn candidate_names(text: &str) -> impl Iterator<Item = &str> {
+    let (head, shorter) = match text.split_once('=') {
+        Some((head, _)) => (head, head.rsplit_once(':').map(|(shorter, _)| shorter)),
+        None => (text, None),
+    };
+    std::iter::once(head).chain(shorter)
+}
+
+struct Found {
+    definition: &'static Definition,
+    on_items: bool,
+    name_length: usize,
+}
+
+/// Whatever the target or release.
+fn find(text: &str) -> Option<Found> {
+    candidate_names(text).find_map(|name| {
+        let item_name = name.strip_prefix(ITEMS);
+        let definition = DEFINITIONS.iter().find(|definition| match item_name {
+            None => definition.name == name,
+            Some(short) => {
+                matches!(definition.effect, Effect::Schema { on_items: true, .. })
+                    && definition.name.strip_prefix(VALIDATION) == Some(short)
+            }
+        })?;
+        Some(Found { definition, on_items: item_name.is_some(), name_length: name.len() })
+    })
+}
+
+impl Found {
+    fn since(&self) -> Release {
+        if self.on_items { self.definition.since.max(ITEMS_SINCE) } else { self.definition.since }
+    }
+
+    fn allows(&self, target: Target, release: Release) -> bool {
+        let targets = self.definition.targets;
+        match target {
+            Target::Override => targets != [Target::Package],
+            _ => {
+                targets.contains(&target)
+                    && release.includes(self.since())
+                    && table::reaches(self.definition, target, release)
+            }
+        }
+    }
+}
+
+/// Whether `text`, without its `+`, is a marker for this target.
+pub fn is_known(text: &str, target: Target, release: Release) -> bool {
+    find(text).is_some_and(|found| found.allows(target, release))
+}
+
+/// `None` if `text`, without its `+`, is no marker for this target.
+pub fn parse(text: &str, target: Target, release: Release, span: impl FnOnce() -> Span) -> Option<Result<Marker>> {
+    let Found { definition, on_items, name_length } = find(text).filter(|found| found.allows(target, release))?;
+    let span = span();
+    let grammar = if target == Target::Override { Release::NEXT } else { release };
+    Some(match parse_arguments(&text[name_length..], &definition.arguments, grammar) {
+        Ok(value) => Ok(Marker { definition, value, on_items, release, span }),
+        Err(problem) => {
+            Err(Diagnostic::error(format!("malformed marker `{}`: {problem}", definition.name)).at(span).help(format!(
+                "write +{}{}, and quote text that holds punctuation",
+                definition.name, definition.arguments
+            )))
+        }
+    })
+}
+
+/// Why `text` has no effect on `target`, or in a comment that belongs to nothing.
+/// `None` if it is probably meant for another tool.
+pub fn explain_unknown(text: &str, target: Option<Target>, release: Release) -> Option<Diagnostic> {
+    let name = text.split(['=', ' ']).next().unwrap_or(text);
+    let prefix = name.split(':').next().unwrap_or(name);
+    let ours = name.contains(':') && strsim::osa_distance(&prefix.to_lowercase(), "kubebuilder") <= 2;
+    if target != Some(Target::Override)
+        && (!ours || table::OTHER_GENERATORS.iter().any(|other| name.starts_with(other)))
+    {
+        return None;
+    }
+    let Some(found) = find(text) else {
+        let warning = Diagnostic::warning(format!("unknown marker `{name}` is ignored"))
+            .help("`crdforge crd -w` lists the markers");
+        if DEFINITIONS
+            .iter()
+            .any(|definition| name.starts_with(&format!("{}:", definition.name)) || definition.name == name)
+        {
+            return Some(warning.help("arguments follow `=`, with no space or other text after the marker's name"));
+        }
+        let all = || DEFINITIONS.iter().map(|definition| definition.name);
+        let last = |name: &str| name.rsplit(':').next().unwrap_or_default().to_lowercase();
+        let guess = candidate_names(text).find_map(|name| {
+            let same_ending = all().find(|known| last(known) == last(name));
+            let slips = (last(name).len() / 3).clamp(1, 4);
+            let close = crate::text::diagnostic::nearest(name, all())
+                .filter(|known| strsim::osa_distance(known, name) <= slips);
+            let known = same_ending.or(close)?;
+            let on_items = name.to_lowercase().contains(":item").then(|| known.replacen(VALIDATION, ITEMS, 1));
+            Some(on_items.filter(|name| find(name).is_some()).unwrap_or_else(|| known.to_owned()))
+        });
+        return Some(match guess {
+            Some(known) => warning.help(format!("did you mean `{known}`?")),
+            None => warning,
+        });
+    };
+    let name = found.definition.name;
+    if target.is_some_and(|target| found.allows(target, Release::NEXT)) {
+        let warning = Diagnostic::warning(format!("controller-gen {release} ignores the marker `{name}` here"));
+        return Some(warning.help("pass a later --compat to apply it"));
+    }
+    let home = match found.definition.targets {
+        [Target::Package] => "put it in a comment of its own, with a blank line below",
+        [Target::Override] => "it belongs in the overrides file",
+        [Target::Type] => "put it directly above a type",
+        [Target::Field] | [Target::Field, Target::Package] => "put it directly above a field",
+        _ => "put it directly above a type or field",
+    };
+    Some(Diagnostic::warning(format!("misplaced marker `{name}` is ignored")).help(home))
+}
+
+impl Marker {
+    pub fn is(&self, name: &str) -> bool {
+        self.definition.name == name
+    }
+
+    pub fn text(&self) -> Text {
+        self.value.as_str().unwrap_or_default().into()
+    }
+
+    /// Applies a marker that sets keywords; any other does nothing.
+    pub fn apply(&self, schema: &mut Schema) -> Result<()> {
+        let Effect::Schema { apply, .. } = self.definition.effect else { return Ok(()) };
+        apply(schema, self).map_err(|problem| self.fault(&problem))
+    }
+
+    pub fn apply_to_crd(&self, document: &mut Value, version: usize) -> Result<()> {
+        let Effect::Crd(apply) = self.definition.effect else { return Ok(()) };
+        apply(document, version, &self.value).map_err(|problem| self.fault(&problem))
+    }
+
+    pub fn fault(&self, problem: &str) -> Diagnostic {
+        Diagnostic::error(format!("`{}` {problem}", self.definition.name))
+            .at(self.span.clone())
+            .help(format!("correct or remove the marker. {}", self.definition.help))
+    }
+}
+
+/// Puts markers in the order in which they take effect.
+pub fn sort(markers: &mut [Marker]) {
+    markers.sort_by_key(|marker| match marker.definition.effect {
+        Effect::Schema { turn, .. } => (marker.on_items, turn),
+        _ => (false, 0),
+    });
+}
+
+/// The marker that decides whether a field is required, and its verdict.
+pub fn presence(markers: &[Marker]) -> Option<(&Marker, bool)> {
+    let ranked = markers.iter().filter_map(|marker| match marker.definition.effect {
+        Effect::Presence { required, rank } => Some((rank, marker, required)),
+        _ => None,
+    });
+    ranked.max_by_key(|(rank, ..)| *rank).map(|(_, marker, required)| (marker, required))
+}

@@ -1,0 +1,29 @@
+//! The descriptions that the build script took from k8s-openapi.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+use super::facts::Entry;
+use super::openapi_package;
+use crate::text::data::Text;
+
+static TEXT: &str = include_str!(concat!(env!("OUT_DIR"), "/descriptions.txt"));
+
+static BY_TYPE: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
+    let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', TEXT.as_bytes()).map(|end| end + 1));
+    starts.filter_map(|start| TEXT[start..].split_once(' ')).collect()
+});
+
+/// The descriptions of a struct's properties by name, and its own under the empty name.
+pub fn of(entry: &Entry) -> FxHashMap<Text, Text> {
+    let name = format!("{}.{}", openapi_package(entry.package()), entry.short_name());
+    let listed = BY_TYPE.get(name.as_str());
+    if let Some(Ok(found)) = listed.and_then(|rest| serde_json::Deserializer::from_str(rest).into_iter().next()) {
+        return found;
+    }
+    // OpenAPI has no definition of a struct that is only ever inlined.
+    let mut inherited = entry.host().map(of).unwrap_or_default();
+    inherited.remove("");
+    inherited
+}

@@ -1,0 +1,135 @@
+//! Reads catalogue.txt, whose format docs/upstream.md describes. A line is parsed only when it is used.
+
+use std::sync::LazyLock;
+
+use crate::crd::Kubernetes;
+
+static CATALOGUE: &str = include_str!("catalogue.txt");
+
+/// The lines of one type, for all versions.
+pub struct Entry {
+    pub name: &'static str,
+    text: &'static str,
+}
+
+/// A definition or a field, as some versions have it.
+#[derive(Clone, Copy)]
+pub struct Fact {
+    /// Empty for the type's own definition.
+    pub go_name: &'static str,
+    /// `None` for the type's own definition and for an inlined struct.
+    pub json_name: Option<&'static str>,
+    pub required: bool,
+    /// A type expression: `[]Container`.
+    pub form: &'static str,
+    /// A JSON object, or empty.
+    pub keywords: &'static str,
+    /// Whether the type has had this field in all the versions asked about.
+    pub lasting: bool,
+    since: u8,
+    until: u8,
+}
+
+/// Sorted by name.
+pub fn entries() -> &'static [Entry] {
+    static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+        let mut starts: Vec<(&str, usize)> = Vec::new();
+        for start in memchr::memmem::find_iter(CATALOGUE.as_bytes(), "\nk8s.io/").map(|at| at + 1) {
+            let name = next_word(&mut &CATALOGUE[start..]);
+            if starts.last().is_none_or(|(last, _)| *last != name) {
+                starts.push((name, start));
+            }
+        }
+        let ends = starts.iter().skip(1).map(|(_, start)| *start).chain([CATALOGUE.len()]);
+        starts.iter().zip(ends).map(|((name, start), end)| Entry { name, text: &CATALOGUE[*start..end] }).collect()
+    });
+    &ENTRIES
+}
+
+pub fn find(name: &str) -> Option<&'static Entry> {
+    entries().binary_search_by_key(&name, |entry| entry.name).ok().map(|index| &entries()[index])
+}
+
+impl Entry {
+    pub fn package(&self) -> &'static str {
+        self.name.rsplit_once('.').map_or("", |(package, _)| package)
+    }
+
+    pub fn short_name(&self) -> &'static str {
+        &self.name[self.package().len() + 1..]
+    }
+
+    /// The type that a name in one of this type's lines stands for.
+    pub fn resolve(&self, name: &str) -> Option<&'static Entry> {
+        if name.contains('.') { find(name) } else { find(&format!("{}.{name}", self.package())) }
+    }
+
+    /// The type's own line in this version, or with `None` in the last version that has it.
+    pub fn definition(&self, version: Option<Kubernetes>) -> Option<Fact> {
+        let own = self.text.lines().take_while(|line| !line.starts_with('\t')).map(Fact::parse);
+        own.filter(|fact| fact.holds_in(version)).max_by_key(|fact| fact.until)
+    }
+
+    /// The fields in this version. With `None`, every field that the type ever had, in its last
+    /// form, and required only if it always was.
+    pub fn fields(&self, version: Option<Kubernetes>) -> Vec<Fact> {
+        let mut fields: Vec<Fact> = Vec::new();
+        let lines = self.text.lines().filter(|line| line.starts_with('\t'));
+        for fact in lines.map(Fact::parse).filter(|fact| fact.holds_in(version)) {
+            let is_same = |other: &&mut Fact| {
+                other.json_name == fact.json_name && (fact.json_name.is_some() || other.go_name == fact.go_name)
+            };
+            match fields.iter_mut().find(is_same) {
+                Some(other) => {
+                    let last = if fact.until > other.until { fact } else { *other };
+                    let (required, since) = (fact.required && other.required, fact.since.min(other.since));
+                    *other = Fact { required, since, ..last };
+                }
+                None => fields.push(fact),
+            }
+        }
+        if let Some(first) = fields.iter().map(|fact| fact.since).min().filter(|_| version.is_none()) {
+            let last = fields.iter().map(|fact| fact.until).max();
+            for fact in &mut fields {
+                fact.lasting = fact.since == first && Some(fact.until) == last;
+                fact.required &= fact.lasting;
+            }
+        }
+        fields
+    }
+
+    /// The first type whose properties include this one's.
+    pub fn host(&self) -> Option<&'static Entry> {
+        let line = format!("\t{} - ", self.short_name());
+        entries().iter().find(|entry| entry.text.contains(&line))
+    }
+}
+
+impl Fact {
+    fn parse(mut line: &'static str) -> Fact {
+        let mut bound = |word: &str| {
+            let (rest, minor) = line.split_at_checked(line.len().checked_sub(2)?)?;
+            let (rest, minor) = (rest.strip_suffix(word)?, minor.parse().ok()?);
+            line = rest;
+            Some(minor)
+        };
+        let (until, since) = (bound(" until 1.").unwrap_or(u8::MAX), bound(" since 1.").unwrap_or(0));
+        let (go_name, json_name) = match next_word(&mut line).strip_prefix('\t') {
+            Some(go_name) => (go_name, Some(next_word(&mut line)).filter(|name| *name != "-")),
+            None => ("", None),
+        };
+        let required = json_name.is_some_and(|name| name.ends_with('!'));
+        let json_name = json_name.map(|name| name.trim_end_matches('!'));
+        Fact { go_name, json_name, required, form: next_word(&mut line), keywords: line, lasting: true, since, until }
+    }
+
+    fn holds_in(&self, version: Option<Kubernetes>) -> bool {
+        version.is_none_or(|version| (self.since..=self.until).contains(&version.0))
+    }
+}
+
+fn next_word(line: &mut &'static str) -> &'static str {
+    let word;
+    (word, *line) = line.split_once(' ').unwrap_or((line, ""));
+    word
+}

@@ -1,0 +1,128 @@
+//! The built-in Kubernetes types: facts from a generated catalogue, descriptions from k8s-openapi.
+
+mod descriptions;
+mod facts;
+#[cfg(test)]
+mod generate;
+mod outline;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::crd::Kubernetes;
+use crate::crd::OBJECT_META;
+use crate::crd::schema::{Schema, Type};
+use crate::types::model::{Field, Model, Node, Shape, TypeId};
+use facts::{Entry, Fact};
+pub use outline::{Outline, Outlines};
+
+/// The import path and name of a type that some built-in version has, however it is spelled:
+/// `k8s.io/api/core/v1.PodSpec`, `io.k8s.api.core.v1.PodSpec`, `core/v1.PodSpec` or `corev1.PodSpec`.
+pub fn canonical_name(name: &str) -> Option<&'static str> {
+    let (written, short_name) = name.rsplit_once('.')?;
+    let is_meant = |entry: &&Entry| {
+        let package = entry.package();
+        let mut parts = package.rsplit('/');
+        let (last, parent) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+        let is_version = last.starts_with('v');
+        written == openapi_package(package)
+            || written == format!("{parent}/{last}")
+            || if is_version { written == format!("{parent}{last}") } else { written == last }
+    };
+    let namesakes = || facts::entries().iter().filter(|entry| entry.short_name() == short_name);
+    facts::find(name).or_else(|| namesakes().find(is_meant)).map(|entry| entry.name)
+}
+
+/// A canonical name with only the end of its import path: `core/v1.PodSpec`.
+pub fn brief_name(name: &str) -> &str {
+    name.rmatch_indices('/').nth(1).map_or(name, |(slash, _)| &name[slash + 1..])
+}
+
+fn openapi_package(import_path: &str) -> String {
+    import_path.replacen("k8s.io", "io.k8s", 1).replace('/', ".")
+}
+
+/// Adds upstream types to one model, each once.
+pub struct Catalogue {
+    version: Option<Kubernetes>,
+    added: FxHashMap<&'static str, TypeId>,
+}
+
+impl Catalogue {
+    /// With `None`, every type has the fields of all versions.
+    pub fn new(version: impl Into<Option<Kubernetes>>) -> Catalogue {
+        Catalogue { version: version.into(), added: FxHashMap::default() }
+    }
+
+    /// The canonical names of this version's types, sorted.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let version = self.version;
+        facts::entries().iter().filter(move |entry| entry.definition(version).is_some()).map(|entry| entry.name)
+    }
+
+    /// Adds a type and all that it needs. `None` if this version has no such type.
+    pub fn add(&mut self, model: &mut Model, name: &str) -> Option<TypeId> {
+        self.entry(model, facts::find(canonical_name(name)?)?)
+    }
+
+    fn entry(&mut self, model: &mut Model, entry: &'static Entry) -> Option<TypeId> {
+        if let Some(id) = self.added.get(entry.name) {
+            return Some(*id);
+        }
+        let definition = entry.definition(self.version)?;
+        let id = model.declare(entry.name);
+        self.added.insert(entry.name, id);
+        let mut node = self.node(model, entry, &definition)?;
+        if let Shape::Struct(fields) = &mut node.shape {
+            // controller-gen writes its few fields of ObjectMeta bare.
+            let mut descriptions =
+                if entry.name == OBJECT_META { FxHashMap::default() } else { descriptions::of(entry) };
+            node.keywords.description = descriptions.remove("");
+            for fact in entry.fields(self.version) {
+                let mut field = self.node(model, entry, &fact)?;
+                field.keywords.description = fact.json_name.and_then(|name| descriptions.remove(name));
+                node.keywords.required.extend(fact.json_name.filter(|_| fact.required).map(Into::into));
+                fields.push(Field {
+                    go_name: fact.go_name.into(),
+                    json_name: fact.json_name.map(Into::into),
+                    node: field,
+                });
+            }
+            node.keywords.required.sort();
+        }
+        model.define(id, node);
+        Some(id)
+    }
+
+    fn node(&mut self, model: &mut Model, owner: &Entry, fact: &Fact) -> Option<Node> {
+        let keywords = match fact.keywords {
+            "" => Schema::default(),
+            json => Schema::from_value(&serde_json::from_str(json).ok()?)?,
+        };
+        self.shaped(model, owner, fact.form, keywords)
+    }
+
+    /// The keywords of a list's items and of a map's values both stand under `items`.
+    fn shaped(&mut self, model: &mut Model, owner: &Entry, form: &str, mut keywords: Schema) -> Option<Node> {
+        let mut element = |form| {
+            let keywords = keywords.items.take().map(Arc::unwrap_or_clone).unwrap_or_default();
+            self.shaped(model, owner, form, keywords).map(Box::new)
+        };
+        let (kind, format) = form.split_once(':').map_or((form, None), |(kind, format)| (kind, Some(format)));
+        let (kind, shape) = if let Some(items) = form.strip_prefix("[]") {
+            (Some(Type::Array), Shape::List(element(items)?))
+        } else if let Some(values) = form.strip_prefix("map[string]") {
+            (Some(Type::Object), Shape::Map(element(values)?))
+        } else if form == "struct" {
+            (Some(Type::Object), Shape::Struct(Vec::new()))
+        } else if form == "any" || Type::parse(kind).is_some() {
+            keywords.format = format.map(Into::into);
+            (Type::parse(kind), Shape::Leaf)
+        } else {
+            (None, Shape::Named(self.entry(model, owner.resolve(form)?)?))
+        };
+        keywords.kind = keywords.kind.or(kind);
+        Some(Node { keywords, shape })
+    }
+}
