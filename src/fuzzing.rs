@@ -10,7 +10,7 @@ use crate::crd::Crd;
 use crate::crd::schema::{Schema, Type};
 use crate::overrides::{Engine, Overrides};
 use crate::text::data::{Data, ToData};
-use crate::text::diagnostic::Diagnostic;
+use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::Source;
 use crate::text::yaml;
 use crate::text::yaml::{Change, Keys, Node, Style};
@@ -32,7 +32,7 @@ fn check(diagnostic: &Diagnostic) {
 }
 
 fn read_yaml(source: &Arc<Source>) -> Option<Vec<Node>> {
-    let mut warnings = Vec::new();
+    let mut warnings = Diagnostics::default();
     let documents = yaml::read(source, Keys::Kubernetes, &mut warnings).inspect_err(check).ok();
     warnings.iter().for_each(check);
     documents
@@ -55,7 +55,7 @@ pub fn go_source(bytes: &[u8]) {
         return;
     }
     std::fs::write(MODULE.join("types.go"), bytes).unwrap();
-    let program = go::Program::load(&MODULE, &[], &[], &mut Vec::new());
+    let program = go::Program::load(&MODULE, &[], &[], &mut Diagnostics::default());
     let release = [Release::DEFAULT, Release::NEXT, Release::OLDEST][bytes.len() % 3];
     let options =
         go::Options { release, ignore_unexported_fields: true, allow_floats: true, embedded_object_meta: true };
@@ -143,7 +143,7 @@ pub fn config(bytes: &[u8]) {
     static CRD: LazyLock<Value> =
         LazyLock::new(|| serde_yaml::from_str(include_str!("../tests/fixtures/validated-widget/crd.yaml")).unwrap());
     let Some(source) = decode(bytes) else { return };
-    let mut diagnostics = Vec::new();
+    let mut diagnostics = Diagnostics::default();
     let overrides = Overrides::parse(&source, &mut diagnostics);
     let mut engine = Engine::new(&overrides);
     engine.apply(&mut Crd::from_value(&CRD));

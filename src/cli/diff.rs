@@ -14,7 +14,7 @@ use crate::files::git;
 use crate::files::input;
 use crate::files::manifest::Manifest;
 use crate::text::data::abandon;
-use crate::text::diagnostic::{Diagnostic, Level, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
 use crate::text::source::Source;
 
 const EXAMPLES: &str = "\
@@ -51,7 +51,7 @@ pub fn run(args: Args, console: &mut Console) -> Result<()> {
         return Err(Diagnostic::error("standard input can be only one side").help("save the other to a file"));
     }
     let (mut old, mut new) = rayon::join(|| Loaded::from(&args.old), || Loaded::from(&args.new));
-    console.report_all(old.diagnostics.drain(..).chain(new.diagnostics.drain(..)));
+    console.report_all(old.diagnostics.take().into_iter().chain(new.diagnostics.take()));
     if console.has_errors() {
         return Ok(());
     }
@@ -80,7 +80,7 @@ pub fn run(args: Args, console: &mut Console) -> Result<()> {
 struct Loaded {
     crds: Vec<Crd>,
     are_snapshots: bool,
-    diagnostics: Vec<Diagnostic>,
+    diagnostics: Diagnostics,
 }
 
 impl Loaded {
@@ -92,18 +92,18 @@ impl Loaded {
         };
         let sources = sources.unwrap_or_else(|error| vec![Err(error)]);
         for file in sources.into_par_iter().map(Loaded::parse).collect::<Vec<_>>() {
-            all.diagnostics.extend(file.diagnostics);
+            all.diagnostics.report_all(file.diagnostics);
             if file.crds.is_empty() {
                 continue;
             }
             if !all.crds.is_empty() && all.are_snapshots != file.are_snapshots {
                 let error = Diagnostic::error(format!("`{argument}` holds both snapshots and manifests"));
-                all.diagnostics.push(error.help("name only one kind"));
+                all.diagnostics.report(error.help("name only one kind"));
             }
             all.are_snapshots = file.are_snapshots;
             all.crds.extend(file.crds);
         }
-        all.diagnostics.extend(all.side().faults());
+        all.diagnostics.report_all(all.side().faults());
         all
     }
 
@@ -116,7 +116,7 @@ impl Loaded {
                 false => Ok(Manifest::parse(source, &mut file.diagnostics)?.crds),
             }
         });
-        file.crds = crds.map_err(|error| file.diagnostics.push(error)).unwrap_or_default();
+        file.crds = crds.map_err(|error| file.diagnostics.report(error)).unwrap_or_default();
         file
     }
 
@@ -125,7 +125,7 @@ impl Loaded {
     }
 }
 
-fn from_disk(argument: &str, diagnostics: &mut Vec<Diagnostic>) -> Result<Vec<Result<Arc<Source>>>> {
+fn from_disk(argument: &str, diagnostics: &mut Diagnostics) -> Result<Vec<Result<Arc<Source>>>> {
     let is_folder = argument != input::STANDARD_INPUT && Path::new(argument).is_dir();
     let snapshots = if is_folder { snapshot::files_in(Path::new(argument))? } else { Vec::new() };
     let manifests = input::expand(Path::new(""), &[argument], diagnostics);

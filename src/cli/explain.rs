@@ -7,7 +7,7 @@ use super::project::{self, Versions};
 use crate::crd::Crd;
 use crate::crd::schema::{Hidden, Member, NamedType, Schema, SchemaPath, Type};
 use crate::text::data::Text;
-use crate::text::diagnostic::{Diagnostic, Level, Result, nearest_type, printable};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result, nearest_type, printable};
 use crate::types::upstream::{Outlines, canonical_name};
 
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub fn run(args: Args, versions: Versions, console: &mut Console) -> Result<()> 
         (path.is_some() || args.project.exists()).then(|| args.project.open(versions, console)).transpose()?;
     // A CRD that the server would refuse is when an explanation is needed most.
     let mut build = || {
-        let mut diagnostics = Vec::new();
+        let mut diagnostics = Diagnostics::default();
         let crds = project.as_ref().map(|project| project.build(&mut diagnostics).crds).unwrap_or_default();
         console.report_all(diagnostics.into_iter().filter(|diagnostic| diagnostic.level == Level::Error));
         crds

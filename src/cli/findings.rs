@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::console::Console;
 use crate::files::input;
 use crate::files::manifest::Manifest;
-use crate::text::diagnostic::{Diagnostic, Level, Result, github_annotation};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result, github_annotation};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
@@ -22,7 +22,7 @@ pub enum Format {
 
 /// A file that cannot be read is reported, and the others are still looked at.
 pub fn load(paths: &[String], console: &mut Console) -> Result<Vec<Manifest>> {
-    let mut diagnostics = Vec::new();
+    let mut diagnostics = Diagnostics::default();
     let files = input::expand(Path::new(""), paths, &mut diagnostics);
     let manifests: Vec<Manifest> = input::load(files, &mut diagnostics).into_iter().map(|(_, file)| file).collect();
     console.report_all(diagnostics);
@@ -42,7 +42,8 @@ pub fn show(diagnostic: &Diagnostic, title: &str, format: Format, console: &mut 
         Format::Github => {
             let lines: Vec<&str> =
                 [diagnostic.message.as_str()].into_iter().chain(diagnostic.help.as_deref()).collect();
-            console.print(&github_annotation(diagnostic.level, diagnostic.span.as_ref(), title, &lines.join("\n")));
+            let title = diagnostic.code.map_or(title.to_owned(), |code| format!("{title} [{code}]"));
+            console.print(&github_annotation(diagnostic.level, diagnostic.span.as_ref(), &title, &lines.join("\n")));
         }
     }
 }
@@ -54,6 +55,7 @@ pub fn to_json(diagnostic: &Diagnostic) -> Value {
         "help": diagnostic.help,
         "file": diagnostic.span.as_ref().map(|span| &span.source.name),
         "line": diagnostic.span.as_ref().map(|span| span.line()),
+        "code": diagnostic.code.map(|code| code.name()),
     })
 }
 

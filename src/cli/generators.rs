@@ -7,7 +7,7 @@ use super::pass_on::{ControllerGen, typed};
 use super::write;
 use crate::files::plan;
 use crate::pipeline::controller_gen::{self, Context, Invocation, help};
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::types::compat::Release;
 use crate::types::go;
 
@@ -80,11 +80,11 @@ pub fn run(args: Args, release: Release, console: &mut Console) -> Result<()> {
         })?);
     }
 
-    let mut diagnostics = Vec::new();
+    let mut diagnostics = Diagnostics::default();
     let build_tags = args.load_build_tags.unwrap_or_else(|| vec![go::DEFAULT_BUILD_TAG.to_owned()]);
     let generated = controller_gen::run(&invocation, &Context { release, build_tags: &build_tags }, &mut diagnostics);
     let plan = plan::inspect(generated.files, &mut diagnostics);
-    diagnostics.extend(controller_gen::other_release(&plan, "--compat"));
+    diagnostics.report_all(controller_gen::other_release(&plan, "--compat"));
     console.report_all(diagnostics);
     if args.check && !console.has_errors() {
         if write::show_drift(&plan, console) > 0 {

@@ -17,8 +17,8 @@ use crate::overrides::{Engine, Overrides};
 use crate::pipeline::project::DEFAULT_OVERRIDES;
 use crate::server::{self, size::Budget, size::Size};
 use crate::text::data::abandon;
-use crate::text::diagnostic::{Diagnostic, Result, grouped};
-use crate::types::recognise::Verdict;
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result, grouped};
+use crate::types::recognise::Recognition;
 use crate::types::upstream::brief_name;
 
 #[derive(clap::Args)]
@@ -46,7 +46,7 @@ pub fn run(args: Args, kubernetes: Option<Kubernetes>, console: &mut Console) ->
         let error = Diagnostic::error("standard input cannot be changed in place");
         return Err(error.help("leave out --in-place, and the result goes to standard output"));
     }
-    let mut diagnostics = Vec::new();
+    let mut diagnostics = Diagnostics::default();
     let config = args.config.clone().or_else(|| Some(PathBuf::from(DEFAULT_OVERRIDES)).filter(|path| path.exists()));
     let overrides = config.as_ref().map(|path| Overrides::read(path, &mut diagnostics)).unwrap_or_default();
     let mut files = input::expand(Path::new(""), &args.paths, &mut diagnostics);
@@ -54,7 +54,7 @@ pub fn run(args: Args, kubernetes: Option<Kubernetes>, console: &mut Console) ->
     let config_path = config.as_ref().and_then(|path| std::path::absolute(path).ok());
     files.retain(|file| std::path::absolute(&file.path).ok() != config_path);
     let mut manifests = input::load(files, &mut diagnostics);
-    console.report_all(diagnostics.drain(..));
+    console.report_all(diagnostics.take());
     if console.has_errors() {
         return Ok(());
     }
@@ -135,9 +135,11 @@ fn summary((given, patched): &(&Crd, &Patched)) -> Vec<String> {
     for (version, sightings) in given.versions().zip(&patched.sightings) {
         for sighting in sightings {
             let what = match &sighting.verdict {
-                Verdict::Found { name, beside } if beside.is_empty() => brief_name(name).to_owned(),
-                Verdict::Found { name, beside } => format!("{}, inlined beside {}", brief_name(name), some_of(beside)),
-                Verdict::Unsure(types) if types.len() > 1 => format!("ambiguous: {}", patch::either(types)),
+                Recognition::Found { name, beside } if beside.is_empty() => brief_name(name).to_owned(),
+                Recognition::Found { name, beside } => {
+                    format!("{}, inlined beside {}", brief_name(name), some_of(beside))
+                }
+                Recognition::Unsure(types) if types.len() > 1 => format!("ambiguous: {}", patch::either(types)),
                 _ => continue,
             };
             places.entry(format!("  {}  {what}", sighting.path)).or_default().push(version.name);

@@ -13,7 +13,7 @@ use crate::crd::Kubernetes;
 use crate::files::plan::{self, OutputFile, Pending};
 use crate::pipeline::controller_gen;
 use crate::pipeline::project::{Build, FILE_NAMES, Project};
-use crate::text::diagnostic::{Diagnostic, Level, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
 use crate::text::source::display_path;
 use crate::types::compat::Release;
 
@@ -55,7 +55,7 @@ impl Args {
                 Diagnostic::error("there is no crdforge.yaml here or in a folder above")
                     .help("run `crdforge init`, or name one with --project")
             })?;
-        let mut warnings = Vec::new();
+        let mut warnings = Diagnostics::default();
         let project = Project::read(&path, &mut warnings);
         console.report_all(warnings);
         project.map(|project| Project {
@@ -84,7 +84,7 @@ impl Run {
     /// `None` if it could not be built.
     fn start(args: &Args, versions: Versions, console: &mut Console) -> Result<Option<Run>> {
         let project = args.open(versions, console)?;
-        let (mut diagnostics, mut of_snapshots) = (Vec::new(), Vec::new());
+        let (mut diagnostics, mut of_snapshots) = (Diagnostics::default(), Diagnostics::default());
         let (build, accepted) = rayon::join(
             || project.build(&mut diagnostics),
             || snapshot::read_folder(&project.snapshots(), &mut of_snapshots),
@@ -100,10 +100,10 @@ impl Run {
 
     /// The manifests against the disk, and the stale files.
     fn plan(&mut self, console: &mut Console) -> (Vec<Pending>, Vec<PathBuf>) {
-        let mut diagnostics = Vec::new();
+        let mut diagnostics = Diagnostics::default();
         let stale = self.build.stale(&self.accepted, &mut diagnostics);
         let plan = plan::inspect(std::mem::take(&mut self.build.files), &mut diagnostics);
-        diagnostics.extend(controller_gen::other_release(&plan, "compat:"));
+        diagnostics.report_all(controller_gen::other_release(&plan, "compat:"));
         console.report_all(diagnostics);
         (plan, stale)
     }
@@ -200,7 +200,7 @@ pub fn accept(
     // Each of these was just read as a snapshot, which shows that it is ours.
     let current: rustc_hash::FxHashSet<PathBuf> = snapshots.iter().map(OutputFile::path).collect();
     let stale: Vec<PathBuf> = snapshot::files_in(&folder)?.into_iter().filter(|path| !current.contains(path)).collect();
-    let mut diagnostics = Vec::new();
+    let mut diagnostics = Diagnostics::default();
     let plan = plan::inspect(snapshots, &mut diagnostics);
     console.report_all(diagnostics);
     if !console.failed() {

@@ -16,7 +16,7 @@ pub fn render(diagnostic: &Diagnostic) -> String {
         Level::Warning => annotate_snippets::Level::WARNING,
         Level::Finding | Level::Error => annotate_snippets::Level::ERROR,
     };
-    let mut group = Group::with_title(level.primary_title(printable(&diagnostic.message)));
+    let mut group = Group::with_title(level.primary_title(printable(&diagnostic.headline())));
     if let Some(span) = &diagnostic.span {
         group = group.element(snippet(span, |range| AnnotationKind::Primary.span(range)));
     }

@@ -10,7 +10,7 @@ use tempfile::TempPath;
 use super::console::Console;
 use crate::files::plan::{self, OutputFile, Pending, State};
 use crate::files::unified::unified;
-use crate::text::diagnostic::{Diagnostic, Level, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
 use crate::text::source::display_path;
 
 const STAGED_PREFIX: &str = ".crdforge-";
@@ -45,7 +45,7 @@ pub fn write(plan: &[Pending]) -> Result<Vec<&Pending>> {
 
 /// Writes the files and names those that changed, unless the run has failed.
 pub fn create(files: Vec<OutputFile>, console: &mut Console) -> Result<()> {
-    let mut diagnostics = Vec::new();
+    let mut diagnostics = Diagnostics::default();
     let plan = plan::inspect(files, &mut diagnostics);
     console.report_all(diagnostics);
     if !console.failed() {

@@ -10,7 +10,7 @@ pub const PROSE: [&str; 4] = ["description", "title", "example", "externalDocs"]
 
 /// The document without what the server or `kubectl` sets, and without values that are the default.
 pub fn document(crd: &Crd) -> Value {
-    let source = &crd.document;
+    let source = crd.document();
     let mut metadata = json!({ "name": crd.name() });
     for part in ["labels", "annotations"] {
         let entries = source["metadata"][part].as_object().into_iter().flatten();

@@ -4,36 +4,69 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{API_VERSION, KIND, SCHEMA_KEY};
+use super::{API_VERSION, KIND, SCHEMA_KEY, Version};
 use crate::crd::schema::Schema;
 use crate::text::data::{Data, ToData};
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::{Source, Span};
 use crate::text::yaml::{Kind, Node};
 
 #[derive(Clone, Debug)]
 pub struct Crd {
     /// Everything but the schemas. Where a version has one, `schema.openAPIV3Schema` is null here.
-    pub document: Value,
+    document: Value,
     /// One for each entry of `spec.versions`.
     pub schemas: Vec<Option<Arc<Schema>>>,
     /// The place of each part of `document` by JSON pointer. The empty pointer is the whole CRD.
-    pub places: Vec<(String, Span)>,
+    places: Vec<(String, Span)>,
 }
 
-pub struct Version<'a> {
-    pub name: &'a str,
-    /// The entry of `spec.versions`.
-    pub entry: &'a Value,
-    pub schema: Option<&'a Arc<Schema>>,
+/// One of the two maps of strings in `metadata`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    Labels,
+    Annotations,
+}
+
+impl Section {
+    pub fn key(self) -> &'static str {
+        match self {
+            Section::Labels => "labels",
+            Section::Annotations => "annotations",
+        }
+    }
 }
 
 impl Crd {
+    /// `schemas` lines up with the entries of `spec.versions`.
+    pub fn new(document: Value, schemas: Vec<Option<Arc<Schema>>>) -> Crd {
+        Crd { document, schemas, places: Vec::new() }
+    }
+
+    /// Records where a part of the document comes from. The empty pointer is the whole CRD.
+    pub fn place(&mut self, pointer: impl Into<String>, span: Span) {
+        self.places.push((pointer.into(), span));
+    }
+
+    /// For a CRD that was rebuilt from the JSON of `other`, which carries no places.
+    pub fn take_places_of(&mut self, other: &Crd) {
+        self.places.clone_from(&other.places);
+    }
+
+    /// The document without its schemas, for code that judges or measures it as the JSON that it is.
+    pub fn document(&self) -> &Value {
+        &self.document
+    }
+
+    pub fn document_mut(&mut self) -> &mut Value {
+        &mut self.document
+    }
+
     pub fn is_crd(node: &Node) -> bool {
         node.get("kind").and_then(Node::as_str) == Some(KIND)
     }
 
-    pub fn read(node: &Node, source: &Arc<Source>, warnings: &mut Vec<Diagnostic>) -> Result<Crd> {
+    pub fn read(node: &Node, source: &Arc<Source>, warnings: &mut Diagnostics) -> Result<Crd> {
         let api_version = node.get("apiVersion");
         let problem = match api_version.and_then(Node::as_str) {
             Some(API_VERSION) => None,
@@ -88,6 +121,29 @@ impl Crd {
 
     pub fn plural(&self) -> &str {
         self.text_at("/spec/names/plural")
+    }
+
+    pub fn is_namespaced(&self) -> bool {
+        self.text_at("/spec/scope") == "Namespaced"
+    }
+
+    pub fn has_conversion_webhook(&self) -> bool {
+        self.text_at("/spec/conversion/strategy") == "Webhook"
+    }
+
+    /// Whether `status.storedVersions`, which only a CRD from a cluster has, lists this version.
+    pub fn lists_as_stored(&self, version: &str) -> bool {
+        let stored = self.document["status"]["storedVersions"].as_array();
+        stored.is_some_and(|stored| stored.iter().any(|name| name == version))
+    }
+
+    /// One of the labels or of the annotations.
+    pub fn metadata(&self, section: Section, key: &str) -> Option<&str> {
+        self.document["metadata"][section.key()][key].as_str()
+    }
+
+    pub fn set_metadata(&mut self, section: Section, key: &str, value: &str) {
+        json_patch::merge(&mut self.document, &serde_json::json!({ "metadata": { section.key(): { key: value } } }));
     }
 
     /// As controller-gen names it.

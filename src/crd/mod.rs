@@ -5,7 +5,9 @@ mod document;
 mod kubernetes;
 mod names;
 pub mod schema;
+mod version;
 
-pub use document::{Crd, Version};
+pub use document::{Crd, Section};
 pub use kubernetes::{Kubernetes, MODULES};
 pub use names::{API_VERSION, KIND, OBJECT_META, SCHEMA_KEY, STAMP};
+pub use version::Version;

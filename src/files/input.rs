@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::files::manifest::Manifest;
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::{Source, display_path};
 
 pub const STANDARD_INPUT: &str = "-";
@@ -36,10 +36,10 @@ pub fn has_manifest_extension(path: &Path) -> bool {
 }
 
 /// The files that `patterns` name, relative to `base`, each once. Folders are searched to any depth.
-pub fn expand(base: &Path, patterns: &[impl AsRef<str>], diagnostics: &mut Vec<Diagnostic>) -> Vec<InputFile> {
+pub fn expand(base: &Path, patterns: &[impl AsRef<str>], diagnostics: &mut Diagnostics) -> Vec<InputFile> {
     let mut files = Vec::new();
     for pattern in patterns {
-        diagnostics.extend(expand_one(base, pattern.as_ref(), &mut files).err());
+        diagnostics.report_all(expand_one(base, pattern.as_ref(), &mut files).err());
     }
     let mut seen = rustc_hash::FxHashSet::default();
     files.retain(|file: &InputFile| seen.insert(std::path::absolute(&file.path).unwrap_or_default()));
@@ -91,18 +91,18 @@ fn walk(folder: &Path, relative: &Path, files: &mut Vec<InputFile>) -> Result<()
 }
 
 /// Reads and parses in parallel. A file that fails is reported and left out.
-pub fn load(files: Vec<InputFile>, diagnostics: &mut Vec<Diagnostic>) -> Vec<(InputFile, Manifest)> {
+pub fn load(files: Vec<InputFile>, diagnostics: &mut Diagnostics) -> Vec<(InputFile, Manifest)> {
     let load_one = |file: InputFile| {
-        let mut warnings = Vec::new();
+        let mut warnings = Diagnostics::default();
         let manifest = file.read().and_then(|source| Manifest::parse(source, &mut warnings));
         (manifest.map(|manifest| (file, manifest)), warnings)
     };
     let mut loaded = Vec::new();
     for (result, warnings) in files.into_par_iter().map(load_one).collect::<Vec<_>>() {
-        diagnostics.extend(warnings);
+        diagnostics.report_all(warnings);
         match result {
             Ok(manifest) => loaded.push(manifest),
-            Err(error) => diagnostics.push(error),
+            Err(error) => diagnostics.report(error),
         }
     }
     loaded

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::crd::{API_VERSION, Crd, KIND, SCHEMA_KEY};
 use crate::files::helm;
 use crate::text::data::ToData;
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::Source;
 use crate::text::yaml::{self, Change, Keys, Kind, Node, Style};
 
@@ -28,12 +28,12 @@ pub enum Rewrite {
 }
 
 impl Manifest {
-    pub fn parse(source: Arc<Source>, warnings: &mut Vec<Diagnostic>) -> Result<Manifest> {
+    pub fn parse(source: Arc<Source>, warnings: &mut Diagnostics) -> Result<Manifest> {
         let (documents, masked) = match yaml::read(&source, Keys::Kubernetes, warnings) {
             Ok(documents) => (documents, None),
             Err(error) if !helm::may_explain(&source, &error) => return Err(error),
             Err(_) if !source.text.contains(KIND) => {
-                warnings.push(Diagnostic::note(format!(
+                warnings.report(Diagnostic::note(format!(
                     "{} is a Helm template without a CRD, and is not read",
                     source.name
                 )));
@@ -41,7 +41,7 @@ impl Manifest {
             }
             Err(_) => {
                 let masked = helm::masked(&source)?;
-                let documents = yaml::read(&masked, Keys::Kubernetes, &mut Vec::new());
+                let documents = yaml::read(&masked, Keys::Kubernetes, &mut Diagnostics::default());
                 (documents.map_err(|error| helm::unreadable(&source, &error))?, Some(masked))
             }
         };

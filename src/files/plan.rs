@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::{Encoding, Source, display_path};
 
 pub struct OutputFile {
@@ -55,19 +55,19 @@ impl Pending {
 }
 
 /// Files that cannot or must not be written are reported and left out.
-pub fn inspect(files: Vec<OutputFile>, diagnostics: &mut Vec<Diagnostic>) -> Vec<Pending> {
+pub fn inspect(files: Vec<OutputFile>, diagnostics: &mut Diagnostics) -> Vec<Pending> {
     let mut plan: Vec<Pending> = Vec::new();
     let mut claimed: FxHashMap<PathBuf, usize> = FxHashMap::default();
     for inspected in files.into_par_iter().map(inspect_one).collect::<Vec<_>>() {
         match inspected {
-            Err(diagnostic) => diagnostics.push(diagnostic),
+            Err(diagnostic) => diagnostics.report(diagnostic),
             Ok(pending) => match claimed.get(&pending.target) {
                 None => {
                     claimed.insert(pending.target.clone(), plan.len());
                     plan.push(pending);
                 }
                 Some(earlier) if plan[*earlier].file.text == pending.file.text => {}
-                Some(_) => diagnostics.push(
+                Some(_) => diagnostics.report(
                     Diagnostic::error(format!(
                         "two different outputs would be written to {}",
                         display_path(&pending.file.path())

@@ -13,7 +13,7 @@ impl Api<'_, '_> {
         let kinds = self.kinds();
         if kinds.is_empty() {
             let warning = Diagnostic::warning("found no kinds in these packages");
-            self.diagnostics.push(
+            self.diagnostics.report(
                 warning
                     .help("a kind embeds metav1.TypeMeta and metav1.ObjectMeta; does the path need /... at its end?"),
             );
@@ -27,7 +27,7 @@ impl Api<'_, '_> {
             let warning =
                 Diagnostic::warning(format!("the package of {name} has no API group, so its CRD is of no use"))
                     .at(span.clone());
-            self.diagnostics.push(
+            self.diagnostics.report(
                 warning.help("add `// +groupName=example.com` above a package clause, or `// +kubebuilder:skip`"),
             );
         }
@@ -66,12 +66,12 @@ impl Api<'_, '_> {
             [only] => only["storage"] = json!(true),
             several if !several.is_empty() && several.iter().all(|entry| entry["storage"] != true) => {
                 self.diagnostics
-                    .push(fault("has no storage version", "mark one version with +kubebuilder:storageversion"));
+                    .report(fault("has no storage version", "mark one version with +kubebuilder:storageversion"));
             }
             _ => {}
         }
         if !entries.is_empty() && entries.iter().all(|entry| entry["served"] != true) {
-            self.diagnostics.push(fault("serves no version", "remove +kubebuilder:unservedversion from one"));
+            self.diagnostics.report(fault("serves no version", "remove +kubebuilder:unservedversion from one"));
         }
         if entries.is_empty() {
             // controller-gen writes this husk, as `_.yaml`, and some projects keep it.
@@ -84,13 +84,10 @@ impl Api<'_, '_> {
             document["metadata"]["name"] = format!("{plural}.{}", kind.group).into();
         }
         stamp(&mut document, self.settings.go.release);
-        let of_versions = versions
-            .iter()
-            .enumerate()
-            .map(|(at, (_, declaration))| (format!("/spec/versions/{at}"), declaration.span()));
-        let places = std::iter::once((String::new(), span)).chain(of_versions).collect();
-        let mut crd = Crd { document, schemas: vec![None; versions.len()], places };
+        let mut crd = Crd::new(document, vec![None; versions.len()]);
+        crd.place("", span);
         for (version, (_, declaration)) in versions.iter().enumerate() {
+            crd.place(format!("/spec/versions/{version}"), declaration.span());
             self.fill(&mut crd, version, declaration);
         }
         crd

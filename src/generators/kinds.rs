@@ -9,7 +9,7 @@ use crate::crd::schema::{Schema, SchemaPath, Type};
 use crate::crd::{Crd, OBJECT_META};
 use crate::overrides::{Ending, Engine, Lookup, Shortener};
 use crate::text::data::Text;
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::types::compat::Switch;
 use crate::types::go::{self, Declaration, Package, Program, Types};
 use crate::types::lower::{Conflicts, Lowerer};
@@ -25,7 +25,7 @@ pub struct Settings {
 pub struct Api<'a, 'b> {
     pub(super) settings: Settings,
     pub(super) types: Types<'a>,
-    pub(super) diagnostics: &'b mut Vec<Diagnostic>,
+    pub(super) diagnostics: &'b mut Diagnostics,
     program: &'a Program,
     engine: &'b mut Engine<'a>,
     lowerer: Lowerer<'a>,
@@ -46,7 +46,7 @@ impl<'a, 'b> Api<'a, 'b> {
         program: &'a Program,
         settings: Settings,
         engine: &'b mut Engine<'a>,
-        diagnostics: &'b mut Vec<Diagnostic>,
+        diagnostics: &'b mut Diagnostics,
     ) -> Self {
         let release = settings.go.release;
         let ending = if release.has(Switch::Ellipsis) { Ending::Ellipsis } else { Ending::Cut };
@@ -65,7 +65,7 @@ impl<'a, 'b> Api<'a, 'b> {
     }
 
     pub(super) fn keep<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|error| self.diagnostics.push(error)).ok()
+        result.map_err(|error| self.diagnostics.report(error)).ok()
     }
 
     /// Files a package under its group, which it returns. `None` if it is skipped, or filed already.
@@ -93,7 +93,7 @@ impl<'a, 'b> Api<'a, 'b> {
     pub(super) fn kinds(&mut self) -> Vec<Kind> {
         let mut kinds = BTreeMap::new();
         for root in &self.program.roots {
-            self.diagnostics.extend(root.package.stray_markers(self.settings.go.release));
+            self.diagnostics.report_all(root.package.stray_markers(self.settings.go.release));
             let Some(group) = self.index(&root.package) else { continue };
             for declaration in root.package.declarations().filter(|declaration| root.includes(declaration.source())) {
                 if self.keep(self.program.is_kind(&declaration)) == Some(true) {
@@ -144,13 +144,13 @@ impl<'a, 'b> Api<'a, 'b> {
         if self.surveyed.insert(Arc::as_ptr(schema), Arc::clone(schema)).is_some() {
             return;
         }
-        self.diagnostics.extend(schema.origin.faults.iter().cloned());
+        self.diagnostics.report_all(schema.origin.faults.iter().cloned());
         let is_bare =
             schema.properties.is_empty() && !schema.preserves_unknown_fields() && schema.origin.edits.is_empty();
         if schema.origin.type_name() == Some(OBJECT_META) && is_bare && !in_embedded_resource {
             let warning =
                 Diagnostic::warning(format!("the API server will prune the labels and annotations of {path}"));
-            self.diagnostics.push(warning.at(schema.origin.span()).help("pass generateEmbeddedObjectMeta=true"));
+            self.diagnostics.report(warning.at(schema.origin.span()).help("pass generateEmbeddedObjectMeta=true"));
         }
         for (name, child) in schema.children() {
             path.0.push(name.cloned());

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::document::{object, strings, text};
-use crate::text::diagnostic::Diagnostic;
+use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::types::compat::{Release, Switch};
 use crate::types::marker::Marker;
 
@@ -28,7 +28,7 @@ const VERBS: usize = 4;
 type Rule<'a> = [BTreeSet<&'a str>; LISTS.len()];
 
 /// A ClusterRole or a Role for each namespace and name, in order.
-pub fn roles(markers: &[Marker], role_name: &str, release: Release, diagnostics: &mut Vec<Diagnostic>) -> Vec<Value> {
+pub fn roles(markers: &[Marker], role_name: &str, release: Release, diagnostics: &mut Diagnostics) -> Vec<Value> {
     let mut roles: BTreeMap<(&str, &str), Vec<Rule>> = BTreeMap::new();
     for marker in markers {
         let role = (text(&marker.value["namespace"]).unwrap_or_default(), text(&marker.value["roleName"]));
@@ -39,7 +39,7 @@ pub fn roles(markers: &[Marker], role_name: &str, release: Release, diagnostics:
         } else {
             refusal(&marker.value)
         };
-        diagnostics.extend(fault.map(|warning| warning.at(marker.span.clone())));
+        diagnostics.report_all(fault.map(|warning| warning.at(marker.span.clone())));
         for rule in rules {
             roles.entry((role.0, role.1.unwrap_or(role_name))).or_default().push(rule);
         }

@@ -8,25 +8,26 @@ use super::kinds::{Api, Kind};
 use crate::crd::Crd;
 use crate::files::input::{self, InputFile};
 use crate::files::manifest::Manifest;
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 
 /// The manifests directly in `folder` that hold a CRD. Other files may be anything, even broken.
-pub fn manifests(folder: &Path, diagnostics: &mut Vec<Diagnostic>) -> Result<Vec<(InputFile, Manifest)>> {
+pub fn manifests(folder: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<(InputFile, Manifest)>> {
     let listing = std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
     let entries = listing.map_err(|error| Diagnostic::io("list", folder, &error).help("check `manifests`"))?;
     let files = entries.iter().map(|entry| InputFile { path: entry.path(), relative: entry.file_name().into() });
     let mut files: Vec<InputFile> =
         files.filter(|file| input::has_manifest_extension(&file.path) && !file.path.is_dir()).collect();
     files.sort_by(|left, right| left.relative.cmp(&right.relative));
-    let mut problems = Vec::new();
+    let mut problems = Diagnostics::default();
     let mut loaded = input::load(files, &mut problems);
+    let mut problems = problems.take();
     problems.retain(|problem| {
         problem
             .span
             .as_ref()
             .is_none_or(|span| span.source.text.contains(crate::crd::KIND) || span.source.text.ends_with('\u{FFFD}'))
     });
-    diagnostics.extend(problems);
+    diagnostics.report_all(problems);
     loaded.retain(|(_, manifest)| !manifest.crds.is_empty());
     Ok(loaded)
 }
@@ -47,7 +48,7 @@ impl Api<'_, '_> {
             |what: String| Diagnostic::note(format!("{what} is left as it is: the given paths do not define it"));
         let file = existing.span("").map(|span| span.source.name.clone()).unwrap_or_default();
         let Some(kind) = kind else {
-            self.diagnostics.push(left_alone(existing.name().to_owned()).in_file(&file));
+            self.diagnostics.report(left_alone(existing.name().to_owned()).in_file(&file));
             return crd;
         };
         let defined = self.versions(kind);
@@ -56,7 +57,7 @@ impl Api<'_, '_> {
                 Some((_, declaration)) => self.fill(&mut crd, index, declaration),
                 None => self
                     .diagnostics
-                    .push(left_alone(format!("version {} of {}", version.name, existing.name())).in_file(&file)),
+                    .report(left_alone(format!("version {} of {}", version.name, existing.name())).in_file(&file)),
             }
         }
         crd

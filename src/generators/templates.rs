@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use crate::crd::Crd;
 use crate::crd::schema::Schema;
 use crate::overrides::{Engine, Lookup};
-use crate::text::diagnostic::Diagnostic;
+use crate::text::diagnostic::Diagnostics;
 use crate::types::template::Templates;
 
 /// Each template comes with the path of its file. One that fails is reported and left out.
@@ -16,12 +16,12 @@ pub fn from_templates<'a>(
     mut reader: Templates,
     templates: impl Iterator<Item = (&'a Crd, &'a Path)>,
     engine: &mut Engine,
-    diagnostics: &mut Vec<Diagnostic>,
+    diagnostics: &mut Diagnostics,
 ) -> Vec<Crd> {
     let mut crds: Vec<Crd> = templates
-        .filter_map(|(crd, path)| reader.expand(crd, path).map_err(|error| diagnostics.push(error)).ok())
+        .filter_map(|(crd, path)| reader.expand(crd, path).map_err(|error| diagnostics.report(error)).ok())
         .collect();
-    diagnostics.append(&mut reader.diagnostics);
+    diagnostics.report_all(reader.diagnostics.take());
     crds.iter_mut().for_each(|crd| engine.apply(crd));
     let mut seen = FxHashSet::default();
     crds.iter()
@@ -35,9 +35,9 @@ pub fn from_templates<'a>(
     crds
 }
 
-fn held_faults(schema: &Arc<Schema>, seen: &mut FxHashSet<*const Schema>, diagnostics: &mut Vec<Diagnostic>) {
+fn held_faults(schema: &Arc<Schema>, seen: &mut FxHashSet<*const Schema>, diagnostics: &mut Diagnostics) {
     if seen.insert(Arc::as_ptr(schema)) {
-        diagnostics.extend(schema.origin.faults.iter().cloned());
+        diagnostics.report_all(schema.origin.faults.iter().cloned());
         schema.children().for_each(|(_, child)| held_faults(child, seen, diagnostics));
     }
 }

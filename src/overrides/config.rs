@@ -10,7 +10,7 @@ use super::format::Body;
 use super::pattern::Pattern;
 use crate::crd::schema::{Schema, SchemaPath};
 use crate::text::data::Text;
-use crate::text::diagnostic::Diagnostic;
+use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::{Source, Span};
 use crate::text::yaml::{self, Entry, Keys, Kind, Spanned};
 use crate::types::compat::Release;
@@ -84,21 +84,21 @@ impl PathRule {
 
 impl Overrides {
     /// An entry that has errors is reported and left out.
-    pub fn read(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Overrides {
+    pub fn read(path: &Path, diagnostics: &mut Diagnostics) -> Overrides {
         match Source::read(path) {
             Ok(source) => Overrides::parse(&source, diagnostics),
             Err(error) => {
-                diagnostics.push(error.help("check the path of the overrides file"));
+                diagnostics.report(error.help("check the path of the overrides file"));
                 Overrides::default()
             }
         }
     }
 
-    pub fn parse(source: &Arc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Overrides {
+    pub fn parse(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Overrides {
         let mut overrides = Overrides::default();
         let documents = lost_indentation(source).map_or_else(|| yaml::read(source, Keys::Names, diagnostics), Err);
         let mut reader = Reader { source, diagnostics };
-        for document in documents.map_err(|error| reader.diagnostics.push(error)).unwrap_or_default() {
+        for document in documents.map_err(|error| reader.diagnostics.report(error)).unwrap_or_default() {
             if !matches!(document.kind, Kind::Map(_)) {
                 let error =
                     Diagnostic::error("the overrides must be a map from types or paths to what changes in them");
@@ -158,12 +158,12 @@ fn lost_indentation(source: &Arc<Source>) -> Option<Diagnostic> {
 
 struct Reader<'a> {
     source: &'a Arc<Source>,
-    diagnostics: &'a mut Vec<Diagnostic>,
+    diagnostics: &'a mut Diagnostics,
 }
 
 impl Reader<'_> {
     fn report(&mut self, diagnostic: Diagnostic) {
-        self.diagnostics.push(diagnostic);
+        self.diagnostics.report(diagnostic);
     }
 
     fn word(&self, spanned: &Spanned<String>) -> Word {
@@ -290,7 +290,7 @@ impl Reader<'_> {
             Some(Err(error)) => self.report(error),
             None => {
                 let warning = marker::explain_unknown(text, Some(Target::Override), Release::DEFAULT);
-                self.diagnostics.extend(warning.map(|warning| warning.at(word.span)));
+                self.diagnostics.report_all(warning.map(|warning| warning.at(word.span)));
             }
         }
         None

@@ -93,10 +93,10 @@ impl<'a> Engine<'a> {
             .filter(|marker| matches!(marker.definition.effect, Effect::Crd(_)))
         {
             self.usage.hit(&marker.span);
-            self.warnings.extend(marker.apply_to_crd(&mut crd.document, version).err());
+            self.warnings.extend(marker.apply_to_crd(crd.document_mut(), version).err());
             for list in ["additionalPrinterColumns", "selectableFields"] {
                 if let Some(entries) =
-                    crd.document["spec"]["versions"][version].get_mut(list).and_then(|list| list.as_array_mut())
+                    crd.document_mut()["spec"]["versions"][version].get_mut(list).and_then(|list| list.as_array_mut())
                 {
                     let repeated = entries.split_last().is_some_and(|(last, earlier)| earlier.contains(last));
                     entries.truncate(entries.len() - usize::from(repeated));

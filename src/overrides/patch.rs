@@ -11,8 +11,8 @@ use crate::files::input::InputFile;
 use crate::files::manifest::Manifest;
 use crate::overrides::{Engine, Lookup, Overrides};
 use crate::text::data::Text;
-use crate::text::diagnostic::{Diagnostic, nearest_type};
-use crate::types::recognise::{Sighting, Verdict, recognise};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, nearest_type};
+use crate::types::recognise::{Recognition, Sighting, recognise};
 use crate::types::upstream::{Outlines, brief_name, canonical_name};
 
 pub struct Patched {
@@ -27,7 +27,7 @@ pub fn manifests(
     manifests: &mut [(InputFile, Manifest)],
     kubernetes: Option<Kubernetes>,
     engine: &mut Engine,
-    diagnostics: &mut Vec<Diagnostic>,
+    diagnostics: &mut Diagnostics,
 ) -> Vec<Vec<Patched>> {
     let overrides = engine.overrides();
     let name_all = |(_, manifest): &mut (InputFile, Manifest)| {
@@ -35,7 +35,7 @@ pub fn manifests(
     };
     let named: Vec<_> = manifests.par_iter_mut().map(name_all).collect();
     let mut apply = |(mut patched, problems): (Patched, Vec<Diagnostic>)| {
-        diagnostics.extend(problems);
+        diagnostics.report_all(problems);
         engine.apply(&mut patched.crd);
         patched
     };
@@ -62,13 +62,13 @@ fn name_types(crd: &mut Crd, kubernetes: Option<Kubernetes>, overrides: &Overrid
         let seen = schema.as_mut().map(|schema| recognise(schema, kubernetes, &types)).unwrap_or_default();
         problems.extend(seen.iter().filter_map(|Sighting { path, span, verdict }| {
             match verdict {
-                Verdict::Found { .. } => None,
-                Verdict::Unsure(candidates) => {
+                Recognition::Found { .. } => None,
+                Recognition::Unsure(candidates) => {
                     let overridden =
                         candidates.iter().find(|candidate| is_overridden(candidate, outlines, overrides))?;
                     Some(ambiguity(&name, path, candidates, overridden).at(span.clone()))
                 }
-                Verdict::Misfit(index) => Some(
+                Recognition::Misfit(index) => Some(
                     Diagnostic::error(format!("{path} of {name} has nothing in common with {}", types[*index].1))
                         .at(pins[*index].span.clone())
                         .related(span.clone(), "this is what stands there")

@@ -10,7 +10,7 @@ use crate::generators;
 use crate::overrides::{Engine, Overrides};
 use crate::server;
 use crate::text::data::ToData;
-use crate::text::diagnostic::{Diagnostic, Level};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
 use crate::text::source::Source;
 use crate::types::compat::Release;
 use crate::types::template::{Resource, ResourceVersion, Templates};
@@ -105,15 +105,15 @@ impl CrdBuilder {
 
     /// Fails if the overrides are malformed, or if the API server would refuse the CRD.
     pub fn build(&self) -> Result<Generated, Error> {
-        let mut diagnostics = Vec::new();
-        let yaml = self.manifest(&mut diagnostics).map_err(|error| diagnostics.push(error)).unwrap_or_default();
+        let mut diagnostics = Diagnostics::default();
+        let yaml = self.manifest(&mut diagnostics).map_err(|error| diagnostics.report(error)).unwrap_or_default();
         let (faults, warnings): (Vec<_>, Vec<_>) =
             diagnostics.iter().partition(|diagnostic| diagnostic.level >= Level::Finding);
         let lines = |diagnostics: Vec<&Diagnostic>| diagnostics.into_iter().map(one_line).collect();
         if faults.is_empty() { Ok(Generated { yaml, warnings: lines(warnings) }) } else { Err(Error(lines(faults))) }
     }
 
-    fn manifest(&self, diagnostics: &mut Vec<Diagnostic>) -> Result<String, Diagnostic> {
+    fn manifest(&self, diagnostics: &mut Diagnostics) -> Result<String, Diagnostic> {
         const SPEC: &str = "<spec>";
         const STATUS: &str = "<status>";
         let kubernetes = self.kubernetes.as_deref().map(Kubernetes::parse).transpose()?.unwrap_or_default();
@@ -144,10 +144,10 @@ impl CrdBuilder {
             &mut engine,
             diagnostics,
         ) {
-            diagnostics.extend(server::before_writing(&[(None, &crd)], &Default::default()));
+            diagnostics.report_all(server::before_writing(&[(None, &crd)], &Default::default()));
             generators::push_document(&mut yaml, crd.to_data(), Release::DEFAULT);
         }
-        diagnostics.extend(engine.finish());
+        diagnostics.report_all(engine.finish());
         Ok(yaml)
     }
 }

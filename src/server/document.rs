@@ -67,7 +67,7 @@ const CONDITION: Shape =
     Struct(&[("type", Str), ("status", Str), ("lastTransitionTime", Time), ("reason", Str), ("message", Str)]);
 
 pub fn check(crd: &Crd) -> Problems {
-    let (root, mut problems) = (Field::root(&crd.document), Problems::default());
+    let (root, mut problems) = (Field::root(crd.document()), Problems::default());
     CRD.check(&root, Outcome::Refused, &mut problems);
     let (metadata, spec) = (root.get("metadata"), root.get("spec"));
     metadata::check(&metadata, &mut problems);

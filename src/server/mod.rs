@@ -37,7 +37,7 @@ pub fn crd(crd: &Crd) -> Vec<Fault> {
     let mut walk = structure::Walk::default();
     for (index, version) in crd.versions().enumerate() {
         let Some(schema) = version.schema else { continue };
-        let mut found = walk.version(schema, version.entry["subresources"]["status"].is_object());
+        let mut found = walk.version(schema, version.has_status_subresource());
         found.extend(cel::check_rules(schema));
         faults.extend(found.into_iter().map(|(path, diagnostic)| {
             let diagnostic = diagnostic.or_at(crd.span(&format!("/spec/versions/{index}/schema/{SCHEMA_KEY}")));

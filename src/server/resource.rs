@@ -12,7 +12,7 @@ use crate::text::diagnostic::Diagnostic;
 
 pub fn check(mut resource: Value, crd: &Crd, version_name: &str) -> Problems {
     let (mut problems, root) = (Problems::default(), ValuePath::default());
-    let served = || crd.versions().filter(|version| version.entry["served"] == true);
+    let served = || crd.versions().filter(|version| version.is_served());
     let Some(version) = served().find(|version| version.name == version_name) else {
         let names: Vec<&str> = served().map(|version| version.name).collect();
         let help = format!("it serves {}", if names.is_empty() { "none".to_owned() } else { names.join(", ") });
@@ -44,7 +44,7 @@ pub fn check(mut resource: Value, crd: &Crd, version_name: &str) -> Problems {
 }
 
 fn judge(resource: &Field, crd: &Crd, schema: &Schema, scale: &Value, problems: &mut Problems) {
-    check_identity(&resource.get("metadata"), crd.document["spec"]["scope"] == "Namespaced", problems);
+    check_identity(&resource.get("metadata"), crd.is_namespaced(), problems);
     value::check(resource, schema, Subject::Resource, problems);
     check_scale(resource, scale, problems);
     extensions::check_embedded(resource, schema, false, problems);
@@ -69,8 +69,8 @@ fn drop_status(resource: &mut Value, problems: &mut Problems) {
 
 /// Without a webhook the resource is stored as it is, less what the storage version does not know.
 fn check_storage(resource: &Value, crd: &Crd, version: &Version, problems: &mut Problems) {
-    let is_converted = crd.document["spec"]["conversion"]["strategy"] == "Webhook";
-    let storage = crd.versions().find(|storage| storage.entry["storage"] == true);
+    let is_converted = crd.has_conversion_webhook();
+    let storage = crd.versions().find(|storage| storage.is_storage());
     let Some(Version { name, schema: Some(schema), .. }) = storage else { return };
     if is_converted || name == version.name {
         return;

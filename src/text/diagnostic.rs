@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::text::code::Code;
 use crate::text::source::{Span, display_path};
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
@@ -20,6 +21,8 @@ pub enum Level {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnostic {
     pub level: Level,
+    /// Every warning and finding has one.
+    pub code: Option<Code>,
     pub message: String,
     pub span: Option<Span>,
     /// Other places that bear on it, each with a label.
@@ -30,7 +33,12 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn new(level: Level, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { level, message: message.into(), span: None, related: Vec::new(), help: None }
+        Diagnostic { level, code: None, message: message.into(), span: None, related: Vec::new(), help: None }
+    }
+
+    /// A warning or a finding, at the level that the table of codes gives it.
+    pub fn of(code: Code, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { code: Some(code), ..Diagnostic::new(code.level(), message) }
     }
 
     pub fn error(message: impl Into<String>) -> Diagnostic {
@@ -51,6 +59,14 @@ impl Diagnostic {
 
     pub fn io(action: &str, path: &Path, error: &std::io::Error) -> Diagnostic {
         Diagnostic::error(format!("cannot {action} {}: {error}", display_path(path)))
+    }
+
+    /// The message as people read it, with its code.
+    pub fn headline(&self) -> String {
+        match self.code {
+            Some(code) => format!("{} [{code}]", self.message),
+            None => self.message.clone(),
+        }
     }
 
     pub fn at(mut self, span: impl Into<Option<Span>>) -> Diagnostic {
@@ -94,8 +110,56 @@ impl Diagnostic {
     }
 }
 
-pub fn has_errors(diagnostics: &[Diagnostic]) -> bool {
-    diagnostics.iter().any(|diagnostic| diagnostic.level == Level::Error)
+/// The sink that a run's diagnostics are reported to, in order. It reads as a slice.
+#[derive(Debug, Default, PartialEq)]
+pub struct Diagnostics(Vec<Diagnostic>);
+
+impl Diagnostics {
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.0.push(diagnostic);
+    }
+
+    pub fn report_all(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        self.0.extend(diagnostics);
+    }
+
+    /// Reports the error, if there is one, so that the run can go on to find more.
+    pub fn report_err<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.report(error)).ok()
+    }
+
+    /// Whether the job could not be done.
+    pub fn has_errors(&self) -> bool {
+        self.iter().any(|diagnostic| diagnostic.level == Level::Error)
+    }
+
+    /// Empties the sink, and gives what it held.
+    pub fn take(&mut self) -> Vec<Diagnostic> {
+        std::mem::take(&mut self.0)
+    }
+}
+
+impl std::ops::Deref for Diagnostics {
+    type Target = [Diagnostic];
+
+    fn deref(&self) -> &[Diagnostic] {
+        &self.0
+    }
+}
+
+impl std::ops::DerefMut for Diagnostics {
+    fn deref_mut(&mut self) -> &mut [Diagnostic] {
+        &mut self.0
+    }
+}
+
+impl IntoIterator for Diagnostics {
+    type Item = Diagnostic;
+    type IntoIter = std::vec::IntoIter<Diagnostic>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
 }
 
 /// The candidate that `name` is most likely a slip for.

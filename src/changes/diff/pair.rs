@@ -65,11 +65,10 @@ impl<'a> View<'a> {
     }
 
     fn versions(&self) -> BTreeMap<&str, Version<'_>> {
-        let stored = self.crd.document["status"]["storedVersions"].as_array();
         let mut versions = BTreeMap::new();
         for (index, version) in self.crd.versions().enumerate() {
             let entry = &self.document["spec"]["versions"][index];
-            let is_stored = entry["storage"] == true || stored.into_iter().flatten().any(|name| name == version.name);
+            let is_stored = version.is_storage() || self.crd.lists_as_stored(version.name);
             let root = Node::root(version.schema.map(|schema| &**schema));
             versions.entry(version.name).or_insert(Version { index, entry, root, is_stored });
         }

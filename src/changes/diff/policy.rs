@@ -9,8 +9,9 @@ use serde::Deserialize;
 use super::change::{Change, Excuse};
 use super::rule::{Rule, Severity};
 use crate::crd::schema::SchemaPath;
+use crate::text::code;
 use crate::text::data::Data;
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::Source;
 use crate::text::yaml::{self, Entries, Spanned, Style};
 
@@ -45,14 +46,14 @@ struct Waiver {
 impl Policy {
     /// Sets severities and excuses what may pass. `source` is the file that the policy was read from.
     /// Returns errors for the policy's own faults, and warnings for waivers that waive nothing.
-    pub fn apply(&self, changes: &mut [Change], source: &Arc<Source>) -> Vec<Diagnostic> {
-        let mut diagnostics = Vec::new();
+    pub fn apply(&self, changes: &mut [Change], source: &Arc<Source>) -> Diagnostics {
+        let mut diagnostics = Diagnostics::default();
         for (id, severity) in &self.severity.0 {
             match rule_named(id, source) {
                 Ok(rule) => {
                     changes.iter_mut().filter(|change| change.rule == rule).for_each(|it| it.severity = *severity);
                 }
-                Err(error) => diagnostics.push(error),
+                Err(error) => diagnostics.report(error),
             }
         }
         let mut breaking = BTreeMap::<_, Vec<usize>>::new();
@@ -65,12 +66,12 @@ impl Policy {
             let found = waiver.parse(source).and_then(|(rule, path)| {
                 let finding = (rule, waiver.crd.as_str().into(), waiver.version.as_deref().map(Into::into), path);
                 breaking.remove(&finding).ok_or_else(|| {
-                    Diagnostic::warning("this waiver matches no breaking change").at(waiver.span(source)).help(
+                    Diagnostic::of(code::UNUSED_WAIVER, "this waiver matches no breaking change").at(waiver.span(source)).help(
                         "delete it if its change has been accepted; otherwise compare its rule, crd, version and path",
                     )
                 })
             });
-            for index in found.map_err(|problem| diagnostics.push(problem)).unwrap_or_default() {
+            for index in found.map_err(|problem| diagnostics.report(problem)).unwrap_or_default() {
                 changes[index].excuse = Some(Excuse::Waived(waiver.reason.trim().to_owned()));
             }
         }
@@ -136,7 +137,7 @@ mod tests {
         });
         let mut changes = compare(Side::snapshots(&old), Side::generated(&new));
         let source = Source::new("crdforge.yaml", policy);
-        let document = yaml::read(&source, yaml::Keys::Kubernetes, &mut Vec::new()).unwrap().remove(0);
+        let document = yaml::read(&source, yaml::Keys::Kubernetes, &mut Diagnostics::default()).unwrap().remove(0);
         let problems = yaml::deserialize::<Policy>(&document, &source).unwrap().apply(&mut changes, &source);
         changes.retain(Change::blocks);
         (changes, problems.into_iter().map(|problem| (problem.level, problem.span.unwrap().line())).collect())

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::crd::Crd;
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::Source;
 pub use read::read;
 pub use write::{write, write_visible};
@@ -57,10 +57,10 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// The CRDs of `files_in`. A file that cannot be read is reported and left out.
-pub fn read_folder(folder: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Crd> {
-    let paths = files_in(folder).map_err(|error| diagnostics.push(error)).unwrap_or_default();
+pub fn read_folder(folder: &Path, diagnostics: &mut Diagnostics) -> Vec<Crd> {
+    let paths = files_in(folder).map_err(|error| diagnostics.report(error)).unwrap_or_default();
     let results: Vec<Result<Crd>> = paths.par_iter().map(|path| read(&Source::read(path)?)).collect();
-    results.into_iter().filter_map(|result| result.map_err(|error| diagnostics.push(error)).ok()).collect()
+    results.into_iter().filter_map(|result| result.map_err(|error| diagnostics.report(error)).ok()).collect()
 }
 
 /// A name that needs no quotes.

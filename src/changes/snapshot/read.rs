@@ -105,7 +105,9 @@ impl Reader {
         }
         self.spec.insert("versions".to_owned(), entries.into());
         let document = json!({ "apiVersion": crd::API_VERSION, "kind": crd::KIND, "metadata": { "name": name }, "spec": self.spec });
-        Some(Crd { document, schemas, places: vec![(String::new(), span)] })
+        let mut crd = Crd::new(document, schemas);
+        crd.place("", span);
+        Some(crd)
     }
 }
 

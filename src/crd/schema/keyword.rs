@@ -7,13 +7,13 @@ use serde_json::{Number, Value};
 
 use super::{Additional, Place, Properties, Rule, Schema, Type};
 use crate::text::data::{Data, Text};
-use crate::text::diagnostic::Diagnostic;
+use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::Source;
 use crate::text::yaml::{Kind, Node};
 
 pub struct Reader<'a> {
     pub source: Option<&'a Arc<Source>>,
-    pub warnings: &'a mut Vec<Diagnostic>,
+    pub warnings: &'a mut Diagnostics,
 }
 
 impl Reader<'_> {
@@ -58,7 +58,7 @@ impl Reader<'_> {
                 value.to_value()
             );
             let warning = Diagnostic::warning(message).at(source.span(value.range()));
-            self.warnings.push(warning.help(format!("write \"{written}\"")));
+            self.warnings.report(warning.help(format!("write \"{written}\"")));
         }
     }
 }

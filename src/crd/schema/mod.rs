@@ -10,7 +10,7 @@ use std::sync::Arc;
 use serde_json::{Number, Value};
 
 use crate::text::data::{Data, Text, ToData};
-use crate::text::diagnostic::Diagnostic;
+use crate::text::diagnostic::Diagnostics;
 use crate::text::source::Source;
 use crate::text::yaml::Node;
 use keyword::{Keyword, Reader};
@@ -158,7 +158,7 @@ impl Schema {
     }
 
     /// `None` if the node is not a map.
-    pub fn read(node: &Node, source: &Arc<Source>, warnings: &mut Vec<Diagnostic>) -> Option<Schema> {
+    pub fn read(node: &Node, source: &Arc<Source>, warnings: &mut Diagnostics) -> Option<Schema> {
         Reader { source: Some(source), warnings }
             .schema(node, node.start as usize..node.start as usize)
             .map(Arc::unwrap_or_clone)
@@ -166,7 +166,7 @@ impl Schema {
 
     /// `None` if the value is not an object.
     pub fn from_value(value: &Value) -> Option<Schema> {
-        Reader { source: None, warnings: &mut Vec::new() }
+        Reader { source: None, warnings: &mut Diagnostics::default() }
             .schema(&Node::from_value(value), 0..0)
             .map(Arc::unwrap_or_clone)
     }

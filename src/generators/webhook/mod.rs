@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::document::{object, strings, text};
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::Span;
 use crate::types::compat::{Release, Switch};
 use crate::types::marker::Marker;
@@ -47,7 +47,7 @@ pub fn depends_on_order(packages: &[Vec<Marker>], release: Release) -> bool {
 pub fn files(
     packages: &[Vec<Marker>],
     release: Release,
-    diagnostics: &mut Vec<Diagnostic>,
+    diagnostics: &mut Diagnostics,
 ) -> BTreeMap<String, Vec<Value>> {
     let names = configuration_names(packages, diagnostics);
     let mut configurations: BTreeMap<(&str, Phase), Vec<(Value, &Span)>> = BTreeMap::new();
@@ -68,7 +68,7 @@ pub fn files(
                     }
                 }
             }
-            diagnostics.extend(faults.into_iter().map(|fault| fault.at(marker.span.clone())));
+            diagnostics.report_all(faults.into_iter().map(|fault| fault.at(marker.span.clone())));
         }
     }
     let mut files: BTreeMap<String, Vec<Value>> = BTreeMap::new();
@@ -92,7 +92,7 @@ pub fn files(
 /// The last package to name a configuration decides.
 fn configuration_names<'a>(
     packages: &'a [Vec<Marker>],
-    diagnostics: &mut Vec<Diagnostic>,
+    diagnostics: &mut Diagnostics,
 ) -> BTreeMap<Phase, Option<&'a str>> {
     let mut naming: BTreeMap<Phase, (usize, &Marker)> = BTreeMap::new();
     for (package, markers) in packages.iter().enumerate() {
@@ -107,7 +107,7 @@ fn configuration_names<'a>(
                 false => Diagnostic::warning(format!("{message}, and this name is used")),
             };
             let fault = fault.at(marker.span.clone()).related(earlier.span.clone(), "also named here");
-            diagnostics.push(fault.help("remove one of the markers"));
+            diagnostics.report(fault.help("remove one of the markers"));
         }
     }
     naming.into_iter().map(|(phase, (_, marker))| (phase, text(&marker.value["name"]))).collect()
@@ -125,14 +125,14 @@ fn versions(marker: &Value, release: Release) -> Result<Vec<&'static str>> {
     }
 }
 
-fn warn_of_repeated_names(hooks: &[(Value, &Span)], diagnostics: &mut Vec<Diagnostic>) {
+fn warn_of_repeated_names(hooks: &[(Value, &Span)], diagnostics: &mut Diagnostics) {
     let mut seen = FxHashMap::default();
     for (hook, span) in hooks {
         let name = hook["name"].as_str().unwrap_or_default();
         if let Some(earlier) = seen.insert(name, *span) {
             let warning = Diagnostic::warning(format!("the API server will refuse two webhooks named {name}"));
             diagnostics
-                .push(warning.at((*span).clone()).related(earlier.clone(), "the other").help("rename one of them"));
+                .report(warning.at((*span).clone()).related(earlier.clone(), "the other").help("rename one of them"));
         }
     }
 }

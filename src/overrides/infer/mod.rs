@@ -16,7 +16,7 @@ use crate::crd::Kubernetes;
 use crate::crd::schema::{Schema, SchemaPath};
 use crate::overrides::{Engine, Overrides};
 use crate::text::data::{Data, Text};
-use crate::text::diagnostic::Diagnostic;
+use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::Source;
 use crate::text::yaml::{self, Style};
 use crate::types::recognise::recognise;
@@ -30,7 +30,7 @@ pub struct Inferred {
     /// The built-in version that the config starts from, if it starts from one.
     pub kubernetes: Option<Kubernetes>,
     /// What the config does not reproduce.
-    pub warnings: Vec<Diagnostic>,
+    pub warnings: Diagnostics,
 }
 
 /// A CRD as it is before the overrides, with its types named, and as it should be after them.
@@ -41,11 +41,12 @@ struct Pair<'a> {
 
 /// The overrides that make `pruned` of `unpruned`. CRDs pair by name.
 pub fn from_crds(pruned: &[&Crd], unpruned: &[&Crd], kubernetes: Option<Kubernetes>) -> Inferred {
-    let (mut pairs, mut warnings) = (Vec::new(), Vec::new());
+    let mut pairs = Vec::new();
+    let mut warnings = Diagnostics::default();
     for wanted in pruned {
         let Some(before) = unpruned.iter().find(|crd| crd.name() == wanted.name()) else {
             let warning = Diagnostic::warning(format!("{} is not among the unpruned CRDs", wanted.name()));
-            warnings.push(warning.at(wanted.span("")).help("add its file to --from"));
+            warnings.report(warning.at(wanted.span("")).help("add its file to --from"));
             continue;
         };
         let mut before = (*before).clone();
@@ -61,7 +62,7 @@ pub fn from_catalogue(pruned: &[&Crd], kubernetes: Option<Kubernetes>) -> Inferr
     let against = |version| {
         let pairs: Vec<Pair> =
             pruned.iter().map(|wanted| Pair { before: baseline::restored(wanted, version), wanted }).collect();
-        let mut warnings = Vec::new();
+        let mut warnings = Diagnostics::default();
         Inferred { config: config(&pairs, &mut warnings), kubernetes: Some(version), warnings }
     };
     let first = against(kubernetes.unwrap_or_default());
@@ -77,7 +78,7 @@ fn schemas<'a>(crd: &'a Crd, wanted: &'a Crd) -> impl Iterator<Item = (&'a str, 
     })
 }
 
-fn config(pairs: &[Pair], warnings: &mut Vec<Diagnostic>) -> String {
+fn config(pairs: &[Pair], warnings: &mut Diagnostics) -> String {
     // Descriptions that are all gone take one rule, and must not pass for edits of each field.
     let mut bare = Body::new();
     for Pair { before, wanted } in pairs {
@@ -106,9 +107,9 @@ fn config(pairs: &[Pair], warnings: &mut Vec<Diagnostic>) -> String {
         }
     }
     for (crd, Pair { wanted, .. }) in applied(&rules, pairs, warnings).iter().zip(pairs) {
-        if crd.schemas != wanted.schemas || crd.document["spec"] != wanted.document["spec"] {
+        if crd.schemas != wanted.schemas || crd.document()["spec"] != wanted.document()["spec"] {
             let warning = Diagnostic::warning(format!("the overrides do not give all of {}", wanted.name()));
-            warnings.push(
+            warnings.report(
                 warning
                     .at(wanted.span(""))
                     .help("`crdforge diff` shows the rest, which a target's `patches` can supply"),
@@ -131,10 +132,10 @@ fn text(rules: &Body) -> String {
 }
 
 /// Goes through the text, so that what is checked is what the user gets.
-fn applied(rules: &Body, pairs: &[Pair], warnings: &mut Vec<Diagnostic>) -> Vec<Crd> {
-    let mut problems = Vec::new();
+fn applied(rules: &Body, pairs: &[Pair], warnings: &mut Diagnostics) -> Vec<Crd> {
+    let mut problems = Diagnostics::default();
     let overrides = Overrides::parse(&Source::new("the inferred overrides", text(rules)), &mut problems);
-    warnings.extend(problems);
+    warnings.report_all(problems);
     let mut engine = Engine::new(&overrides);
     let mut crds: Vec<Crd> = pairs.iter().map(|pair| pair.before.clone()).collect();
     crds.iter_mut().for_each(|crd| engine.apply(crd));

@@ -17,7 +17,7 @@ use crate::generators::{header, push_document, text};
 use crate::overrides::{Engine, Overrides};
 use crate::server;
 use crate::text::data::{ToData, abandon};
-use crate::text::diagnostic::{Diagnostic, Level, Result, has_errors};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
 use crate::types::compat::Release;
 use crate::types::go::{self, Program, Root};
 use crate::types::marker::Marker;
@@ -33,7 +33,7 @@ pub struct Generated {
     pub stdout: String,
 }
 
-pub fn run(invocation: &Invocation, context: &Context, diagnostics: &mut Vec<Diagnostic>) -> Generated {
+pub fn run(invocation: &Invocation, context: &Context, diagnostics: &mut Diagnostics) -> Generated {
     if !invocation.has_native() {
         return Generated::default();
     }
@@ -56,7 +56,7 @@ pub fn run(invocation: &Invocation, context: &Context, diagnostics: &mut Vec<Dia
             _ => continue,
         };
         match (files, &call.output) {
-            (Err(error), _) => diagnostics.push(error),
+            (Err(error), _) => diagnostics.report(error),
             (Ok(_), Output::Nothing) => {}
             (Ok(files), Output::Stdout) => generated.stdout.extend(files.into_iter().map(|file| file.text)),
             (Ok(files), Output::Folder(folder)) => {
@@ -69,9 +69,9 @@ pub fn run(invocation: &Invocation, context: &Context, diagnostics: &mut Vec<Dia
         }
     }
     if invocation.runs("crd") || invocation.runs("schemapatch") {
-        diagnostics.extend(engine.finish());
+        diagnostics.report_all(engine.finish());
     } else {
-        diagnostics.extend(program.roots.iter().flat_map(|root| root.package.stray_markers(release)));
+        diagnostics.report_all(program.roots.iter().flat_map(|root| root.package.stray_markers(release)));
     }
     abandon(program);
     generated
@@ -96,11 +96,11 @@ fn package_markers(
     program: &Program,
     names: &[&str],
     release: Release,
-    diagnostics: &mut Vec<Diagnostic>,
+    diagnostics: &mut Diagnostics,
 ) -> Vec<Vec<Marker>> {
     let of_root = |root: &Root| root.package.markers(names, release, |source| root.includes(source));
     let mut well_formed = |markers: Vec<Result<Marker>>| {
-        markers.into_iter().filter_map(|marker| marker.map_err(|error| diagnostics.push(error)).ok()).collect()
+        markers.into_iter().filter_map(|marker| marker.map_err(|error| diagnostics.report(error)).ok()).collect()
     };
     program.roots.par_iter().map(of_root).collect::<Vec<_>>().into_iter().map(&mut well_formed).collect()
 }
@@ -117,7 +117,7 @@ fn roles(
     program: &Program,
     arguments: &Value,
     release: Release,
-    diagnostics: &mut Vec<Diagnostic>,
+    diagnostics: &mut Diagnostics,
 ) -> Result<Vec<OutputFile>> {
     let markers: Vec<Marker> =
         package_markers(program, rbac::MARKERS, release, diagnostics).into_iter().flatten().collect();
@@ -130,7 +130,7 @@ fn webhooks(
     program: &Program,
     arguments: &Value,
     release: Release,
-    diagnostics: &mut Vec<Diagnostic>,
+    diagnostics: &mut Diagnostics,
 ) -> Result<Vec<OutputFile>> {
     let mut packages = package_markers(program, webhook::MARKERS, release, diagnostics);
     if webhook::depends_on_order(&packages, release) {
@@ -145,7 +145,7 @@ fn whole_crds<'a>(
     arguments: &Value,
     release: Release,
     engine: &mut Engine<'a>,
-    diagnostics: &mut Vec<Diagnostic>,
+    diagnostics: &mut Diagnostics,
 ) -> Result<Vec<OutputFile>> {
     if let Some(other) = arguments["crdVersions"].as_array().into_iter().flatten().find(|version| *version != "v1") {
         let error = Diagnostic::error(format!("crdVersions={} is not supported", other.as_str().unwrap_or_default()));
@@ -154,14 +154,14 @@ fn whole_crds<'a>(
     let header = header_of(arguments)?;
     if let Some(file) = ["inflections.json", "acronyms.json"].into_iter().find(|file| Path::new(file).is_file()) {
         let warning = Diagnostic::warning(format!("{file} is ignored, but controller-gen takes plurals from it"));
-        diagnostics.push(warning.help("give those kinds +kubebuilder:resource:path=PLURAL, and remove the file"));
+        diagnostics.report(warning.help("give those kinds +kubebuilder:resource:path=PLURAL, and remove the file"));
     }
     let mut api = Api::new(program, settings(arguments, release), engine, diagnostics);
     let mut crds = api.crds();
     api.finish();
     abandon(api);
     if let Some(value) = arguments.get("deprecatedV1beta1CompatibilityPreserveUnknownFields") {
-        crds.iter_mut().for_each(|crd| crd.document["spec"]["preserveUnknownFields"] = value.clone());
+        crds.iter_mut().for_each(|crd| crd.document_mut()["spec"]["preserveUnknownFields"] = value.clone());
     }
     let render = |crd: &Crd| {
         let mut text = header.clone();
@@ -179,7 +179,7 @@ fn patched_crds<'a>(
     arguments: &Value,
     release: Release,
     engine: &mut Engine<'a>,
-    diagnostics: &mut Vec<Diagnostic>,
+    diagnostics: &mut Diagnostics,
 ) -> Result<Vec<OutputFile>> {
     let manifests = generators::manifests(Path::new(arguments["manifests"].as_str().unwrap_or_default()), diagnostics)?;
     let mut api = Api::new(program, settings(arguments, release), engine, diagnostics);
@@ -204,14 +204,14 @@ fn patched_crds<'a>(
 }
 
 /// controller-gen writes what the API server would refuse, so here that is only a warning.
-fn warn_of_faults(crds: Vec<&Crd>, diagnostics: &mut Vec<Diagnostic>) {
-    if !has_errors(diagnostics) {
+fn warn_of_faults(crds: Vec<&Crd>, diagnostics: &mut Diagnostics) {
+    if !diagnostics.has_errors() {
         let faults = server::before_writing(
             &crds.into_iter().map(|crd| (None, crd)).collect::<Vec<_>>(),
             &server::size::Budget::default(),
         );
         diagnostics
-            .extend(faults.into_iter().map(|fault| Diagnostic { level: fault.level.min(Level::Warning), ..fault }));
+            .report_all(faults.into_iter().map(|fault| Diagnostic { level: fault.level.min(Level::Warning), ..fault }));
     }
 }
 

@@ -2,24 +2,24 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Project;
 use super::format::{Patch, Target};
 use super::source::Unit;
-use crate::crd::Crd;
 use crate::crd::schema::Schema;
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::crd::{Crd, Section};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::yaml::{Entries, Spanned};
 
-pub fn apply(project: &Project, target: &Target, units: &mut Vec<Unit>, diagnostics: &mut Vec<Diagnostic>) {
+pub fn apply(project: &Project, target: &Target, units: &mut Vec<Unit>, diagnostics: &mut Diagnostics) {
     let names: Vec<String> = units.iter().flat_map(|unit| &unit.crds).map(|crd| crd.name().to_owned()).collect();
     let patterns = target.exclude.iter().chain(target.patches.iter().filter_map(|patch| patch.crd.as_ref()));
     for pattern in patterns.filter(|pattern| !names.iter().any(|name| matches(pattern, name))) {
         let warning = Diagnostic::warning(format!("no CRD of this target is named {}", pattern.value))
             .at(pattern.span(&project.source));
         diagnostics
-            .push(warning.help("a CRD's name is PLURAL.GROUP").suggest(pattern, names.iter().map(String::as_str)));
+            .report(warning.help("a CRD's name is PLURAL.GROUP").suggest(pattern, names.iter().map(String::as_str)));
     }
     for unit in units.iter_mut() {
         unit.crds.retain(|crd| !target.exclude.iter().any(|pattern| matches(pattern, crd.name())));
@@ -30,7 +30,7 @@ pub fn apply(project: &Project, target: &Target, units: &mut Vec<Unit>, diagnost
         label(crd, "annotations", &target.annotations);
         let chosen =
             target.patches.iter().filter(|patch| patch.crd.as_ref().is_none_or(|pattern| matches(pattern, crd.name())));
-        diagnostics.extend(patch(project, crd, &chosen.collect::<Vec<_>>()).err());
+        diagnostics.report_all(patch(project, crd, &chosen.collect::<Vec<_>>()).err());
     }
 }
 
@@ -40,7 +40,7 @@ fn matches(pattern: &str, name: &str) -> bool {
 
 pub fn label(crd: &mut Crd, section: &str, entries: &Entries<String>) {
     for (key, value) in &entries.0 {
-        json_patch::merge(&mut crd.document, &json!({ "metadata": { section: { key.as_str(): value } } }));
+        crd.set_metadata(if section == "labels" { Section::Labels } else { Section::Annotations }, key, value);
     }
 }
 
@@ -72,7 +72,8 @@ fn patch(project: &Project, crd: &mut Crd, patches: &[&Spanned<Patch>]) -> Resul
         patch.merge.iter().for_each(|merge| json_patch::merge(&mut value, &Value::Object(merge.clone())));
     }
     restore_order(&mut value, &original);
-    let mut patched = Crd { places: std::mem::take(&mut crd.places), ..Crd::from_value(&value) };
+    let mut patched = Crd::from_value(&value);
+    patched.take_places_of(crd);
     let names: Vec<String> = patched.versions().map(|version| version.name.to_owned()).collect();
     for (name, schema) in names.iter().zip(&mut patched.schemas) {
         if let (Some(schema), Some(old)) =

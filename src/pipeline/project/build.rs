@@ -13,7 +13,7 @@ use crate::files::plan::OutputFile;
 use crate::overrides::{Engine, Overrides};
 use crate::server;
 use crate::server::size::Helm;
-use crate::text::diagnostic::{Diagnostic, Level, has_errors};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
 use crate::text::source::display_path;
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub struct Build {
 }
 
 impl Project {
-    pub fn build(&self, diagnostics: &mut Vec<Diagnostic>) -> Build {
+    pub fn build(&self, diagnostics: &mut Diagnostics) -> Build {
         let targets = &self.file.targets;
         let mut paths: Vec<Option<PathBuf>> = Vec::new();
         let mut overrides = Vec::new();
@@ -49,32 +49,32 @@ impl Project {
             let engine = &mut engines[paths.iter().position(|path| *path == self.overrides_of(target)).unwrap_or(0)];
             let (first, first_file, mut read) = (diagnostics.len(), build.files.len(), Vec::new());
             let built = source::units(self, target, program.as_ref(), engine, &mut read, diagnostics);
-            let mut units = built.map_err(|error| diagnostics.push(error)).unwrap_or_default();
+            let mut units = built.map_err(|error| diagnostics.report(error)).unwrap_or_default();
             self.blame(&mut diagnostics[first..], Some(&target.source));
-            if has_errors(diagnostics) {
+            if diagnostics.has_errors() {
                 continue;
             }
             amend::apply(self, target, &mut units, diagnostics);
-            diagnostics.extend(self.faults(&units));
+            diagnostics.report_all(self.faults(&units));
             for keys in target.outputs.iter() {
-                diagnostics.extend(output::add(self, keys, &units, &mut build).err());
-                diagnostics.extend(output::metadata_faults(keys, &units, &self.source));
+                diagnostics.report_err(output::add(self, keys, &units, &mut build));
+                diagnostics.report_all(output::metadata_faults(keys, &units, &self.source));
             }
-            diagnostics.extend(
+            diagnostics.report_all(
                 replaced_source(&build.files[first_file..], &read)
                     .map(|error| error.at(target.source.span(&self.source))),
             );
             if target.source.templates.is_some() || target.outputs.iter().any(|keys| keys.bundle.is_some()) {
-                diagnostics.extend(defined_twice(&units));
+                diagnostics.report_all(defined_twice(&units));
             }
             build.inputs.append(&mut read);
             build
                 .crds
                 .extend(units.into_iter().flat_map(|unit| unit.crds).filter(|crd| names.insert(crd.name().to_owned())));
         }
-        if !has_errors(diagnostics) {
-            diagnostics.extend(engines.into_iter().flat_map(Engine::finish));
-            diagnostics.extend(self.helm_budget(&build.crds));
+        if !diagnostics.has_errors() {
+            diagnostics.report_all(engines.into_iter().flat_map(Engine::finish));
+            diagnostics.report_all(self.helm_budget(&build.crds));
         }
         build
     }
@@ -106,8 +106,8 @@ impl Project {
     }
 
     /// What the API server would make of the project's sample resources.
-    pub fn sample_faults(&self, crds: &[Crd]) -> Vec<Diagnostic> {
-        let mut diagnostics = Vec::new();
+    pub fn sample_faults(&self, crds: &[Crd]) -> Diagnostics {
+        let mut diagnostics = Diagnostics::default();
         for pattern in self.file.samples.iter() {
             let first = diagnostics.len();
             let files = input::expand(&self.root, &[&pattern.value], &mut diagnostics);
@@ -116,9 +116,9 @@ impl Project {
             let resources = server::resources(crds, manifests.iter().map(|(_, manifest)| manifest));
             if resources.checked == 0 && diagnostics.len() == first {
                 let warning = Diagnostic::warning("no resource here is of a kind that the project defines");
-                diagnostics.push(warning.at(pattern.span(&self.source)).help("check their apiVersion and kind"));
+                diagnostics.report(warning.at(pattern.span(&self.source)).help("check their apiVersion and kind"));
             }
-            diagnostics.extend(resources.faults.into_iter().map(|fault| fault.diagnostic));
+            diagnostics.report_all(resources.faults.into_iter().map(|fault| fault.diagnostic));
         }
         diagnostics
     }

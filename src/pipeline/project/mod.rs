@@ -17,7 +17,7 @@ pub use editor::schema_files;
 pub use init::propose;
 
 use crate::crd::Kubernetes;
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::Source;
 use crate::text::yaml::{self, Keys, Spanned};
 use crate::types::compat::Release;
@@ -42,11 +42,11 @@ impl Project {
         start.ancestors().flat_map(|folder| FILE_NAMES.map(|name| folder.join(name))).find(|path| path.is_file())
     }
 
-    pub fn read(path: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Project> {
+    pub fn read(path: &Path, warnings: &mut Diagnostics) -> Result<Project> {
         Project::parse(Source::read(path)?, path.parent().unwrap_or(Path::new("")), warnings)
     }
 
-    pub fn parse(source: Arc<Source>, root: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Project> {
+    pub fn parse(source: Arc<Source>, root: &Path, warnings: &mut Diagnostics) -> Result<Project> {
         let documents = yaml::read(&source, Keys::Names, warnings)?;
         let [document] = &documents[..] else {
             let span = source.span(documents.get(1).map_or(0..0, yaml::Node::range));

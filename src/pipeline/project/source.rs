@@ -11,7 +11,7 @@ use crate::files::manifest::{Manifest, Rewrite};
 use crate::generators::{self, Api, Settings};
 use crate::overrides::Engine;
 use crate::overrides::patch;
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::Source;
 use crate::types::go::{self, Program};
 use crate::types::template::{Resource, ResourceVersion, Templates};
@@ -42,12 +42,12 @@ impl Unit {
     }
 }
 
-pub fn program(project: &Project, target: &Target, diagnostics: &mut Vec<Diagnostic>) -> Option<Program> {
+pub fn program(project: &Project, target: &Target, diagnostics: &mut Diagnostics) -> Option<Program> {
     let source = target.source.go.as_ref()?;
     let tags = source.build_tags.as_ref().map_or_else(|| vec![go::DEFAULT_BUILD_TAG.to_owned()], |tags| tags.to_vec());
-    let mut problems = Vec::new();
+    let mut problems = Diagnostics::default();
     let program = Program::load(&project.root, &source.paths, &tags, &mut problems).for_release(project.release);
-    diagnostics.extend(problems.into_iter().map(|problem| problem.or_at(target.source.span(&project.source))));
+    diagnostics.report_all(problems.into_iter().map(|problem| problem.or_at(target.source.span(&project.source))));
     Some(program)
 }
 
@@ -58,10 +58,9 @@ pub fn units<'a>(
     program: Option<&'a Program>,
     engine: &mut Engine<'a>,
     read: &mut Vec<PathBuf>,
-    diagnostics: &mut Vec<Diagnostic>,
+    diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Unit>> {
     let SourceKeys { go, templates, json_schema, crds } = &target.source.value;
-    let first = diagnostics.len();
     let units = match (go.as_ref().zip(program), templates, json_schema, crds) {
         (Some((_, program)), None, None, None) if program.is_incomplete => Vec::new(),
         (Some((source, program)), None, None, None) => from_go(project, source, program, engine, diagnostics)?,
@@ -75,8 +74,7 @@ pub fn units<'a>(
         }
     };
     read.extend(units.iter().filter_map(|unit| Some(unit.input.as_ref()?.0.path.clone())));
-    let is_explained = crate::text::diagnostic::has_errors(&diagnostics[first..])
-        || program.is_some_and(|program| program.is_incomplete);
+    let is_explained = diagnostics.has_errors() || program.is_some_and(|program| program.is_incomplete);
     if units.iter().all(|unit| unit.crds.is_empty()) && !is_explained {
         return Err(Diagnostic::error("this source gives no CRD").help("check its paths"));
     }
@@ -88,7 +86,7 @@ fn from_go<'a>(
     source: &GoSource,
     program: &'a Program,
     engine: &mut Engine<'a>,
-    diagnostics: &mut Vec<Diagnostic>,
+    diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Unit>> {
     let go = go::Options {
         release: project.release,
@@ -127,12 +125,7 @@ fn edits(crds: Vec<Vec<Crd>>, manifests: Vec<(InputFile, Manifest)>, rewrite: Re
     crds.into_iter().zip(manifests).map(unit).collect()
 }
 
-fn from_crds(
-    project: &Project,
-    patterns: &[String],
-    engine: &mut Engine,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Vec<Unit> {
+fn from_crds(project: &Project, patterns: &[String], engine: &mut Engine, diagnostics: &mut Diagnostics) -> Vec<Unit> {
     let mut manifests = input::load(input::expand(&project.root, patterns, diagnostics), diagnostics);
     manifests.retain(|(_, manifest)| !manifest.crds.is_empty());
     let patched = patch::manifests(&mut manifests, None, engine, diagnostics);
@@ -145,7 +138,7 @@ fn from_templates(
     patterns: &[String],
     engine: &mut Engine,
     read: &mut Vec<PathBuf>,
-    diagnostics: &mut Vec<Diagnostic>,
+    diagnostics: &mut Diagnostics,
 ) -> Vec<Unit> {
     let mut manifests = input::load(input::expand(&project.root, patterns, diagnostics), diagnostics);
     manifests.retain(|(_, manifest)| !super::output::is_marked(&manifest.source));
@@ -159,15 +152,16 @@ fn from_json_schema(
     project: &Project,
     entries: &[JsonSchemaSource],
     engine: &mut Engine,
-    diagnostics: &mut Vec<Diagnostic>,
+    diagnostics: &mut Diagnostics,
 ) -> Vec<Unit> {
     let mut reader = Templates::new(project.kubernetes, &engine.overrides().depths);
     let mut resources: Vec<(Resource, &JsonSchemaSource)> = Vec::new();
     for entry in entries {
         for reference in std::iter::once(&entry.spec).chain(&entry.status) {
             let path = project.root.join(reference.split('#').next().unwrap_or(reference));
-            diagnostics
-                .extend(Source::read(&path).and_then(|source: Arc<Source>| reader.provide(&path, source, true)).err());
+            diagnostics.report_all(
+                Source::read(&path).and_then(|source: Arc<Source>| reader.provide(&path, source, true)).err(),
+            );
         }
         let version = ResourceVersion { name: &entry.version, spec: &entry.spec, status: entry.status.as_deref() };
         match resources.iter_mut().find(|(known, _)| known.group == entry.group && known.kind == *entry.kind) {
@@ -188,12 +182,13 @@ fn from_json_schema(
             }
         }
     }
-    if crate::text::diagnostic::has_errors(diagnostics) {
+    if diagnostics.has_errors() {
         return Vec::new();
     }
-    let placed = |(resource, entry): &(Resource, &JsonSchemaSource)| Crd {
-        places: vec![(String::new(), entry.kind.span(&project.source))],
-        ..resource.template()
+    let placed = |(resource, entry): &(Resource, &JsonSchemaSource)| {
+        let mut crd = resource.template();
+        crd.place("", entry.kind.span(&project.source));
+        crd
     };
     let (templates, beside): (Vec<Crd>, _) =
         (resources.iter().map(placed).collect(), project.root.join(super::FILE_NAMES[0]));
@@ -204,7 +199,7 @@ fn expanded<'a>(
     reader: Templates,
     templates: impl Iterator<Item = (&'a Crd, &'a Path)>,
     engine: &mut Engine,
-    diagnostics: &mut Vec<Diagnostic>,
+    diagnostics: &mut Diagnostics,
 ) -> Vec<Unit> {
     generators::from_templates(reader, templates, engine, diagnostics)
         .into_iter()

@@ -9,14 +9,14 @@ use super::output::is_marked;
 use crate::crd::Crd;
 use crate::files::input::has_manifest_extension;
 use crate::files::manifest::Manifest;
-use crate::text::diagnostic::Diagnostic;
+use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::Source;
 
 impl Build {
     /// The files that we can show we generated: they carry our mark and one of our groups, or they hold one CRD, under the
     /// name that we would give it, that is among the `accepted` and no longer built. A file that
     /// merely looks generated gets a warning.
-    pub fn stale(&self, accepted: &[Crd], warnings: &mut Vec<Diagnostic>) -> Vec<PathBuf> {
+    pub fn stale(&self, accepted: &[Crd], warnings: &mut Diagnostics) -> Vec<PathBuf> {
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let planned: FxHashSet<PathBuf> = self.files.iter().map(|file| file.path()).collect();
         let mut unknown: Vec<PathBuf> =
@@ -31,7 +31,7 @@ impl Build {
         unknown
     }
 
-    fn is_ours(&self, path: &Path, accepted: &[Crd], warnings: &mut Vec<Diagnostic>) -> bool {
+    fn is_ours(&self, path: &Path, accepted: &[Crd], warnings: &mut Diagnostics) -> bool {
         let Ok(source) = Source::read(path) else { return false };
         // Another project may write to the same folder, with the same mark.
         if is_marked(&source) {
@@ -40,7 +40,7 @@ impl Build {
             };
             return self.crds.iter().chain(accepted).any(|crd| names(crd.group()));
         }
-        let Ok(manifest) = Manifest::parse(source, &mut Vec::new()) else { return false };
+        let Ok(manifest) = Manifest::parse(source, &mut Diagnostics::default()) else { return false };
         let ([crd], 0) = (&manifest.crds[..], manifest.resources().count()) else { return false };
         let named = |crds: &[Crd]| crds.iter().any(|known| known.name() == crd.name());
         if Path::new(&crd.file_name()).file_stem() != path.file_stem() || named(&self.crds) {
@@ -49,7 +49,7 @@ impl Build {
         if !named(accepted) && self.crds.iter().any(|built| built.group() == crd.group()) {
             let warning =
                 Diagnostic::warning(format!("{} looks stale: no target builds {}", manifest.source.name, crd.name()));
-            warnings.push(warning.help("nothing shows that crdforge wrote it, so delete it yourself, or move it"));
+            warnings.report(warning.help("nothing shows that crdforge wrote it, so delete it yourself, or move it"));
         }
         named(accepted)
     }

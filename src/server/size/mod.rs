@@ -119,14 +119,14 @@ impl Size {
     pub fn of(crd: &Crd, written: Option<&Node>, budget: &Budget) -> Size {
         let mut scale = Scale::default();
         let schemas: Vec<Weight> = crd.schemas.iter().flatten().map(|schema| scale.weigh(schema)).collect();
-        let around = json_bytes(&crd.document.to_data()) - schemas.len() as u64 * json_bytes(&Data::Null);
+        let around = json_bytes(&crd.document().to_data()) - schemas.len() as u64 * json_bytes(&Data::Null);
         let all: Weight = schemas.iter().copied().sum();
         let weight = Weight { bytes: written.map_or(around + all.bytes, |node| json_bytes(&node.to_data())), ..all };
         let is_stored_once = schemas.windows(2).all(|pair| pair[0].bytes == pair[1].bytes)
             && crd.schemas.windows(2).all(|pair| pair[0] == pair[1]);
         let copies = if is_stored_once { schemas.len().max(1) as u64 } else { 1 };
 
-        let apply = (!budget.server_side_apply).then(|| annotation_bytes(&crd.document["metadata"], weight.bytes));
+        let apply = (!budget.server_side_apply).then(|| annotation_bytes(&crd.document()["metadata"], weight.bytes));
         let own = budget.crds.get(crd.name()).copied().or(budget.per_crd);
         let usages = [
             apply.map(|bytes| Usage { limit: Limit::Apply, bytes, max: ANNOTATION_BYTES }),

@@ -286,6 +286,7 @@ impl<'a> Quick<'a> {
 
 #[cfg(test)]
 mod tests {
+    use crate::text::diagnostic::Diagnostics;
     use crate::text::source::Source;
     use crate::text::yaml::{Keys, read::read_fully};
 
@@ -310,9 +311,10 @@ mod tests {
             }
             let text = characters.concat();
             let Some(quick) = super::read(&text).filter(|_| round == 0 || text != SAMPLE) else { continue };
-            let mut warnings = Vec::new();
+            let mut warnings = Diagnostics::default();
             let full = read_fully(&Source::new("", text.clone()), Keys::Kubernetes, &mut warnings);
-            let [quick, full] = [(Ok(quick), Vec::new()), (full, warnings)].map(|outcome| format!("{outcome:#?}"));
+            let [quick, full] =
+                [(Ok(quick), Diagnostics::default()), (full, warnings)].map(|outcome| format!("{outcome:#?}"));
             assert!(quick == full, "{text}{}", similar::TextDiff::from_lines(&quick, &full).unified_diff());
             agreed += 1;
         }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::node::{Entry, Kind, Node};
 use super::resolve::{Plain, resolve};
 use crate::text::data::Text;
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::limits;
 use crate::text::source::Source;
 
@@ -23,11 +23,11 @@ pub enum Keys {
 }
 
 /// Reads every document that is not empty.
-pub fn read(source: &Arc<Source>, keys: Keys, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Node>> {
+pub fn read(source: &Arc<Source>, keys: Keys, warnings: &mut Diagnostics) -> Result<Vec<Node>> {
     super::quick::read(&source.text).map_or_else(|| read_fully(source, keys, warnings), Ok)
 }
 
-pub(super) fn read_fully(source: &Arc<Source>, keys: Keys, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Node>> {
+pub(super) fn read_fully(source: &Arc<Source>, keys: Keys, warnings: &mut Diagnostics) -> Result<Vec<Node>> {
     let options = granit_parser::options! {
         block_scalar_eof_without_line_feed: true,
         disallow_directives: true,
@@ -65,7 +65,7 @@ struct Reader<'a> {
     expanded: usize,
     /// The entries of all open maps, so that each map is allocated once, at its final size.
     pending_entries: Vec<Entry>,
-    warnings: &'a mut Vec<Diagnostic>,
+    warnings: &'a mut Diagnostics,
 }
 
 impl<'a> Reader<'a> {
@@ -267,7 +267,7 @@ impl<'a> Reader<'a> {
         if key != written {
             let warning = Diagnostic::warning(format!("Kubernetes reads the key `{written}` as `{key}`"));
             self.warnings
-                .push(warning.at(self.source.span(range)).help(format!("write \"{written}\" to keep the name")));
+                .report(warning.at(self.source.span(range)).help(format!("write \"{written}\" to keep the name")));
         }
         Ok(Some(key))
     }
@@ -299,7 +299,7 @@ impl<'a> Reader<'a> {
                     .at(self.source.span(entry.key_range()))
                     .related(self.source.span(earlier.key_range()), "this one is discarded")
                     .help("remove one, or check whether indentation was lost");
-                self.warnings.push(warning);
+                self.warnings.report(warning);
             }
             *earlier = entry;
         }

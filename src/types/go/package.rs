@@ -13,7 +13,7 @@ use super::modules::Modules;
 use super::scan::scan;
 use super::syntax::{File, Piece, TypeSpec};
 use crate::text::data::Text;
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::{Source, Span};
 use crate::types::compat::Release;
 use crate::types::marker::{self, Marker, Target};
@@ -159,8 +159,8 @@ impl Package {
     }
 
     /// Warnings for kubebuilder markers that stand where nothing reads them.
-    pub fn stray_markers(&self, release: Release) -> Vec<Diagnostic> {
-        let mut warnings = Vec::new();
+    pub fn stray_markers(&self, release: Release) -> Diagnostics {
+        let mut warnings = Diagnostics::default();
         for file in self.files.iter().filter(|_| self.is_own) {
             let free = file.free_comments.iter().map(|group| (group, true));
             for (group, is_read) in free.chain(file.unread_comments.iter().map(|group| (group, false))) {
@@ -168,7 +168,7 @@ impl Package {
                     let text = file.text(line);
                     if !(is_read && marker::is_known(text, Target::Package, release)) {
                         let target = is_read.then_some(Target::Package);
-                        warnings.extend(
+                        warnings.report_all(
                             marker::explain_unknown(text, target, release).map(|warning| warning.at(file.span(line))),
                         );
                     }
@@ -179,7 +179,7 @@ impl Package {
                 let text = file.text(line);
                 if marker::is_known(text, Target::Package, release) && !marker::is_known(text, Target::Field, release) {
                     let warning = marker::explain_unknown(text, Some(Target::Type), release);
-                    warnings.extend(warning.map(|warning| warning.at(file.span(line))));
+                    warnings.report_all(warning.map(|warning| warning.at(file.span(line))));
                 }
             }
         }

@@ -15,7 +15,7 @@ use super::scan::scan;
 use super::syntax::{File, Form, Import, Piece};
 use super::{known, standard};
 use crate::text::data::Text;
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::limits;
 use crate::text::source::{Source, Span, display_path};
 use crate::types::compat::{Release, Switch};
@@ -90,7 +90,7 @@ struct Wanted {
 
 impl Program {
     /// Relative patterns start at `base`. Whatever fails is reported and left out.
-    pub fn load(base: &Path, patterns: &[String], tags: &[String], diagnostics: &mut Vec<Diagnostic>) -> Program {
+    pub fn load(base: &Path, patterns: &[String], tags: &[String], diagnostics: &mut Diagnostics) -> Program {
         let earlier = diagnostics.len();
         // Not the host's, so that a laptop and CI give the same bytes.
         let system = setting("GOOS").unwrap_or_else(|| "linux".to_owned());
@@ -98,7 +98,7 @@ impl Program {
         let mut finder =
             Finder { base: clean(&std::path::absolute(base.join(".")).unwrap_or_default()), ..Finder::default() };
         for pattern in patterns.iter().map(String::as_str).chain(patterns.is_empty().then_some(".")) {
-            diagnostics.extend(finder.add(pattern).err());
+            diagnostics.report_all(finder.add(pattern).err());
         }
         let load = |wanted: Wanted| {
             let Wanted { listing, import_path, modules, is_own, only, named, batch } = wanted;
@@ -111,7 +111,7 @@ impl Program {
         };
         let mut roots = Vec::new();
         for (root, errors) in finder.wanted.into_par_iter().map(load).collect::<Vec<_>>() {
-            diagnostics.extend(errors);
+            diagnostics.report_all(errors);
             roots.extend(Some(root).filter(|root| !root.package.files.is_empty()));
         }
         let by_import_path =

@@ -22,10 +22,10 @@ const INT_OR_STRING: &str = "k8s.io/apimachinery/pkg/util/intstr.IntOrString";
 pub struct Sighting {
     pub path: SchemaPath,
     pub span: Option<Span>,
-    pub verdict: Verdict,
+    pub verdict: Recognition,
 }
 
-pub enum Verdict {
+pub enum Recognition {
     /// An anchor. If it is inlined, `beside` has the properties that are not its own.
     Found { name: Text, beside: Vec<Text> },
     /// Left without a name, as it could be any of these.
@@ -107,7 +107,7 @@ impl Walk<'_> {
         self.path.0.pop();
     }
 
-    fn report(&mut self, node: &Schema, verdict: Verdict) {
+    fn report(&mut self, node: &Schema, verdict: Recognition) {
         self.sightings.push(Sighting { path: self.path.clone(), span: node.origin.span(), verdict });
     }
 
@@ -116,7 +116,7 @@ impl Walk<'_> {
         for (claim, names) in &identity.claims {
             let beside = node.properties.keys().filter(|name| is_inlined && !names.contains(name)).cloned().collect();
             let name = claim.upstream.origin.type_name().unwrap_or_default().into();
-            self.report(node, Verdict::Found { name, beside });
+            self.report(node, Recognition::Found { name, beside });
         }
     }
 
@@ -132,7 +132,7 @@ impl Walk<'_> {
         };
         let identity = Identity::of(node, Claim { upstream, is_certain: true }, false);
         if identity.claims[0].1.is_empty() && !resembles(node, upstream) {
-            self.report(node, Verdict::Misfit(pin));
+            self.report(node, Recognition::Misfit(pin));
             return Identity::default();
         }
         self.report_found(node, &identity);
@@ -156,7 +156,7 @@ impl Walk<'_> {
                     claims.push((Claim { upstream: fit.upstream, is_certain: fit.is_beyond_doubt() }, fit.shared));
                 }
                 Judgement::Unsure(names) if claims.is_empty() => {
-                    self.report(node, Verdict::Unsure(names));
+                    self.report(node, Recognition::Unsure(names));
                     break;
                 }
                 _ => break,

@@ -13,7 +13,7 @@ use crate::crd::Kubernetes;
 use crate::crd::OBJECT_META;
 use crate::crd::schema::{Additional, Schema, Type};
 use crate::text::data::Text;
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::{Source, Span};
 use crate::text::yaml::{self, Keys};
 use crate::types::lower::{Conflicts, Depths, Lowerer};
@@ -32,7 +32,7 @@ pub struct Templates<'a> {
     /// By file and JSON pointer.
     ids: FxHashMap<(PathBuf, String), TypeId>,
     pending: Vec<(TypeId, Schema, Arc<Definitions>)>,
-    pub diagnostics: Vec<Diagnostic>,
+    pub diagnostics: Diagnostics,
 }
 
 /// A file that references can point into.
@@ -54,7 +54,7 @@ impl<'a> Templates<'a> {
             files: FxHashMap::default(),
             ids: FxHashMap::default(),
             pending: Vec::new(),
-            diagnostics: Vec::new(),
+            diagnostics: Diagnostics::default(),
         }
     }
 
@@ -85,7 +85,7 @@ impl<'a> Templates<'a> {
     /// `template`, which stands in the file at `path`, with every reference spelled out.
     pub fn expand(&mut self, template: &Crd, path: &Path) -> Result<Crd> {
         let mut crd = template.clone();
-        if let Some(document) = crd.document.as_object_mut() {
+        if let Some(document) = crd.document_mut().as_object_mut() {
             document.retain(|key, _| !DEFINITION_KEYS.contains(&key.as_str()));
         }
         for slot in crd.schemas.iter_mut().flatten() {
@@ -131,7 +131,7 @@ impl<'a> Templates<'a> {
             let span = schema.origin.span().map(|span| narrowed(span, reference.as_str().unwrap_or("$ref")));
             match self.resolve(reference, path) {
                 Ok(id) => parts.push(Node::named(id)),
-                Err(error) => self.diagnostics.push(error.or_at(span)),
+                Err(error) => self.diagnostics.report(error.or_at(span)),
             }
         }
         let (inlined, checks) =

@@ -62,9 +62,9 @@ fn merge(lines: &mut Vec<Line>, texts: Vec<String>, minor: u8) {
 
 /// Every exported type that has a schema, and the types that those need.
 fn lines_by_type(module: &Path, packages: &[String]) -> BTreeMap<String, Vec<String>> {
-    let mut problems = Vec::new();
+    let mut problems = crate::text::diagnostic::Diagnostics::default();
     let program = Program::load(module, packages, &[DEFAULT_BUILD_TAG.to_owned()], &mut problems);
-    assert_eq!(problems, []);
+    assert_eq!(*problems, []);
     let release = Release::DEFAULT;
     let options = Options { release, ignore_unexported_fields: false, allow_floats: false, embedded_object_meta: true };
     let mut types = Types::new(&program, options);

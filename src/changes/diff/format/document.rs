@@ -76,7 +76,7 @@ fn text(crd: Option<&Crd>, knows: Knows) -> String {
 }
 
 fn tidied(crd: &Crd) -> Crd {
-    Crd { document: canonical::document(crd), schemas: crd.schemas.clone(), places: Vec::new() }
+    Crd::new(canonical::document(crd), crd.schemas.clone())
 }
 
 fn coloured(diff: &str) -> String {

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::{DEFAULT_OVERRIDES, FILE_NAMES, Project, editor};
 use crate::crd::Kubernetes;
 use crate::files::plan::{self, OutputFile, State};
-use crate::text::diagnostic::{Diagnostic, has_errors};
+use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::Source;
 use crate::types::compat::{Release, v};
 use recipes::Recipe;
@@ -151,7 +151,7 @@ fn candidates<'a>(folder: &'a Folder, survey: &Survey, recipes: &'a [Recipe]) ->
 
 /// The target, if it gives what is on disk once the CRDs that are not there are excluded.
 fn exact(root: &Path, mut target: Value, project: &dyn Fn(Value) -> Value) -> Option<Value> {
-    let mut diagnostics = Vec::new();
+    let mut diagnostics = Diagnostics::default();
     let build = Project::parse(Source::new(FILE_NAMES[0], text(&project(target.clone()))), root, &mut diagnostics)
         .ok()?
         .build(&mut diagnostics);
@@ -159,7 +159,7 @@ fn exact(root: &Path, mut target: Value, project: &dyn Fn(Value) -> Value) -> Op
     let is_from_go =
         build.crds.iter().flat_map(|crd| crd.schemas.iter().flatten()).any(|schema| schema.origin.named.is_some());
     let has = |wanted: fn(&State) -> bool| plan.iter().any(|pending| wanted(&pending.state));
-    if has_errors(&diagnostics)
+    if diagnostics.has_errors()
         || !is_from_go
         || has(|state| matches!(state, State::Changed(_)))
         || !has(|state| matches!(state, State::Current))

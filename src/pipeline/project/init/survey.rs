@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::crd::KIND;
-use crate::crd::STAMP;
+use crate::crd::{STAMP, Section};
 use crate::files::input::has_manifest_extension;
 use crate::files::manifest::Manifest;
 use crate::pipeline::project::DEFAULT_OVERRIDES;
+use crate::text::diagnostic::Diagnostics;
 use crate::text::source::Source;
 use crate::types::compat::Release;
 
@@ -69,9 +70,8 @@ impl Survey {
                         });
                     for crd in &manifest.crds {
                         folder.groups.insert(crd.group().to_owned());
-                        let stamp = crd.document["metadata"]["annotations"][STAMP]
-                            .as_str()
-                            .and_then(|stamp| Release::parse(stamp).ok());
+                        let stamp =
+                            crd.metadata(Section::Annotations, STAMP).and_then(|stamp| Release::parse(stamp).ok());
                         folder.stamp = folder.stamp.or(stamp);
                     }
                 }
@@ -118,7 +118,7 @@ fn examine(path: &Path) -> Option<Found> {
             source.text.lines().filter_map(|line| line.strip_prefix("//")?.trim().strip_prefix("+groupName="));
         return markers.next().map(|group| Found::Group(group.trim_matches('"').to_owned()));
     }
-    let manifest = source.text.contains(KIND).then(|| Manifest::parse(source, &mut Vec::new()).ok())??;
+    let manifest = source.text.contains(KIND).then(|| Manifest::parse(source, &mut Diagnostics::default()).ok())??;
     // Kustomize's patches look like CRDs, but have no schemas.
     let is_whole = |crd: &crate::crd::Crd| crd.schemas.iter().any(Option::is_some) && !crd.plural().is_empty();
     (!manifest.crds.is_empty() && manifest.crds.iter().all(is_whole)).then_some(Found::Crds(manifest))

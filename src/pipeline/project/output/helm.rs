@@ -17,7 +17,7 @@ pub fn template(crd: &Crd, keys: &OutputKeys) -> String {
         [("labels", &keys.labels, &keys.labels_from), ("annotations", &keys.annotations, &keys.annotations_from)];
     for (section, entries, from) in sections {
         let mut stand_in = |key: &str, value: &str| {
-            json_patch::merge(&mut crd.document, &json!({ "metadata": { section: { key: value } } }))
+            json_patch::merge(crd.document_mut(), &json!({ "metadata": { section: { key: value } } }))
         };
         for (key, value) in entries.0.iter().filter(|(_, value)| value.contains("{{")) {
             let word = format!("crdforge-directive-{}-", replacements.len());

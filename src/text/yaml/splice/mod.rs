@@ -15,6 +15,7 @@ use super::node::{Kind, Node};
 use super::read::{Keys, read};
 use super::style::Style;
 use crate::text::data::Data;
+use crate::text::diagnostic::Diagnostics;
 use crate::text::source::Source;
 
 /// `node` was understood as `before`, and must come to mean `after`. Whatever the node holds that
@@ -68,7 +69,7 @@ pub fn splice(text: &str, documents: &[Node], changes: &[Change]) -> Option<Stri
 
 fn mended(mut text: String, goals: &[Goal]) -> Option<String> {
     for _ in 0..=MENDING_PASSES {
-        let documents = read(&Source::new("", &text), Keys::Kubernetes, &mut Vec::new()).ok()?;
+        let documents = read(&Source::new("", &text), Keys::Kubernetes, &mut Diagnostics::default()).ok()?;
         if documents.len() != goals.len() {
             return None;
         }

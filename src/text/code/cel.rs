@@ -1,0 +1,3 @@
+//! The codes for CEL rules.
+
+codes! {}

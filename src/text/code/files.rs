@@ -1,0 +1,3 @@
+//! The codes for reading YAML, manifests and revisions.
+
+codes! {}

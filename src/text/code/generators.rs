@@ -1,0 +1,3 @@
+//! The codes for controller-gen's generators.
+
+codes! {}

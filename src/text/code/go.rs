@@ -1,0 +1,3 @@
+//! The codes for Go source, its modules and its markers.
+
+codes! {}

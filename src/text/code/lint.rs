@@ -1,0 +1,3 @@
+//! The codes for CRDs that install but misbehave.
+
+codes! {}

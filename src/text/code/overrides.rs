@@ -1,0 +1,3 @@
+//! The codes for the overrides.
+
+codes! {}

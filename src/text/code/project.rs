@@ -1,0 +1,3 @@
+//! The codes for projects and their outputs.
+
+codes! {}

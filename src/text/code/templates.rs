@@ -1,0 +1,3 @@
+//! The codes for templates, JSON Schema and feature gates.
+
+codes! {}
