@@ -146,6 +146,11 @@ impl Crd {
         json_patch::merge(&mut self.document, &serde_json::json!({ "metadata": { section.key(): { key: value } } }));
     }
 
+    #[allow(dead_code)]
+    pub fn set_preserve_unknown_fields(&mut self, preserve: bool) {
+        self.document["spec"]["preserveUnknownFields"] = preserve.into();
+    }
+
     /// As controller-gen names it.
     pub fn file_name(&self) -> String {
         format!("{}_{}.yaml", self.group(), self.plural())

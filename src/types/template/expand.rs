@@ -29,6 +29,8 @@ pub struct Templates<'a> {
     catalogue: Catalogue,
     lowerer: Lowerer<'a>,
     files: FxHashMap<PathBuf, Arc<Definitions>>,
+    /// The files that a reference led to, as opposed to those that the caller provided.
+    files_read: Vec<PathBuf>,
     /// By file and JSON pointer.
     ids: FxHashMap<(PathBuf, String), TypeId>,
     pending: Vec<(TypeId, Schema, Arc<Definitions>)>,
@@ -52,6 +54,7 @@ impl<'a> Templates<'a> {
             catalogue: Catalogue::new(kubernetes),
             lowerer: Lowerer::new(Conflicts::UseWins, depths),
             files: FxHashMap::default(),
+            files_read: Vec::new(),
             ids: FxHashMap::default(),
             pending: Vec::new(),
             diagnostics: Diagnostics::default(),
@@ -70,14 +73,19 @@ impl<'a> Templates<'a> {
         Ok(())
     }
 
+    /// The files that were read because a `$ref` names them. Those given to `provide` are not among them.
+    #[allow(dead_code)]
+    pub fn files_read(&self) -> &[PathBuf] {
+        &self.files_read
+    }
+
     fn file(&mut self, path: &Path) -> Result<Arc<Definitions>> {
         let key = identity(path);
         if !self.files.contains_key(&key) {
-            self.provide(
-                path,
-                Source::read(path).map_err(|error| error.help("a path in $ref starts at the file that holds it"))?,
-                false,
-            )?;
+            let source =
+                Source::read(path).map_err(|error| error.help("a path in $ref starts at the file that holds it"))?;
+            self.files_read.push(path.to_owned());
+            self.provide(path, source, false)?;
         }
         Ok(Arc::clone(&self.files[&key]))
     }
