@@ -96,6 +96,14 @@ impl Diagnostic {
         self
     }
 
+    /// A help of several lines. A line break within one of `lines` is a user's, and is spelled out.
+    #[allow(dead_code)]
+    pub fn help_lines(mut self, lines: impl IntoIterator<Item = impl AsRef<str>>) -> Diagnostic {
+        let lines: Vec<String> = lines.into_iter().map(|line| printable(line.as_ref())).collect();
+        self.help = Some(lines.join("\n"));
+        self
+    }
+
     pub fn with_level(mut self, level: Level) -> Diagnostic {
         self.level = level;
         self
