@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::package::Declaration;
-use super::program::{Program, Resolved};
+use super::program::Program;
+use super::resolve::Resolved;
 use super::syntax::{Expression, Form, Marshaler};
 use crate::text::limits;
 
