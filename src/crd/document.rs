@@ -4,21 +4,23 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{API_VERSION, KIND, SCHEMA_KEY, Version};
-use crate::crd::schema::Schema;
+use super::schema::Schema;
+use super::{SCHEMA_KEY, Version};
 use crate::text::data::{Data, ToData};
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::text::source::{Source, Span};
-use crate::text::yaml::{Kind, Node};
+use crate::text::source::Span;
 
+/// This file has its readers, and edit.rs its setters.
 #[derive(Clone, Debug)]
 pub struct Crd {
     /// Everything but the schemas. Where a version has one, `schema.openAPIV3Schema` is null here.
-    document: Value,
+    pub(super) document: Value,
     /// One for each entry of `spec.versions`.
     pub schemas: Vec<Option<Arc<Schema>>>,
     /// The place of each part of `document` by JSON pointer. The empty pointer is the whole CRD.
-    places: Vec<(String, Span)>,
+    pub(super) places: Vec<(String, Span)>,
+    /// The name that it had before an override gave it another plural.
+    pub(super) former_name: Option<String>,
+    is_edit: bool,
 }
 
 /// One of the two maps of strings in `metadata`.
@@ -40,7 +42,7 @@ impl Section {
 impl Crd {
     /// `schemas` lines up with the entries of `spec.versions`.
     pub fn new(document: Value, schemas: Vec<Option<Arc<Schema>>>) -> Crd {
-        Crd { document, schemas, places: Vec::new() }
+        Crd { document, schemas, places: Vec::new(), former_name: None, is_edit: false }
     }
 
     /// Records where a part of the document comes from. The empty pointer is the whole CRD.
@@ -62,45 +64,14 @@ impl Crd {
         &mut self.document
     }
 
-    pub fn is_crd(node: &Node) -> bool {
-        node.get("kind").and_then(Node::as_str) == Some(KIND)
+    /// A copy to change and then write back into the manifest that this CRD was read from.
+    pub fn to_edit(&self) -> Crd {
+        Crd { is_edit: true, ..self.clone() }
     }
 
-    pub fn read(node: &Node, source: &Arc<Source>, warnings: &mut Diagnostics) -> Result<Crd> {
-        let api_version = node.get("apiVersion");
-        let problem = match api_version.and_then(Node::as_str) {
-            Some(API_VERSION) => None,
-            Some("apiextensions.k8s.io/v1beta1") => {
-                Some("this is a v1beta1 CRD, which Kubernetes stopped serving in 1.22")
-            }
-            _ => Some("this CRD has a missing or unknown apiVersion"),
-        };
-        if let Some(problem) = problem {
-            let span = source.span(api_version.unwrap_or(node).range());
-            return Err(Diagnostic::error(problem).at(span).help(format!("convert it to {API_VERSION}")));
-        }
-        let mut crd = Crd::split(node, |schema| Schema::read(schema, source, warnings));
-        let whole = node.get("metadata").and_then(|metadata| metadata.get("name")).unwrap_or(node);
-        crd.places.push((String::new(), source.span(whole.range())));
-        record_places(node, source, &mut String::new(), &mut crd.places);
-        Ok(crd)
-    }
-
-    pub fn from_value(value: &Value) -> Crd {
-        Crd::split(&Node::from_value(value), |schema| Schema::from_value(&schema.to_value()))
-    }
-
-    fn split(node: &Node, mut read: impl FnMut(&Node) -> Option<Schema>) -> Crd {
-        let nodes = Crd::schema_nodes(node);
-        let schemas = nodes.iter().map(|schema| schema.and_then(&mut read).map(Arc::new)).collect();
-        Crd { document: without(node, &nodes), schemas, places: Vec::new() }
-    }
-
-    /// The `openAPIV3Schema` of each entry of `spec.versions`.
-    pub fn schema_nodes(node: &Node) -> Vec<Option<&Node>> {
-        let versions = node.get("spec").and_then(|spec| spec.get("versions")).map_or(&[][..], Node::items);
-        let is_map = |schema: &&Node| matches!(schema.kind, Kind::Map(_));
-        versions.iter().map(|version| version.get("schema")?.get(SCHEMA_KEY).filter(is_map)).collect()
+    /// Whether it goes back into somebody's manifest, as opposed to a file that is generated whole.
+    pub fn is_edit(&self) -> bool {
+        self.is_edit
     }
 
     fn text_at(&self, pointer: &str) -> &str {
@@ -109,6 +80,11 @@ impl Crd {
 
     pub fn name(&self) -> &str {
         self.document["metadata"]["name"].as_str().unwrap_or_default()
+    }
+
+    /// The name that its source gives it, which is the one that the overrides know it by.
+    pub fn name_in_source(&self) -> &str {
+        self.former_name.as_deref().unwrap_or(self.name())
     }
 
     pub fn group(&self) -> &str {
@@ -142,37 +118,19 @@ impl Crd {
         self.document["metadata"][section.key()][key].as_str()
     }
 
-    pub fn set_metadata(&mut self, section: Section, key: &str, value: &str) {
-        json_patch::merge(&mut self.document, &serde_json::json!({ "metadata": { section.key(): { key: value } } }));
-    }
-
-    #[allow(dead_code)]
-    pub fn set_preserve_unknown_fields(&mut self, preserve: bool) {
-        self.document["spec"]["preserveUnknownFields"] = preserve.into();
-    }
-
     /// As controller-gen names it.
     pub fn file_name(&self) -> String {
         format!("{}_{}.yaml", self.group(), self.plural())
     }
 
     pub fn versions(&self) -> impl Iterator<Item = Version<'_>> {
-        let entries = self.document["spec"]["versions"].as_array().into_iter().flatten();
-        entries.zip(&self.schemas).map(|(entry, schema)| Version {
-            name: entry["name"].as_str().unwrap_or_default(),
-            entry,
-            schema: schema.as_ref(),
-        })
+        (0..self.schemas.len()).map(|index| self.version(index))
     }
 
-    pub fn set_schema(&mut self, version: usize, schema: Arc<Schema>) {
-        let Some(Value::Object(entry)) = self.document.pointer_mut(&format!("/spec/versions/{version}")) else {
-            return;
-        };
-        if entry.get("schema").and_then(|holder| holder.get(SCHEMA_KEY)) != Some(&Value::Null) {
-            entry.insert("schema".to_owned(), serde_json::json!({ SCHEMA_KEY: null }));
-        }
-        self.schemas[version] = Some(schema);
+    /// The entry of `spec.versions` at this index.
+    pub fn version(&self, index: usize) -> Version<'_> {
+        let entry = &self.document["spec"]["versions"][index];
+        Version { name: entry["name"].as_str().unwrap_or_default(), entry, schema: self.schemas[index].as_ref() }
     }
 
     /// The place of a part of the document, or else of the nearest part around it.
@@ -191,19 +149,13 @@ impl Crd {
 }
 
 impl ToData for Crd {
+    /// The document, with each schema in the place of its null.
     fn to_data(&self) -> Data<'_> {
-        fn step<'a, 'b>(data: &'b mut Data<'a>, key: &str) -> Option<&'b mut Data<'a>> {
-            let Data::Map(entries) = data else { return None };
-            let (_, inner) = entries.iter_mut().find(|(name, _)| *name == key)?;
-            *inner = std::mem::replace(inner, Data::Null).open();
-            Some(inner)
-        }
         let mut data = self.document.to_data();
-        if let Some(Data::List(versions)) = step(&mut data, "spec").and_then(|spec| step(spec, "versions")) {
+        if let Some(Data::List(versions)) = open_at(&mut data, &["spec", "versions"]) {
             for (version, schema) in versions.iter_mut().zip(&self.schemas) {
-                *version = std::mem::replace(version, Data::Null).open();
-                if let (Some(slot), Some(schema)) =
-                    (step(version, "schema").and_then(|holder| step(holder, SCHEMA_KEY)), schema)
+                if let Some(slot) = open_at(version, &["schema", SCHEMA_KEY])
+                    && let Some(schema) = schema
                 {
                     *slot = Data::Lazy(&**schema);
                 }
@@ -213,31 +165,11 @@ impl ToData for Crd {
     }
 }
 
-fn without(node: &Node, schemas: &[Option<&Node>]) -> Value {
-    match &node.kind {
-        _ if schemas.iter().flatten().any(|schema| std::ptr::eq(*schema, node)) => Value::Null,
-        Kind::List(items) => items.iter().map(|item| without(item, schemas)).collect(),
-        Kind::Map(entries) => {
-            entries.iter().map(|entry| (entry.key.as_str(), without(&entry.value, schemas))).collect()
-        }
-        _ => node.to_value(),
-    }
-}
-
-fn record_places(node: &Node, source: &Arc<Source>, pointer: &mut String, places: &mut Vec<(String, Span)>) {
-    let keyed = node
-        .entries()
-        .iter()
-        .map(|entry| (entry.key.replace('~', "~0").replace('/', "~1"), entry.key_range(), &entry.value));
-    let indexed = node.items().iter().enumerate().map(|(index, item)| (index.to_string(), item.range(), item));
-    let length = pointer.len();
-    for (token, range, child) in keyed.chain(indexed) {
-        pointer.push('/');
-        pointer.push_str(&token);
-        places.push((pointer.clone(), source.span(range)));
-        if token != SCHEMA_KEY && token != "managedFields" {
-            record_places(child, source, pointer, places);
-        }
-        pointer.truncate(length);
-    }
+/// The data at a path of keys, unfolded all along that path so that it can be changed.
+fn open_at<'a, 'b>(data: &'b mut Data<'a>, keys: &[&str]) -> Option<&'b mut Data<'a>> {
+    *data = std::mem::replace(data, Data::Null).open();
+    let [key, rest @ ..] = keys else { return Some(data) };
+    let Data::Map(entries) = data else { return None };
+    let (_, inner) = entries.iter_mut().find(|(name, _)| name == key)?;
+    open_at(inner, rest)
 }

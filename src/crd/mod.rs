@@ -2,12 +2,15 @@
 
 pub mod canonical;
 mod document;
+mod edit;
 mod kubernetes;
 mod names;
+mod read;
 pub mod schema;
 mod version;
 
 pub use document::{Crd, Section};
+pub use edit::{Column, NameList, Scale};
 pub use kubernetes::{Kubernetes, MODULES};
 pub use names::{API_VERSION, KIND, OBJECT_META, SCHEMA_KEY, STAMP};
 pub use version::Version;

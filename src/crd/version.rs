@@ -13,7 +13,7 @@ pub struct Version<'a> {
     pub schema: Option<&'a Arc<Schema>>,
 }
 
-impl Version<'_> {
+impl<'a> Version<'a> {
     pub fn is_served(&self) -> bool {
         self.entry["served"] == true
     }
@@ -24,5 +24,14 @@ impl Version<'_> {
 
     pub fn has_status_subresource(&self) -> bool {
         self.entry["subresources"]["status"].is_object()
+    }
+
+    pub fn label_selector_path(&self) -> Option<&'a str> {
+        self.entry["subresources"]["scale"]["labelSelectorPath"].as_str()
+    }
+
+    pub fn selectable_paths(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let fields = self.entry["selectableFields"].as_array().into_iter().flatten();
+        fields.filter_map(|field| field["jsonPath"].as_str())
     }
 }

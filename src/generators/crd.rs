@@ -1,12 +1,13 @@
 //! The `crd` generator: a whole manifest for each kind.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::kinds::{Api, Kind};
 use super::plural::plural;
-use crate::crd::{self, Crd, STAMP};
+use crate::crd::{self, Crd};
 use crate::text::diagnostic::Diagnostic;
 use crate::types::compat::{Release, Switch};
+use crate::types::marker::Target;
 
 impl Api<'_, '_> {
     pub fn crds(&mut self) -> Vec<Crd> {
@@ -32,75 +33,63 @@ impl Api<'_, '_> {
             );
         }
         let mut versions = self.versions(kind);
-        let markers: Vec<_> = versions.iter().map(|(_, declaration)| self.types.markers_of(declaration)).collect();
-        let entries: Vec<Value> =
-            versions.iter().map(|(name, _)| json!({ "name": name, "served": true, "storage": false })).collect();
-        let mut document = json!({
-            "apiVersion": crd::API_VERSION,
-            "kind": crd::KIND,
-            "metadata": {},
-            "spec": {
-                "group": kind.group,
-                "names": { "kind": name, "listKind": format!("{name}List"), "plural": plural(name, self.settings.go.release), "singular": name.to_lowercase() },
-                "scope": "Namespaced",
-                "versions": entries,
-            },
-        });
-        for (version, marker) in markers
-            .iter()
-            .enumerate()
-            .flat_map(|(version, markers)| markers.iter().map(move |marker| (version, marker)))
-        {
-            self.keep(marker.apply_to_crd(&mut document, version));
-        }
-        let mut entries = document["spec"]["versions"].take().as_array_mut().map(std::mem::take).unwrap_or_default();
-        for skipped in
-            (0..markers.len()).rev().filter(|at| markers[*at].iter().any(|marker| marker.is("kubebuilder:skipversion")))
-        {
-            entries.remove(skipped);
-            versions.remove(skipped);
-        }
-        let fault =
-            |problem: &str, help: &str| Diagnostic::error(format!("{name} {problem}")).at(span.clone()).help(help);
-        match entries.as_mut_slice() {
-            [only] => only["storage"] = json!(true),
-            several if !several.is_empty() && several.iter().all(|entry| entry["storage"] != true) => {
-                self.diagnostics
-                    .report(fault("has no storage version", "mark one version with +kubebuilder:storageversion"));
+        let release = self.settings.go.release;
+        let mut crd = Crd::of_kind(&kind.group, name, &plural(name, release));
+        let mut skipped = Vec::new();
+        for (version_name, declaration) in &versions {
+            let version = crd.add_version(version_name);
+            crd.place(format!("/spec/versions/{version}"), declaration.span());
+            let markers = self.types.markers_of(declaration);
+            // The markers of a skipped version still name the resource and set its scope.
+            for marker in &markers {
+                self.diagnostics.report_err(marker.apply_to_crd(&mut crd, version, Target::Type));
             }
+            if markers.iter().any(|marker| marker.is("kubebuilder:skipversion")) {
+                skipped.push(version);
+            }
+        }
+        for version in skipped.into_iter().rev() {
+            crd.remove_version(version);
+            versions.remove(version);
+        }
+        match versions.len() {
+            0 => crd = husk(),
+            1 => crd.set_storage_version(0),
             _ => {}
         }
-        if !entries.is_empty() && entries.iter().all(|entry| entry["served"] != true) {
-            self.diagnostics.report(fault("serves no version", "remove +kubebuilder:unservedversion from one"));
-        }
-        if entries.is_empty() {
-            // controller-gen writes this husk, as `_.yaml`, and some projects keep it.
-            document["metadata"] = json!({});
-            document["spec"] =
-                json!({ "group": "", "names": { "kind": "", "plural": "" }, "scope": "", "versions": null });
-        } else {
-            document["spec"]["versions"] = entries.into();
-            let plural = document["spec"]["names"]["plural"].as_str().unwrap_or_default();
-            document["metadata"]["name"] = format!("{plural}.{}", kind.group).into();
-        }
-        stamp(&mut document, self.settings.go.release);
-        let mut crd = Crd::new(document, vec![None; versions.len()]);
-        crd.place("", span);
+        let is_served = crd.versions().any(|version| version.is_served());
+        stamp(&mut crd, release);
+        crd.place("", span.clone());
         for (version, (_, declaration)) in versions.iter().enumerate() {
-            crd.place(format!("/spec/versions/{version}"), declaration.span());
             self.fill(&mut crd, version, declaration);
+        }
+
+        let error =
+            |problem: &str, help: &str| Diagnostic::error(format!("{name} {problem}")).at(span.clone()).help(help);
+        // This is asked last, because the overrides may choose the storage version.
+        if !versions.is_empty() && !crd.versions().any(|version| version.is_storage()) {
+            self.diagnostics
+                .report(error("has no storage version", "mark one version with +kubebuilder:storageversion"));
+        }
+        if !versions.is_empty() && !is_served {
+            self.diagnostics.report(error("serves no version", "remove +kubebuilder:unservedversion from one"));
         }
         crd
     }
 }
 
-fn stamp(document: &mut Value, release: Release) {
-    document["metadata"]["annotations"][STAMP] = release.stamp().into();
+/// What controller-gen writes, as `_.yaml`, for a kind whose versions are all skipped. Some projects keep it.
+fn husk() -> Crd {
+    let spec = json!({ "group": "", "names": { "kind": "", "plural": "" }, "scope": "", "versions": null });
+    Crd::new(json!({ "apiVersion": crd::API_VERSION, "kind": crd::KIND, "metadata": {}, "spec": spec }), Vec::new())
+}
+
+fn stamp(crd: &mut Crd, release: Release) {
+    crd.stamp(&release.stamp());
     if !release.has(Switch::NoCreationTimestamp) {
-        document["metadata"]["creationTimestamp"] = Value::Null;
+        crd.add_null_creation_timestamp();
     }
     if !release.has(Switch::CompactDocuments) {
-        document["status"] =
-            json!({ "acceptedNames": { "kind": "", "plural": "" }, "conditions": [], "storedVersions": [] });
+        crd.add_empty_status();
     }
 }

@@ -43,7 +43,7 @@ impl Api<'_, '_> {
     }
 
     fn patch_one(&mut self, existing: &Crd, kind: Option<&Kind>) -> Crd {
-        let mut crd = existing.clone();
+        let mut crd = existing.to_edit();
         let left_alone =
             |what: String| Diagnostic::note(format!("{what} is left as it is: the given paths do not define it"));
         let file = existing.span("").map(|span| span.source.name.clone()).unwrap_or_default();

@@ -80,8 +80,12 @@ impl<'a> Engine<'a> {
             schema = self.memoised(&schema, Pass::Types).schema;
         }
         let version_name = crd.versions().nth(version).map_or("", |version| version.name);
-        for (index, rule) in
-            self.overrides.paths.iter().enumerate().filter(|(_, rule)| rule.applies_to(crd.name(), version_name))
+        for (index, rule) in self
+            .overrides
+            .paths
+            .iter()
+            .enumerate()
+            .filter(|(_, rule)| rule.applies_to(crd.name_in_source(), version_name))
         {
             schema = self.memoised(&schema, Pass::Path(index, rule.pattern.start())).schema;
             root_rules.extend(rule.pattern.is_complete(rule.pattern.start()).then_some(&rule.body));
@@ -93,15 +97,7 @@ impl<'a> Engine<'a> {
             .filter(|marker| matches!(marker.definition.effect, Effect::Crd(_)))
         {
             self.usage.hit(&marker.span);
-            self.warnings.extend(marker.apply_to_crd(crd.document_mut(), version).err());
-            for list in ["additionalPrinterColumns", "selectableFields"] {
-                if let Some(entries) =
-                    crd.document_mut()["spec"]["versions"][version].get_mut(list).and_then(|list| list.as_array_mut())
-                {
-                    let repeated = entries.split_last().is_some_and(|(last, earlier)| earlier.contains(last));
-                    entries.truncate(entries.len() - usize::from(repeated));
-                }
-            }
+            self.warnings.extend(marker.apply_to_crd(crd, version, marker::Target::Override).err());
         }
     }
 

@@ -79,7 +79,7 @@ fn name_types(crd: &mut Crd, kubernetes: Option<Kubernetes>, overrides: &Overrid
         (seen, problems)
     };
     let (sightings, problems): (_, Vec<_>) = versions.par_iter().zip(&mut crd.schemas).map(in_version).unzip();
-    (Patched { crd: crd.clone(), sightings }, problems.concat())
+    (Patched { crd: crd.to_edit(), sightings }, problems.concat())
 }
 
 /// A name with the import path of another module is a type of the user's own.

@@ -153,6 +153,9 @@ pub struct Rule {
 }
 
 impl Schema {
+    /// The keys under which templates and JSON Schema keep what `$ref` points at. A CRD may have neither.
+    pub const DEFINITION_KEYS: [&str; 2] = ["$defs", "definitions"];
+
     pub fn of(kind: Type) -> Schema {
         Schema { kind: Some(kind), ..Schema::default() }
     }

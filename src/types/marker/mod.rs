@@ -11,6 +11,7 @@ use serde_json::Value;
 pub use arguments::{Argument, Arguments, Kind, parse_arguments, unquote};
 pub use table::DEFINITIONS;
 
+use crate::crd::Crd;
 use crate::crd::schema::Schema;
 use crate::text::data::Text;
 use crate::text::diagnostic::{Diagnostic, Result};
@@ -42,8 +43,8 @@ pub type Outcome = Result<(), String>;
 pub enum Effect {
     /// Sets keywords. Lower turns go first. With `on_items`, `validation:items:NAME` exists too.
     Schema { turn: u8, on_items: bool, apply: fn(&mut Schema, &Marker) -> Outcome },
-    /// Changes the CRD's document, given the index of the version.
-    Crd(fn(&mut Value, usize, &Value) -> Outcome),
+    /// Changes the document around the schema.
+    Crd(fn(crd_effects::Application) -> Outcome),
     /// Whether a field is required. The highest rank decides.
     Presence { required: bool, rank: u8 },
     /// Means something to the code that looks for it by name.
@@ -199,9 +200,11 @@ impl Marker {
         apply(schema, self).map_err(|problem| self.fault(&problem))
     }
 
-    pub fn apply_to_crd(&self, document: &mut Value, version: usize) -> Result<()> {
+    /// Applies a marker that changes a whole CRD; any other does nothing. `target` is where it stands.
+    pub fn apply_to_crd(&self, crd: &mut Crd, version: usize, target: Target) -> Result<()> {
         let Effect::Crd(apply) = self.definition.effect else { return Ok(()) };
-        apply(document, version, &self.value).map_err(|problem| self.fault(&problem))
+        let application = crd_effects::Application { crd, version, arguments: &self.value, target };
+        apply(application).map_err(|problem| self.fault(&problem))
     }
 
     pub fn fault(&self, problem: &str) -> Diagnostic {

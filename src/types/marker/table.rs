@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
-
 use super::Arguments::{self, Maybe, Named, One};
 use super::Kind::{Any, Bool, Int, Json, List, Number, Str};
-use super::crd_effects::{self as crd, set_in_version};
+use super::crd_effects as crd;
 use super::schema_effects::{self as keyword, NUMERIC, bound, count, flag, needs, one_of, text};
 use super::{Argument, Definition, Effect, Marker, Outcome, Target};
 use crate::crd::schema::{Schema, Type};
@@ -116,7 +114,7 @@ pub static DEFINITIONS: &[Definition] = &[
         "Sets the names of a resource, and its scope: Namespaced or Cluster."),
     row("kubebuilder:metadata", TYPE, Named(&[optional("annotations", List(&Str)), optional("labels", List(&Str))]), Effect::Crd(crd::metadata),
         "Adds key=value annotations and labels to the CRD.").since(v(14, 0)),
-    row("kubebuilder:subresource:status", TYPE, BARE, Effect::Crd(|crd, version, _| set_in_version(crd, version, &["subresources", "status"], json!({}))),
+    row("kubebuilder:subresource:status", TYPE, BARE, Effect::Crd(crd::status),
         "Serves /status."),
     row("kubebuilder:subresource:scale", TYPE, Named(&[required("specpath", Str), required("statuspath", Str), optional("selectorpath", Str)]), Effect::Crd(crd::scale),
         "Serves /scale from these JSON paths."),
@@ -126,9 +124,9 @@ pub static DEFINITIONS: &[Definition] = &[
         "Adds a column to `kubectl get`."),
     row("kubebuilder:selectablefield", TYPE, Named(&[required("JSONPath", Str)]), Effect::Crd(crd::selectable_field),
         "Lets field selectors use a field.").since(v(16, 4)),
-    row("kubebuilder:storageversion", TYPE, BARE, Effect::Crd(|crd, version, _| set_in_version(crd, version, &["storage"], json!(true))),
+    row("kubebuilder:storageversion", TYPE, BARE, Effect::Crd(crd::storage_version),
         "Stores objects in this version."),
-    row("kubebuilder:unservedversion", TYPE, BARE, Effect::Crd(|crd, version, _| set_in_version(crd, version, &["served"], json!(false))),
+    row("kubebuilder:unservedversion", TYPE, BARE, Effect::Crd(crd::unserved_version),
         "Keeps this version in the CRD without serving it."),
     row("kubebuilder:deprecatedversion", TYPE, Named(&[optional("warning", Str)]), Effect::Crd(crd::deprecated),
         "Warns the clients that use this version."),

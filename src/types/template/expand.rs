@@ -20,8 +20,6 @@ use crate::types::lower::{Conflicts, Depths, Lowerer};
 use crate::types::model::{Field, Model, Node, Shape, TypeId};
 use crate::types::upstream::{Catalogue, canonical_name};
 
-const DEFINITION_KEYS: [&str; 2] = ["definitions", "$defs"];
-
 /// Resolves references, to upstream types and to definitions in files, each of which is read once.
 pub struct Templates<'a> {
     model: Model,
@@ -93,9 +91,7 @@ impl<'a> Templates<'a> {
     /// `template`, which stands in the file at `path`, with every reference spelled out.
     pub fn expand(&mut self, template: &Crd, path: &Path) -> Result<Crd> {
         let mut crd = template.clone();
-        if let Some(document) = crd.document_mut().as_object_mut() {
-            document.retain(|key, _| !DEFINITION_KEYS.contains(&key.as_str()));
-        }
+        crd.remove_definitions();
         for slot in crd.schemas.iter_mut().flatten() {
             let id = self.model.declare("");
             let node = self.lift(slot, path);
@@ -133,7 +129,7 @@ impl<'a> Templates<'a> {
 
     fn lift(&mut self, schema: &Schema, path: &Path) -> Node {
         let mut keywords = schema.clone();
-        keywords.other.retain(|(key, _)| key != "$ref" && !DEFINITION_KEYS.contains(&key.as_str()));
+        keywords.other.retain(|(key, _)| key != "$ref" && !Schema::DEFINITION_KEYS.contains(&key.as_str()));
         let mut parts = Vec::new();
         if let Some((_, reference)) = schema.other.iter().find(|(key, _)| key == "$ref") {
             let span = schema.origin.span().map(|span| narrowed(span, reference.as_str().unwrap_or("$ref")));

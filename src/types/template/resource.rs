@@ -1,8 +1,11 @@
 //! The template of a resource whose spec and status are JSON Schema files.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
-use crate::crd::{self, Crd, SCHEMA_KEY};
+use crate::crd::Crd;
+use crate::crd::schema::Schema;
 
 pub struct Resource<'a> {
     pub group: &'a str,
@@ -22,34 +25,41 @@ pub struct ResourceVersion<'a> {
 
 impl Resource<'_> {
     pub fn template(&self) -> Crd {
-        let reference =
-            |file: &str| json!({ "$ref": if file.contains('#') { file.to_owned() } else { format!("{file}#") } });
-        let version = |(index, version): (usize, &ResourceVersion)| {
-            let properties = json!({
-                "apiVersion": { "type": "string" },
-                "kind": { "type": "string" },
-                "metadata": { "type": "object" },
-                "spec": reference(version.spec),
-            });
-            let schema = json!({ "type": "object", "required": ["spec"], "properties": properties });
-            let mut entry = json!({ "name": version.name, "served": true, "storage": index == 0, "schema": { SCHEMA_KEY: schema } });
-            if let Some(status) = version.status {
-                entry["schema"][SCHEMA_KEY]["properties"]["status"] = reference(status);
-                entry["subresources"] = json!({ "status": {} });
+        let mut crd = Crd::of_kind(self.group, self.kind, &self.plural);
+        if self.cluster_scoped {
+            crd.set_scope("Cluster");
+        }
+        for version in &self.versions {
+            let index = crd.add_version(version.name);
+            if index == 0 {
+                crd.set_storage_version(index);
             }
-            entry
-        };
-        let Resource { group, kind, plural, cluster_scoped, versions } = self;
-        Crd::from_value(&json!({
-            "apiVersion": crd::API_VERSION,
-            "kind": crd::KIND,
-            "metadata": { "name": format!("{plural}.{group}") },
-            "spec": {
-                "group": group,
-                "names": { "kind": kind, "listKind": format!("{kind}List"), "plural": plural, "singular": kind.to_lowercase() },
-                "scope": if *cluster_scoped { "Cluster" } else { "Namespaced" },
-                "versions": versions.iter().enumerate().map(version).collect::<Vec<Value>>(),
-            },
-        }))
+            crd.set_schema(index, Arc::new(version.schema()));
+            if version.status.is_some() {
+                crd.serve_status(index);
+            }
+        }
+        crd
     }
+}
+
+impl ResourceVersion<'_> {
+    fn schema(&self) -> Schema {
+        let mut properties = json!({
+            "apiVersion": { "type": "string" },
+            "kind": { "type": "string" },
+            "metadata": { "type": "object" },
+            "spec": reference(self.spec),
+        });
+        if let Some(status) = self.status {
+            properties["status"] = reference(status);
+        }
+        let schema = json!({ "type": "object", "required": ["spec"], "properties": properties });
+        Schema::from_value(&schema).unwrap_or_default()
+    }
+}
+
+/// A `#` makes the reference name a file whatever its extension, and never an upstream type.
+fn reference(file: &str) -> Value {
+    json!({ "$ref": if file.contains('#') { file.to_owned() } else { format!("{file}#") } })
 }
