@@ -12,6 +12,7 @@ pub const FILE_SIZE: Limit = Limit { name: "file size", max: 256 << 20, unit: "b
 pub const YAML_DEPTH: Limit = Limit { name: "YAML nesting depth", max: 250, unit: "levels" };
 pub const ALIAS_EXPANSION: Limit = Limit { name: "alias expansion", max: 1_000_000, unit: "nodes" };
 pub const TYPE_DEPTH: Limit = Limit { name: "type nesting depth", max: 100, unit: "levels" };
+pub const GENERIC_INSTANCES: Limit = Limit { name: "generic instances", max: 10_000, unit: "types" };
 pub const MARKER_DEPTH: Limit = Limit { name: "marker nesting depth", max: 32, unit: "levels" };
 pub const CEL_DEPTH: Limit = Limit { name: "CEL nesting depth", max: 250, unit: "levels" };
 pub const CEL_WORK: Limit = Limit { name: "CEL work", max: 1_000_000, unit: "steps" };

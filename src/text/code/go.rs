@@ -1,3 +1,38 @@
 //! The codes for Go source, its modules and its markers.
 
-codes! {}
+codes! {
+    /// A Go file does not parse. Correct it; `gofmt -e` reports the same fault.
+    GO_SYNTAX = "go-syntax", Error;
+    /// A `//go:build` line does not parse. Join tags with `&&`, `||` and `!`, and close every parenthesis.
+    MALFORMED_BUILD_CONSTRAINT = "malformed-build-constraint", Error;
+    /// Go source names a type or an import that is not declared. Declare it, or add the build tag that its file needs.
+    UNDECLARED_GO_NAME = "undeclared-go-name", Error;
+    /// A generic type is given too few or too many type arguments. Give one for each of its parameters.
+    TYPE_ARGUMENTS = "type-arguments", Error;
+    /// A field is an interface, a function, a channel, a complex number or a struct without a name. Use
+    /// `apiextensionsv1.JSON`, mark the field Schemaless, or tag it `json:"-"`.
+    TYPE_WITHOUT_SCHEMA = "type-without-schema", Error;
+    /// A field is a float, which languages round differently. Use a string or `resource.Quantity`, or set the option
+    /// `allowDangerousTypes`.
+    FLOAT_TYPE = "float-type", Error;
+    /// A map's keys are not strings, which JSON needs. Use a string type for the key, or a list of pairs.
+    NON_STRING_MAP_KEY = "non-string-map-key", Error;
+    /// A field has no `json` tag. Give it one, or set the option `ignoreUnexportedFields` if it is private.
+    MISSING_JSON_TAG = "missing-json-tag", Error;
+    /// A type with `MarshalText` is a string, but its Type marker says otherwise. Remove the marker.
+    TEXT_MARSHALER_TYPE = "text-marshaler-type", Error;
+    /// A field uses the `JSON` type of k8s.io/apiextensions-api, which this controller-gen release takes for an
+    /// empty object, so the API server drops what users put there. Mark the field Schemaless and
+    /// PreserveUnknownFields.
+    PRUNED_JSON = "pruned-json", Warning;
+    /// `object` meets a type that it cannot copy, such as an interface or a function. Write the copy method by hand,
+    /// or mark the type `+kubebuilder:object:generate=false`.
+    UNCOPYABLE_TYPE = "uncopyable-type", Error;
+    /// `object` writes what controller-gen writes, and Go will not compile it. The help line names a type that works.
+    DEEPCOPY_WILL_NOT_COMPILE = "deepcopy-will-not-compile", Warning;
+    /// Several packages' deepcopy files go to one folder, where only the last remains. Leave `object` without an
+    /// output rule, so that each file goes beside its package.
+    DEEPCOPY_OVERWRITTEN = "deepcopy-overwritten", Warning;
+    /// The `headerFile` of `object` holds something other than Go comments. Start each line with `//`.
+    HEADER_NOT_COMMENTS = "header-not-comments", Error;
+}

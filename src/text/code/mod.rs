@@ -57,7 +57,6 @@ pub use changes::*;
 pub use files::*;
 #[allow(unused_imports)]
 pub use generators::*;
-#[allow(unused_imports)]
 pub use go::*;
 #[allow(unused_imports)]
 pub use lint::*;

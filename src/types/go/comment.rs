@@ -5,103 +5,159 @@ use crate::text::data::Text;
 use crate::types::compat::{Release, Switch};
 use crate::types::marker::unquote;
 
-/// Each comment of a group with its offset, delimiters included.
-fn comments(group: &str) -> impl Iterator<Item = (usize, &str)> {
+/// One `//` or `/* */` comment, delimiters included.
+#[derive(Clone, Copy)]
+pub struct Comment<'a> {
+    /// Where it starts in the text that was split.
+    pub offset: usize,
+    pub text: &'a str,
+}
+
+/// Splits a text that holds only comments and white space.
+fn comments(group: &str) -> impl Iterator<Item = Comment<'_>> {
     let mut at = 0;
     std::iter::from_fn(move || {
-        let start = at + memchr::memchr(b'/', &group.as_bytes()[at..])?;
-        let rest = &group[start..];
+        let offset = at + memchr::memchr(b'/', &group.as_bytes()[at..])?;
+        let rest = &group[offset..];
         let length = match rest.strip_prefix("/*") {
-            Some(block) => block.find("*/").map(|end| end + 4),
+            Some(block) => block.find("*/").map(|body| body + "/**/".len()),
             None => memchr::memchr(b'\n', rest.as_bytes()),
         };
-        at = start + length.unwrap_or(rest.len());
-        Some((start, &group[start..at]))
+        at = offset + length.unwrap_or(rest.len());
+        Some(Comment { offset, text: &group[offset..at] })
     })
 }
 
-/// The text after the `+`.
-fn marker_text(comment: &str) -> Option<&str> {
-    comment.strip_prefix("//")?.trim_start().strip_prefix('+')
+impl<'a> Comment<'a> {
+    /// The text after the `+`, if this is a marker.
+    fn marker(self) -> Option<&'a str> {
+        self.text.strip_prefix("//")?.trim_start().strip_prefix('+')
+    }
+
+    fn is_block(self) -> bool {
+        self.text.starts_with("/*")
+    }
+
+    /// The text without delimiters. `None` for a comment that speaks to a tool.
+    fn prose(self) -> Option<&'a str> {
+        let body = &self.text["//".len()..];
+        if self.is_block() {
+            body.strip_suffix("*/")
+        } else if self.marker().is_some() || is_directive(body) {
+            None
+        } else {
+            Some(body.strip_prefix(' ').unwrap_or(body))
+        }
+    }
 }
 
 /// Each marker of a group, without its `+`.
 pub fn marker_lines(file: &File, group: Piece) -> impl Iterator<Item = Piece> {
-    let text = Some(file.text(group)).filter(|text| text.contains('+')).unwrap_or_default();
-    comments(text).filter_map(move |(offset, comment)| {
-        let marker = marker_text(comment)?;
-        let start = group.start as usize + offset + comment.len() - marker.len();
+    // Most groups have no marker, and one search tells that faster than splitting them.
+    let text = if file.text(group).contains('+') { file.text(group) } else { "" };
+    comments(text).filter_map(move |comment| {
+        let marker = comment.marker()?;
+        let start = group.start as usize + comment.offset + comment.text.len() - marker.len();
         Some(Piece::new(start, start + marker.trim_end().len()))
     })
 }
 
-/// `//go:generate` and `//nolint:all` speak to tools.
+/// Whether the text after `//` is like `go:generate` or `nolint:all`. As `isDirective` in go/ast.
 fn is_directive(text: &str) -> bool {
-    let lower = |byte: &u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
-    ["line ", "extern ", "export "].iter().any(|word| text.starts_with(word))
-        || text.split_once(':').is_some_and(|(tool, rest)| {
-            !tool.is_empty() && tool.as_bytes().iter().all(lower) && rest.as_bytes().first().is_some_and(lower)
-        })
+    if ["line ", "extern ", "export "].iter().any(|word| text.starts_with(word)) {
+        return true;
+    }
+    let is_plain = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit();
+    let Some((tool, command)) = text.split_once(':') else { return false };
+    !tool.is_empty() && tool.chars().all(is_plain) && command.starts_with(is_plain)
 }
 
-/// A doc comment as `release` turns it into a description.
+/// A doc comment as `release` turns it into a description. As `extractDoc` in controller-tools'
+/// pkg/markers/zip.go.
 pub fn description(group: &str, release: Release) -> Option<Text> {
-    let mut lines: Vec<&str> = Vec::new();
-    let mut has_block = false;
-    for (_, comment) in comments(group).filter(|(_, comment)| marker_text(comment).is_none()) {
-        let body = match comment.strip_prefix("//") {
-            Some(line) if !line.starts_with(' ') && is_directive(line) => continue,
-            Some(line) => line.strip_prefix(' ').unwrap_or(line),
-            None => {
-                has_block = true;
-                &comment[2..comment.len() - 2]
+    let mut lines = prose_lines(group);
+    let is_multiline = release.has(Switch::MultilineDescriptions);
+    if release.has(Switch::TrimmedCommentLines) && (!is_multiline || comments(group).any(Comment::is_block)) {
+        for line in &mut lines {
+            *line = line.trim();
+        }
+    }
+    if release.has(Switch::FilteredDescriptions) {
+        lines = without_internal_notes(lines);
+    } else {
+        for line in &mut lines {
+            if line.is_empty() {
+                *line = "\n";
             }
-        };
-        for line in body.split('\n').map(|line| line.trim_end_matches([' ', '\t', '\r'])) {
-            if !line.is_empty() || lines.last().is_some_and(|last| !last.is_empty()) {
+        }
+    }
+    let text = lines.join(if is_multiline { "\n" } else { " " });
+    (!text.is_empty()).then(|| text.into())
+}
+
+/// As `CommentGroup.Text` in go/ast: no empty line at either end, and never two in a row.
+fn prose_lines(group: &str) -> Vec<&str> {
+    let mut lines: Vec<&str> = Vec::new();
+    for prose in comments(group).filter_map(Comment::prose) {
+        for line in prose.split('\n') {
+            let line = line.trim_end_matches([' ', '\t', '\r']);
+            let follows_text = lines.last().is_some_and(|last| !last.is_empty());
+            if !line.is_empty() || follows_text {
                 lines.push(line);
             }
         }
     }
     lines.pop_if(|last| last.is_empty());
-    let multiline = release.has(Switch::MultilineDescriptions);
-    if release.has(Switch::TrimmedCommentLines) && (has_block || !multiline) {
-        lines.iter_mut().for_each(|line| *line = line.trim());
-    }
-    if release.has(Switch::FilteredDescriptions) {
-        let (mut in_code, mut ended) = (false, false);
-        lines.retain(|line| {
-            in_code ^= line.starts_with("```") || line.starts_with("~~~");
-            ended |= !in_code && line.starts_with("---");
-            !ended && (in_code || !line.starts_with("TODO"))
-        });
-    } else {
-        lines.iter_mut().filter(|line| line.is_empty()).for_each(|line| *line = "\n");
-    }
-    Some(Text::from(lines.join(if multiline { "\n" } else { " " }))).filter(|text| !text.is_empty())
+    lines
 }
 
-/// The `json` part of a struct tag, which is given with its quotes. Like Go's reflect package,
-/// this gives up at the first part that is malformed.
+/// Drops `TODO` lines and everything from `---` on, except within a fenced code block.
+fn without_internal_notes(lines: Vec<&str>) -> Vec<&str> {
+    let mut kept = Vec::with_capacity(lines.len());
+    let mut in_code = false;
+    for line in lines {
+        if line.starts_with("```") || line.starts_with("~~~") {
+            in_code = !in_code;
+        }
+        if !in_code && line.starts_with("---") {
+            break;
+        }
+        if in_code || !line.starts_with("TODO") {
+            kept.push(line);
+        }
+    }
+    kept
+}
+
+/// The `json` part of a struct tag, which is given with its quotes. As `StructTag.Lookup` in Go's reflect
+/// package, this gives up at the first part that is malformed.
 pub fn json_tag(literal: &str) -> Option<String> {
     let tag = unquote(literal)?;
     let mut rest = tag.as_str();
     loop {
-        let (key, value) = rest.trim_start_matches(' ').split_once(":\"")?;
-        if key.is_empty() || key.contains(|found: char| found <= ' ' || found == ':' || found == '"') {
+        let (key, after_key) = rest.trim_start_matches(' ').split_once(':')?;
+        if key.is_empty() || key.contains(|letter: char| letter <= ' ' || letter == '"') {
             return None;
         }
-        let mut escaped = false;
-        let closes = |found: char| {
-            let closes = found == '"' && !escaped;
-            escaped = found == '\\' && !escaped;
-            closes
-        };
-        let length = value.find(closes)?;
+        let (value, after_value) = after_key.split_at(quoted_length(after_key)?);
         if key == "json" {
-            let start = tag.len() - value.len();
-            return unquote(&tag[start - 1..=start + length]);
+            return unquote(value);
         }
-        rest = &value[length + 1..];
+        rest = after_value;
+    }
+}
+
+/// The length of the double-quoted string that `text` starts with, quotes included.
+fn quoted_length(text: &str) -> Option<usize> {
+    if !text.starts_with('"') {
+        return None;
+    }
+    let mut at = 1;
+    loop {
+        match text.as_bytes().get(at)? {
+            b'"' => return Some(at + 1),
+            b'\\' => at += 2,
+            _ => at += 1,
+        }
     }
 }

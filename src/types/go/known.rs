@@ -8,51 +8,65 @@ use crate::types::compat::Switch;
 use crate::types::model::{Field, Node, Shape};
 
 pub const META: &str = "k8s.io/apimachinery/pkg/apis/meta/v1";
+const UNSTRUCTURED: &str = "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured";
+const RESOURCE: &str = "k8s.io/apimachinery/pkg/api/resource";
+const INTSTR: &str = "k8s.io/apimachinery/pkg/util/intstr";
+const RUNTIME: &str = "k8s.io/apimachinery/pkg/runtime";
+const EXTENSIONS: &str = "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1";
+const EXTENSIONS_BETA: &str = "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1";
+const CORE: &str = "k8s.io/api/core/v1";
 
 const QUANTITY: &str = r"^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$";
 
+/// As `KnownPackages` in controller-tools' pkg/crd/known_types.go. `None` for any other type.
 pub fn node(package: &str, name: &str, options: &Options) -> Option<Node> {
-    let (object, string) = (|| Schema::of(Type::Object), || Schema::of(Type::String));
-    let date_time = || Schema { format: Some("date-time".into()), ..string() };
-    let int_or_string = || {
-        let any_of = vec![Arc::new(Schema::of(Type::Integer)), Arc::new(string())];
-        Schema { int_or_string: true, any_of, ..Schema::default() }
-    };
-    Some(Node::leaf(match (package, name) {
+    let release = options.release;
+    let schema = match (package, name) {
         (META, "ObjectMeta") if options.embedded_object_meta => return Some(object_meta()),
-        (META, "ObjectMeta") | ("k8s.io/apimachinery/pkg/apis/meta/v1/unstructured", "Unstructured") => object(),
+        (META, "ObjectMeta") | (UNSTRUCTURED, "Unstructured") => Schema::of(Type::Object),
         (META, "Time" | "MicroTime") => date_time(),
-        (META, "Duration") => string(),
-        (META, "Fields") => Schema { additional_properties: Some(Additional::Allowed(true)), ..object() },
-        ("k8s.io/apimachinery/pkg/api/resource", "Quantity") => {
-            Schema { pattern: Some(QUANTITY.into()), ..int_or_string() }
+        (META, "Duration") => Schema::of(Type::String),
+        (META, "Fields") => {
+            Schema { additional_properties: Some(Additional::Allowed(true)), ..Schema::of(Type::Object) }
         }
-        ("k8s.io/apimachinery/pkg/util/intstr", "IntOrString") => int_or_string(),
-        ("k8s.io/apimachinery/pkg/runtime", "RawExtension") => Schema {
-            preserve_unknown_fields: options.release.has(Switch::RawExtensionPreservesFields).then_some(true),
-            ..object()
+        (RESOURCE, "Quantity") => Schema { pattern: Some(QUANTITY.into()), ..int_or_string() },
+        (INTSTR, "IntOrString") => int_or_string(),
+        (RUNTIME, "RawExtension") => Schema {
+            preserve_unknown_fields: release.has(Switch::RawExtensionPreservesFields).then_some(true),
+            ..Schema::of(Type::Object)
         },
-        (
-            "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-            | "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1",
-            "JSON",
-        ) => Schema { preserve_unknown_fields: Some(true), ..Schema::default() },
-        ("k8s.io/api/core/v1", "Protocol") if !options.release.has(Switch::ProtocolFromSource) => {
-            Schema { default: Some(Arc::new("TCP".into())), ..string() }
+        (EXTENSIONS | EXTENSIONS_BETA, "JSON") => Schema { preserve_unknown_fields: Some(true), ..Schema::default() },
+        (CORE, "Protocol") if !release.has(Switch::ProtocolFromSource) => {
+            Schema { default: Some(Arc::new("TCP".into())), ..Schema::of(Type::String) }
         }
-        // controller-gen fails on its private fields, unless told to ignore them.
+        // This one is our own: controller-gen fails on its private fields, unless it is told to ignore them.
         ("time", "Time") if !options.ignore_unexported_fields => date_time(),
         _ => return None,
-    }))
+    };
+    Some(Node::leaf(schema))
 }
 
+fn date_time() -> Schema {
+    Schema { format: Some("date-time".into()), ..Schema::of(Type::String) }
+}
+
+fn int_or_string() -> Schema {
+    let any_of = vec![Arc::new(Schema::of(Type::Integer)), Arc::new(Schema::of(Type::String))];
+    Schema { int_or_string: true, any_of, ..Schema::default() }
+}
+
+/// The few fields that `generateEmbeddedObjectMeta` keeps.
 fn object_meta() -> Node {
     let string = || Node::leaf(Schema::of(Type::String));
-    let map = || Node { keywords: Schema::of(Type::Object), shape: Shape::Map(Box::new(string())) };
-    let list = Node { keywords: Schema::of(Type::Array), shape: Shape::List(Box::new(string())) };
-    let fields =
-        [("Name", string()), ("Namespace", string()), ("Labels", map()), ("Annotations", map()), ("Finalizers", list)];
-    let field =
-        |(name, node): (&str, Node)| Field { go_name: name.into(), json_name: Some(name.to_lowercase().into()), node };
-    Node { keywords: Schema::of(Type::Object), shape: Shape::Struct(fields.map(field).into()) }
+    let string_map = || Node { keywords: Schema::of(Type::Object), shape: Shape::Map(Box::new(string())) };
+    let string_list = Node { keywords: Schema::of(Type::Array), shape: Shape::List(Box::new(string())) };
+    let field = |name: &str, node| Field { go_name: name.into(), json_name: Some(name.to_lowercase().into()), node };
+    let fields = vec![
+        field("Name", string()),
+        field("Namespace", string()),
+        field("Labels", string_map()),
+        field("Annotations", string_map()),
+        field("Finalizers", string_list),
+    ];
+    Node { keywords: Schema::of(Type::Object), shape: Shape::Struct(fields) }
 }

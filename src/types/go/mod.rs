@@ -2,8 +2,10 @@
 
 mod comment;
 mod constraint;
+mod go_type;
 mod known;
 mod lexer;
+mod markers;
 mod methods;
 mod modfile;
 mod modules;
@@ -18,6 +20,8 @@ mod standard;
 mod structs;
 mod syntax;
 mod types;
+mod uses;
+mod workaround;
 
 #[cfg(fuzzing)]
 pub use {modfile::ModFile, modfile::compare_versions, scan::scan};

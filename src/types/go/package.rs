@@ -7,16 +7,17 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::comment::marker_lines;
 use super::constraint::BuildTags;
 use super::modules::Modules;
 use super::scan::scan;
-use super::syntax::{File, Piece, TypeSpec};
+use super::syntax::{File, Form, Method, Receiver, TypeSpec};
+use crate::text::code;
 use crate::text::data::Text;
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::limits;
 use crate::text::source::{Source, Span};
-use crate::types::compat::Release;
-use crate::types::marker::{self, Marker, Target};
+
+pub const DEEPCOPY_FILE: &str = "zz_generated.deepcopy.go";
 
 /// What Kubernetes' generators write: most of a package's bytes, and as a rule no types or markers.
 /// These files are opened only if a type is found in no other.
@@ -25,7 +26,7 @@ const BULK: &[&str] = &[
     "generated.protomessage.pb.go",
     "types_swagger_doc_generated.go",
     "zz_generated.conversion.go",
-    "zz_generated.deepcopy.go",
+    DEEPCOPY_FILE,
     "zz_generated.defaults.go",
     "zz_generated.model_name.go",
     "zz_generated.openapi.go",
@@ -40,11 +41,24 @@ pub struct Package {
     pub is_own: bool,
     pub(super) modules: Arc<Modules>,
     pub(super) files: Vec<Arc<File>>,
-    /// Built on first use: most packages under `./...` are never asked for a type.
-    index: OnceLock<FxHashMap<Text, (usize, usize)>>,
     bulk_paths: Vec<PathBuf>,
-    bulk: OnceLock<Vec<Arc<File>>>,
+    // The rest is built on first use: most packages under `./...` are never asked for a type.
+    bulk_files: OnceLock<Vec<Arc<File>>>,
+    positions: OnceLock<FxHashMap<Text, Position>>,
+    methods: OnceLock<Methods>,
+    /// The methods in a deepcopy file that no build constraint leaves out.
+    generated_methods: OnceLock<Methods>,
 }
+
+/// Where a type is declared, as indices into `Package::files` and `File::types`.
+#[derive(Clone, Copy)]
+struct Position {
+    file: usize,
+    spec: usize,
+}
+
+/// By the name of the type.
+type Methods = FxHashMap<(Text, Method), Receiver>;
 
 /// A type as its package declares it.
 #[derive(Clone)]
@@ -55,16 +69,23 @@ pub struct Declaration {
 }
 
 /// `None` if build constraints leave the file out.
-fn read_file(path: &Path, tags: &BuildTags) -> Option<Result<Arc<File>>> {
-    let scanned = Source::read(path).and_then(|source| match tags.allows_text(&source.text) {
-        Ok(built) => built.then(|| scan(&source).map(Arc::new)).transpose(),
+fn read_file(path: &Path, tags: &BuildTags) -> Result<Option<Arc<File>>> {
+    let source = Source::read(path)?;
+    match tags.allows_text(&source.text) {
+        Ok(true) => Ok(Some(Arc::new(scan(&source)?))),
+        Ok(false) => Ok(None),
         Err(line) => {
             let start = source.text.find(line).unwrap_or(0);
-            let error = Diagnostic::error("malformed build constraint").at(source.span(start..start + line.len()));
-            Err(error.help("join tags with &&, || and !, and close every parenthesis"))
+            Err(Diagnostic::of(code::MALFORMED_BUILD_CONSTRAINT, "malformed build constraint")
+                .at(source.span(start..start + line.len()))
+                .help("join tags with &&, || and !, and close every parenthesis"))
         }
-    });
-    scanned.transpose()
+    }
+}
+
+/// A generated file that cannot be read is passed over: the run may be about to write it anew.
+fn read_generated<'a>(paths: impl Iterator<Item = &'a PathBuf>, tags: &BuildTags) -> Vec<Arc<File>> {
+    paths.filter_map(|path| read_file(path, tags).ok().flatten()).collect()
 }
 
 impl Package {
@@ -76,15 +97,19 @@ impl Package {
         modules: Arc<Modules>,
         tags: &BuildTags,
     ) -> (Package, Vec<Diagnostic>) {
-        let is_bulk = |path: &PathBuf| path.file_name().is_some_and(|name| BULK.iter().any(|bulk| name == *bulk));
+        let is_bulk = |path: &PathBuf| BULK.iter().any(|name| path.ends_with(name));
         let (mut bulk_paths, mut paths): (Vec<_>, Vec<_>) = paths.into_iter().partition(is_bulk);
+        // A package that is all generated has no other file to take its name from.
         if paths.is_empty() {
-            std::mem::swap(&mut paths, &mut bulk_paths);
+            paths = std::mem::take(&mut bulk_paths);
         }
-        let (mut files, mut errors) = (Vec::new(), Vec::new());
-        for result in paths.par_iter().filter_map(|path| read_file(path, tags)).collect::<Vec<_>>() {
+        let results: Vec<_> = paths.par_iter().map(|path| read_file(path, tags)).collect();
+        let mut files = Vec::new();
+        let mut errors = Vec::new();
+        for result in results {
             match result {
-                Ok(file) => files.push(file),
+                Ok(Some(file)) => files.push(file),
+                Ok(None) => {}
                 Err(error) => errors.push(error),
             }
         }
@@ -92,9 +117,18 @@ impl Package {
     }
 
     pub(super) fn new(import_path: Text, files: Vec<Arc<File>>, modules: Arc<Modules>) -> Package {
-        let name = files.first().map(|file| file.text(file.package).into()).unwrap_or_default();
-        let (index, bulk) = (OnceLock::new(), OnceLock::new());
-        Package { import_path, name, is_own: false, modules, files, index, bulk_paths: Vec::new(), bulk }
+        Package {
+            import_path,
+            name: files.first().map(|file| file.text(file.package).into()).unwrap_or_default(),
+            is_own: false,
+            modules,
+            files,
+            bulk_paths: Vec::new(),
+            bulk_files: OnceLock::new(),
+            positions: OnceLock::new(),
+            methods: OnceLock::new(),
+            generated_methods: OnceLock::new(),
+        }
     }
 
     /// In the order of the files, and of the declarations in each.
@@ -117,23 +151,33 @@ impl Package {
     }
 
     pub fn declaration(self: &Arc<Self>, name: &str) -> Option<Declaration> {
-        let index = self.index.get_or_init(|| {
-            let files = self.files.iter().enumerate();
-            let places = files.flat_map(|(at, file)| {
-                file.types.iter().enumerate().map(move |(index, spec)| (file.text(spec.name).into(), (at, index)))
-            });
-            places.collect()
-        });
-        let (file, index) = *index.get(name)?;
-        Some(Declaration { package: Arc::clone(self), file: Arc::clone(&self.files[file]), index })
+        let position = self.position(name)?;
+        Some(Declaration {
+            package: Arc::clone(self),
+            file: Arc::clone(&self.files[position.file]),
+            index: position.spec,
+        })
     }
 
-    pub(super) fn declaration_in_bulk(self: &Arc<Self>, name: &str, tags: &BuildTags) -> Option<Declaration> {
-        self.declarations_in(self.bulk_files(tags)).find(|declaration| declaration.name() == name)
+    fn position(&self, name: &str) -> Option<Position> {
+        let positions = self.positions.get_or_init(|| {
+            let mut positions = FxHashMap::default();
+            for (file_index, file) in self.files.iter().enumerate() {
+                for (spec_index, spec) in file.types.iter().enumerate() {
+                    positions.insert(file.text(spec.name).into(), Position { file: file_index, spec: spec_index });
+                }
+            }
+            positions
+        });
+        positions.get(name).copied()
+    }
+
+    pub(super) fn declarations_in_bulk(self: &Arc<Self>, tags: &BuildTags) -> impl Iterator<Item = Declaration> {
+        self.declarations_in(self.bulk_files(tags))
     }
 
     fn bulk_files(&self, tags: &BuildTags) -> &[Arc<File>] {
-        self.bulk.get_or_init(|| self.bulk_paths.iter().filter_map(|path| read_file(path, tags)?.ok()).collect())
+        self.bulk_files.get_or_init(|| read_generated(self.bulk_paths.iter(), tags))
     }
 
     pub(super) fn imports(&self, tags: &BuildTags) -> BTreeSet<&str> {
@@ -141,49 +185,43 @@ impl Package {
         files.flat_map(|file| file.imports.iter().map(|import| file.text(import.path))).collect()
     }
 
-    /// The package's markers with these names, from the files that `wanted` lets through.
-    pub fn markers(&self, names: &[&str], release: Release, wanted: impl Fn(&Source) -> bool) -> Vec<Result<Marker>> {
-        let mut markers = Vec::new();
-        for file in self.files.iter().filter(|file| wanted(&file.source)) {
-            let lines = |groups: Vec<Piece>| groups.into_iter().flat_map(|group| marker_lines(file, group));
-            // A package marker just above a type still belongs to the package.
-            let above_types = file.types.iter().map(|spec| spec.comments.detached);
-            for line in lines(file.free_comments.iter().copied().chain(above_types).collect()) {
-                let text = file.text(line);
-                if marker::candidate_names(text).any(|name| names.contains(&name)) {
-                    markers.extend(marker::parse(text, Target::Package, release, || file.span(line)));
-                }
-            }
+    /// How the type with this name declares a method, if it does.
+    pub(super) fn method(&self, type_name: &str, method: Method, tags: &BuildTags) -> Option<Receiver> {
+        let key = (Text::from(type_name), method);
+        let written = self.methods.get_or_init(|| self.methods_in(&self.files)).get(&key);
+        if written.is_some() || matches!(method, Method::MarshalJson | Method::MarshalText) {
+            return written.copied();
         }
-        markers
+        let generated = self.generated_methods.get_or_init(|| {
+            let paths = self.bulk_paths.iter().filter(|path| path.ends_with(DEEPCOPY_FILE));
+            self.methods_in(&read_generated(paths, tags))
+        });
+        generated.get(&key).copied()
     }
 
-    /// Warnings for kubebuilder markers that stand where nothing reads them.
-    pub fn stray_markers(&self, release: Release) -> Diagnostics {
-        let mut warnings = Diagnostics::default();
-        for file in self.files.iter().filter(|_| self.is_own) {
-            let free = file.free_comments.iter().map(|group| (group, true));
-            for (group, is_read) in free.chain(file.unread_comments.iter().map(|group| (group, false))) {
-                for line in marker_lines(file, *group) {
-                    let text = file.text(line);
-                    if !(is_read && marker::is_known(text, Target::Package, release)) {
-                        let target = is_read.then_some(Target::Package);
-                        warnings.report_all(
-                            marker::explain_unknown(text, target, release).map(|warning| warning.at(file.span(line))),
-                        );
-                    }
-                }
-            }
-            // The markers of a type that no schema uses are not parsed, but a lost permission matters.
-            for line in file.types.iter().flat_map(|spec| marker_lines(file, spec.comments.doc)) {
-                let text = file.text(line);
-                if marker::is_known(text, Target::Package, release) && !marker::is_known(text, Target::Field, release) {
-                    let warning = marker::explain_unknown(text, Some(Target::Type), release);
-                    warnings.report_all(warning.map(|warning| warning.at(file.span(line))));
-                }
+    fn methods_in(&self, files: &[Arc<File>]) -> Methods {
+        let mut methods = Methods::default();
+        for file in files {
+            for spec in &file.methods {
+                let type_name = self.behind_aliases(file.text(spec.type_name));
+                methods.insert((type_name.into(), spec.method), spec.receiver);
             }
         }
-        warnings
+        methods
+    }
+
+    /// A receiver may be written as an alias, and the method then belongs to the type that the alias names.
+    fn behind_aliases<'a>(&'a self, mut name: &'a str) -> &'a str {
+        for _ in 0..limits::TYPE_DEPTH.max {
+            let Some(position) = self.position(name) else { break };
+            let file = &self.files[position.file];
+            let spec = &file.types[position.spec];
+            match &spec.expression.form {
+                Form::Name(target) if spec.is_alias && target.qualifier.is_empty() => name = file.text(target.name),
+                _ => break,
+            }
+        }
+        name
     }
 }
 
@@ -196,12 +234,28 @@ impl Declaration {
         self.file.text(self.spec().name)
     }
 
+    pub fn is_alias(&self) -> bool {
+        self.spec().is_alias
+    }
+
+    /// The names of its type parameters.
+    pub fn parameters(&self) -> impl Iterator<Item = &str> {
+        self.spec().parameters.iter().map(|parameter| self.file.text(*parameter))
+    }
+
     pub fn span(&self) -> Span {
         self.file.span(self.spec().name)
     }
 
     pub fn source(&self) -> &Source {
         &self.file.source
+    }
+
+    /// Whether a place lies within the declaration or the comments above it.
+    pub(super) fn contains(&self, span: &Span) -> bool {
+        let TypeSpec { name, comments, expression, .. } = self.spec();
+        let first = [comments.detached, comments.doc].into_iter().find(|group| !group.is_empty()).unwrap_or(*name);
+        Arc::ptr_eq(&span.source, &self.file.source) && (first.start..expression.piece.end).contains(&span.start)
     }
 
     /// The same for the same declaration, for as long as the program lives.

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use super::outline::is_outline;
 use super::package::{Declaration, Package};
 use super::program::Program;
-use super::syntax::{File, Form, Import, Piece};
-use super::{known, standard};
+use super::syntax::{Import, Piece};
+use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Result};
-use crate::text::limits;
 
 const PREDECLARED: &[&str] = &[
     "string",
@@ -38,103 +38,108 @@ pub enum Resolved {
     Declared(Declaration),
 }
 
+/// How likely an import's path makes it that the package has a certain name. The likeliest sorts first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Hint {
+    /// `k8s.io/api/core/v1` for `v1`.
+    EndsWithName,
+    /// `gopkg.in/yaml.v3` or `example.com/yaml/v3` for `yaml`.
+    MentionsName,
+    None,
+}
+
+impl Hint {
+    fn of(path: &str, name: &str) -> Hint {
+        if path.rsplit('/').next() == Some(name) {
+            Hint::EndsWithName
+        } else if path.rsplit('/').take(2).any(|part| part.contains(name)) {
+            Hint::MentionsName
+        } else {
+            Hint::None
+        }
+    }
+}
+
 impl Program {
     pub fn declaration(&self, package: &Arc<Package>, name: &str) -> Option<Declaration> {
-        package.declaration(name).or_else(|| package.declaration_in_bulk(name, &self.tags))
+        let in_bulk = || package.declarations_in_bulk(&self.tags).find(|declaration| declaration.name() == name);
+        package.declaration(name).or_else(in_bulk)
     }
 
     /// What `qualifier.name` means in the file of `scope`.
     pub(super) fn resolve(&self, scope: &Declaration, qualifier: Piece, name: Piece) -> Result<Resolved> {
-        let (file, text) = (&scope.file, scope.file.text(name));
+        let text = scope.file.text(name);
         let package = if qualifier.is_empty() {
-            if let Some(declaration) = scope.package.declaration(text) {
-                return Ok(Resolved::Declared(declaration));
-            }
-            if let Some(predeclared) = PREDECLARED.iter().find(|predeclared| **predeclared == text) {
-                return Ok(Resolved::Predeclared(predeclared));
-            }
-            for import in file.imports.iter().filter(|import| file.text(import.alias) == ".") {
-                if let Some(declaration) = self.declaration(&self.follow(scope, import)?, text) {
-                    return Ok(Resolved::Declared(declaration));
-                }
+            if let Some(resolved) = self.unqualified(scope, text)? {
+                return Ok(resolved);
             }
             Arc::clone(&scope.package)
         } else {
             self.qualified(scope, qualifier)?
         };
-        self.declaration(&package, text).map(Resolved::Declared).ok_or_else(|| {
-            let help = if standard::is_outline(&package) {
-                "only some of the standard library is built in; set GOROOT, or mark the field Schemaless and give it a Type"
-            } else {
-                "declare it, or pass --load-build-tags if its file has a build constraint"
-            };
-            Diagnostic::error(format!("package {} has no type {text}", package.import_path))
-                .at(file.span(name))
-                .help(help)
-                .suggest(text, package.type_names())
-        })
+        match self.declaration(&package, text) {
+            Some(declaration) => Ok(Resolved::Declared(declaration)),
+            None => Err(no_such_type(&package, text).at(scope.file.span(name))),
+        }
+    }
+
+    /// Leaves the package's generated files to the caller, since opening them costs the most.
+    fn unqualified(&self, scope: &Declaration, name: &str) -> Result<Option<Resolved>> {
+        if let Some(declaration) = scope.package.declaration(name) {
+            return Ok(Some(Resolved::Declared(declaration)));
+        }
+        if let Some(predeclared) = PREDECLARED.iter().find(|predeclared| **predeclared == name) {
+            return Ok(Some(Resolved::Predeclared(predeclared)));
+        }
+        for import in &scope.file.imports {
+            if scope.file.text(import.alias) == "."
+                && let Some(declaration) = self.declaration(&self.follow(scope, import)?, name)
+            {
+                return Ok(Some(Resolved::Declared(declaration)));
+            }
+        }
+        Ok(None)
     }
 
     fn follow(&self, scope: &Declaration, import: &Import) -> Result<Arc<Package>> {
         self.import_at(&scope.package, scope.file.text(import.path), || Some(scope.file.span(import.path)))
     }
 
-    /// An import goes by its package's name, which its path only hints at: try the likely ones first.
+    /// An import goes by its package's name, which its path only hints at. Trying the likely ones first
+    /// leaves the others unopened.
     fn qualified(&self, scope: &Declaration, qualifier: Piece) -> Result<Arc<Package>> {
-        let file: &File = &scope.file;
+        let file = &scope.file;
         let wanted = file.text(qualifier);
         if let Some(import) = file.imports.iter().find(|import| file.text(import.alias) == wanted) {
             return self.follow(scope, import);
         }
-        let distance = |import: &Import| match file.text(import.path) {
-            path if path.rsplit('/').next() == Some(wanted) => 0,
-            path if path.rsplit('/').take(2).any(|part| part.contains(wanted)) => 1,
-            _ => 2,
-        };
+        let hint = |import: &Import| Hint::of(file.text(import.path), wanted);
         let mut unnamed: Vec<&Import> = file.imports.iter().filter(|import| import.alias.is_empty()).collect();
-        unnamed.sort_by_key(|import| distance(import));
-        let mut failure = None;
+        unnamed.sort_by_key(|import| hint(import));
+        let mut first_failure = None;
         for import in unnamed {
             match self.follow(scope, import) {
                 Ok(package) if package.name == wanted => return Ok(package),
                 Ok(_) => {}
-                Err(error) if distance(import) == 0 => return Err(error),
-                Err(error) => failure = failure.or(Some(error)),
+                Err(error) if hint(import) == Hint::EndsWithName => return Err(error),
+                Err(error) => first_failure = first_failure.or(Some(error)),
             }
         }
-        Err(failure.unwrap_or_else(|| {
-            Diagnostic::error(format!("no import is named `{wanted}`"))
+        Err(first_failure.unwrap_or_else(|| {
+            Diagnostic::of(code::UNDECLARED_GO_NAME, format!("no import is named `{wanted}`"))
                 .at(file.span(qualifier))
                 .help("import the package")
         }))
     }
+}
 
-    /// Follows `type A B` to a predeclared type, or to the declaration that spells the type out.
-    pub(super) fn underlying(&self, mut resolved: Resolved) -> Option<Resolved> {
-        for _ in 0..limits::TYPE_DEPTH.max {
-            let Resolved::Declared(declaration) = &resolved else { return Some(resolved) };
-            let Form::Name { qualifier, name } = declaration.spec().expression.form else { return Some(resolved) };
-            resolved = self.resolve(declaration, qualifier, name).ok()?;
-        }
-        None
-    }
-
-    /// Whether a type is a resource: a struct that embeds both TypeMeta and ObjectMeta.
-    pub fn is_kind(&self, declaration: &Declaration) -> Result<bool> {
-        let Form::Struct(fields) = &declaration.spec().expression.form else { return Ok(false) };
-        let embedded = |wanted: &str| {
-            fields.iter().filter(|field| field.names.is_empty()).find_map(|field| match field.expression.form {
-                Form::Name { qualifier, name } if declaration.file.text(name) == wanted => Some((qualifier, name)),
-                _ => None,
-            })
-        };
-        let (Some(type_meta), Some(object_meta)) = (embedded("TypeMeta"), embedded("ObjectMeta")) else {
-            return Ok(false);
-        };
-        let is_meta = |(qualifier, name)| {
-            let resolved = self.resolve(declaration, qualifier, name)?;
-            Ok(matches!(resolved, Resolved::Declared(found) if found.package.import_path == known::META))
-        };
-        Ok(is_meta(type_meta)? && is_meta(object_meta)?)
-    }
+fn no_such_type(package: &Package, name: &str) -> Diagnostic {
+    let help = if is_outline(package) {
+        "only some of the standard library is built in; set GOROOT, or mark the field Schemaless and give it a Type"
+    } else {
+        "declare it, or if its file has a build constraint, add that tag to the run's build tags"
+    };
+    Diagnostic::of(code::UNDECLARED_GO_NAME, format!("package {} has no type {name}", package.import_path))
+        .help(help)
+        .suggest(name, package.type_names())
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::modules::setting;
-pub use super::outline::{is_outline, outline};
+pub use super::outline::outline;
 
 /// Under GOROOT, or beside the `go` on PATH.
 pub fn installed(path: &str) -> Option<PathBuf> {

@@ -3,106 +3,139 @@
 use std::sync::Arc;
 
 use super::comment::{description, json_tag};
-use super::package::Declaration;
-use super::syntax::{FieldSpec, Form, Piece};
+use super::go_type::{Struct, StructField, is_exported};
 use super::types::{Types, apply, faulty};
+use super::workaround;
 use crate::crd::schema::{Place, Rule, Schema, Type};
-use crate::text::data::Text;
-use crate::text::diagnostic::Diagnostic;
+use crate::text::code;
+use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::types::compat::Switch;
 use crate::types::marker::{self, Marker, Target};
 use crate::types::model::{Field, Node, Shape};
 
+/// The `json` part of a struct tag: `name,option,...`.
+struct JsonTag<'a> {
+    name: &'a str,
+    options: &'a str,
+}
+
+impl<'a> JsonTag<'a> {
+    fn parse(tag: &'a str) -> JsonTag<'a> {
+        let (name, options) = tag.split_once(',').unwrap_or((tag, ""));
+        JsonTag { name, options }
+    }
+
+    fn has(&self, option: &str) -> bool {
+        self.options.split(',').any(|given| given == option)
+    }
+
+    fn is_inline(&self) -> bool {
+        self.name.is_empty() || self.has("inline")
+    }
+}
+
 impl Types<'_> {
-    pub(super) fn structure(&mut self, owner: &Declaration, specs: &[FieldSpec], type_markers: &[Marker]) -> Node {
+    /// As `structToSchema` in controller-tools' pkg/crd/schema.go.
+    pub(super) fn structure(&mut self, structure: &Struct, type_markers: &[Marker]) -> Node {
         let mut keywords = Schema::of(Type::Object);
-        let mut fields = Vec::with_capacity(specs.len());
-        for spec in specs {
-            let embedded = match spec.expression.without_pointers().form {
-                _ if !spec.names.is_empty() => None,
-                Form::Name { name, .. } => Some(name),
-                _ => Some(spec.expression.piece),
-            };
-            let is_skipped = |name: &&Piece| {
-                self.options.ignore_unexported_fields && !owner.file.text(**name).starts_with(char::is_uppercase)
-            };
-            let names: Vec<Piece> =
-                spec.names.iter().filter(|name| !is_skipped(name)).copied().chain(embedded).collect();
-            for name in names {
-                fields.extend(self.field(owner, spec, name, type_markers, &mut keywords));
+        let mut fields = Vec::new();
+        for field in structure.fields() {
+            if self.options.ignore_unexported_fields && !field.is_embedded() && !is_exported(field.name()) {
+                continue;
             }
+            let mut made = match json_tag(field.scope.declaration.file.text(field.spec.tag)).as_deref() {
+                Some("-") => continue,
+                Some(tag) => self.field(&field, &JsonTag::parse(tag), type_markers, &mut keywords),
+                None => untagged(&field),
+            };
+            workaround::offer_for_field(field.scope, &mut made);
+            fields.push(made);
         }
         keywords.required.sort();
         keywords.required.dedup();
         Node { keywords, shape: Shape::Struct(fields) }
     }
 
-    /// `parent` learns whether the field is required. `None` if it is tagged `-`.
-    fn field(
-        &mut self,
-        owner: &Declaration,
-        spec: &FieldSpec,
-        name: Piece,
-        type_markers: &[Marker],
-        parent: &mut Schema,
-    ) -> Option<Field> {
-        let (file, release) = (&owner.file, self.options.release);
-        let go_name = Text::from(file.text(name));
-        let Some(tag) = json_tag(file.text(spec.tag)) else {
-            let error = Diagnostic::error(format!("the field {go_name} of {} has no JSON tag", owner.name()))
-                .at(file.span(name))
-                .help("add `json:\"name\"`, `json:\",inline\"` or `json:\"-\"`; crd:ignoreUnexportedFields=true skips private fields");
-            return Some(Field { json_name: Some(go_name.clone()), go_name, node: faulty(error) });
-        };
-        if tag == "-" {
-            return None;
-        }
-        let (json_name, options) = tag.split_once(',').unwrap_or((&tag, ""));
-        let has_option = |wanted: &str| options.split(',').any(|option| option == wanted);
-        let is_inline = json_name.is_empty() || has_option("inline");
-        let may_be_omitted =
-            is_inline || has_option("omitempty") || release.has(Switch::OmitZero) && has_option("omitzero");
+    /// `parent` learns whether the field is required, and gets the rules that speak of its presence.
+    fn field(&mut self, field: &StructField, tag: &JsonTag, type_markers: &[Marker], parent: &mut Schema) -> Field {
+        let owner = &field.scope.declaration;
+        let release = self.options.release;
+        let mut faults = Diagnostics::default();
+        let markers = owner.markers(field.spec.comments, Target::Field, release, &mut faults);
 
-        let mut faults = Vec::new();
-        let markers = self.markers(owner, spec.comments, Target::Field, &mut faults);
-        let find = |name: &str| markers.iter().find(|marker| marker.is(name));
-        let optional_by_default = self.optional_by_default[&Arc::as_ptr(&owner.package)];
-        let required = match marker::presence(&markers) {
-            Some((_, required)) if release.has(Switch::ExplicitRequiredWins) => required,
-            _ if optional_by_default => find("kubebuilder:validation:Required").is_some(),
-            Some((_, false)) => false,
-            _ => !may_be_omitted,
-        };
-        if required {
-            parent.required.push(json_name.into());
-            let lists_field = |marker: &&Marker| {
-                marker.definition.name.ends_with("OneOf")
-                    && marker.value.as_array().is_some_and(|names| names.iter().any(|name| name == json_name))
-            };
-            let conflict = type_markers.iter().find(lists_field);
-            faults.extend(
-                conflict
-                    .map(|marker| marker.fault(&format!("names {json_name}, which is required; give it omitempty"))),
-            );
-        } else if let Some(marker) = find("k8s:immutable").filter(|_| !is_inline) {
-            parent.validations.push(Rule {
-                rule: format!("!has(oldSelf.{json_name}) || has(self.{json_name})").into(),
-                message: Some(format!("field {json_name} is immutable once set").into()),
-                place: Place(Some(marker.span.clone())),
-                ..Rule::default()
-            });
+        if self.is_required(field, tag, &markers) {
+            parent.required.push(tag.name.into());
+            if let Some(marker) = type_markers.iter().find(|marker| offers_as_choice(marker, tag.name)) {
+                faults.report(marker.fault(&format!("names {}, which is required; give it omitempty", tag.name)));
+            }
+        } else if let Some(marker) = find(&markers, "k8s:immutable")
+            && !tag.is_inline()
+        {
+            parent.validations.push(stays_set(tag.name, marker));
         }
-        faults.extend(find("k8s:enum").map(|marker| marker.fault("belongs on a type, not on a field")));
+        if let Some(marker) = find(&markers, "k8s:enum") {
+            faults.report(marker.fault("belongs on a type, not on a field"));
+        }
 
-        let is_schemaless = find("kubebuilder:validation:Schemaless").is_some();
-        let mut node = if is_schemaless { Node::default() } else { self.expression(owner, &spec.expression) };
-        node.keywords.description = description(file.text(spec.comments.doc), release);
-        if node.keywords.description.is_none() && !is_schemaless && owner.package.is_own {
-            faults.extend(self.missing_standard_comment(owner, &spec.expression));
+        let comment = description(owner.file.text(field.spec.comments.doc), release);
+        let mut node = Node::default();
+        // The type of a Schemaless field is never resolved, so its package need not be there.
+        if find(&markers, "kubebuilder:validation:Schemaless").is_none() {
+            let go_type = field.go_type(self.program);
+            node = self.use_of(&go_type);
+            if comment.is_none() && owner.package.is_own {
+                faults.report_all(self.missing_standard_comment(&go_type));
+            }
         }
+        node.keywords.description = comment;
         apply(&markers, &mut node);
-        node.keywords.origin.place.0 = Some(file.span(name));
+        node.keywords.origin.place.0 = Some(field.span());
         node.keywords.origin.faults.extend(faults);
-        Some(Field { go_name, json_name: (!is_inline).then(|| json_name.into()), node })
+        Field { go_name: field.name().into(), json_name: (!tag.is_inline()).then(|| tag.name.into()), node }
     }
+
+    fn is_required(&self, field: &StructField, tag: &JsonTag, markers: &[Marker]) -> bool {
+        let release = self.options.release;
+        let marked_required = marker::presence(markers).map(|(_, required)| required);
+        if let Some(required) = marked_required
+            && release.has(Switch::ExplicitRequiredWins)
+        {
+            return required;
+        }
+        if self.optional_by_default[&Arc::as_ptr(&field.scope.declaration.package)] {
+            return find(markers, "kubebuilder:validation:Required").is_some();
+        }
+        let may_be_omitted =
+            tag.is_inline() || tag.has("omitempty") || (release.has(Switch::OmitZero) && tag.has("omitzero"));
+        marked_required != Some(false) && !may_be_omitted
+    }
+}
+
+fn find<'a>(markers: &'a [Marker], name: &str) -> Option<&'a Marker> {
+    markers.iter().find(|marker| marker.is(name))
+}
+
+/// Whether a marker such as `ExactlyOneOf` lists this field.
+fn offers_as_choice(marker: &Marker, json_name: &str) -> bool {
+    let mut listed = marker.value.as_array().into_iter().flatten();
+    marker.definition.name.ends_with("OneOf") && listed.any(|name| name == json_name)
+}
+
+/// A rule on the field itself does not run when the field is removed, so its parent needs this one.
+fn stays_set(json_name: &str, immutable: &Marker) -> Rule {
+    Rule {
+        rule: format!("!has(oldSelf.{json_name}) || has(self.{json_name})").into(),
+        message: Some(format!("field {json_name} is immutable once set").into()),
+        place: Place(Some(immutable.span.clone())),
+        ..Rule::default()
+    }
+}
+
+/// It becomes a property under its Go name, so that an override can still drop it.
+fn untagged(field: &StructField) -> Field {
+    let message = format!("the field {} of {} has no JSON tag", field.name(), field.scope.declaration.name());
+    let error = Diagnostic::of(code::MISSING_JSON_TAG, message).at(field.span()).help(
+        "add `json:\"name\"`, `json:\",inline\"` or `json:\"-\"`; the option ignoreUnexportedFields skips private fields",
+    );
+    Field { go_name: field.name().into(), json_name: Some(field.name().into()), node: faulty(error) }
 }

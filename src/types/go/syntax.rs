@@ -31,8 +31,7 @@ pub struct File {
     pub package: Piece,
     pub imports: Vec<Import>,
     pub types: Vec<TypeSpec>,
-    /// The receivers of `MarshalJSON` and `MarshalText`.
-    pub marshalers: Vec<(Piece, Marshaler)>,
+    pub methods: Vec<MethodSpec>,
     /// Whole `const` declarations, read only for `+k8s:enum`.
     pub constants: Vec<Piece>,
     /// Comment groups whose markers belong to the package.
@@ -51,10 +50,26 @@ impl File {
     }
 }
 
+/// The methods that change what a generator writes. The scanner keeps no others.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Marshaler {
-    Json,
-    Text,
+pub enum Method {
+    MarshalJson,
+    MarshalText,
+    DeepCopy,
+    DeepCopyInto,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Receiver {
+    Value,
+    Pointer,
+}
+
+/// A method that has one of the known names, and the signature that goes with that name.
+pub struct MethodSpec {
+    pub method: Method,
+    pub type_name: Piece,
+    pub receiver: Receiver,
 }
 
 pub struct Import {
@@ -74,28 +89,43 @@ pub struct Comments {
 
 pub struct TypeSpec {
     pub name: Piece,
+    /// The names of a generic type's parameters.
+    pub parameters: Vec<Piece>,
     pub is_alias: bool,
     pub comments: Comments,
     pub expression: Expression,
 }
 
+/// A type as it is written.
 pub struct Expression {
     pub piece: Piece,
     pub form: Form,
 }
 
 pub enum Form {
-    Name {
-        qualifier: Piece,
-        name: Piece,
-    },
+    Name(TypeName),
     Pointer(Box<Expression>),
     Slice(Box<Expression>),
-    Array(Box<Expression>),
-    Map(Box<Expression>, Box<Expression>),
-    Struct(Vec<FieldSpec>),
-    /// Valid Go that has no schema: "an interface".
-    Unsupported(&'static str),
+    Array {
+        length: Piece,
+        item: Box<Expression>,
+    },
+    Map {
+        key: Box<Expression>,
+        value: Box<Expression>,
+    },
+    Struct(Arc<[FieldSpec]>),
+    /// What stands between its braces. Few interfaces matter, so it is parsed on demand.
+    Interface(Piece),
+    Function,
+    Channel,
+}
+
+/// `qualifier.name[arguments]`, of which only the name must be there.
+pub struct TypeName {
+    pub qualifier: Piece,
+    pub name: Piece,
+    pub arguments: Vec<Expression>,
 }
 
 pub struct FieldSpec {
@@ -107,11 +137,20 @@ pub struct FieldSpec {
     pub comments: Comments,
 }
 
+/// What an interface lists.
+#[derive(Default)]
+pub struct InterfaceSpec {
+    pub methods: Vec<Method>,
+    pub embedded: Vec<Expression>,
+}
+
 impl Expression {
-    pub fn without_pointers(&self) -> &Expression {
+    /// The name in `T`, `*T` or `package.T[A]`.
+    pub fn type_name(&self) -> Option<&TypeName> {
         match &self.form {
-            Form::Pointer(inner) => inner.without_pointers(),
-            _ => self,
+            Form::Name(name) => Some(name),
+            Form::Pointer(inner) => inner.type_name(),
+            _ => None,
         }
     }
 }
