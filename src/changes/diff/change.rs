@@ -1,14 +1,12 @@
-//! One finding of a comparison.
+//! One result of a comparison.
 
 use super::rule::{Rule, Severity};
+use super::values::Values;
 use crate::crd::schema::SchemaPath;
 use crate::text::data::Text;
 use crate::text::source::Span;
 
-/// The most of one piece of users' text that a message quotes.
-const QUOTED_LENGTH: usize = 120;
-
-/// No two breaking changes share a CRD, version, path and rule, so a waiver names exactly one.
+/// No two breaking changes share a CRD, version, path and rule, so those four name exactly one.
 #[derive(Clone, Debug)]
 pub struct Change {
     pub crd: Text,
@@ -20,6 +18,13 @@ pub struct Change {
     pub message: String,
     /// The place on the new side, if there is one.
     pub span: Option<Span>,
+    /// What it was and what it is now.
+    pub values: Values,
+    /// The Kubernetes type that brought the change, such as `k8s.io/api/core/v1.PodSpec`.
+    pub upstream: Option<Text>,
+    /// The rule that describes the difference itself. It is `rule`, unless that stands for a whole group of
+    /// differences, as `storage-alters-data` does.
+    pub(super) cause: Rule,
     /// It can hurt only the users of alpha versions.
     pub(super) is_alpha: bool,
     pub(super) excuse: Option<Excuse>,
@@ -37,26 +42,37 @@ impl Change {
     pub fn blocks(&self) -> bool {
         self.severity == Severity::Breaking && self.excuse.is_none()
     }
-}
 
-/// Users' text as a message holds it: on one line, not too long, between backticks.
-pub fn quote(text: impl ToString) -> String {
-    let text = text.to_string();
-    let line = text.lines().map(str::trim).collect::<Vec<_>>().join(" ");
-    let shown: String = line.chars().take(QUOTED_LENGTH).collect();
-    format!("`{}{}`", shown.replace('`', "\\u{60}"), if shown.len() < line.len() { "…" } else { "" })
-}
-
-pub fn quote_all(texts: impl IntoIterator<Item = impl ToString>) -> String {
-    texts.into_iter().map(quote).collect::<Vec<_>>().join(", ")
-}
-
-/// "maximum `5` added", "maximum `5` removed" or "maximum changed from `5` to `9`".
-pub fn transition(what: &str, old: Option<impl ToString>, new: Option<impl ToString>) -> String {
-    match (old.map(quote), new.map(quote)) {
-        (Some(old), Some(new)) if old != new => format!("{what} changed from {old} to {new}"),
-        (None, Some(new)) => format!("{what} {new} added"),
-        (Some(old), None) => format!("{what} {old} removed"),
-        _ => format!("{what} changed"),
+    /// Whether all that happened is that a default of `""`, `0` or `false` came or went. A Go client
+    /// reads an unset field as that value anyway, unless the field is a pointer.
+    pub fn is_zero_default(&self) -> bool {
+        let default = match self.cause {
+            Rule::DefaultAdded | Rule::FieldAddedWithDefault if self.values.old.is_null() => {
+                &self.values.new["default"]
+            }
+            Rule::DefaultRemoved if self.values.new.is_null() => &self.values.old["default"],
+            _ => return false,
+        };
+        default == "" || *default == false || default.as_f64() == Some(0.0)
     }
 }
+
+impl Excuse {
+    /// The reason, as the JSON format gives it.
+    pub fn reason(&self) -> &str {
+        match self {
+            Excuse::Waived(reason) => reason,
+            Excuse::Alpha => "alpha versions are exempt",
+        }
+    }
+
+    /// The reason, as a summary gives it. Users' text stands between backticks.
+    pub fn remark(&self) -> String {
+        match self {
+            Excuse::Waived(reason) => format!("waived: {}", super::wording::quote(reason)),
+            _ => self.reason().to_owned(),
+        }
+    }
+}
+
+pub use super::wording::quote_all;

@@ -9,8 +9,13 @@ mod node;
 mod pair;
 mod policy;
 mod rule;
+mod ruling;
 mod side;
+mod upstream;
+mod values;
+mod view;
 mod walk;
+mod wording;
 
 pub use change::Change;
 pub use format::{Format, render};

@@ -34,7 +34,7 @@ pub struct Node<'a> {
     role: Role,
 }
 
-/// A default fills in a field that is absent, but only an item or map value that is null.
+/// Where a value stands in its parent. A default fills in a field that is absent, but only an item or map value that is null.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Position {
     Field,

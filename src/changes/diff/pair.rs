@@ -1,156 +1,142 @@
 //! Pairs CRDs by name and their versions by name.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde_json::Value;
 
-use super::change::{Change, quote};
-use super::judge::{self, Verdict};
-use super::node::Node;
+use super::change::Change;
 use super::rule::{Rule, Severity};
-use super::side::{Knows, Side};
-use super::walk::{self, Finding};
+use super::ruling::Ruling;
+use super::side::{Knows, Namesakes, Recogniser, Side};
+use super::view::{CrdView, VersionView};
+use super::wording::quote;
+use super::{judge, upstream, walk};
 use crate::crd::Crd;
-use crate::crd::canonical;
 use crate::crd::schema::SchemaPath;
 use crate::server::{self, Fault, Outcome};
 
 /// Every change, the breaking ones first.
 pub fn compare(old: Side, new: Side) -> Vec<Change> {
-    let knows = old.shared_with(new);
-    // A snapshot is not a whole CRD, and generated CRDs have been validated already.
-    let validates = new.knows.prose && !new.knows.hidden;
-    let compare_one = |(name, old, new): (&str, Option<&Crd>, Option<&Crd>)| {
-        let (old, new) = (old.map(|crd| View::of(crd, knows)), new.map(|crd| View::of(crd, knows)));
-        let is_alpha = old.iter().flat_map(|old| old.crd.versions()).all(|version| is_alpha(version.name));
-        let mut pairing = Pairing { name, knows, is_alpha, changes: Vec::new() };
-        match (&old, &new) {
-            (Some(old), Some(new)) => {
-                pairing.crd(old, new);
-                if validates && !pairing.changes.is_empty() && !pairing.changes.iter().any(Change::blocks) {
-                    pairing.refusals(old.crd, new.crd);
-                }
-            }
-            (_, Some(new)) => pairing.report(None, new.finding("", (Rule::CrdAdded, "CRD added".to_owned()))),
-            _ => {
-                let message = "CRD removed".to_owned();
-                pairing.report(None, Finding { rule: Rule::CrdRemoved, message, path: None, span: None });
-            }
-        }
-        pairing.finish()
-    };
-    let mut changes: Vec<Change> = old.paired_with(new).into_par_iter().flat_map_iter(compare_one).collect();
+    let pairs = old.paired_with(new).into_par_iter();
+    let mut changes: Vec<Change> = pairs.flat_map_iter(|pair| compare_namesakes(&pair, old, new)).collect();
     changes.sort_by_key(|change| change.severity);
     changes
 }
 
-/// A CRD and its canonical document.
-struct View<'a> {
-    crd: &'a Crd,
-    document: Value,
-}
-
-struct Version<'a> {
-    index: usize,
-    entry: &'a Value,
-    root: Node<'a>,
-    /// Objects may be stored in it: it is the storage version, or the server says that it once was.
-    is_stored: bool,
-}
-
-impl<'a> View<'a> {
-    fn of(crd: &'a Crd, knows: Knows) -> View<'a> {
-        View { crd, document: if knows.prose { canonical::document(crd) } else { canonical::outline(crd) } }
-    }
-
-    fn versions(&self) -> BTreeMap<&str, Version<'_>> {
-        let mut versions = BTreeMap::new();
-        for (index, version) in self.crd.versions().enumerate() {
-            let entry = &self.document["spec"]["versions"][index];
-            let is_stored = version.is_storage() || self.crd.lists_as_stored(version.name);
-            let root = Node::root(version.schema.map(|schema| &**schema));
-            versions.entry(version.name).or_insert(Version { index, entry, root, is_stored });
+fn compare_namesakes(pair: &Namesakes, old_side: Side, new_side: Side) -> Vec<Change> {
+    let mut pairing = Pairing {
+        name: pair.name,
+        knows: old_side.shared_with(new_side),
+        is_alpha: pair.old.iter().flat_map(|old| old.versions()).all(|version| is_alpha(version.name)),
+        gains_webhook: new_side.gains_webhook(pair.name),
+        changes: Vec::new(),
+    };
+    match (pair.old, pair.new) {
+        (Some(old), Some(new)) => {
+            pairing.crd(&CrdView::of(old, pairing.knows), &CrdView::of(new, pairing.knows));
+            let seems_harmless = !pairing.changes.is_empty() && !pairing.changes.iter().any(Change::blocks);
+            if seems_harmless && new_side.needs_validation() {
+                pairing.refusals(old, new);
+            }
+            pairing.name_upstream_types(new, new_side.recogniser);
         }
-        versions
+        (None, Some(new)) => pairing.report(None, Ruling::new(Rule::CrdAdded, "CRD added").at(new.span(""))),
+        (_, None) => pairing.report(None, Ruling::new(Rule::CrdRemoved, "CRD removed")),
     }
-
-    fn finding(&self, pointer: &str, (rule, message): Verdict) -> Finding {
-        Finding { rule, message, path: None, span: self.crd.span(pointer) }
-    }
+    pairing.finish()
 }
 
+/// The comparison of two CRDs of one name.
 struct Pairing<'a> {
     name: &'a str,
     knows: Knows,
     /// All the old versions are alpha.
     is_alpha: bool,
+    /// A conversion webhook is added at install, whatever the documents say.
+    gains_webhook: bool,
     changes: Vec<Change>,
 }
 
 impl Pairing<'_> {
-    fn report(&mut self, version: Option<&str>, Finding { rule, message, path, span }: Finding) {
-        let is_alpha = self.is_alpha
-            || (version.is_some_and(is_alpha) && !matches!(rule, Rule::StorageAltersData | Rule::CrdRefused));
-        let (crd, version, severity) = (self.name.into(), version.map(Into::into), rule.severity());
-        self.changes.push(Change { crd, version, path, rule, severity, message, span, is_alpha, excuse: None });
+    fn report(&mut self, version: Option<&str>, ruling: Ruling) {
+        let Ruling { rule, cause, message, values, path, span } = ruling;
+        let hurts_other_versions = matches!(rule, Rule::StorageAltersData | Rule::CrdRefused);
+        self.changes.push(Change {
+            crd: self.name.into(),
+            version: version.map(Into::into),
+            path,
+            rule,
+            severity: rule.severity(),
+            message,
+            span,
+            values,
+            upstream: None,
+            cause,
+            is_alpha: self.is_alpha || (version.is_some_and(is_alpha) && !hurts_other_versions),
+            excuse: None,
+        });
     }
 
-    fn crd(&mut self, old: &View, new: &View) {
-        for (pointer, verdict) in judge::document(&old.document, &new.document) {
-            self.report(None, new.finding(pointer, verdict));
+    fn crd(&mut self, old: &CrdView, new: &CrdView) {
+        for ruling in judge::document(old, new) {
+            // A webhook that is added at install is there whichever side spells it out.
+            if !(self.gains_webhook && ruling.rule == Rule::ConversionChanged) {
+                self.report(None, ruling);
+            }
         }
-        let (before, after) = (old.versions(), new.versions());
-        let has_webhook = new.document["spec"]["conversion"]["strategy"] == "Webhook";
-        for (name, version) in &before {
-            let Some(now) = after.get(name) else {
-                let verdict = judge::version_removed(version.entry, version.is_stored);
-                self.report(Some(name), new.finding("/spec/versions", verdict));
-                continue;
-            };
-            let start = self.changes.len();
-            self.version(name, version, now, new);
-            let holds_every_version = now.entry["storage"] == true && !has_webhook;
-            for change in self.changes[start..].iter_mut().filter(|change| change.blocks()) {
-                if version.entry["served"] != true && !(version.is_stored && change.rule.alters_data()) {
-                    change.severity = Severity::Compatible;
-                    change.message += ", but this version was not served";
-                } else if holds_every_version && change.rule.alters_data() {
-                    change.is_alpha = self.is_alpha;
+        let before = old.versions();
+        let after = new.versions();
+        let has_webhook = self.gains_webhook || new.crd.has_conversion_webhook();
+        for version in before.iter() {
+            match after.get(version.name) {
+                Some(now) => self.version(version, now, has_webhook),
+                None => {
+                    let ruling = judge::version_removed(version).at(new.crd.span("/spec/versions"));
+                    self.report(Some(version.name), ruling);
                 }
             }
         }
-        for (name, version) in after.iter().filter(|(name, _)| !before.contains_key(*name)) {
-            let verdict = (Rule::VersionAdded, "version added".to_owned());
-            self.report(Some(name), new.finding(&format!("/spec/versions/{}", version.index), verdict));
+        for version in after.iter().filter(|version| before.get(version.name).is_none()) {
+            self.report(Some(version.name), Ruling::new(Rule::VersionAdded, "version added").at(version.span()));
         }
-        let [from, to] = [&before, &after].map(|versions| versions.iter().find(|(_, it)| it.entry["storage"] == true));
-        if let (Some((from, stored)), Some((to, storing))) = (from, to)
-            && from != to
+        if let (Some(from), Some(to)) = (before.storage(), after.storage())
+            && from.name != to.name
         {
-            let verdict = (Rule::StorageMoved, format!("now the storage version, in place of {}", quote(from)));
-            self.report(Some(to), new.finding(&format!("/spec/versions/{}/storage", storing.index), verdict));
+            let message = format!("now the storage version, in place of {}", quote(from.name));
+            self.report(Some(to.name), Ruling::new(Rule::StorageMoved, message).at(to.span_of("storage")));
             if !has_webhook {
-                self.storage(to, stored.root, storing.root);
+                self.storage(from, to);
             }
         }
     }
 
-    fn version(&mut self, name: &str, old: &Version, new: &Version, view: &View) {
-        for (key, path, verdict) in judge::version(old.entry, new.entry, old.root) {
-            let finding = view.finding(&format!("/spec/versions/{}/{key}", new.index), verdict);
-            self.report(Some(name), Finding { path, ..finding });
+    fn version(&mut self, old: &VersionView, new: &VersionView, has_webhook: bool) {
+        let start = self.changes.len();
+        for ruling in judge::version(old, new).into_iter().chain(walk::compare(old.root, new.root, self.knows)) {
+            self.report(Some(old.name), ruling);
         }
-        walk::compare(old.root, new.root, self.knows).into_iter().for_each(|finding| self.report(Some(name), finding));
+        let holds_every_version = new.is_storage && !has_webhook;
+        for change in self.changes[start..].iter_mut().filter(|change| change.blocks()) {
+            let alters_stored_objects = old.is_stored && change.rule.alters_data();
+            if !old.is_served && !alters_stored_objects {
+                change.severity = Severity::Compatible;
+                change.message += ", but this version was not served";
+            } else if holds_every_version && change.rule.alters_data() {
+                // The users of every version lose data here, so it is an alpha matter only if all are alpha.
+                change.is_alpha = self.is_alpha;
+            }
+        }
     }
 
     /// Without a webhook, the storage version's schema prunes and defaults the resources of every version.
-    fn storage(&mut self, name: &str, old: Node, new: Node) {
-        // A default that both have was applied by the version that the client wrote to.
-        let matters = |finding: &Finding| finding.rule.alters_data() && finding.rule != Rule::DefaultChanged;
-        for finding in walk::compare(old, new, self.knows).into_iter().filter(matters) {
-            let message = format!("the new storage version differs from the old: {}", finding.message);
-            self.report(Some(name), Finding { rule: Rule::StorageAltersData, message, ..finding });
+    fn storage(&mut self, old: &VersionView, new: &VersionView) {
+        for ruling in walk::compare(old.root, new.root, self.knows) {
+            // A default that both have was applied by the version that the client wrote to.
+            if ruling.rule.alters_data() && ruling.rule != Rule::DefaultChanged {
+                let message = format!("the new storage version differs from the old: {}", ruling.message);
+                self.report(Some(new.name), Ruling { rule: Rule::StorageAltersData, message, ..ruling });
+            }
         }
     }
 
@@ -166,26 +152,54 @@ impl Pairing<'_> {
             let path = fault.version.as_ref().and_then(|_| SchemaPath::parse(&fault.path));
             let said = &fault.diagnostic.message;
             let reason = said.split_once(": ").map_or(said.as_str(), |(_, reason)| reason).replace('`', "'");
-            let message = format!("the server refuses the new CRD: {}", quote(reason));
-            let finding = Finding { rule: Rule::CrdRefused, message, path, span: fault.diagnostic.span };
-            self.report(fault.version.as_deref(), finding);
+            let ruling = Ruling::new(Rule::CrdRefused, format!("the server refuses the new CRD: {}", quote(reason)));
+            self.report(fault.version.as_deref(), ruling.with_path(path).at(fault.diagnostic.span));
+        }
+    }
+
+    fn name_upstream_types(&mut self, new: &Crd, recogniser: Option<Recogniser>) {
+        for version in new.versions() {
+            let Some(root) = version.schema else { continue };
+            let is_in_schema = |change: &&mut Change| {
+                change.version.as_deref() == Some(version.name) && change.path.is_some() && change.rule.is_of_a_schema()
+            };
+            let changes: Vec<&mut Change> = self.changes.iter_mut().filter(is_in_schema).collect();
+            if changes.is_empty() {
+                continue;
+            }
+            let mut root = Arc::clone(root);
+            if let Some(recognise) = recogniser {
+                recognise(&mut root);
+            }
+            for change in changes {
+                change.upstream =
+                    change.path.as_ref().and_then(|path| upstream::declaring_type(&root, path, change.rule));
+            }
         }
     }
 
     /// Sorts, and joins the breaking changes that one waiver would name.
     fn finish(mut self) -> Vec<Change> {
         self.changes.sort_by(|a, b| (&a.version, &a.path, a.rule).cmp(&(&b.version, &b.path, b.rule)));
-        self.changes.dedup_by(|next, kept| {
-            let joins = next.blocks()
-                && kept.blocks()
-                && (&next.version, &next.path, next.rule) == (&kept.version, &kept.path, kept.rule);
-            if joins {
-                kept.message.extend(["; ", &next.message]);
+        let mut joined: Vec<Change> = Vec::with_capacity(self.changes.len());
+        for change in self.changes {
+            match joined.last_mut() {
+                Some(last) if last.blocks() && change.blocks() && is_same_place_and_rule(last, &change) => {
+                    last.message = format!("{}; {}", last.message, change.message);
+                    last.values.join(&change.values);
+                    if last.cause != change.cause {
+                        last.cause = last.rule;
+                    }
+                }
+                _ => joined.push(change),
             }
-            joins
-        });
-        self.changes
+        }
+        joined
     }
+}
+
+fn is_same_place_and_rule(first: &Change, second: &Change) -> bool {
+    first.version == second.version && first.path == second.path && first.rule == second.rule
 }
 
 /// Such as v1alpha1.

@@ -15,6 +15,7 @@ pub enum Severity {
     Cosmetic,
 }
 
+/// Declares the table. Under each topic, a row is a rule's name, id, severity and meaning.
 macro_rules! rules {
     ($($topic:literal { $($name:ident $id:literal $severity:ident $meaning:literal,)* })*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -141,9 +142,48 @@ impl Rule {
 
     /// Whether it can change what is stored or read back, and not only what is refused.
     pub fn alters_data(self) -> bool {
+        self.loses_data() || matches!(self, Rule::DefaultAdded | Rule::DefaultChanged | Rule::DefaultRemoved)
+    }
+
+    /// Whether it can make the server prune a value, or a part of one, that it used to keep.
+    pub fn loses_data(self) -> bool {
         use Rule::*;
-        matches!(self, FieldRemoved | UnknownFieldsRestricted | EmbeddedResourcePruned | NullableRemoved)
-            || matches!(self, FieldConstrained | TypeChanged | DefaultAdded | DefaultChanged | DefaultRemoved)
+        matches!(self, FieldRemoved | FieldConstrained | UnknownFieldsRestricted)
+            || matches!(self, EmbeddedResourcePruned | NullableRemoved | TypeChanged)
+    }
+
+    /// Whether it is about a version's schema, rather than the document around that.
+    pub fn is_of_a_schema(self) -> bool {
+        // The table lists the rules for documents first.
+        self >= Rule::FieldAdded
+    }
+
+    /// The schema keywords whose changes this rule judges.
+    pub fn keywords(self) -> &'static [&'static str] {
+        use Rule::*;
+        match self {
+            TypeChanged | TypeWidened => &["type", "x-kubernetes-int-or-string"],
+            DefaultAdded | DefaultChanged | DefaultRemoved | ItemDefaultAdded | FieldAddedWithDefault => &["default"],
+            NullableAdded | NullableSkipsDefault | NullableRemoved => &["nullable"],
+            ListTypeTightened | MergeChanged => {
+                &["x-kubernetes-list-type", "x-kubernetes-list-map-keys", "x-kubernetes-map-type"]
+            }
+            EmbeddedResourceAdded | EmbeddedResourcePruned | EmbeddedResourceRemoved => {
+                &["x-kubernetes-embedded-resource"]
+            }
+            EnumTightened | EnumLoosened => &["enum"],
+            RangeTightened | RangeLoosened => {
+                &["minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf"]
+            }
+            SizeTightened | SizeLoosened => {
+                &["minLength", "maxLength", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties"]
+            }
+            PatternTightened | PatternLoosened => &["pattern"],
+            FormatTightened | FormatLoosened => &["format"],
+            JunctorTightened | JunctorLoosened => &["allOf", "anyOf", "oneOf", "not"],
+            CelTightened | CelLoosened => &["x-kubernetes-validations"],
+            _ => &[],
+        }
     }
 }
 

@@ -1,15 +1,22 @@
 //! One side of a comparison, and how much it knows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use crate::crd::Crd;
-use crate::crd::canonical;
+use crate::crd::schema::Schema;
+use crate::crd::{Crd, canonical};
 use crate::text::diagnostic::Diagnostic;
+
+/// Gives the nodes of a schema that was read from a manifest the names of their upstream types.
+pub type Recogniser = fn(&mut Arc<Schema>);
 
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
-    pub(super) crds: &'a [Crd],
+    crds: &'a [Crd],
     pub(super) knows: Knows,
+    /// The names of the CRDs that gain a conversion webhook when they are installed.
+    webhooks: &'a [glob::Pattern],
+    pub(super) recogniser: Option<Recogniser>,
 }
 
 /// What one side does not record cannot have changed.
@@ -21,56 +28,98 @@ pub struct Knows {
     pub hidden: bool,
 }
 
+/// The CRDs of one name. At least one side has it.
+pub struct Namesakes<'a> {
+    pub name: &'a str,
+    pub old: Option<&'a Crd>,
+    pub new: Option<&'a Crd>,
+}
+
 impl<'a> Side<'a> {
+    fn new(crds: &'a [Crd], knows: Knows) -> Side<'a> {
+        Side { crds, knows, webhooks: &[], recogniser: None }
+    }
+
     /// CRDs read from YAML or JSON.
     pub fn manifests(crds: &'a [Crd]) -> Side<'a> {
-        Side { crds, knows: Knows { prose: true, hidden: false } }
+        Side::new(crds, Knows { prose: true, hidden: false })
     }
 
     /// CRDs built in this run.
     pub fn generated(crds: &'a [Crd]) -> Side<'a> {
-        Side { crds, knows: Knows { prose: true, hidden: true } }
+        Side::new(crds, Knows { prose: true, hidden: true })
     }
 
     pub fn snapshots(crds: &'a [Crd]) -> Side<'a> {
-        Side { crds, knows: Knows { prose: false, hidden: true } }
+        Side::new(crds, Knows { prose: false, hidden: true })
+    }
+
+    /// Declares, on the new side, that the CRDs whose names match gain a conversion webhook at install, as by a
+    /// kustomize patch.
+    #[allow(dead_code)]
+    pub fn with_webhooks(self, webhooks: &'a [glob::Pattern]) -> Side<'a> {
+        Side { webhooks, ..self }
+    }
+
+    /// Lets a new side that was not generated in this run say which changes came from upstream types.
+    /// The recogniser is called only for versions that changed.
+    #[allow(dead_code)]
+    pub fn with_recogniser(self, recogniser: Recogniser) -> Side<'a> {
+        Side { recogniser: Some(recogniser), ..self }
     }
 
     /// Errors for the CRDs that cannot be paired by name. Identical copies of one CRD are fine.
     pub fn faults(self) -> Vec<Diagnostic> {
         let by_name = self.by_name();
-        let fault = |crd: &Crd| {
+        let mut errors = Vec::new();
+        for crd in self.crds {
             let first = by_name[crd.name()];
-            let is_copy = || first.schemas == crd.schemas && canonical::document(first) == canonical::document(crd);
-            let error = if crd.name().is_empty() {
-                Diagnostic::error("this CRD has no metadata.name").help("add one: CRDs are paired by name")
-            } else if std::ptr::eq(first, crd) || is_copy() {
-                return None;
-            } else {
-                Diagnostic::error(format!("`{}` is defined twice, in different ways", crd.name()))
-                    .related(first.span(""), "also defined here")
-                    .help("name a folder or glob that holds only one of them")
-            };
-            Some(error.at(crd.span("")))
-        };
-        self.crds.iter().filter_map(fault).collect()
+            if crd.name().is_empty() {
+                let error = Diagnostic::error("this CRD has no metadata.name").at(crd.span(""));
+                errors.push(error.help("add one: CRDs are paired by name"));
+            } else if !is_same(first, crd) {
+                let error = Diagnostic::error(format!("`{}` is defined twice, in different ways", crd.name()))
+                    .at(crd.span(""))
+                    .related(first.span(""), "also defined here");
+                errors.push(error.help("name a folder or glob that holds only one of them"));
+            }
+        }
+        errors
     }
 
     /// The first CRD of each name.
     pub(super) fn by_name(self) -> BTreeMap<&'a str, &'a Crd> {
-        self.crds.iter().rev().map(|crd| (crd.name(), crd)).collect()
+        let mut by_name = BTreeMap::new();
+        for crd in self.crds {
+            by_name.entry(crd.name()).or_insert(crd);
+        }
+        by_name
+    }
+
+    pub(super) fn gains_webhook(self, crd: &str) -> bool {
+        self.webhooks.iter().any(|pattern| pattern.matches(crd))
+    }
+
+    /// A snapshot is not a whole CRD, and generated CRDs have been validated already.
+    pub(super) fn needs_validation(self) -> bool {
+        self.knows.prose && !self.knows.hidden
     }
 
     pub(super) fn shared_with(self, other: Side) -> Knows {
         Knows { prose: self.knows.prose && other.knows.prose, hidden: self.knows.hidden && other.knows.hidden }
     }
 
-    /// Each name on either side, in order, with its CRD on this side and on the other.
-    pub(super) fn paired_with(self, other: Side<'a>) -> Vec<(&'a str, Option<&'a Crd>, Option<&'a Crd>)> {
-        let (here, there) = (self.by_name(), other.by_name());
-        let mut names: Vec<&str> = here.keys().chain(there.keys()).copied().collect();
-        names.sort_unstable();
-        names.dedup();
-        names.into_iter().map(|name| (name, here.get(name).copied(), there.get(name).copied())).collect()
+    /// Each name on this side, the old one, or on the new, in order.
+    pub(super) fn paired_with(self, new: Side<'a>) -> Vec<Namesakes<'a>> {
+        let old = self.by_name();
+        let new = new.by_name();
+        let names: BTreeSet<&str> = old.keys().chain(new.keys()).copied().collect();
+        let namesakes = |name| Namesakes { name, old: old.get(name).copied(), new: new.get(name).copied() };
+        names.into_iter().map(namesakes).collect()
     }
+}
+
+fn is_same(first: &Crd, second: &Crd) -> bool {
+    std::ptr::eq(first, second)
+        || (first.schemas == second.schemas && canonical::document(first) == canonical::document(second))
 }

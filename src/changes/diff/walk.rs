@@ -1,121 +1,136 @@
 //! Pairs the nodes of two schemas, by what the server does with each field.
 
-use super::judge::{self, Verdict};
+use super::judge;
 use super::node::{Fate, Node};
 use super::rule::Rule;
+use super::ruling::Ruling;
 use super::side::Knows;
 use crate::crd::schema::{SchemaPath, Type};
 use crate::text::data::Text;
 use crate::text::source::Span;
 
-/// A change within one version.
-pub struct Finding {
-    pub rule: Rule,
-    pub message: String,
-    pub path: Option<SchemaPath>,
-    pub span: Option<Span>,
-}
-
-pub fn compare(old: Node, new: Node, knows: Knows) -> Vec<Finding> {
-    let mut walk = Walk { knows, path: SchemaPath::default(), findings: Vec::new() };
+/// Every difference between two schemas, each with its path.
+pub fn compare(old: Node, new: Node, knows: Knows) -> Vec<Ruling> {
+    let mut walk = Walk { knows, path: SchemaPath::default(), rulings: Vec::new() };
     walk.node(old, new);
-    walk.findings
+    walk.rulings
 }
 
 struct Walk {
     knows: Knows,
     path: SchemaPath,
-    findings: Vec<Finding>,
+    rulings: Vec<Ruling>,
 }
 
 impl Walk {
-    fn report(&mut self, (rule, message): Verdict, span: Option<Span>) {
-        self.findings.push(Finding { rule, message, path: Some(self.path.clone()), span });
+    fn report(&mut self, ruling: Ruling, span: Option<Span>) {
+        self.rulings.push(ruling.with_path(self.path.clone()).at(span));
     }
 
-    fn below(&mut self, step: Option<&Text>, visit: impl FnOnce(&mut Walk)) {
+    /// Runs `visit` one step further down the path. `None` is the step to a list's items or a map's values.
+    fn below<T>(&mut self, step: Option<&Text>, visit: impl FnOnce(&mut Walk) -> T) -> T {
         self.path.0.push(step.cloned());
-        visit(self);
+        let result = visit(self);
         self.path.0.pop();
+        result
     }
 
     fn node(&mut self, old: Node, new: Node) {
         if old.is_same(new) {
             return;
         }
-        let verdicts = judge::keywords(old, new, self.knows);
-        let has_other_type = verdicts.iter().any(|(rule, _)| *rule == Rule::TypeChanged);
-        verdicts.into_iter().for_each(|verdict| self.report(verdict, new.schema.origin.span()));
+        let rulings = judge::keywords(old, new, self.knows);
+        let has_other_type = rulings.iter().any(|ruling| ruling.rule == Rule::TypeChanged);
+        for ruling in rulings {
+            self.report(ruling, new.schema.origin.span());
+        }
+        // What lies below two different types cannot be paired.
         if has_other_type {
             return;
         }
         if judge::admits(old.schema, Type::Object) {
             self.object(old, new);
         }
-        if judge::admits(old.schema, Type::Array) && (old.schema.items.is_some() || new.schema.items.is_some()) {
+        let declares_items = old.schema.items.is_some() || new.schema.items.is_some();
+        if judge::admits(old.schema, Type::Array) && declares_items {
             self.below(None, |walk| walk.node(old.items(), new.items()));
         }
     }
 
     fn object(&mut self, old: Node, new: Node) {
-        let (before, after) = (&old.schema.properties, &new.schema.properties);
-        // When an object drops all its fields and keeps whatever comes, one finding says so.
-        let opened = after.is_empty() && old.other_fields().kept().is_none() && new.other_fields().kept().is_some();
-        for name in before.keys().chain(after.keys().filter(|name| !before.contains_key(*name))) {
-            self.below(Some(name), |walk| match (old.field(name).kept(), new.field(name).kept()) {
-                (Some(old), Some(new)) if before.contains_key(name) && after.contains_key(name) => walk.node(old, new),
-                (old_field, new_field) => {
-                    let harm = old_field.zip(new_field).and_then(|(old, new)| walk.harm(old, new));
-                    let verdict = match new_field.filter(|_| after.contains_key(name)) {
-                        Some(field) => judge::field_added(old_field.is_some(), field, harm),
-                        None => judge::field_removed(new_field.is_some(), harm),
-                    };
-                    if !(opened && verdict.0 == Rule::FieldUndeclared) {
-                        walk.report(verdict, place(new, name));
-                    }
-                }
-            });
+        let before = &old.schema.properties;
+        let added = new.schema.properties.keys().filter(|name| !before.contains_key(*name));
+        for name in before.keys().chain(added) {
+            self.below(Some(name), |walk| walk.field(old, new, name));
         }
         self.other_fields(old, new);
-        let hidden = if self.knows.hidden { judge::hidden(old.schema, new.schema) } else { Vec::new() };
-        for (name, verdict) in judge::required(old, new).into_iter().chain(hidden) {
-            self.below(Some(name), |walk| walk.report(verdict, place(new, name)));
+
+        let mut about_fields = judge::required(old, new);
+        if self.knows.hidden {
+            about_fields.extend(judge::hidden(old.schema, new.schema));
+        }
+        for (name, ruling) in about_fields {
+            self.below(Some(name), |walk| walk.report(ruling, field_span(new, name)));
         }
     }
 
+    /// A field that at least one of two objects declares.
+    fn field(&mut self, old_parent: Node, new_parent: Node, name: &Text) {
+        let was_declared = old_parent.schema.properties.contains_key(name);
+        let is_declared = new_parent.schema.properties.contains_key(name);
+        let old = old_parent.field(name).kept();
+        let new = new_parent.field(name).kept();
+        let harm = match (old, new) {
+            (Some(old), Some(new)) if was_declared && is_declared => return self.node(old, new),
+            (Some(old), Some(new)) => self.harm(old, new),
+            _ => None,
+        };
+        let ruling = match new {
+            Some(new) if is_declared => judge::field_added(old, new, harm),
+            _ => judge::field_removed(new, harm),
+        };
+        // When an object drops all its fields and keeps whatever comes, `other_fields` says so once.
+        let is_opened = new_parent.schema.properties.is_empty()
+            && old_parent.other_fields().kept().is_none()
+            && new_parent.other_fields().kept().is_some();
+        if !(is_opened && ruling.rule == Rule::FieldUndeclared) {
+            self.report(ruling, field_span(new_parent, name));
+        }
+    }
+
+    /// The fields that neither of two objects declares.
     fn other_fields(&mut self, old: Node, new: Node) {
-        let (before, after) = (old.other_fields(), new.other_fields());
-        let harm = match (before, after) {
-            (Fate::Kept(old), Fate::Kept(new)) if old.is_same(new) => return,
+        let harm = match (old.other_fields(), new.other_fields()) {
             (Fate::Pruned, Fate::Pruned) | (Fate::Refused, Fate::Refused) => return,
+            (Fate::Kept(old), Fate::Kept(new)) if old.is_same(new) => return,
             (Fate::Kept(old), Fate::Kept(new)) if old.is_declared && new.is_declared => {
                 return self.below(None, |walk| walk.node(old, new));
             }
-            (Fate::Kept(old), Fate::Kept(new)) => {
-                let mut harm = None;
-                self.below(None, |walk| harm = walk.harm(old, new));
-                harm
-            }
+            (Fate::Kept(old), Fate::Kept(new)) => self.below(None, |walk| walk.harm(old, new)),
             _ => None,
         };
         self.report(judge::other_fields(old, new, harm), new.schema.origin.span());
     }
 
     /// Compares a declared schema with the one that stood, or now stands, in for it. Changed defaults are
-    /// reported where they are. Of the other breaking changes, the first is returned as the reason.
+    /// reported where they are. Of the other breaking differences, the first is returned as the reason.
     fn harm(&mut self, old: Node, new: Node) -> Option<Rule> {
-        let start = self.findings.len();
+        let start = self.rulings.len();
         self.node(old, new);
-        let of_defaults = [Rule::DefaultAdded, Rule::DefaultChanged, Rule::DefaultRemoved];
-        let breaking = self.findings.split_off(start).into_iter().filter(|finding| finding.rule.breaks());
-        let (defaults, others): (Vec<_>, Vec<_>) = breaking.partition(|finding| of_defaults.contains(&finding.rule));
-        self.findings.extend(defaults);
-        others.first().map(|finding| finding.rule)
+        let mut reason = None;
+        for ruling in self.rulings.split_off(start) {
+            if matches!(ruling.rule, Rule::DefaultAdded | Rule::DefaultChanged | Rule::DefaultRemoved) {
+                self.rulings.push(ruling);
+            } else if ruling.rule.breaks() && reason.is_none() {
+                reason = Some(ruling.rule);
+            }
+        }
+        reason
     }
 }
 
-/// The field itself, or else the config line that hides it, or else its parent.
-fn place(parent: Node, name: &str) -> Option<Span> {
+/// The place of the field itself, or else of the config line that hides it, or else of its parent.
+fn field_span(parent: Node, name: &str) -> Option<Span> {
     let origin = &parent.schema.origin;
     let field = parent.schema.properties.get(name).and_then(|field| field.origin.span());
     let mask = || origin.hidden.iter().find(|hidden| hidden.name == name).map(|hidden| hidden.by.clone());

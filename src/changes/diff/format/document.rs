@@ -1,12 +1,13 @@
 //! What is said of whole CRDs rather than of single changes: their sizes and their line diffs.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use anstyle::{AnsiColor, Style};
 use rayon::prelude::*;
 
 use crate::changes::diff::change::Change;
-use crate::changes::diff::side::{Knows, Side};
+use crate::changes::diff::side::{Knows, Namesakes, Side};
 use crate::changes::snapshot;
 use crate::crd::Crd;
 use crate::crd::canonical;
@@ -17,53 +18,75 @@ use crate::text::yaml;
 /// The most CRDs whose sizes are listed one by one.
 const SIZE_ROWS: usize = 8;
 
+/// The bytes of compact JSON that a CRD has on each side, which is 0 where it is missing.
 pub struct Size<'a> {
     /// `None` for the sum of all CRDs that changed.
     pub crd: Option<&'a str>,
-    pub change: String,
+    old: usize,
+    new: usize,
 }
 
-/// The bytes of compact JSON before and after, largest difference first. A snapshot has no size.
+/// The sizes of the CRDs that changed, largest difference first. A snapshot has no size.
 pub fn sizes<'a>(changes: &[Change], old: Side<'a>, new: Side<'a>) -> Vec<Size<'a>> {
     if !old.shared_with(new).prose {
         return Vec::new();
     }
     let changed: BTreeSet<&str> = changes.iter().map(|change| change.crd.as_str()).collect();
-    let bytes = |crd: Option<&Crd>| {
-        crd.and_then(|crd| serde_json::to_vec(&tidied(crd).to_data()).ok()).map_or(0, |json| json.len())
-    };
-    let pairs = old.paired_with(new).into_par_iter().filter(|(name, ..)| changed.contains(name));
-    let mut rows: Vec<_> = pairs.map(|(name, old, new)| (Some(name), bytes(old), bytes(new))).collect();
-    rows.sort_by_key(|(_, old, new)| std::cmp::Reverse(old.abs_diff(*new)));
-    if rows.len() > 1 {
-        let total = (None, rows.iter().map(|row| row.1).sum(), rows.iter().map(|row| row.2).sum());
-        rows.truncate(SIZE_ROWS);
-        rows.push(total);
+    let pairs = old.paired_with(new).into_par_iter().filter(|pair| changed.contains(pair.name));
+    let mut sizes: Vec<Size> =
+        pairs.map(|pair| Size { crd: Some(pair.name), old: bytes(pair.old), new: bytes(pair.new) }).collect();
+    sizes.sort_by_key(|size| Reverse(size.old.abs_diff(size.new)));
+    if sizes.len() > 1 {
+        let total = Size {
+            crd: None,
+            old: sizes.iter().map(|size| size.old).sum(),
+            new: sizes.iter().map(|size| size.new).sum(),
+        };
+        sizes.truncate(SIZE_ROWS);
+        sizes.push(total);
     }
-    rows.into_iter().map(|(crd, old, new)| Size { crd, change: size_change(old, new) }).collect()
+    sizes
 }
 
-fn size_change(old: usize, new: usize) -> String {
-    let shown = |bytes: usize| match bytes {
-        0..1024 => format!("{bytes} B"),
-        _ => format!("{:.1} KiB", bytes as f64 / 1024.0),
-    };
-    let percent = ((new as f64 / old as f64 - 1.0) * 100.0).round();
-    let share = if percent.is_normal() && new > 0 { format!(" ({percent:+}%)") } else { String::new() };
-    format!("{} → {}{share}", shown(old), shown(new))
+fn bytes(crd: Option<&Crd>) -> usize {
+    let Some(crd) = crd else { return 0 };
+    serde_json::to_vec(&tidied(crd).to_data()).map_or(0, |json| json.len())
 }
 
-/// With sorted keys and no server-set parts, so that only content differs.
+impl Size<'_> {
+    /// "1.1 KiB → 1.2 KiB (+9%)"
+    pub fn change(&self) -> String {
+        let shown = |bytes: usize| match bytes {
+            0..1024 => format!("{bytes} B"),
+            _ => format!("{:.1} KiB", bytes as f64 / 1024.0),
+        };
+        let mut change = format!("{} → {}", shown(self.old), shown(self.new));
+        if self.old > 0 && self.new > 0 {
+            let percent = ((self.new as f64 / self.old as f64 - 1.0) * 100.0).round();
+            if percent != 0.0 {
+                change += &format!(" ({percent:+}%)");
+            }
+        }
+        change
+    }
+}
+
+/// A line diff of each CRD, with sorted keys and no server-set parts, so that only content differs.
 pub fn unified(old: Side, new: Side) -> String {
     let knows = old.shared_with(new);
-    let one = |(name, old, new): (&str, Option<&Crd>, Option<&Crd>)| {
-        let label = |side: &str, crd: Option<&Crd>| crd.map_or("/dev/null".to_owned(), |_| format!("{side}/{name}"));
-        let (before, after) = rayon::join(|| text(old, knows), || text(new, knows));
-        coloured(&unified::unified(&label("old", old), &label("new", new), &before, &after))
-    };
-    old.paired_with(new).into_par_iter().map(one).collect()
+    old.paired_with(new).into_par_iter().map(|pair| unified_pair(&pair, knows)).collect()
 }
 
+fn unified_pair(pair: &Namesakes, knows: Knows) -> String {
+    let label = |side: &str, crd: Option<&Crd>| match crd {
+        Some(_) => format!("{side}/{}", pair.name),
+        None => "/dev/null".to_owned(),
+    };
+    let (before, after) = rayon::join(|| text(pair.old, knows), || text(pair.new, knows));
+    coloured(&unified::unified(&label("old", pair.old), &label("new", pair.new), &before, &after))
+}
+
+/// As much of a CRD as both sides know.
 fn text(crd: Option<&Crd>, knows: Knows) -> String {
     let mut out = String::new();
     match crd {
@@ -83,6 +106,7 @@ fn coloured(diff: &str) -> String {
     let mut out = String::with_capacity(diff.len());
     for (index, line) in diff.lines().enumerate() {
         let style = match line.as_bytes().first() {
+            // The first two lines name the files.
             _ if index < 2 => Style::new().bold(),
             Some(b'-') => AnsiColor::Red.on_default(),
             Some(b'+') => AnsiColor::Green.on_default(),

@@ -15,52 +15,73 @@ type Pattern = Vec<Vec<String>>;
 
 /// One line for each pattern, and further, indented ones where it ends in many names.
 pub fn fold<'a>(paths: impl Iterator<Item = &'a [Option<Text>]>) -> Vec<String> {
-    let mut patterns: Vec<Pattern> = paths.map(steps).collect();
-    for from_end in 1..=patterns.iter().map(Vec::len).max().unwrap_or(0) {
-        // Patterns that are the same but for this step become one.
-        let mut merged = BTreeMap::<Pattern, Vec<String>>::new();
-        for mut pattern in patterns {
-            let names = pattern.len().checked_sub(from_end).map(|index| std::mem::take(&mut pattern[index]));
-            merged.entry(pattern).or_default().extend(names.into_iter().flatten());
-        }
-        let restore = |(mut pattern, mut names): (Pattern, Vec<String>)| {
-            names.sort();
-            if let Some(index) = pattern.len().checked_sub(from_end) {
-                pattern[index] = names;
-            }
-            pattern
-        };
-        patterns = merged.into_iter().map(restore).collect();
+    let mut patterns: Vec<Pattern> = paths.map(pattern_of).collect();
+    let longest = patterns.iter().map(Vec::len).max().unwrap_or(0);
+    for from_end in 1..=longest {
+        patterns = merge_at(patterns, from_end);
     }
-    patterns.sort_by(|left, right| {
-        left.split_last().map(|it| (it.1, it.0)).cmp(&right.split_last().map(|it| (it.1, it.0)))
-    });
+    // The fields of one object come before anything that lies deeper in it.
+    patterns.sort_by(|left, right| parent_and_last(left).cmp(&parent_and_last(right)));
     patterns.iter().flat_map(lines).collect()
 }
 
-fn steps(path: &[Option<Text>]) -> Pattern {
-    let step = |steps: &[Option<Text>]| {
-        let written = SchemaPath(steps.to_vec()).to_string();
-        vec![written.strip_prefix('.').unwrap_or(&written).to_owned()]
-    };
-    path.chunk_by(|_, next| next.is_none()).map(step).collect()
+/// Makes one pattern of those that are the same but for one step, counted from their ends.
+fn merge_at(patterns: Vec<Pattern>, from_end: usize) -> Vec<Pattern> {
+    let mut names_by_rest = BTreeMap::<Pattern, Vec<String>>::new();
+    for mut pattern in patterns {
+        let names = match pattern.len().checked_sub(from_end) {
+            Some(index) => std::mem::take(&mut pattern[index]),
+            None => Vec::new(),
+        };
+        names_by_rest.entry(pattern).or_default().extend(names);
+    }
+    let mut merged = Vec::new();
+    for (mut pattern, mut names) in names_by_rest {
+        if let Some(index) = pattern.len().checked_sub(from_end) {
+            names.sort();
+            pattern[index] = names;
+        }
+        merged.push(pattern);
+    }
+    merged
+}
+
+fn parent_and_last(pattern: &Pattern) -> (&[Vec<String>], &[Vec<String>]) {
+    pattern.split_at(pattern.len().saturating_sub(1))
+}
+
+fn pattern_of(path: &[Option<Text>]) -> Pattern {
+    let mut pattern = Pattern::new();
+    for field_with_items in path.chunk_by(|_, next| next.is_none()) {
+        let written = SchemaPath(field_with_items.to_vec()).to_string();
+        pattern.push(vec![written.strip_prefix('.').unwrap_or(&written).to_owned()]);
+    }
+    pattern
 }
 
 fn lines(pattern: &Pattern) -> Vec<String> {
+    if pattern.is_empty() {
+        return vec![".".to_owned()];
+    }
     let mut lines = Vec::new();
-    let mut line = String::from(if pattern.is_empty() { "." } else { "" });
+    let mut line = String::new();
     for names in pattern {
-        let (open, close) = if names.len() == 1 { (".", "") } else { (".{", "}") };
-        line += open;
+        if let [only] = names.as_slice() {
+            line += &format!(".{only}");
+            continue;
+        }
+        line += ".{";
         for (index, name) in names.iter().enumerate() {
-            if index > 0 && names.len() > UNBROKEN && line.len() + name.len() > WIDTH {
-                lines.push(std::mem::replace(&mut line, "  ".to_owned()) + ",");
+            let overflows = names.len() > UNBROKEN && line.len() + name.len() > WIDTH;
+            if index > 0 && overflows {
+                lines.push(format!("{line},"));
+                line = "  ".to_owned();
             } else if index > 0 {
                 line += ", ";
             }
             line += name;
         }
-        line += close;
+        line += "}";
     }
     lines.push(line);
     lines

@@ -1,11 +1,14 @@
 //! The two formats for programs.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::changes::diff::change::{Change, Excuse};
 use crate::changes::diff::rule::Severity;
 use crate::changes::diff::side::Side;
+use crate::crd::Crd;
 use crate::text::diagnostic::printable;
 
 #[derive(Serialize)]
@@ -14,6 +17,7 @@ struct Report<'a> {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Entry<'a> {
     crd: &'a str,
     version: Option<&'a str>,
@@ -21,6 +25,10 @@ struct Entry<'a> {
     rule: &'a str,
     severity: Severity,
     message: &'a str,
+    old: &'a Value,
+    new: &'a Value,
+    upstream: Option<&'a str>,
+    zero_default: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     allowed: Option<&'a str>,
 }
@@ -33,23 +41,25 @@ pub fn changes(changes: &[Change]) -> String {
         rule: change.rule.id(),
         severity: change.severity,
         message: &change.message,
-        allowed: change.excuse.as_ref().map(|excuse| match excuse {
-            Excuse::Waived(reason) => reason.as_str(),
-            Excuse::Alpha => "alpha versions are exempt",
-        }),
+        old: &change.values.old,
+        new: &change.values.new,
+        upstream: change.upstream.as_deref(),
+        zero_default: change.is_zero_default(),
+        allowed: change.excuse.as_ref().map(Excuse::reason),
     });
     pretty(&Report { changes: entries.collect() })
 }
 
 /// For one CRD on each side the patch applies to its document; otherwise to an object of CRDs by name.
 pub fn patch(old: Side, new: Side) -> String {
-    let (old, new) = (old.by_name(), new.by_name());
+    let old = old.by_name();
+    let new = new.by_name();
     let is_single = old.len() == 1 && new.len() == 1;
-    let [old, new] = [old, new].map(|crds| {
-        let mut documents = crds.into_iter().map(|(name, crd)| (name, crd.to_value()));
-        if is_single { documents.next().unwrap_or_default().1 } else { documents.collect::<Value>() }
-    });
-    pretty(&json_patch::diff(&old, &new))
+    let document = |crds: &BTreeMap<&str, &Crd>| match crds.first_key_value() {
+        Some((_, only)) if is_single => only.to_value(),
+        _ => crds.iter().map(|(name, crd)| (*name, crd.to_value())).collect(),
+    };
+    pretty(&json_patch::diff(&document(&old), &document(&new)))
 }
 
 /// JSON allows characters in strings that a terminal or a CI log acts on; these are escaped too.
@@ -57,7 +67,9 @@ fn pretty(value: &impl Serialize) -> String {
     let json = serde_json::to_string_pretty(value).unwrap_or_default().replace("##[", "#\\u0023[");
     let mut out = String::with_capacity(json.len() + 1);
     for character in json.chars() {
-        if character < '\u{7F}' || printable(character.encode_utf8(&mut [0; 4])).starts_with(character) {
+        // serde_json has escaped the ASCII controls within strings, so those that are left are its own layout.
+        let is_harmless = character < '\u{7F}' || printable(&character.to_string()).starts_with(character);
+        if is_harmless {
             out.push(character);
         } else {
             out += &format!("\\u{:04x}", character as u32);

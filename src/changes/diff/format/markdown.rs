@@ -36,7 +36,7 @@ pub fn render(changes: &[Change], sizes: &[Size]) -> String {
     }
     let rows = sizes
         .iter()
-        .map(|size| format!("| {} | {} |\n", size.crd.map_or("All that changed".to_owned(), code), size.change));
+        .map(|size| format!("| {} | {} |\n", size.crd.map_or("All that changed".to_owned(), code), size.change()));
     let rows: String = rows.collect();
     if !rows.is_empty() && out.len() + rows.len() < BUDGET + 5_000 {
         out += &format!("\n| CRD | Size as JSON |\n|---|---|\n{rows}");

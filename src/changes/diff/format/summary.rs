@@ -191,10 +191,7 @@ impl Group<'_> {
     pub fn message(&self) -> String {
         let message = &self.example.message;
         match &self.example.excuse {
-            Some(Excuse::Waived(reason)) => {
-                format!("{message} (waived: {})", crate::changes::diff::change::quote(reason))
-            }
-            Some(Excuse::Alpha) => format!("{message} (alpha versions are exempt)"),
+            Some(excuse) => format!("{message} ({})", excuse.remark()),
             None => message.clone(),
         }
     }

@@ -45,7 +45,7 @@ pub fn render(changes: &[Change], sizes: &[Size]) -> String {
         let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0).min(100);
         let _ = writeln!(out, "{BOLD}Size as JSON{BOLD:#}");
         for (name, size) in names.iter().zip(sizes) {
-            let _ = writeln!(out, "  {name:width$}  {}", size.change);
+            let _ = writeln!(out, "  {name:width$}  {}", size.change());
         }
         out.push('\n');
     }

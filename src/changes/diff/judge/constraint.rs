@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use serde_json::{Number, Value};
 
 use super::known::{End, Known};
-use super::{Verdict, pattern};
-use crate::changes::diff::change::{quote_all, transition};
+use super::pattern;
 use crate::changes::diff::rule::Rule;
+use crate::changes::diff::ruling::Ruling;
+use crate::changes::diff::wording::{quote_all, transition};
 use crate::crd::canonical;
 use crate::crd::schema::{Schema, Type};
 use crate::server;
@@ -85,7 +86,7 @@ const CONSTRAINTS: &[Constraint] = &[
     },
 ];
 
-pub fn judge(old: Known, new: Known) -> Vec<Verdict> {
+pub fn judge(old: Known, new: Known) -> Vec<Ruling> {
     let judge_one = |constraint: &Constraint| {
         let (before, after) = ((constraint.shown)(old.schema), (constraint.shown)(new.schema));
         if before == after {
@@ -103,7 +104,7 @@ pub fn judge(old: Known, new: Known) -> Vec<Verdict> {
             true => enum_edit(old.schema, new.schema),
             false => transition(constraint.keyword, before, after),
         };
-        Some((rule, message))
+        Some(Ruling::new(rule, message))
     };
     CONSTRAINTS.iter().filter_map(judge_one).collect()
 }

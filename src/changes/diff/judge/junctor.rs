@@ -1,14 +1,15 @@
 //! `allOf`, `anyOf`, `oneOf` and `not`. Whatever cannot be shown to be harmless is breaking.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::constraint;
 use super::known::Known;
-use super::{Verdict, constraint};
 use crate::changes::diff::rule::Rule;
+use crate::changes::diff::ruling::Ruling;
 use crate::crd::canonical;
 use crate::crd::schema::{Schema, Type};
+use crate::text::data::Text;
 
 /// How many branches one proof may try, since nested junctors multiply. Equal branches cost nothing.
 const STEPS: usize = 2_000;
@@ -30,26 +31,28 @@ struct Junctor {
 }
 
 const JUNCTORS: [Junctor; 4] = [
-    Junctor { keyword: "allOf", branches: |it| &it.all_of, holds: all_hold },
-    Junctor { keyword: "anyOf", branches: |it| &it.any_of, holds: any_holds },
-    Junctor { keyword: "oneOf", branches: |it| &it.one_of, holds: one_holds },
-    Junctor { keyword: "not", branches: |it| it.not.as_slice(), holds: none_holds },
+    Junctor { keyword: "allOf", branches: |schema| &schema.all_of, holds: all_hold },
+    Junctor { keyword: "anyOf", branches: |schema| &schema.any_of, holds: any_holds },
+    Junctor { keyword: "oneOf", branches: |schema| &schema.one_of, holds: one_holds },
+    Junctor { keyword: "not", branches: |schema| schema.not.as_slice(), holds: none_holds },
 ];
 
-pub fn judge(old: Known, new: &Schema, is_absent: IsAbsent) -> Vec<Verdict> {
-    let judge_one = |junctor: &Junctor| {
-        let (before, after) = ((junctor.branches)(old.schema), (junctor.branches)(new));
+pub fn judge(old: Known, new: &Schema, is_absent: IsAbsent) -> Vec<Ruling> {
+    let mut rulings = Vec::new();
+    for junctor in &JUNCTORS {
+        let before = (junctor.branches)(old.schema);
+        let after = (junctor.branches)(new);
         let verb = match (before, after) {
-            _ if spelled(before) == spelled(after) => return None,
+            _ if spelled(before) == spelled(after) => continue,
             ([], _) => "added",
             (_, []) => "removed",
             _ => "changed",
         };
         let proof = Proof { is_absent, steps_left: &Cell::new(STEPS) };
         let rule = if junctor.follows(old, new, proof) { Rule::JunctorLoosened } else { Rule::JunctorTightened };
-        Some((rule, format!("{} {verb}", junctor.keyword)))
-    };
-    JUNCTORS.iter().filter_map(judge_one).collect()
+        rulings.push(Ruling::new(rule, format!("{} {verb}", junctor.keyword)));
+    }
+    rulings
 }
 
 impl Junctor {
@@ -66,21 +69,22 @@ fn spelled(branches: &[Arc<Schema>]) -> Vec<String> {
     spelled
 }
 
-fn all_hold(known: Known, branches: &[Arc<Schema>], proof: Proof) -> bool {
-    let had = spelled(&known.schema.all_of);
-    branches.iter().all(|branch| {
-        had.binary_search(&canonical::schema(branch).to_string()).is_ok() || implies(known, branch, proof)
-    })
+/// Whether `branch` is one of those that `spelled` gave.
+fn is_among(branch: &Schema, spelled: &[String]) -> bool {
+    spelled.binary_search(&canonical::schema(branch).to_string()).is_ok()
 }
 
+fn all_hold(known: Known, branches: &[Arc<Schema>], proof: Proof) -> bool {
+    let had = spelled(&known.schema.all_of);
+    branches.iter().all(|branch| is_among(branch, &had) || implies(known, branch, proof))
+}
+
+/// One branch takes every value, or the old schema had cases and each of them is taken by some branch.
 fn any_holds(known: Known, branches: &[Arc<Schema>], proof: Proof) -> bool {
     let offered = spelled(branches);
     let is_offered = |known: Known| branches.iter().any(|branch| implies(known, branch, proof));
     let covers = |cases: &[Arc<Schema>]| {
-        let is_covered = |case: &Arc<Schema>| {
-            offered.binary_search(&canonical::schema(case).to_string()).is_ok() || is_offered(known.within(case))
-        };
-        !cases.is_empty() && cases.iter().all(is_covered)
+        !cases.is_empty() && cases.iter().all(|case| is_among(case, &offered) || is_offered(known.within(case)))
     };
     // The usual spelling of int-or-string says no more than the type does.
     let is_int_or_string = [Type::Integer, Type::String].map(|kind| Arc::new(Schema::of(kind))) == branches;
@@ -101,6 +105,7 @@ fn one_holds(known: Known, branches: &[Arc<Schema>], proof: Proof) -> bool {
     }
 }
 
+/// `not` holds if its branch fits nothing, or only what the old `not` refused already.
 fn none_holds(known: Known, branches: &[Arc<Schema>], proof: Proof) -> bool {
     branches.iter().all(|branch| {
         is_impossible(branch, proof)
@@ -116,21 +121,26 @@ fn is_impossible(branch: &Schema, proof: Proof) -> bool {
 fn implies(known: Known, branch: &Schema, proof: Proof) -> bool {
     let Some(steps_left) = proof.steps_left.get().checked_sub(1) else { return false };
     proof.steps_left.set(steps_left);
-    let unknown = Schema::default();
-    let below = |had: Option<&Arc<Schema>>, wanted: &Schema| {
-        implies(Known::of(had.map_or(&unknown, |had| had)), wanted, Proof { is_absent: &|_| false, ..proof })
+
+    let has_field = |name: &Text| known.shows(&|known| known.schema.required.contains(name));
+    let fits_field = |(name, wanted): (&Text, &Arc<Schema>)| {
+        (proof.is_absent)(name) || child_implies(known.schema.properties.get(name), wanted, proof)
     };
-    let wanted: BTreeSet<_> = branch.required.iter().collect();
-    known.fits_type_of(branch)
+    let has_only_plain_keywords =
+        branch.additional_properties.is_none() && branch.validations.is_empty() && branch.other.is_empty();
+    has_only_plain_keywords
+        && known.fits_type_of(branch)
         && constraint::all_follow(known, branch)
-        && wanted.iter().all(|name| known.shows(&|known| known.schema.required.contains(name)))
-        && branch
-            .properties
-            .iter()
-            .all(|(name, it)| (proof.is_absent)(name) || below(known.schema.properties.get(name), it))
-        && branch.items.iter().all(|items| below(known.schema.items.as_ref(), items))
+        && branch.required.iter().all(has_field)
+        && branch.properties.iter().all(fits_field)
+        && branch.items.iter().all(|wanted| child_implies(known.schema.items.as_ref(), wanted, proof))
         && JUNCTORS.iter().all(|junctor| junctor.follows(known, branch, proof))
-        && branch.additional_properties.is_none()
-        && branch.validations.is_empty()
-        && branch.other.is_empty()
+}
+
+/// `implies` for a field or item, of which nothing is known if it has no schema.
+fn child_implies(child: Option<&Arc<Schema>>, wanted: &Schema, proof: Proof) -> bool {
+    let unknown = Schema::default();
+    // `is_absent` speaks of the parent's fields, not of the child's.
+    let proof = Proof { is_absent: &|_| false, ..proof };
+    implies(Known::of(child.map_or(&unknown, |child| child)), wanted, proof)
 }

@@ -2,15 +2,29 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde_json::Value;
+
 use super::known::Known;
-use super::{Verdict, cel, constraint, junctor};
-use crate::changes::diff::change::{quote, transition};
+use super::{cel, constraint, junctor, topology};
 use crate::changes::diff::node::{Fate, Node, Position, RESOURCE_FIELDS};
 use crate::changes::diff::rule::Rule;
+use crate::changes::diff::ruling::Ruling;
 use crate::changes::diff::side::Knows;
+use crate::changes::diff::values::Values;
+use crate::changes::diff::wording::{quote, transition};
 use crate::crd::schema::{Schema, Type};
+use crate::text::data::Text;
 
-pub fn keywords(old: Node, new: Node, knows: Knows) -> Vec<Verdict> {
+/// The differences between two nodes, each with its old and new values.
+pub fn keywords(old: Node, new: Node, knows: Knows) -> Vec<Ruling> {
+    let mut rulings = differences(old, new, knows);
+    for ruling in &mut rulings {
+        ruling.values.join(&Values::of_keywords(ruling.rule.keywords(), old.schema, new.schema));
+    }
+    rulings
+}
+
+fn differences(old: Node, new: Node, knows: Knows) -> Vec<Ruling> {
     // No `..` here: a keyword added to `Schema` must be given a rule before this compiles.
     let Schema {
         kind,
@@ -58,53 +72,56 @@ pub fn keywords(old: Node, new: Node, knows: Knows) -> Vec<Verdict> {
     macro_rules! differs {
         ($($keyword:ident),*) => { $(*$keyword != now.$keyword)||* };
     }
-    let mut verdicts = Vec::new();
+    let mut rulings = Vec::new();
     if differs!(kind, int_or_string) {
-        verdicts.push(value_type(old.schema, now));
-        if verdicts[0].0.breaks() {
-            return verdicts;
+        let ruling = value_type(old.schema, now);
+        if ruling.rule.breaks() {
+            return vec![ruling];
         }
+        rulings.push(ruling);
     }
     if knows.prose && differs!(description, title, example, external_docs) {
         let message = if differs!(description) { "description changed" } else { "title, example or link changed" };
-        verdicts.push((Rule::DescriptionChanged, message.to_owned()));
+        rulings.push(Ruling::new(Rule::DescriptionChanged, message));
     }
     if differs!(default) || (default.is_some() && old.position != new.position) {
-        verdicts.push(default_value(old, new));
+        rulings.push(default_value(old, new));
     }
     // What stands in for an undeclared field has no opinion on null.
     if differs!(nullable) && old.is_declared && new.is_declared {
-        verdicts.push(null(old, new));
+        rulings.push(null(old, new));
     }
     if differs!(enumeration, format, pattern, maximum, exclusive_maximum, minimum, exclusive_minimum, multiple_of)
         || differs!(max_length, min_length, max_items, min_items, unique_items, max_properties, min_properties)
     {
-        verdicts.extend(constraint::judge(Known::at(old), Known::at(new)));
+        rulings.extend(constraint::judge(Known::at(old), Known::at(new)));
     }
     if differs!(all_of, one_of, any_of, not) {
-        verdicts.extend(junctor::judge(Known::at(old), now, &|name| is_always_absent(old, new, name)));
+        rulings.extend(junctor::judge(Known::at(old), now, &|name| is_always_absent(old, new, name)));
     }
     if differs!(list_type, list_map_keys) {
-        verdicts.extend(list(old.schema, now));
+        rulings.extend(topology::list(old.schema, now));
     }
     if differs!(map_type) {
-        let is_same = [map_type, &now.map_type].iter().all(|it| it.as_deref().is_none_or(|it| it == "granular"));
-        let rule = if is_same { Rule::ConstraintRestated } else { Rule::MergeChanged };
-        verdicts.push((rule, transition("map type", map_type.as_ref(), now.map_type.as_ref())));
+        rulings.push(topology::map(old.schema, now));
     }
     if differs!(embedded_resource) {
-        verdicts.push(embedding(old, new));
+        rulings.push(embedding(old, new));
     }
     if differs!(preserve_unknown_fields) {
-        verdicts.extend(idle_preservation(old.schema, now));
+        rulings.extend(idle_preservation(old.schema, now));
     }
     if differs!(validations) {
-        verdicts.extend(cel::judge(validations, &now.validations, knows, &|name| is_always_absent(old, new, name)));
+        for (rule, message) in
+            cel::judge(validations, &now.validations, knows, &|name| is_always_absent(old, new, name))
+        {
+            rulings.push(Ruling::new(rule, message));
+        }
     }
     if differs!(other) {
-        verdicts.extend(unknown(old.schema, now));
+        rulings.extend(unknown(old.schema, now));
     }
-    verdicts
+    rulings
 }
 
 /// Whether no resource that worked has this field, even after the new defaults.
@@ -113,101 +130,96 @@ fn is_always_absent(old: Node, new: Node, name: &str) -> bool {
         && new.schema.properties.get(name).is_some_and(|field| field.default.is_none())
 }
 
-fn value_type(old: &Schema, new: &Schema) -> Verdict {
-    let name =
-        |schema: &Schema| if schema.int_or_string { "int-or-string" } else { schema.kind.map_or("any", Type::name) };
-    let rule = match (Known::of(old).fits_type_of(new), Known::of(new).fits_type_of(old)) {
-        (false, _) => Rule::TypeChanged,
-        (true, false) => Rule::TypeWidened,
-        (true, true) => Rule::ConstraintRestated,
+fn value_type(old: &Schema, new: &Schema) -> Ruling {
+    let rule = if !Known::of(old).fits_type_of(new) {
+        Rule::TypeChanged
+    } else if !Known::of(new).fits_type_of(old) {
+        Rule::TypeWidened
+    } else {
+        Rule::ConstraintRestated
     };
-    (rule, transition("type", Some(name(old)), Some(name(new))))
+    Ruling::new(rule, transition("type", Some(type_name(old)), Some(type_name(new))))
 }
 
-fn default_value(old: Node, new: Node) -> Verdict {
-    let [before, after] = [(old, new), (new, old)].map(|(node, other)| {
-        let fills_less = node.position == Position::MapValue && other.position == Position::Field;
-        node.schema.default.as_ref().filter(|_| !(fills_less && other.schema.default.is_some()))
-    });
+fn type_name(schema: &Schema) -> &'static str {
+    if schema.int_or_string { "int-or-string" } else { schema.kind.map_or("any", Type::name) }
+}
+
+fn default_value(old: Node, new: Node) -> Ruling {
+    let before = default_beside(old, new);
+    let after = default_beside(new, old);
     let rule = match (before, after) {
         (None, _) if old.position == Position::Item && old.is_declared => Rule::ItemDefaultAdded,
         (None, _) => Rule::DefaultAdded,
         (_, None) => Rule::DefaultRemoved,
         _ => Rule::DefaultChanged,
     };
-    (rule, transition("default", before, after))
+    Ruling::new(rule, transition("default", before, after))
 }
 
-fn null(old: Node, new: Node) -> Verdict {
-    let (rule, message) = match (new.schema.nullable, new.schema.default.is_some()) {
-        (true, _) if old.schema.default.is_some() => {
-            (Rule::NullableSkipsDefault, "now nullable; null is no longer defaulted")
-        }
-        (true, _) => (Rule::NullableAdded, "now nullable"),
-        (false, true) => (Rule::NullableRemoved, "no longer nullable; null is defaulted"),
-        (false, false) if new.position == Position::Item => {
-            (Rule::NullableRemoved, "no longer nullable; null is refused")
-        }
-        (false, false) => (Rule::NullableRemoved, "no longer nullable; null is pruned"),
-    };
-    (rule, message.to_owned())
+/// The default of `node`, when it is compared with `other`. That of a map's values replaces only null, so next
+/// to that of a field, which also fills in an absent one, it counts as none.
+fn default_beside<'a>(node: Node<'a>, other: Node) -> Option<&'a Value> {
+    let fills_less =
+        node.position == Position::MapValue && other.position == Position::Field && other.schema.default.is_some();
+    if fills_less { None } else { node.schema.default.as_deref() }
 }
 
-fn list(old: &Schema, new: &Schema) -> Option<Verdict> {
-    let [(before, old_keys), (after, new_keys)] = [old, new].map(|schema| {
-        let keys: BTreeSet<&str> = schema.list_map_keys.iter().map(|key| key.as_str()).collect();
-        (schema.list_type.as_deref().unwrap_or("atomic"), keys)
-    });
-    let stays_unique = match (before, after) {
-        (_, "atomic") | ("map" | "set", "set") => true,
-        ("map", "map") if old_keys.is_subset(&new_keys) => true,
-        _ => old.max_items.is_some_and(|most| most <= 1),
+fn null(old: Node, new: Node) -> Ruling {
+    if new.schema.nullable {
+        return match old.schema.default {
+            Some(_) => Ruling::new(Rule::NullableSkipsDefault, "now nullable; null is no longer defaulted"),
+            None => Ruling::new(Rule::NullableAdded, "now nullable"),
+        };
+    }
+    let fate = if new.schema.default.is_some() {
+        "defaulted"
+    } else if new.position == Position::Item {
+        "refused"
+    } else {
+        "pruned"
     };
-    let rule = match (before == after && old_keys == new_keys, stays_unique) {
-        (true, _) if old.list_type == new.list_type => return None,
-        (true, _) => Rule::ConstraintRestated,
-        (false, true) => Rule::MergeChanged,
-        (false, false) => Rule::ListTypeTightened,
-    };
-    let shown = |schema: &Schema| match schema.list_map_keys.join(", ") {
-        keys if keys.is_empty() => schema.list_type.as_ref().map(ToString::to_string),
-        keys => Some(format!("map by {keys}")),
-    };
-    Some((rule, transition("list type", shown(old), shown(new))))
+    Ruling::new(Rule::NullableRemoved, format!("no longer nullable; null is {fate}"))
 }
 
-fn embedding(old: Node, new: Node) -> Verdict {
-    let keeps_whole = |name: &&str| {
-        let field = new.field(name).kept();
-        field.is_some_and(|field| *name != "metadata" || field.other_fields().kept().is_some())
+fn embedding(old: Node, new: Node) -> Ruling {
+    let keeps_whole = |name: &&str| match new.field(name).kept() {
+        Some(metadata) if *name == "metadata" => metadata.other_fields().kept().is_some(),
+        field => field.is_some(),
     };
-    let (rule, message) = match new.schema.embedded_resource {
-        _ if new.is_root() => {
-            (Rule::ConstraintRestated, "x-kubernetes-embedded-resource changed on the resource itself")
-        }
-        true => (Rule::EmbeddedResourceAdded, "now an embedded resource, which needs apiVersion and kind"),
-        false if !super::admits(old.schema, Type::Object) || RESOURCE_FIELDS.iter().all(keeps_whole) => {
-            (Rule::EmbeddedResourceRemoved, "no longer an embedded resource")
-        }
-        false => {
-            (Rule::EmbeddedResourcePruned, "no longer an embedded resource; apiVersion, kind or metadata is pruned")
-        }
-    };
-    (rule, message.to_owned())
+    if new.is_root() {
+        Ruling::new(Rule::ConstraintRestated, "x-kubernetes-embedded-resource changed on the resource itself")
+    } else if new.schema.embedded_resource {
+        Ruling::new(Rule::EmbeddedResourceAdded, "now an embedded resource, which needs apiVersion and kind")
+    } else if !super::admits(old.schema, Type::Object) || RESOURCE_FIELDS.iter().all(keeps_whole) {
+        Ruling::new(Rule::EmbeddedResourceRemoved, "no longer an embedded resource")
+    } else {
+        let message = "no longer an embedded resource; apiVersion, kind or metadata is pruned";
+        Ruling::new(Rule::EmbeddedResourcePruned, message)
+    }
 }
 
-/// Where `x-kubernetes-preserve-unknown-fields` has an effect, the walk finds that effect.
-fn idle_preservation(old: &Schema, new: &Schema) -> Option<Verdict> {
-    let is_open_object = super::admits(old, Type::Object)
-        && (old.additional_properties.is_none() || new.additional_properties.is_none());
-    let has_effect = is_open_object || old.items.as_ref().is_some_and(|items| super::admits(items, Type::Object));
+/// Reports `x-kubernetes-preserve-unknown-fields` where it has no effect. Where it has one, the walk finds that.
+fn idle_preservation(old: &Schema, new: &Schema) -> Option<Ruling> {
+    let is_map_on_both_sides = old.additional_properties.is_some() && new.additional_properties.is_some();
+    let affects_fields = super::admits(old, Type::Object) && !is_map_on_both_sides;
+    let affects_items = old.items.as_ref().is_some_and(|items| super::admits(items, Type::Object));
+    if affects_fields || affects_items {
+        return None;
+    }
     let message = transition("preserve-unknown-fields", old.preserve_unknown_fields, new.preserve_unknown_fields);
-    (!has_effect).then_some((Rule::ConstraintRestated, message))
+    Some(Ruling::new(Rule::ConstraintRestated, message))
 }
 
-fn unknown(old: &Schema, new: &Schema) -> Vec<Verdict> {
-    let [old, new] = [old, new].map(|it| it.other.iter().map(|(key, value)| (key, value)).collect::<BTreeMap<_, _>>());
-    let keys: BTreeSet<_> = old.keys().chain(new.keys()).collect();
-    let changed = keys.into_iter().filter(|key| old.get(*key) != new.get(*key));
-    changed.map(|key| (Rule::UnknownChange, transition(&quote(key), old.get(key), new.get(key)))).collect()
+/// The keywords that crdforge does not know.
+fn unknown(old: &Schema, new: &Schema) -> Vec<Ruling> {
+    let before: BTreeMap<&Text, &Value> = old.other.iter().map(|(key, value)| (key, value)).collect();
+    let after: BTreeMap<&Text, &Value> = new.other.iter().map(|(key, value)| (key, value)).collect();
+    let keys: BTreeSet<&Text> = before.keys().chain(after.keys()).copied().collect();
+    let mut rulings = Vec::new();
+    for key in keys.into_iter().filter(|key| before.get(key) != after.get(key)) {
+        let ruling = Ruling::new(Rule::UnknownChange, transition(&quote(key), before.get(key), after.get(key)));
+        rulings.push(ruling.with_values(Values::of_keywords(&[key], old, new)));
+    }
+    rulings
 }

@@ -1,0 +1,50 @@
+//! List types, their keys and map types: what must be unique, and how server-side apply merges.
+
+use std::collections::BTreeSet;
+
+use crate::changes::diff::rule::Rule;
+use crate::changes::diff::ruling::Ruling;
+use crate::changes::diff::wording::transition;
+use crate::crd::schema::Schema;
+use crate::text::data::Text;
+
+/// `None` if only the order of the keys differs.
+pub fn list(old: &Schema, new: &Schema) -> Option<Ruling> {
+    let old_keys: BTreeSet<&Text> = old.list_map_keys.iter().collect();
+    let new_keys: BTreeSet<&Text> = new.list_map_keys.iter().collect();
+    if old.list_type == new.list_type && old_keys == new_keys {
+        return None;
+    }
+    let stays_unique = match (list_type(old), list_type(new)) {
+        (_, "atomic") | ("map" | "set", "set") => true,
+        ("map", "map") if old_keys.is_subset(&new_keys) => true,
+        _ => old.max_items.is_some_and(|most| most <= 1),
+    };
+    let rule = if list_type(old) == list_type(new) && old_keys == new_keys {
+        Rule::ConstraintRestated
+    } else if stays_unique {
+        Rule::MergeChanged
+    } else {
+        Rule::ListTypeTightened
+    };
+    Some(Ruling::new(rule, transition("list type", shown_list_type(old), shown_list_type(new))))
+}
+
+pub fn map(old: &Schema, new: &Schema) -> Ruling {
+    let is_granular = |schema: &Schema| schema.map_type.as_deref().is_none_or(|name| name == "granular");
+    let rule = if is_granular(old) && is_granular(new) { Rule::ConstraintRestated } else { Rule::MergeChanged };
+    Ruling::new(rule, transition("map type", old.map_type.as_ref(), new.map_type.as_ref()))
+}
+
+/// A list with no type is atomic.
+fn list_type(list: &Schema) -> &str {
+    list.list_type.as_deref().unwrap_or("atomic")
+}
+
+fn shown_list_type(list: &Schema) -> Option<String> {
+    if list.list_map_keys.is_empty() {
+        list.list_type.as_ref().map(ToString::to_string)
+    } else {
+        Some(format!("map by {}", list.list_map_keys.join(", ")))
+    }
+}

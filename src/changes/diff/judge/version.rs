@@ -1,0 +1,110 @@
+//! An entry of `spec.versions`, without its schema.
+
+use super::entry::{Entry, Members, differences};
+use super::known::Known;
+use crate::changes::diff::node::Node;
+use crate::changes::diff::rule::Rule;
+use crate::changes::diff::ruling::Ruling;
+use crate::changes::diff::view::VersionView;
+use crate::changes::diff::wording::quote;
+use crate::crd::schema::{SchemaPath, Type};
+
+const SELECTABLE_FIELDS: Members =
+    Members { noun: "selectable field", removed: Rule::SelectableFieldRemoved, added: Rule::SelectableFieldAdded };
+const COLUMNS: Members = Members { noun: "printer column", removed: Rule::ColumnsChanged, added: Rule::ColumnsChanged };
+
+pub fn version_removed(old: &VersionView) -> Ruling {
+    if old.is_stored {
+        Ruling::new(Rule::VersionRemoved, "version removed; the server refuses that while it is a stored version")
+    } else if old.is_served {
+        Ruling::new(Rule::VersionRemoved, "version removed while it was served")
+    } else {
+        let message = "unserved version removed; no cluster may still list it in storedVersions";
+        Ruling::new(Rule::UnusedVersionRemoved, message)
+    }
+}
+
+pub fn version(old: &VersionView, new: &VersionView) -> Vec<Ruling> {
+    let mut rulings = Vec::new();
+    for entry in differences(old.entry, new.entry) {
+        for ruling in key(entry, old.root) {
+            rulings.push(ruling.at(new.span_of(entry.key)));
+        }
+    }
+    rulings
+}
+
+/// One key of the version. `root` is the old schema.
+fn key(entry: Entry, root: Node) -> Vec<Ruling> {
+    let one = |rule, message: &str| vec![Ruling::new(rule, message)];
+    match entry.key {
+        "name" | "storage" | "schema" => Vec::new(),
+        "served" if *entry.new == true => one(Rule::VersionServed, "now served"),
+        "served" => one(Rule::VersionUnserved, "no longer served"),
+        "deprecated" if *entry.new == true => one(Rule::DeprecationChanged, "now deprecated"),
+        "deprecated" => one(Rule::DeprecationChanged, "no longer deprecated"),
+        "deprecationWarning" => one(Rule::DescriptionChanged, "deprecation warning changed"),
+        "additionalPrinterColumns" => vec![columns(entry)],
+        "selectableFields" => entry.members(&SELECTABLE_FIELDS, |field| &field["jsonPath"]),
+        "subresources" => entry.inner().into_iter().flat_map(|entry| subresource(entry, root)).collect(),
+        _ => vec![entry.unknown()],
+    }
+}
+
+fn columns(entry: Entry) -> Ruling {
+    let named = entry.members(&COLUMNS, |column| &column["name"]);
+    if named.is_empty() {
+        return Ruling::new(Rule::ColumnsChanged, "printer columns changed");
+    }
+    let messages: Vec<String> = named.into_iter().map(|ruling| ruling.message).collect();
+    Ruling::new(Rule::ColumnsChanged, messages.join("; "))
+}
+
+fn subresource(entry: Entry, root: Node) -> Vec<Ruling> {
+    match entry.key {
+        "status" | "scale" if entry.new.is_null() => {
+            vec![entry.ruling(Rule::SubresourceRemoved, format!("/{} removed", entry.key))]
+        }
+        "status" if entry.old.is_null() => vec![status_added(root)],
+        "scale" => scale(entry, root),
+        _ => vec![entry.unknown()],
+    }
+}
+
+fn status_added(root: Node) -> Ruling {
+    let ruling = match root.field("status").kept() {
+        Some(_) => Ruling::new(Rule::StatusAdded, "/status added; writes to the resource itself now ignore the status"),
+        None => Ruling::new(Rule::SubresourceAdded, "/status added"),
+    };
+    ruling.with_path(SchemaPath::parse(".status"))
+}
+
+fn scale(entry: Entry, root: Node) -> Vec<Ruling> {
+    let mut rulings: Vec<Ruling> = entry.inner().into_iter().filter_map(|path| scale_path(path, root)).collect();
+    if rulings.is_empty() {
+        let message = if entry.old.is_null() { "/scale added" } else { "/scale gained a label selector" };
+        rulings.push(Ruling::new(Rule::SubresourceAdded, message));
+    }
+    rulings
+}
+
+/// The server checks the fields that `/scale` names on every write, whatever the schema allows.
+/// `None` if the path is new and no resource that worked fails that check.
+fn scale_path(entry: Entry, root: Node) -> Option<Ruling> {
+    let (None, Some(written)) = (entry.old.as_str(), entry.new.as_str()) else {
+        return Some(entry.ruling(Rule::ScaleChanged, entry.transition(&format!("/scale's {}", quote(entry.key)))));
+    };
+    let path = SchemaPath(written.split('.').skip(1).map(|name| Some(name.into())).collect());
+    let mut field = root;
+    for name in path.0.iter().flatten() {
+        field = field.field(name).kept()?;
+    }
+    let known = Known::of(field.schema);
+    let demand = match entry.key {
+        "labelSelectorPath" if known.is_only(Type::String) => return None,
+        "labelSelectorPath" => "a string",
+        _ if known.is_only(Type::Integer) && known.is_within(0.0, i32::MAX.into()) => return None,
+        _ => "an integer from 0 to 2147483647",
+    };
+    Some(entry.ruling(Rule::ScaleAdded, format!("/scale needs this field to be {demand}")).with_path(path))
+}
