@@ -78,7 +78,8 @@ pub fn go_mod(bytes: &[u8]) {
     let Some(file) = decode(bytes).and_then(|source| go::ModFile::parse(&source).inspect_err(check).ok()) else {
         return;
     };
-    for ((_, left), (_, right)) in file.requires.iter().zip(file.requires.iter().skip(1)) {
+    for pair in file.requires.windows(2) {
+        let (left, right) = (&pair[0].module.version, &pair[1].module.version);
         assert_eq!(go::compare_versions(left, right), go::compare_versions(right, left).reverse());
     }
 }

@@ -58,7 +58,9 @@ impl Sandbox {
 pub fn crdforge(folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_crdforge"));
     command.current_dir(folder).env("NO_COLOR", "1");
-    for name in ["CRDFORGE_COMPAT", "CRDFORGE_CONTROLLER_GEN", "GOFLAGS", "GOWORK", "CLICOLOR_FORCE"] {
+    // A missing module makes crdforge run `go`, which must not reach the network from a test.
+    command.env("GOPROXY", "off");
+    for name in ["CRDFORGE_COMPAT", "CRDFORGE_CONTROLLER_GEN", "GOFLAGS", "GOWORK", "CGO_ENABLED", "CLICOLOR_FORCE"] {
         command.env_remove(name);
     }
     command

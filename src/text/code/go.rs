@@ -1,6 +1,24 @@
 //! The codes for Go source, its modules and its markers.
 
 codes! {
+    /// There is no go.mod at or above a folder of Go source. Run crdforge inside a module, or run `go mod init`.
+    NO_GO_MODULE = "no-go-module", Error;
+    /// A line of go.mod or go.work cannot be read, or go.mod has no `module` line. `go mod edit -fmt` says more.
+    MALFORMED_GO_MOD = "malformed-go-mod", Error;
+    /// Two `replace` lines send one module to different places. Make them agree, or in a workspace override both
+    /// in go.work.
+    CONFLICTING_REPLACE = "conflicting-replace", Error;
+    /// vendor/modules.txt does not match go.mod, so vendor/ holds other source than the module asks for. Run
+    /// `go mod vendor`, or `go work vendor` in a workspace.
+    STALE_VENDOR = "stale-vendor", Error;
+    /// A module that a schema needs is not in the module cache, and there is no `go` on PATH or it could not fetch
+    /// the module. Run `go mod download`.
+    MODULE_NOT_DOWNLOADED = "module-not-downloaded", Error;
+    /// A path or an import names no package of the module or of its dependencies. Correct it, or run `go mod tidy`.
+    PACKAGE_NOT_FOUND = "package-not-found", Error;
+    /// A folder that was named or imported has no Go file that is built. End the path with `/...`, or set the build
+    /// tags that its files ask for.
+    NO_GO_FILES = "no-go-files", Error;
     /// A Go file does not parse. Correct it; `gofmt -e` reports the same fault.
     GO_SYNTAX = "go-syntax", Error;
     /// A `//go:build` line does not parse. Join tags with `&&`, `||` and `!`, and close every parenthesis.

@@ -51,8 +51,8 @@ impl Program {
     }
 
     fn declared_method(&self, named: &Named, method: Method) -> Option<Receiver> {
-        let declaration = &named.declaration;
-        if let Some(receiver) = declaration.package.method(declaration.name(), method, &self.tags) {
+        let package = &named.declaration.package;
+        if let Some(receiver) = package.method(named.declaration.name(), method, &package.modules.tags) {
             return Some(receiver);
         }
         match self.underlying(&self.definition(named)).kind {

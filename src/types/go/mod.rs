@@ -2,12 +2,13 @@
 
 mod comment;
 mod constraint;
+mod folders;
 mod go_type;
 mod known;
 mod lexer;
+mod loader;
 mod markers;
 mod methods;
-mod modfile;
 mod modules;
 mod order;
 mod outline;
@@ -15,8 +16,8 @@ mod package;
 mod pattern;
 mod program;
 mod resolve;
+mod roots;
 mod scan;
-mod standard;
 mod structs;
 mod syntax;
 mod types;
@@ -24,8 +25,12 @@ mod uses;
 mod workaround;
 
 #[cfg(fuzzing)]
-pub use {modfile::ModFile, modfile::compare_versions, scan::scan};
+pub use {modules::ModFile, modules::compare_versions, scan::scan};
 
+#[allow(unused_imports)]
+pub use loader::Loader;
+#[allow(unused_imports)]
+pub use modules::{Pin, pinned_controller_gen, pinned_kubernetes};
 pub use package::{Declaration, Package};
 pub use program::{DEFAULT_BUILD_TAG, Program, Root};
 pub use types::{Options, Types};

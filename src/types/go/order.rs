@@ -1,6 +1,7 @@
-//! The order in which controller-gen meets the root packages. It asks `go list` once for each path,
-//! and that lists a package after those that it imports.
+//! The order in which controller-gen meets the root packages. Its `LoadRootsWithConfig` asks `go list` once for each
+//! path, and that lists a package after those that it imports.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,53 +10,67 @@ use super::package::Package;
 use super::program::Program;
 use crate::types::compat::{Release, Switch};
 
-/// Which call of `go list` finds a root. The numbers rise along the command line.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// Which call of `go list` finds a root, in the order of the calls. The numbers rise along the command line.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Batch {
     ImportPaths,
     Folder(usize),
-    NestedModule(usize),
+    /// With the top folder of that module.
+    NestedModule(usize, PathBuf),
+}
+
+/// A step of a depth-first walk through imports.
+enum Step {
+    Enter(Arc<Package>),
+    /// Its imports have all been listed.
+    Leave(Arc<Package>),
 }
 
 impl Program {
     /// Indices into `roots`.
     pub fn load_order(&self, release: Release) -> Vec<usize> {
-        let batch_of = |root: usize| {
-            let root = &self.roots[root];
-            let module = matches!(root.batch, Batch::NestedModule(_)).then_some(&root.package.modules.root);
-            release.has(Switch::PathsLoadedApart).then_some((root.batch, module))
-        };
+        let batch_of = |root: &usize| release.has(Switch::PathsLoadedApart).then_some(&self.roots[*root].batch);
+        let package_of = |root: &usize| &self.roots[*root].package;
         let mut order: Vec<usize> = (0..self.roots.len()).collect();
-        order.sort_by_key(|root| batch_of(*root));
-        for batch in order.chunk_by_mut(|left, right| batch_of(*left) == batch_of(*right)) {
-            let listed = self.after_their_imports(batch.iter().map(|root| Arc::clone(&self.roots[*root].package)));
-            let places: FxHashMap<_, _> = listed.iter().map(Arc::as_ptr).zip(0..).collect();
-            batch.sort_by_key(|root| places.get(&Arc::as_ptr(&self.roots[*root].package)));
+        order.sort_by_key(batch_of);
+        for batch in order.chunk_by_mut(|left, right| batch_of(left) == batch_of(right)) {
+            let listed = self.after_their_imports(batch.iter().map(package_of).cloned().collect());
+            let places: FxHashMap<*const Package, usize> = listed.iter().map(Arc::as_ptr).zip(0..).collect();
+            batch.sort_by_key(|root| places.get(&Arc::as_ptr(package_of(root))));
         }
         order
     }
 
-    /// Other modules are passed over: they do not lead back here.
-    fn after_their_imports(&self, starts: impl DoubleEndedIterator<Item = Arc<Package>>) -> Vec<Arc<Package>> {
-        let (mut listed, mut entered) = (Vec::new(), FxHashSet::default());
-        let mut stack: Vec<(Arc<Package>, bool)> = starts.rev().map(|package| (package, false)).collect();
-        while let Some((package, has_its_imports)) = stack.pop() {
-            if has_its_imports {
-                listed.push(package);
-            } else if entered.insert(Arc::as_ptr(&package)) {
-                let is_near = |path: &&str| {
-                    self.by_import_path.contains_key(*path)
-                        || !package.modules.is_standard(path)
-                            && package.modules.locate(path).is_ok_and(|located| located.is_own)
-                };
-                let paths = package.imports(&self.tags);
-                let imports =
-                    paths.into_iter().rev().filter(is_near).filter_map(|path| self.import(&package, path).ok());
-                let imports: Vec<_> = imports.map(|import| (import, false)).collect();
-                stack.push((package, true));
-                stack.extend(imports);
+    /// These packages and the ones that they lead to, each after its imports.
+    fn after_their_imports(&self, starts: Vec<Arc<Package>>) -> Vec<Arc<Package>> {
+        let mut listed = Vec::new();
+        let mut entered = FxHashSet::default();
+        let mut stack: Vec<Step> = starts.into_iter().rev().map(Step::Enter).collect();
+        while let Some(step) = stack.pop() {
+            match step {
+                Step::Leave(package) => listed.push(package),
+                Step::Enter(package) => {
+                    if entered.insert(Arc::as_ptr(&package)) {
+                        let imports = self.near_imports(&package);
+                        stack.push(Step::Leave(package));
+                        stack.extend(imports.into_iter().rev().map(Step::Enter));
+                    }
+                }
             }
         }
         listed
+    }
+
+    /// The imports that may lead to a root. Other modules do not lead back here, so they are not opened.
+    fn near_imports(&self, package: &Package) -> Vec<Arc<Package>> {
+        let mut imports = Vec::new();
+        for path in package.imports(&package.modules.tags) {
+            if (self.by_import_path.contains_key(path) || package.modules.is_own(path))
+                && let Ok(import) = self.import(package, path)
+            {
+                imports.push(import);
+            }
+        }
+        imports
     }
 }

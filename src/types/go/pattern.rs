@@ -1,66 +1,64 @@
-//! The folders that a `...` pattern covers.
+//! Patterns with `...` in them, such as `./api/...` and `example.com/m/.../v1`.
 
-use std::path::{Component, Path, PathBuf};
+const WILDCARD: &str = "...";
 
-use rayon::prelude::*;
-
-use crate::text::diagnostic::{Diagnostic, Result};
-
-/// A folder and the names of the Go files in it.
-pub struct Listing {
-    pub folder: PathBuf,
-    pub files: Vec<String>,
-    pub subfolders: Vec<String>,
-    is_module: bool,
+/// A pattern in which `...` stands for any text, slashes included.
+pub struct Wildcard {
+    text: String,
+    /// Where the first `...` is.
+    first: usize,
 }
 
-/// Resolves `.` and `..` as Go does, without looking at links.
-pub fn clean(path: &Path) -> PathBuf {
-    let mut cleaned = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if cleaned.pop() => {}
-            other => cleaned.push(other),
+impl Wildcard {
+    /// `None` if the pattern names a single package.
+    pub fn parse(pattern: &str) -> Option<Wildcard> {
+        let text = pattern.replace(std::path::MAIN_SEPARATOR, "/").trim_end_matches('/').to_owned();
+        Some(Wildcard { first: text.find(WILDCARD)?, text })
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// The path that every match is at or below: `./api` for both `./api/...` and `./api/v1...`.
+    pub fn stem(&self) -> &str {
+        match self.text[..self.first].rsplit_once('/') {
+            Some(("", _)) => "/",
+            Some((stem, _)) => stem,
+            None => "",
         }
     }
-    cleaned
+
+    /// Whether it matches all that is below its stem.
+    pub fn is_whole_tree(&self) -> bool {
+        self.text[self.stem().len()..].trim_start_matches('/') == WILDCARD
+    }
+
+    /// Whether a package of the module with this path could match, as Go's `pkgpattern.TreeCanMatchPattern`.
+    pub fn may_match_in(&self, module: &str) -> bool {
+        let literal = &self.text[..self.first];
+        module.starts_with(literal) || literal.strip_prefix(module).is_some_and(|rest| rest.starts_with('/'))
+    }
+
+    /// As Go's `pkgpattern.MatchPattern`, where `net/...` also matches `net` itself.
+    pub fn matches(&self, path: &str) -> bool {
+        let without_tail = self.text.strip_suffix("/...");
+        self.is_whole_tree() && path == self.stem()
+            || matches_exactly(&self.text, path)
+            || without_tail.is_some_and(|pattern| matches_exactly(pattern, path))
+    }
 }
 
-pub fn list(folder: &Path) -> Result<Listing> {
-    let mut listing =
-        Listing { folder: folder.to_owned(), files: Vec::new(), subfolders: Vec::new(), is_module: false };
-    let failed = |error| Diagnostic::io("list", folder, &error);
-    for entry in std::fs::read_dir(folder).map_err(failed)? {
-        let entry = entry.map_err(failed)?;
-        let Ok(name) = entry.file_name().into_string() else { continue };
-        if entry.file_type().map_err(failed)?.is_dir() {
-            listing.subfolders.push(name);
-        } else if name.ends_with(".go") {
-            listing.files.push(name);
-        } else {
-            listing.is_module |= name == "go.mod";
+fn matches_exactly(pattern: &str, path: &str) -> bool {
+    let mut literals = pattern.split(WILDCARD).collect::<Vec<_>>().into_iter();
+    let Some(mut rest) = literals.next().and_then(|start| path.strip_prefix(start)) else { return false };
+    let Some(end) = literals.next_back() else { return rest.is_empty() };
+    // Taking the first occurrence of each part leaves the most room for those after it.
+    for literal in literals {
+        match rest.split_once(literal) {
+            Some((_, after)) => rest = after,
+            None => return false,
         }
     }
-    listing.files.sort();
-    listing.subfolders.sort();
-    Ok(listing)
-}
-
-/// Every folder at or below `folder` that holds Go files. Go passes over `testdata` and `_` folders,
-/// but controller-gen takes in nested modules wherever they are.
-pub fn walk(folder: &Path, passed_over: bool) -> Result<Vec<Listing>> {
-    let listing = match list(folder) {
-        Err(_) if passed_over => return Ok(Vec::new()),
-        listing => listing?,
-    };
-    let passed_over = passed_over && !listing.is_module;
-    let searched = listing.subfolders.par_iter().filter(|name| !name.starts_with('.') && *name != "vendor");
-    let below: Vec<Vec<Listing>> = searched
-        .map(|name| walk(&folder.join(name), passed_over || name.starts_with('_') || name == "testdata"))
-        .collect::<Vec<_>>()
-        .into_iter()
-        .collect::<Result<_>>()?;
-    let own = (!passed_over && !listing.files.is_empty()).then_some(listing);
-    Ok(own.into_iter().chain(below.into_iter().flatten()).collect())
+    rest.ends_with(end)
 }

@@ -20,10 +20,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // A line for each type: its OpenAPI name, and its descriptions by property. Its own is under "".
     let mut text = String::new();
     for (name, schema) in definitions() {
+        let mut descriptions = Map::new();
         let properties = schema["properties"].as_object().into_iter().flatten();
-        let described = properties.map(|(key, property)| (key.as_str(), property)).chain([("", &schema)]);
-        let descriptions = described.filter_map(|(key, node)| Some((key.to_owned(), node.get("description")?.clone())));
-        writeln!(text, "{name} {}", Value::Object(descriptions.collect()))?;
+        for (key, node) in properties.chain([(&String::new(), &schema)]) {
+            if let Some(description) = node.get("description") {
+                descriptions.insert(key.clone(), description.clone());
+            }
+        }
+        writeln!(text, "{name} {}", Value::Object(descriptions))?;
     }
     let folder = std::env::var_os("OUT_DIR").ok_or("cargo did not set OUT_DIR")?;
     Ok(std::fs::write(std::path::Path::new(&folder).join("descriptions.txt"), text)?)

@@ -10,12 +10,16 @@ use crate::text::data::Text;
 
 static TEXT: &str = include_str!(concat!(env!("OUT_DIR"), "/descriptions.txt"));
 
+/// The key of a struct's own description, among those of its properties.
+pub const OWN: &str = "";
+
+/// By OpenAPI name: the text from the type's JSON object on. Only the objects that are used are ever parsed.
 static BY_TYPE: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
     let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', TEXT.as_bytes()).map(|end| end + 1));
     starts.filter_map(|start| TEXT[start..].split_once(' ')).collect()
 });
 
-/// The descriptions of a struct's properties by name, and its own under the empty name.
+/// The descriptions of a struct's properties by name, and its own under `OWN`.
 pub fn of(entry: &Entry) -> FxHashMap<Text, Text> {
     let name = format!("{}.{}", openapi_package(entry.package()), entry.short_name());
     let listed = BY_TYPE.get(name.as_str());
@@ -24,6 +28,6 @@ pub fn of(entry: &Entry) -> FxHashMap<Text, Text> {
     }
     // OpenAPI has no definition of a struct that is only ever inlined.
     let mut inherited = entry.host().map(of).unwrap_or_default();
-    inherited.remove("");
+    inherited.remove(OWN);
     inherited
 }

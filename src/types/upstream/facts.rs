@@ -26,24 +26,25 @@ pub struct Fact {
     pub keywords: &'static str,
     /// Whether the type has had this field in all the versions asked about.
     pub lasting: bool,
+    /// The first and last minor version of Kubernetes that have it.
     since: u8,
     until: u8,
 }
 
 /// Sorted by name.
 pub fn entries() -> &'static [Entry] {
-    static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-        let mut starts: Vec<(&str, usize)> = Vec::new();
-        for start in memchr::memmem::find_iter(CATALOGUE.as_bytes(), "\nk8s.io/").map(|at| at + 1) {
-            let name = next_word(&mut &CATALOGUE[start..]);
-            if starts.last().is_none_or(|(last, _)| *last != name) {
-                starts.push((name, start));
-            }
-        }
-        let ends = starts.iter().skip(1).map(|(_, start)| *start).chain([CATALOGUE.len()]);
-        starts.iter().zip(ends).map(|((name, start), end)| Entry { name, text: &CATALOGUE[*start..end] }).collect()
-    });
+    static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(split_into_entries);
     &ENTRIES
+}
+
+/// A type has several lines of its own if its definition changed between versions.
+fn split_into_entries() -> Vec<Entry> {
+    let name_at = |start: usize| next_word(&mut &CATALOGUE[start..]);
+    let mut bounds: Vec<usize> =
+        memchr::memmem::find_iter(CATALOGUE.as_bytes(), "\nk8s.io/").map(|at| at + 1).collect();
+    bounds.dedup_by_key(|start| name_at(*start));
+    bounds.push(CATALOGUE.len());
+    bounds.windows(2).map(|pair| Entry { name: name_at(pair[0]), text: &CATALOGUE[pair[0]..pair[1]] }).collect()
 }
 
 pub fn find(name: &str) -> Option<&'static Entry> {
@@ -76,22 +77,16 @@ impl Entry {
         let mut fields: Vec<Fact> = Vec::new();
         let lines = self.text.lines().filter(|line| line.starts_with('\t'));
         for fact in lines.map(Fact::parse).filter(|fact| fact.holds_in(version)) {
-            let is_same = |other: &&mut Fact| {
-                other.json_name == fact.json_name && (fact.json_name.is_some() || other.go_name == fact.go_name)
-            };
-            match fields.iter_mut().find(is_same) {
-                Some(other) => {
-                    let last = if fact.until > other.until { fact } else { *other };
-                    let (required, since) = (fact.required && other.required, fact.since.min(other.since));
-                    *other = Fact { required, since, ..last };
-                }
+            match fields.iter_mut().find(|other| other.is_same_field(&fact)) {
+                Some(other) => *other = other.joined_with(fact),
                 None => fields.push(fact),
             }
         }
-        if let Some(first) = fields.iter().map(|fact| fact.since).min().filter(|_| version.is_none()) {
+        if version.is_none() {
+            let first = fields.iter().map(|fact| fact.since).min();
             let last = fields.iter().map(|fact| fact.until).max();
             for fact in &mut fields {
-                fact.lasting = fact.since == first && Some(fact.until) == last;
+                fact.lasting = Some(fact.since) == first && Some(fact.until) == last;
                 fact.required &= fact.lasting;
             }
         }
@@ -107,13 +102,8 @@ impl Entry {
 
 impl Fact {
     fn parse(mut line: &'static str) -> Fact {
-        let mut bound = |word: &str| {
-            let (rest, minor) = line.split_at_checked(line.len().checked_sub(2)?)?;
-            let (rest, minor) = (rest.strip_suffix(word)?, minor.parse().ok()?);
-            line = rest;
-            Some(minor)
-        };
-        let (until, since) = (bound(" until 1.").unwrap_or(u8::MAX), bound(" since 1.").unwrap_or(0));
+        let until = take_bound(&mut line, " until 1.").unwrap_or(u8::MAX);
+        let since = take_bound(&mut line, " since 1.").unwrap_or(0);
         let (go_name, json_name) = match next_word(&mut line).strip_prefix('\t') {
             Some(go_name) => (go_name, Some(next_word(&mut line)).filter(|name| *name != "-")),
             None => ("", None),
@@ -123,9 +113,28 @@ impl Fact {
         Fact { go_name, json_name, required, form: next_word(&mut line), keywords: line, lasting: true, since, until }
     }
 
+    /// A property goes by its JSON name, and an inlined struct by its Go name.
+    fn is_same_field(&self, other: &Fact) -> bool {
+        self.json_name == other.json_name && (self.json_name.is_some() || self.go_name == other.go_name)
+    }
+
+    /// One fact for two forms of a field: the later form, for the versions of both.
+    fn joined_with(self, other: Fact) -> Fact {
+        let later = if other.until > self.until { other } else { self };
+        Fact { required: self.required && other.required, since: self.since.min(other.since), ..later }
+    }
+
     fn holds_in(&self, version: Option<Kubernetes>) -> bool {
         version.is_none_or(|version| (self.since..=self.until).contains(&version.0))
     }
+}
+
+/// Takes `words` and a minor version of two digits off the end of a line.
+fn take_bound(line: &mut &'static str, words: &str) -> Option<u8> {
+    let (rest, digits) = line.split_at_checked(line.len().checked_sub(2)?)?;
+    let minor = digits.parse().ok()?;
+    *line = rest.strip_suffix(words)?;
+    Some(minor)
 }
 
 fn next_word(line: &mut &'static str) -> &'static str {

@@ -75,11 +75,15 @@ fn lines_by_type(module: &Path, packages: &[String]) -> BTreeMap<String, Vec<Str
     }
     let (model, depths) = (&types.model, Depths::default());
     let mut lowerer = Lowerer::new(Conflicts::Like(release), &depths);
-    let sound = (0..model.types.len()).map(TypeId).filter_map(|id| {
-        let schema = lowerer.root(model, id).ok().filter(is_sound)?;
-        Some((model.get(id).name.to_string(), lines(model, id, &schema)))
-    });
-    sound.collect()
+    let mut by_type = BTreeMap::new();
+    for id in (0..model.types.len()).map(TypeId) {
+        if let Ok(schema) = lowerer.root(model, id)
+            && is_sound(&schema)
+        {
+            by_type.insert(model.get(id).name.to_string(), lines(model, id, &schema));
+        }
+    }
+    by_type
 }
 
 /// A marker that does not suit its field is a fault too, but leaves the field its type.
@@ -93,7 +97,8 @@ fn lines(model: &Model, id: TypeId, lowered: &Schema) -> Vec<String> {
     let spelled = |node: &Node, lowered: Option<&Schema>| {
         let (form, mut keywords) = spell(model, node, package);
         if lowered.is_some_and(has_unusable_list_type) {
-            (keywords.list_type, keywords.list_map_keys) = (None, Vec::new());
+            keywords.list_type = None;
+            keywords.list_map_keys.clear();
         }
         // The API server refuses a transition rule below a list, where many types are embedded.
         keywords.validations.retain(|validation| !validation.rule.contains("oldSelf"));
@@ -101,12 +106,12 @@ fn lines(model: &Model, id: TypeId, lowered: &Schema) -> Vec<String> {
     };
     let mut lines = vec![format!("{} {}", definition.name, spelled(&definition.node, Some(lowered)))];
     if let Shape::Struct(fields) = &definition.node.shape {
-        lines.extend(fields.iter().map(|field| {
+        for field in fields {
             let json_name = field.json_name.as_deref().unwrap_or("-");
             let mark = if definition.node.keywords.required.iter().any(|name| name == json_name) { "!" } else { "" };
             let property = lowered.properties.get(json_name).map(|property| &**property);
-            format!("\t{} {json_name}{mark} {}", field.go_name, spelled(&field.node, property))
-        }));
+            lines.push(format!("\t{} {json_name}{mark} {}", field.go_name, spelled(&field.node, property)));
+        }
     }
     lines
 }
@@ -144,11 +149,15 @@ fn spell(model: &Model, node: &Node, package: &str) -> (String, Schema) {
         }
         Shape::Named(id) => {
             let target = model.get(*id);
-            keywords.format.take_if(|format| Some(&*format) == target.node.keywords.format.as_ref());
+            if keywords.format == target.node.keywords.format {
+                keywords.format = None;
+            }
             (target.node.keywords.kind, target.name.strip_prefix(package).unwrap_or(&target.name).to_owned())
         }
     };
-    keywords.kind.take_if(|kind| Some(*kind) == implied);
+    if keywords.kind == implied {
+        keywords.kind = None;
+    }
     (form, keywords)
 }
 
@@ -170,7 +179,7 @@ fn catalogue_is_current() {
         std::fs::write(folder.path().join("go.mod"), text).unwrap();
         (minor, folder)
     };
-    let fresh = catalogue(&super::version::MODULES.iter().map(module).collect::<Vec<_>>(), &packages);
+    let fresh = catalogue(&crate::crd::MODULES.iter().map(module).collect::<Vec<_>>(), &packages);
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/types/upstream/catalogue.txt");
     if std::env::var("CRDFORGE_CATALOGUE").is_ok_and(|mode| mode == "write") {
         std::fs::write(&path, &fresh).unwrap();

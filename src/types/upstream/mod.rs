@@ -20,18 +20,22 @@ pub use outline::{Outline, Outlines};
 /// The import path and name of a type that some built-in version has, however it is spelled:
 /// `k8s.io/api/core/v1.PodSpec`, `io.k8s.api.core.v1.PodSpec`, `core/v1.PodSpec` or `corev1.PodSpec`.
 pub fn canonical_name(name: &str) -> Option<&'static str> {
+    if let Some(entry) = facts::find(name) {
+        return Some(entry.name);
+    }
     let (written, short_name) = name.rsplit_once('.')?;
-    let is_meant = |entry: &&Entry| {
-        let package = entry.package();
-        let mut parts = package.rsplit('/');
-        let (last, parent) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
-        let is_version = last.starts_with('v');
-        written == openapi_package(package)
-            || written == format!("{parent}/{last}")
-            || if is_version { written == format!("{parent}{last}") } else { written == last }
-    };
-    let namesakes = || facts::entries().iter().filter(|entry| entry.short_name() == short_name);
-    facts::find(name).or_else(|| namesakes().find(is_meant)).map(|entry| entry.name)
+    let mut namesakes = facts::entries().iter().filter(|entry| entry.short_name() == short_name);
+    namesakes.find(|entry| is_spelling_of(written, entry.package())).map(|entry| entry.name)
+}
+
+/// Whether `written` is one of the short ways in which people name the package with this import path.
+fn is_spelling_of(written: &str, package: &str) -> bool {
+    let mut parts = package.rsplit('/');
+    let last = parts.next().unwrap_or_default();
+    let parent = parts.next().unwrap_or_default();
+    // Go code imports core/v1 as `corev1`, and api/resource as `resource`.
+    let go_alias = if last.starts_with('v') { format!("{parent}{last}") } else { last.to_owned() };
+    written == go_alias || written == format!("{parent}/{last}") || written == openapi_package(package)
 }
 
 /// A canonical name with only the end of its import path: `core/v1.PodSpec`.
@@ -72,27 +76,34 @@ impl Catalogue {
         }
         let definition = entry.definition(self.version)?;
         let id = model.declare(entry.name);
+        // The type is known before its fields are added, since they may lead back to it.
         self.added.insert(entry.name, id);
         let mut node = self.node(model, entry, &definition)?;
-        if let Shape::Struct(fields) = &mut node.shape {
-            // controller-gen writes its few fields of ObjectMeta bare.
-            let mut descriptions =
-                if entry.name == OBJECT_META { FxHashMap::default() } else { descriptions::of(entry) };
-            node.keywords.description = descriptions.remove("");
-            for fact in entry.fields(self.version) {
-                let mut field = self.node(model, entry, &fact)?;
-                field.keywords.description = fact.json_name.and_then(|name| descriptions.remove(name));
-                node.keywords.required.extend(fact.json_name.filter(|_| fact.required).map(Into::into));
-                fields.push(Field {
-                    go_name: fact.go_name.into(),
-                    json_name: fact.json_name.map(Into::into),
-                    node: field,
-                });
-            }
-            node.keywords.required.sort();
+        if let Shape::Struct(_) = node.shape {
+            self.add_fields(model, entry, &mut node)?;
         }
         model.define(id, node);
         Some(id)
+    }
+
+    fn add_fields(&mut self, model: &mut Model, entry: &'static Entry, node: &mut Node) -> Option<()> {
+        // controller-gen writes its few fields of ObjectMeta without descriptions.
+        let mut descriptions = if entry.name == OBJECT_META { FxHashMap::default() } else { descriptions::of(entry) };
+        node.keywords.description = descriptions.remove(descriptions::OWN);
+        let mut fields = Vec::new();
+        for fact in entry.fields(self.version) {
+            let mut field = self.node(model, entry, &fact)?;
+            if let Some(name) = fact.json_name {
+                field.keywords.description = descriptions.remove(name);
+                if fact.required {
+                    node.keywords.required.push(name.into());
+                }
+            }
+            fields.push(Field { go_name: fact.go_name.into(), json_name: fact.json_name.map(Into::into), node: field });
+        }
+        node.keywords.required.sort();
+        node.shape = Shape::Struct(fields);
+        Some(())
     }
 
     fn node(&mut self, model: &mut Model, owner: &Entry, fact: &Fact) -> Option<Node> {
@@ -103,22 +114,23 @@ impl Catalogue {
         self.shaped(model, owner, fact.form, keywords)
     }
 
-    /// The keywords of a list's items and of a map's values both stand under `items`.
+    /// The node of a type expression, such as `[]Container` or `integer:int32`.
     fn shaped(&mut self, model: &mut Model, owner: &Entry, form: &str, mut keywords: Schema) -> Option<Node> {
+        // The keywords of a list's items and of a map's values both stand under `items`.
         let mut element = |form| {
             let keywords = keywords.items.take().map(Arc::unwrap_or_clone).unwrap_or_default();
             self.shaped(model, owner, form, keywords).map(Box::new)
         };
-        let (kind, format) = form.split_once(':').map_or((form, None), |(kind, format)| (kind, Some(format)));
+        let (json_type, format) = form.split_once(':').map_or((form, None), |(name, format)| (name, Some(format)));
         let (kind, shape) = if let Some(items) = form.strip_prefix("[]") {
             (Some(Type::Array), Shape::List(element(items)?))
         } else if let Some(values) = form.strip_prefix("map[string]") {
             (Some(Type::Object), Shape::Map(element(values)?))
         } else if form == "struct" {
             (Some(Type::Object), Shape::Struct(Vec::new()))
-        } else if form == "any" || Type::parse(kind).is_some() {
+        } else if form == "any" || Type::parse(json_type).is_some() {
             keywords.format = format.map(Into::into);
-            (Type::parse(kind), Shape::Leaf)
+            (Type::parse(json_type), Shape::Leaf)
         } else {
             (None, Shape::Named(self.entry(model, owner.resolve(form)?)?))
         };

@@ -16,9 +16,31 @@ use crate::types::model::Model;
 pub struct Outlines {
     /// Sorted by name.
     types: Vec<Outline>,
-    /// The indices of the types that have a property, and whether it is one of their `lasting` ones.
-    by_property: FxHashMap<&'static str, Vec<(usize, bool)>>,
-    workshop: Mutex<(Catalogue, Model, Lowerer<'static>)>,
+    by_property: FxHashMap<&'static str, Vec<Holder>>,
+    lowering: Mutex<Lowering>,
+}
+
+/// A type that has some property.
+#[derive(Clone, Copy)]
+struct Holder {
+    /// An index into `Outlines::types`.
+    outline: usize,
+    /// It has had the property in every version.
+    is_lasting: bool,
+}
+
+/// What lowering needs to keep, so that the types share their common parts.
+struct Lowering {
+    catalogue: Catalogue,
+    model: Model,
+    lowerer: Lowerer<'static>,
+}
+
+/// The short names of the types that fields have.
+#[derive(Default)]
+struct Uses {
+    inlined: FxHashSet<&'static str>,
+    as_property: FxHashSet<&'static str>,
 }
 
 pub struct Outline {
@@ -32,6 +54,7 @@ pub struct Outline {
 
 impl Outlines {
     pub fn of(version: Option<Kubernetes>) -> &'static Outlines {
+        // The last slot is for all versions at once.
         static BY_VERSION: [OnceLock<Outlines>; MODULES.len() + 1] = [const { OnceLock::new() }; MODULES.len() + 1];
         let slot = Kubernetes::all().position(|known| Some(known) == version).unwrap_or(MODULES.len());
         BY_VERSION[slot].get_or_init(|| Outlines::new(version))
@@ -40,34 +63,39 @@ impl Outlines {
     fn new(version: Option<Kubernetes>) -> Outlines {
         static NO_DEPTHS: LazyLock<Depths> = LazyLock::new(Depths::default);
         let lowerer = Lowerer::new(Conflicts::Like(Release::DEFAULT), &NO_DEPTHS);
-        let workshop = Mutex::new((Catalogue::new(version), Model::default(), lowerer));
-        let mut outlines = Outlines { types: Vec::new(), by_property: FxHashMap::default(), workshop };
-        let mut uses = FxHashSet::default();
+        let lowering = Mutex::new(Lowering { catalogue: Catalogue::new(version), model: Model::default(), lowerer });
+        let mut outlines = Outlines { types: Vec::new(), by_property: FxHashMap::default(), lowering };
+        let mut uses = Uses::default();
         let entries = || facts::entries().iter().filter(|entry| entry.definition(version).is_some());
         for entry in entries() {
             let lasting = outlines.index(entry, version, &mut uses);
             outlines.types.push(Outline { name: entry.name, lasting, only_inlined: false, schema: OnceLock::new() });
         }
         for (outline, entry) in outlines.types.iter_mut().zip(entries()) {
-            let is_used = |inlined| uses.contains(&(entry.short_name(), inlined));
-            outline.only_inlined = is_used(true) && !is_used(false);
+            let name = entry.short_name();
+            outline.only_inlined = uses.inlined.contains(name) && !uses.as_property.contains(name);
         }
         outlines
     }
 
-    /// Files the properties of `entry` under the next type, and counts the lasting ones. `uses`
-    /// learns the short name of each field's type, and whether it is inlined.
-    fn index(&mut self, entry: &Entry, version: Option<Kubernetes>, uses: &mut FxHashSet<(&str, bool)>) -> usize {
+    /// Files the properties of `entry` under the type that is added next, and counts the lasting ones.
+    fn index(&mut self, entry: &Entry, version: Option<Kubernetes>, uses: &mut Uses) -> usize {
         let mut lasting = 0;
         for fact in entry.fields(version) {
-            uses.insert((fact.form.rsplit(['.', ']']).next().unwrap_or_default(), fact.json_name.is_none()));
-            lasting += match fact.json_name {
-                Some(name) => {
-                    self.by_property.entry(name).or_default().push((self.types.len(), fact.lasting));
-                    usize::from(fact.lasting)
+            let type_name = fact.form.rsplit(['.', ']']).next().unwrap_or_default();
+            if let Some(name) = fact.json_name {
+                uses.as_property.insert(type_name);
+                let holder = Holder { outline: self.types.len(), is_lasting: fact.lasting };
+                self.by_property.entry(name).or_default().push(holder);
+                if fact.lasting {
+                    lasting += 1;
                 }
-                None => entry.resolve(fact.form).map_or(0, |inlined| self.index(inlined, version, uses)),
-            };
+            } else {
+                uses.inlined.insert(type_name);
+                if let Some(inlined) = entry.resolve(fact.form) {
+                    lasting += self.index(inlined, version, uses);
+                }
+            }
         }
         lasting
     }
@@ -83,19 +111,21 @@ impl Outlines {
 
     /// The types that have some of these properties: how many, and how many of those are lasting.
     pub fn sharing<'a>(&self, names: impl Iterator<Item = &'a str>) -> Vec<(&Outline, usize, usize)> {
-        let mut hits: Vec<(usize, bool)> =
-            names.filter_map(|name| self.by_property.get(name)).flatten().copied().collect();
-        hits.sort_unstable();
-        let count = |hits: &[(usize, bool)]| {
-            (&self.types[hits[0].0], hits.len(), hits.iter().filter(|(_, is_lasting)| *is_lasting).count())
-        };
-        hits.chunk_by(|left, right| left.0 == right.0).map(count).collect()
+        let mut holders: Vec<Holder> = names.filter_map(|name| self.by_property.get(name)).flatten().copied().collect();
+        holders.sort_unstable_by_key(|holder| holder.outline);
+        let mut overlaps = Vec::new();
+        for of_one_type in holders.chunk_by(|left, right| left.outline == right.outline) {
+            let lasting = of_one_type.iter().filter(|holder| holder.is_lasting).count();
+            overlaps.push((&self.types[of_one_type[0].outline], of_one_type.len(), lasting));
+        }
+        overlaps
     }
 
     /// Every node of the schema carries its type in `origin.named`.
     pub fn schema<'a>(&self, outline: &'a Outline) -> &'a Schema {
         outline.schema.get_or_init(|| {
-            let (catalogue, model, lowerer) = &mut *self.workshop.lock().unwrap_or_else(PoisonError::into_inner);
+            let Lowering { catalogue, model, lowerer } =
+                &mut *self.lowering.lock().unwrap_or_else(PoisonError::into_inner);
             catalogue.add(model, outline.name).and_then(|id| lowerer.root(model, id).ok()).unwrap_or_default()
         })
     }
