@@ -34,7 +34,9 @@ pub fn document(crd: &Crd) -> Value {
     sort(spec.pointer_mut("/names/categories"));
     for version in items(spec.get_mut("versions")) {
         sort(version.get_mut("selectableFields"));
-        items(version.get_mut("additionalPrinterColumns")).for_each(|column| drop_default(column, "", "priority", 0));
+        for column in items(version.get_mut("additionalPrinterColumns")) {
+            drop_default(column, "", "priority", 0);
+        }
     }
     let mut document =
         json!({ "apiVersion": source["apiVersion"], "kind": source["kind"], "metadata": metadata, "spec": spec });
@@ -48,7 +50,9 @@ pub fn outline(crd: &Crd) -> Value {
     outline["metadata"] = json!({ "name": crd.name() });
     for version in items(outline.pointer_mut("/spec/versions")) {
         remove(version, "", "deprecationWarning");
-        items(version.get_mut("additionalPrinterColumns")).for_each(|column| remove(column, "", "description"));
+        for column in items(version.get_mut("additionalPrinterColumns")) {
+            remove(column, "", "description");
+        }
     }
     outline
 }
@@ -71,45 +75,70 @@ pub fn keyword(name: &str, mut value: Value) -> Value {
 fn tidy_schema(schema: &mut Value) {
     if let Value::Object(keywords) = schema {
         keywords.retain(|name, _| !PROSE.contains(&name.as_str()));
-        keywords.iter_mut().for_each(|(name, value)| tidy_keyword(name, value));
+        for (name, value) in keywords {
+            tidy_keyword(name, value);
+        }
     }
 }
 
 fn tidy_keyword(name: &str, value: &mut Value) {
     match name {
-        "items" | "additionalProperties" | "not" => return tidy_schema(value),
-        "properties" => return value.as_object_mut().into_iter().flat_map(Map::values_mut).for_each(tidy_schema),
-        "allOf" | "anyOf" | "oneOf" => items(Some(value)).for_each(tidy_schema),
+        "items" | "additionalProperties" | "not" => tidy_schema(value),
+        "properties" => {
+            for property in value.as_object_mut().into_iter().flat_map(Map::values_mut) {
+                tidy_schema(property);
+            }
+        }
+        "allOf" | "anyOf" | "oneOf" => {
+            for branch in items(Some(value)) {
+                tidy_schema(branch);
+            }
+            sort(Some(value));
+        }
         "x-kubernetes-validations" => {
+            // The other keys only word the refusal.
             for rule in items(Some(value)).filter_map(Value::as_object_mut) {
                 rule.retain(|key, value| key == "rule" || (key == "optionalOldSelf" && *value == true));
             }
+            sort(Some(value));
         }
-        "enum" | "required" | "x-kubernetes-list-map-keys" => {}
-        _ => return,
-    }
-    sort(Some(value));
-}
-
-/// Go reads null, false and empty as absent. An empty `status` switches that subresource on.
-fn drop_empty(value: &mut Value) {
-    match value {
-        Value::Array(list) => list.iter_mut().for_each(drop_empty),
-        Value::Object(map) => map.retain(|key, value| {
-            drop_empty(value);
-            match value {
-                Value::Null => key == SCHEMA_KEY,
-                Value::Bool(set) => *set,
-                Value::Number(_) => true,
-                Value::String(text) => !text.is_empty(),
-                Value::Array(list) => !list.is_empty(),
-                Value::Object(map) => !map.is_empty() || key == "status",
-            }
-        }),
+        "enum" | "required" | "x-kubernetes-list-map-keys" => sort(Some(value)),
         _ => {}
     }
 }
 
+/// Removes the keys that Go reads as absent, at any depth.
+fn drop_empty(value: &mut Value) {
+    match value {
+        Value::Array(list) => {
+            for item in list {
+                drop_empty(item);
+            }
+        }
+        Value::Object(map) => {
+            for inner in map.values_mut() {
+                drop_empty(inner);
+            }
+            map.retain(|key, inner| !is_absent(key, inner));
+        }
+        _ => {}
+    }
+}
+
+fn is_absent(key: &str, value: &Value) -> bool {
+    match value {
+        // This null holds the place of a schema.
+        Value::Null => key != SCHEMA_KEY,
+        Value::Bool(is_set) => !is_set,
+        Value::Number(_) => false,
+        Value::String(text) => text.is_empty(),
+        Value::Array(list) => list.is_empty(),
+        // An empty `status` switches that subresource on.
+        Value::Object(map) => map.is_empty() && key != "status",
+    }
+}
+
+/// Removes a key of the map at the JSON pointer `holder` if it has its default value.
 fn drop_default(value: &mut Value, holder: &str, key: &str, default: impl Into<Value>) {
     if value.pointer(holder).and_then(|holder| holder.get(key)) == Some(&default.into()) {
         remove(value, holder, key);
@@ -128,7 +157,9 @@ fn items(list: Option<&mut Value>) -> impl Iterator<Item = &mut Value> {
 
 fn sort(list: Option<&mut Value>) {
     if let Some(Value::Array(list)) = list {
-        list.iter_mut().for_each(Value::sort_all_objects);
+        for item in list.iter_mut() {
+            item.sort_all_objects();
+        }
         list.sort_by_cached_key(Value::to_string);
     }
 }

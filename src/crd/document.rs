@@ -133,6 +133,11 @@ impl Crd {
         Version { name: entry["name"].as_str().unwrap_or_default(), entry, schema: self.schemas[index].as_ref() }
     }
 
+    /// The schema of each version that has one.
+    pub fn schemas(&self) -> impl Iterator<Item = &Arc<Schema>> {
+        self.schemas.iter().flatten()
+    }
+
     /// The place of a part of the document, or else of the nearest part around it.
     pub fn span(&self, mut pointer: &str) -> Option<Span> {
         loop {

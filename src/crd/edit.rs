@@ -163,6 +163,18 @@ impl Crd {
         self.schemas[version] = Some(schema);
     }
 
+    /// Changes the schema of a version that has one, and nothing beside it.
+    pub fn replace_schema(&mut self, version: usize, schema: Arc<Schema>) {
+        if let Some(slot) = &mut self.schemas[version] {
+            *slot = schema;
+        }
+    }
+
+    /// The schema of each version that has one.
+    pub fn schemas_mut(&mut self) -> impl Iterator<Item = &mut Arc<Schema>> {
+        self.schemas.iter_mut().flatten()
+    }
+
     /// Makes this the storage version, in place of any other.
     pub fn set_storage_version(&mut self, version: usize) {
         for other in 0..self.schemas.len() {

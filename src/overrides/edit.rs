@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use super::config::Override;
+use super::config::{KeywordChange, Override, Word};
 use super::lists::drop_map_markers;
 use super::usage::Usage;
 use crate::crd::schema::{Edit, Hidden, Schema};
+use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Result};
 use crate::text::source::Span;
 use crate::types::marker::{Effect, Marker};
 
+/// Notes what a line of the overrides did to a schema, for `explain`.
 pub fn record(schema: &mut Schema, span: &Span, effect: impl AsRef<str>) {
     schema.origin.edits.push(Edit { span: span.clone(), effect: effect.as_ref().into() });
 }
@@ -27,56 +29,70 @@ pub fn whole(schema: &mut Schema, rule: &Override) {
         schema.description = Some(description.text.clone()).filter(|text| !text.is_empty());
         record(schema, &description.span, "set the description");
     }
-    let Some(marker) = rule.drops_properties() else { return };
-    let dropped = std::mem::take(&mut schema.properties).into_keys();
-    schema.origin.hidden.extend(dropped.map(|name| Hidden { name, by: marker.span.clone() }));
-    (schema.required, schema.items, schema.additional_properties) = (Vec::new(), None, None);
+    if let Some(marker) = rule.drops_properties() {
+        drop_properties(schema, marker);
+    }
+}
+
+/// `marker` is DropProperties, or Schemaless, which drops the value's own keywords too.
+fn drop_properties(schema: &mut Schema, marker: &Marker) {
+    for name in std::mem::take(&mut schema.properties).keys() {
+        schema.origin.hidden.push(Hidden::new(name, &marker.span));
+    }
+    schema.required.clear();
+    schema.items = None;
+    schema.additional_properties = None;
     if marker.is("kubebuilder:validation:Schemaless") {
         let Schema { description, origin, .. } = std::mem::take(schema);
         *schema = Schema { description, origin, ..Schema::default() };
     }
-    if marker.is("kubebuilder:validation:Schemaless") || schema.kind.is_none() {
+    // With no type left, it no longer matters that the Go type had no schema.
+    if schema.kind.is_none() {
         schema.origin.faults.clear();
     }
     record(schema, &marker.span, "dropped the properties");
 }
 
+/// The edits that apply to an inlined struct too, in the order that docs/overrides.md gives.
 pub fn keywords(schema: &mut Schema, rule: &Override, usage: &mut Usage) {
     for word in &rule.drop_rules {
-        let before = schema.validations.len();
-        schema.validations.retain(|validation| !validation.rule.contains(word.text.as_str()));
-        if schema.validations.len() < before {
-            usage.hit(&word.span);
-            record(schema, &word.span, "removed a CEL rule");
-        } else {
-            usage.miss(&word.span, || {
-                Diagnostic::warning(format!("no CEL rule here contains `{}`", word.text))
-                    .help("quote a part of the rule, not of its message")
-            });
-        }
+        drop_rules(schema, word, usage);
     }
-    for (name, holder) in &rule.keywords {
-        unhoist(schema, &name.text);
+    for KeywordChange { name, holder } in &rule.keywords {
+        drop_from_all_of(schema, &name.text);
         schema.copy_keyword(&name.text, holder);
-        record(
-            schema,
-            &name.span,
-            format!("{} {}", if holder.keywords().is_empty() { "removed" } else { "set" }, name.text),
-        );
+        let verb = if holder.keywords().is_empty() { "removed" } else { "set" };
+        record(schema, &name.span, format!("{verb} {}", name.text));
     }
     for marker in rule.markers.iter().filter(|marker| matches!(marker.definition.effect, Effect::Schema { .. })) {
+        // Under a wildcard, a marker has to fit only one of the schemas that it meets.
         match apply_once(schema, marker) {
             Ok(()) => usage.hit(&marker.span),
             Err(error) => usage.miss(&marker.span, || error),
         }
     }
     for (name, added) in &rule.add_fields {
-        schema.origin.hidden.retain(|hidden| hidden.name != name.text);
-        schema.properties.insert(name.text.clone(), Arc::clone(added));
+        schema.origin.hidden.retain(|hidden| hidden.name != *name);
+        schema.properties.insert(name.clone(), Arc::clone(added));
     }
     if let Some(marker) = rule.marker("kubebuilder:validation:DropListMapMarkers") {
         drop_map_markers(schema);
         record(schema, &marker.span, "dropped the list-map markers");
+    }
+}
+
+/// Removes each CEL rule that contains `word`.
+fn drop_rules(schema: &mut Schema, word: &Word, usage: &mut Usage) {
+    let before = schema.validations.len();
+    schema.validations.retain(|validation| !validation.rule.contains(word.text.as_str()));
+    if schema.validations.len() < before {
+        usage.hit(&word.span);
+        record(schema, &word.span, "removed a CEL rule");
+    } else {
+        usage.miss(&word.span, || {
+            Diagnostic::of(code::OVERRIDE_UNMATCHED_CEL, format!("no CEL rule here contains `{}`", word.text))
+                .help("quote a part of the rule, not of its message")
+        });
     }
 }
 
@@ -96,7 +112,8 @@ fn apply_once(schema: &mut Schema, marker: &Marker) -> Result<()> {
     Ok(())
 }
 
-/// Where a type and its field disagree, controller-gen leaves both values in `allOf`.
-fn unhoist(schema: &mut Schema, keyword: &str) {
+/// Where a type and its field disagree, controller-gen leaves both values in `allOf`. They would outlast
+/// a change to the keyword itself.
+fn drop_from_all_of(schema: &mut Schema, keyword: &str) {
     schema.all_of.retain(|branch| !matches!(branch.keywords()[..], [(only, _)] if only == keyword));
 }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::config::Override;
+use super::config::{Override, Word};
 use super::usage::Usage;
 use crate::crd::schema::{Hidden, Member, NamedType, Schema};
+use crate::text::code;
 use crate::text::data::Text;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
@@ -15,28 +16,35 @@ pub struct Scope<'a> {
     pub schema: &'a Schema,
     /// `None` where there are only JSON names to go by.
     pub named: Option<&'a NamedType>,
-    /// A path rule means every property, whatever struct it came from.
-    pub by_json_name: bool,
+    pub naming: Naming,
 }
 
-#[derive(Clone)]
-pub enum Target {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Naming {
+    /// A type's rule means the members of its struct.
+    Go,
+    /// A path rule means every property, whatever struct it came from.
+    Json,
+}
+
+/// What a field name stands for.
+pub enum FieldTarget {
     Property(Text),
     Inlined(Arc<NamedType>),
 }
 
-impl Target {
-    fn of(member: &Member) -> Target {
+impl FieldTarget {
+    fn of(member: &Member) -> FieldTarget {
         match member {
-            Member::Field { json_name, .. } => Target::Property(json_name.clone()),
-            Member::Inline { inlined, .. } => Target::Inlined(Arc::clone(inlined)),
+            Member::Field { json_name, .. } => FieldTarget::Property(json_name.clone()),
+            Member::Inline { inlined, .. } => FieldTarget::Inlined(Arc::clone(inlined)),
         }
     }
 
     fn json_names(&self) -> Vec<Text> {
         match self {
-            Target::Property(name) => vec![name.clone()],
-            Target::Inlined(inlined) => inlined.fields().iter().flat_map(Member::json_names).cloned().collect(),
+            FieldTarget::Property(name) => vec![name.clone()],
+            FieldTarget::Inlined(inlined) => inlined.fields().iter().flat_map(Member::json_names).cloned().collect(),
         }
     }
 }
@@ -55,8 +63,9 @@ fn reachable(named: &NamedType) -> Vec<&Member> {
 }
 
 impl Scope<'_> {
+    /// The struct whose members the names stand for. `None` if they stand for the properties of the schema.
     fn goes_by_members(&self) -> Option<&NamedType> {
-        self.named.filter(|named| !self.by_json_name && !named.fields().is_empty())
+        self.named.filter(|named| self.naming == Naming::Go && !named.fields().is_empty())
     }
 
     /// Properties that an earlier rule hid can still be named.
@@ -64,31 +73,34 @@ impl Scope<'_> {
         self.schema.properties.keys().chain(self.schema.origin.hidden.iter().map(|hidden| &hidden.name))
     }
 
-    pub fn json_names(&self) -> Vec<Text> {
+    fn json_names(&self) -> Vec<Text> {
         match self.goes_by_members() {
             Some(named) => named.fields().iter().flat_map(Member::json_names).cloned().collect(),
             None => self.schema.properties.keys().cloned().collect(),
         }
     }
 
-    /// The Go name or the JSON name, and failing both, either in another case.
-    fn find(&self, name: &str) -> Option<Target> {
-        let members = self.named.map(reachable).unwrap_or_default();
-        let search = |matches: &dyn Fn(&str) -> bool| {
-            let by_go_name =
-                || members.iter().find(|member| matches(member.go_name())).map(|member| Target::of(member));
-            let by_json_name = || {
-                let is_it = |member: &&&Member| matches!(member, Member::Field { json_name, .. } if matches(json_name));
-                members.iter().find(is_it).map(|member| Target::of(member))
-            };
-            let property = || self.property_names().find(|property| matches(property)).cloned().map(Target::Property);
-            let first = if self.goes_by_members().is_some() { None } else { property() };
-            first.or_else(by_go_name).or_else(by_json_name)
-        };
-        search(&|known| known == name).or_else(|| search(&|known| known.eq_ignore_ascii_case(name)))
+    /// Letter case counts only if it tells two fields apart.
+    fn find(&self, name: &str) -> Option<FieldTarget> {
+        self.find_by(|known| known == name).or_else(|| self.find_by(|known| known.eq_ignore_ascii_case(name)))
     }
 
-    pub fn resolve(&self, name: &str, span: &Span, usage: &mut Usage) -> Option<Target> {
+    /// Either kind of name works under either kind of rule, but the rule's own kind comes first.
+    fn find_by(&self, is_meant: impl Fn(&str) -> bool) -> Option<FieldTarget> {
+        if self.goes_by_members().is_none()
+            && let Some(property) = self.property_names().find(|property| is_meant(property))
+        {
+            return Some(FieldTarget::Property(property.clone()));
+        }
+        let members = reachable(self.named?);
+        let by_go_name = members.iter().find(|member| is_meant(member.go_name()));
+        let by_json_name =
+            || members.iter().find(|member| matches!(member, Member::Field { json_name, .. } if is_meant(json_name)));
+        by_go_name.or_else(by_json_name).map(|member| FieldTarget::of(member))
+    }
+
+    /// Finds the field that a line of the overrides names, and records whether there was one.
+    pub fn resolve(&self, name: &str, span: &Span, usage: &mut Usage) -> Option<FieldTarget> {
         let found = self.find(name);
         match found {
             Some(_) => usage.hit(span),
@@ -103,36 +115,39 @@ impl Scope<'_> {
                 Some(_) => "this is a list or map: name the fields under `itemOverride`, or end the path with [*]",
                 None => "`crdforge explain` lists the fields at a path",
             };
-            let warning = Diagnostic::warning(format!("there is no field `{name}` here")).help(help);
-            return warning.suggest(name, self.property_names().map(Text::as_str));
+            return Diagnostic::of(code::OVERRIDE_UNKNOWN_FIELD, format!("there is no field `{name}` here"))
+                .help(help)
+                .suggest(name, self.property_names().map(Text::as_str));
         };
-        Diagnostic::warning(format!(
-            "{} has no field `{name}`",
-            if named.name.is_empty() { "this type" } else { named.short_name() }
-        ))
-        .help("use the field's Go name; it may also be newer than this version of the type")
-        .suggest(name, reachable(named).into_iter().map(|member| member.go_name().as_str()))
+        let owner = if named.name.is_empty() { "this type" } else { named.short_name() };
+        Diagnostic::of(code::OVERRIDE_UNKNOWN_FIELD, format!("{owner} has no field `{name}`"))
+            .help("use the field's Go name; it may also be newer than this version of the type")
+            .suggest(name, reachable(named).into_iter().map(|member| member.go_name().as_str()))
+    }
+
+    /// The properties that a name stands for: one, or all those of an inlined struct.
+    fn properties_of(&self, word: &Word, usage: &mut Usage) -> Vec<Text> {
+        self.resolve(&word.text, &word.span, usage).map(|target| target.json_names()).unwrap_or_default()
     }
 
     /// The properties that the mask and the deny-list of `rule` take out.
     pub fn hidden_by(&self, rule: &Override, usage: &mut Usage) -> Vec<Hidden> {
-        let mut names_of = |name: &Text, span: &Span| {
-            self.resolve(name, span, usage).map(|target| target.json_names()).unwrap_or_default()
-        };
         let mut hidden = Vec::new();
-        if let Some((key, mask)) = &rule.mask {
-            let kept: Vec<Text> = mask.iter().flat_map(|word| names_of(&word.text, &word.span)).collect();
-            hidden.extend(
-                self.json_names()
-                    .into_iter()
-                    .filter(|name| !kept.contains(name))
-                    .map(|name| Hidden { name, by: key.clone() }),
-            );
+        if let Some(mask) = &rule.mask {
+            let mut kept = Vec::new();
+            for word in &mask.kept {
+                kept.extend(self.properties_of(word, usage));
+            }
+            for name in self.json_names() {
+                if !kept.contains(&name) {
+                    hidden.push(Hidden::new(&name, &mask.key));
+                }
+            }
         }
         for word in &rule.drop_fields {
-            hidden.extend(
-                names_of(&word.text, &word.span).into_iter().map(|name| Hidden { name, by: word.span.clone() }),
-            );
+            for name in self.properties_of(word, usage) {
+                hidden.push(Hidden::new(&name, &word.span));
+            }
         }
         hidden
     }

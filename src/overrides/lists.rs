@@ -2,56 +2,72 @@
 
 use std::sync::Arc;
 
-use crate::crd::schema::{Edit, Schema};
+use super::edit;
+use crate::crd::schema::Schema;
+use crate::text::code;
 use crate::text::data::Text;
 use crate::text::diagnostic::Diagnostic;
+use crate::text::source::Span;
+
+const OUTRIGHT: &str = "additionalMarkers: [kubebuilder:validation:DropListMapMarkers]";
 
 pub fn drop_map_markers(schema: &mut Schema) {
-    if schema.list_type.as_deref() == Some("map") {
+    if schema.is_map_list() {
         schema.list_type = None;
         schema.list_map_keys.clear();
     }
 }
 
+/// A key of a list of type map that its items are not sure to have.
 fn broken_key(list: &Schema) -> Option<&Text> {
-    let items = list.items.as_deref();
-    let holds = |key: &Text| {
-        items.is_some_and(|items| {
-            items.properties.get(key).is_some_and(|field| field.default.is_some() || items.required.contains(key))
-        })
+    if !list.is_map_list() {
+        return None;
+    }
+    let is_always_there = |key: &Text| {
+        let Some(items) = &list.items else { return false };
+        items.properties.get(key).is_some_and(|field| field.default.is_some() || items.required.contains(key))
     };
-    list.list_map_keys.iter().find(|key| !holds(key)).filter(|_| list.list_type.as_deref() == Some("map"))
+    list.list_map_keys.iter().find(|key| !is_always_there(key))
 }
 
 /// Drops the markers of a list that overrides broke. `name` is its property in `parent`.
 pub fn mend(before: &Schema, after: &mut Arc<Schema>, parent: &Schema, name: Option<&Text>) -> Option<Diagnostic> {
-    let key = broken_key(after).filter(|_| !before.list_map_keys.is_empty() && broken_key(before).is_none())?.clone();
+    let key = broken_key(after)?.clone();
+    // Keys that the overrides added, or that were broken already, are left for the server's rules to report.
+    if before.list_map_keys.is_empty() || broken_key(before).is_some() {
+        return None;
+    }
     let items = after.items.as_deref().unwrap_or(after);
-    let last_edit = |schema: &Schema| schema.origin.edits.last().map(|edit| edit.span.clone());
     let (fate, cause) = match items.properties.get(&key) {
         Some(field) => ("is optional", last_edit(field)),
-        None => {
-            ("is pruned", items.origin.hidden.iter().find(|hidden| hidden.name == key).map(|hidden| hidden.by.clone()))
-        }
+        None => ("is pruned", items.origin.find_hidden(&key).map(|hidden| hidden.by.clone())),
     };
     let cause = cause.or_else(|| last_edit(items));
-    let marker = "additionalMarkers: [kubebuilder:validation:DropListMapMarkers]";
-    let (list, help) = match parent.origin.named.as_deref().zip(name).and_then(|(named, name)| named.owner_of(name)) {
-        Some((owner, field)) => (
-            format!("{}.{field}", owner.short_name()),
-            format!("say so outright:\n{}:\n  fieldOverrides:\n    {field}:\n      {marker}", owner.name),
-        ),
-        None => (
-            name.map_or("a list", Text::as_str).to_owned(),
-            format!("say so outright in the list's override: {marker}"),
-        ),
-    };
+
     let mended = Arc::make_mut(after);
     drop_map_markers(mended);
-    mended.origin.edits.extend(cause.clone().map(|span| Edit { span, effect: "cost it its list-map markers".into() }));
-    Some(
-        Diagnostic::warning(format!("dropped the list-map markers of {list}, because its key `{key}` {fate}"))
-            .at(cause)
-            .help(help),
-    )
+    if let Some(cause) = &cause {
+        edit::record(mended, cause, "cost it its list-map markers");
+    }
+
+    let warning = |list: &str| {
+        let message = format!("dropped the list-map markers of {list}, because its key `{key}` {fate}");
+        Diagnostic::of(code::LIST_MAP_KEY_LOST, message).at(cause)
+    };
+    let declared_in = name.and_then(|name| parent.origin.named.as_ref()?.owner_of(name));
+    Some(match declared_in {
+        Some((owner, field)) => warning(&format!("{}.{field}", owner.short_name())).help_lines([
+            "say so outright:".to_owned(),
+            format!("{}:", owner.name),
+            "  fieldOverrides:".to_owned(),
+            format!("    {field}:"),
+            format!("      {OUTRIGHT}"),
+        ]),
+        None => warning(name.map_or("a list", Text::as_str))
+            .help(format!("say so outright in the list's override: {OUTRIGHT}")),
+    })
+}
+
+fn last_edit(schema: &Schema) -> Option<Span> {
+    schema.origin.edits.last().map(|edit| edit.span.clone())
 }

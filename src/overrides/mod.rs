@@ -12,8 +12,10 @@ pub mod infer;
 mod lists;
 pub mod patch;
 mod pattern;
+mod read;
 mod shorten;
 mod usage;
+mod walk;
 
 pub use config::Overrides;
 pub use engine::Engine;

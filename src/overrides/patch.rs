@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::crd::Crd;
-use crate::crd::Kubernetes;
 use crate::crd::schema::{Schema, SchemaPath};
+use crate::crd::{Crd, Kubernetes};
 use crate::files::input::InputFile;
 use crate::files::manifest::Manifest;
 use crate::overrides::{Engine, Lookup, Overrides};
+use crate::text::code;
 use crate::text::data::Text;
-use crate::text::diagnostic::{Diagnostic, Diagnostics, nearest_type};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result, nearest_type};
 use crate::types::recognise::{Recognition, Sighting, recognise};
 use crate::types::upstream::{Outlines, brief_name, canonical_name};
 
@@ -29,85 +29,118 @@ pub fn manifests(
     engine: &mut Engine,
     diagnostics: &mut Diagnostics,
 ) -> Vec<Vec<Patched>> {
-    let overrides = engine.overrides();
-    let name_all = |(_, manifest): &mut (InputFile, Manifest)| {
-        manifest.crds.par_iter_mut().map(|crd| name_types(crd, kubernetes, overrides)).collect::<Vec<_>>()
-    };
-    let named: Vec<_> = manifests.par_iter_mut().map(name_all).collect();
-    let mut apply = |(mut patched, problems): (Patched, Vec<Diagnostic>)| {
-        diagnostics.report_all(problems);
-        engine.apply(&mut patched.crd);
-        patched
-    };
-    let patched = named.into_iter().map(|crds| crds.into_iter().map(&mut apply).collect()).collect();
-    let outlines = Outlines::of(kubernetes);
+    let recogniser = Recogniser { kubernetes, outlines: Outlines::of(kubernetes), overrides: engine.overrides() };
+    // Recognition is the slow part, and runs in parallel. The engine keeps state, so it takes the CRDs in order.
+    let recognised: Vec<Vec<Vec<Recognised>>> = manifests
+        .par_iter_mut()
+        .map(|(_, manifest)| manifest.crds.par_iter_mut().map(|crd| recogniser.crd(crd)).collect())
+        .collect();
+
+    let mut all = Vec::new();
+    for ((_, manifest), crds) in manifests.iter().zip(recognised) {
+        let mut of_manifest = Vec::new();
+        for (given, versions) in manifest.crds.iter().zip(crds) {
+            let mut patched = Patched { crd: given.to_edit(), sightings: Vec::new() };
+            for version in versions {
+                diagnostics.report_all(version.diagnostics);
+                patched.sightings.push(version.sightings);
+            }
+            engine.apply(&mut patched.crd);
+            of_manifest.push(patched);
+        }
+        all.push(of_manifest);
+    }
+
+    let outlines = recogniser.outlines;
     engine.check_types(|name| match outlines.find(name) {
         Some(outline) => Lookup::Found(Arc::new(outlines.schema(outline).clone())),
         None => Lookup::Missing(outlines.all().iter().map(|outline| Text::new_static(outline.name)).collect()),
     });
-    patched
+    all
 }
 
-fn name_types(crd: &mut Crd, kubernetes: Option<Kubernetes>, overrides: &Overrides) -> (Patched, Vec<Diagnostic>) {
-    let outlines = Outlines::of(kubernetes);
-    let (name, versions): (_, Vec<Text>) = (crd.name().to_owned(), crd.versions().map(|one| one.name.into()).collect());
-    let in_version = |(version, schema): (&Text, &mut Option<Arc<Schema>>)| {
-        let (pins, mut problems) = (overrides.pins(&name, version), Vec::new());
-        let mut types: Vec<(&SchemaPath, &str)> = Vec::new();
+struct Recogniser<'a> {
+    kubernetes: Option<Kubernetes>,
+    outlines: &'static Outlines,
+    overrides: &'a Overrides,
+}
+
+/// What was found in one version.
+struct Recognised {
+    sightings: Vec<Sighting>,
+    diagnostics: Diagnostics,
+}
+
+impl Recogniser<'_> {
+    /// Names the upstream types in each version.
+    fn crd(&self, crd: &mut Crd) -> Vec<Recognised> {
+        let name = crd.name().to_owned();
+        let versions: Vec<Text> = crd.versions().map(|version| version.name.into()).collect();
+        let slots = versions.par_iter().zip(&mut crd.schemas);
+        slots.map(|(version, schema)| self.version(&name, version, schema.as_mut())).collect()
+    }
+
+    fn version(&self, crd: &str, version: &str, schema: Option<&mut Arc<Schema>>) -> Recognised {
+        let mut diagnostics = Diagnostics::default();
+        let pins = self.overrides.pins(crd, version);
+        let mut pinned_types: Vec<(&SchemaPath, &str)> = Vec::new();
         for pin in &pins {
             let type_name = canonical_name(pin.type_name).unwrap_or(pin.type_name);
-            problems.extend(unknown_pin(type_name, outlines).map(|error| error.at(pin.span.clone())));
-            types.push((pin.path, type_name));
+            diagnostics.report_err(self.check_pinned_type(type_name).map_err(|error| error.at(pin.span.clone())));
+            pinned_types.push((pin.path, type_name));
         }
-        let seen = schema.as_mut().map(|schema| recognise(schema, kubernetes, &types)).unwrap_or_default();
-        problems.extend(seen.iter().filter_map(|Sighting { path, span, verdict }| {
+        let sightings = schema.map(|schema| recognise(schema, self.kubernetes, &pinned_types)).unwrap_or_default();
+        for Sighting { path, span, verdict } in &sightings {
             match verdict {
-                Recognition::Found { .. } => None,
+                Recognition::Found { .. } => {}
+                // The doubt matters only if the overrides would treat one of the candidates differently.
                 Recognition::Unsure(candidates) => {
-                    let overridden =
-                        candidates.iter().find(|candidate| is_overridden(candidate, outlines, overrides))?;
-                    Some(ambiguity(&name, path, candidates, overridden).at(span.clone()))
+                    if let Some(overridden) = candidates.iter().find(|candidate| self.is_overridden(candidate)) {
+                        diagnostics.report(ambiguity(crd, path, candidates, overridden).at(span.clone()));
+                    }
                 }
-                Recognition::Misfit(index) => Some(
-                    Diagnostic::error(format!("{path} of {name} has nothing in common with {}", types[*index].1))
-                        .at(pins[*index].span.clone())
+                Recognition::Misfit(pin) => {
+                    let (_, type_name) = pinned_types[*pin];
+                    let error = Diagnostic::error(format!("{path} of {crd} has nothing in common with {type_name}"))
+                        .at(pins[*pin].span.clone())
                         .related(span.clone(), "this is what stands there")
-                        .help("correct the path or the type; the items of a list are at [*]"),
-                ),
+                        .help("correct the path or the type; the items of a list are at [*]");
+                    diagnostics.report(error);
+                }
             }
-        }));
-        (seen, problems)
-    };
-    let (sightings, problems): (_, Vec<_>) = versions.par_iter().zip(&mut crd.schemas).map(in_version).unzip();
-    (Patched { crd: crd.to_edit(), sightings }, problems.concat())
-}
+        }
+        Recognised { sightings, diagnostics }
+    }
 
-/// A name with the import path of another module is a type of the user's own.
-fn unknown_pin(name: &str, outlines: &Outlines) -> Option<Diagnostic> {
-    let is_own = name.split_once('/').is_some_and(|(host, _)| host.contains('.') && host != "k8s.io");
-    (!is_own && outlines.find(name).is_none()).then(|| {
-        Diagnostic::error(format!("{name} is not a built-in type")).help(
-            match nearest_type(name, outlines.all().iter().map(|outline| outline.name)) {
-                Some(guess) => format!("did you mean `{guess}`?"),
-                None => "name a type by its import path, as in k8s.io/api/core/v1.PodSpec".to_owned(),
-            },
-        )
-    })
-}
+    /// A pin names a built-in type, or by the import path of another module, a type of the user's own.
+    fn check_pinned_type(&self, name: &str) -> Result<()> {
+        let is_own = name.split_once('/').is_some_and(|(host, _)| host.contains('.') && host != "k8s.io");
+        if is_own || self.outlines.find(name).is_some() {
+            return Ok(());
+        }
+        let help = match nearest_type(name, self.outlines.all().iter().map(|outline| outline.name)) {
+            Some(guess) => format!("did you mean `{guess}`?"),
+            None => "name a type by its import path, as in k8s.io/api/core/v1.PodSpec".to_owned(),
+        };
+        Err(Diagnostic::error(format!("{name} is not a built-in type")).help(help))
+    }
 
-/// Whether the outcome depends on a node being of this type.
-fn is_overridden(name: &str, outlines: &Outlines, overrides: &Overrides) -> bool {
-    let named = outlines.find(name).and_then(|outline| outlines.schema(outline).origin.named.as_ref());
-    overrides.has_rule_for(name)
-        || named.is_some_and(|named| named.inlined().any(|inner| is_overridden(&inner.name, outlines, overrides)))
+    /// Whether there is an override for this type, or for one that it inlines.
+    fn is_overridden(&self, name: &str) -> bool {
+        let named = self.outlines.find(name).and_then(|outline| self.outlines.schema(outline).origin.named.as_ref());
+        self.overrides.has_rule_for(name)
+            || named.is_some_and(|named| named.inlined().any(|inner| self.is_overridden(&inner.name)))
+    }
 }
 
 fn ambiguity(crd: &str, path: &SchemaPath, candidates: &[&str], example: &str) -> Diagnostic {
-    let key = serde_json::Value::from(format!("{crd}:{path}"));
-    Diagnostic::warning(format!("{path} of {crd} is ambiguous and was left alone: it may be {}", either(candidates)))
-        .help(format!(
-            "pin it to one of them, or to a type of your own such as example.com/api.Mine:\n{key}:\n  goType: {example}"
-        ))
+    let message = format!("{path} of {crd} is ambiguous and was left alone: it may be {}", either(candidates));
+    let quoted_key = serde_json::Value::from(format!("{crd}:{path}"));
+    Diagnostic::of(code::AMBIGUOUS_TYPE, message).help_lines([
+        "pin it to one of them, or to a type of your own such as example.com/api.Mine:".to_owned(),
+        format!("{quoted_key}:"),
+        format!("  goType: {example}"),
+    ])
 }
 
 /// `core/v1.HTTPHeader or core/v1.Sysctl`

@@ -10,10 +10,11 @@ use crate::text::data::Text;
 /// How a description ends when no sentence ends within the limit.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Ending {
+    /// At the limit, as in older releases of controller-gen.
     Cut,
     /// At a word, with `...` that does not count toward the limit.
     Ellipsis,
-    /// The same, but a text that already ends so is left as it is.
+    /// The overrides' way: like `Ellipsis`, but shortening twice equals shortening once, and no character is split.
     EllipsisOnce,
 }
 
@@ -29,6 +30,7 @@ impl Shortener {
         Shortener { max, ending, done: FxHashMap::default() }
     }
 
+    /// The schema with its own description shortened, and all those below it.
     pub fn all(&mut self, schema: &Arc<Schema>) -> Arc<Schema> {
         if let Some((_, shortened)) = self.done.get(&Arc::as_ptr(schema)) {
             return Arc::clone(shortened);
@@ -46,26 +48,36 @@ impl Shortener {
     }
 
     pub fn below(&mut self, schema: &mut Schema) {
-        schema.subschemas_mut().for_each(|inner| *inner = self.all(inner));
+        for inner in schema.subschemas_mut() {
+            *inner = self.all(inner);
+        }
     }
 
+    /// As `truncateString` in controller-tools' pkg/crd/desc_visitor.go.
     fn shorten(&self, text: Text) -> Text {
-        let kept = text.strip_suffix("...").filter(|_| self.ending == Ending::EllipsisOnce).unwrap_or(&text);
-        if kept.len() <= self.max {
+        let like_controller_gen = self.ending != Ending::EllipsisOnce;
+        let counted = if like_controller_gen { &text } else { text.strip_suffix("...").unwrap_or(&text) };
+        if counted.len() <= self.max {
             return text;
         }
+        // The limit may fall within a character. `whole` stops before that one, and `head` splits it.
         let head = &text.as_bytes()[..self.max];
         let whole = head.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        // Only controller-gen's own option has to split characters as it does.
-        let is_own = self.ending == Ending::EllipsisOnce;
-        let head = if is_own { whole.as_bytes() } else { head };
-        if let Some((end, mark)) = whole.rmatch_indices(ends_sentence).next().filter(|(end, _)| *end > 0) {
-            return as_go_encodes(&head[..end + if is_own { mark.len() } else { 1 }]).into();
+
+        if let Some((start, mark)) = whole.rmatch_indices(ends_sentence).next()
+            && start > 0
+        {
+            // controller-gen keeps one byte of the closing mark, however many it has.
+            let end = if like_controller_gen { start + 1 } else { start + mark.len() };
+            return as_go_encodes(&head[..end]).into();
         }
-        match whole.rfind(char::is_whitespace).filter(|end| *end > 0) {
-            _ if self.ending == Ending::Cut => as_go_encodes(head).into(),
-            Some(end) => format!("{}...", &whole[..end]).into(),
-            None => format!("{}...", as_go_encodes(head)).into(),
+        if self.ending == Ending::Cut {
+            return as_go_encodes(head).into();
+        }
+        match whole.rfind(char::is_whitespace) {
+            Some(end) if end > 0 => format!("{}...", &whole[..end]).into(),
+            _ if like_controller_gen => format!("{}...", as_go_encodes(head)).into(),
+            _ => format!("{whole}...").into(),
         }
     }
 }

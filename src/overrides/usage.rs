@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use crate::crd::schema::Schema;
+use crate::text::code;
 use crate::text::data::Text;
 use crate::text::diagnostic::{Diagnostic, nearest_type};
 use crate::text::source::Span;
@@ -18,10 +19,17 @@ pub enum Lookup {
     Missing(Vec<Text>),
 }
 
+/// Lines are known by their offset in the file.
 #[derive(Default)]
 pub struct Usage {
     hits: FxHashSet<u32>,
-    misses: BTreeMap<u32, (usize, Diagnostic)>,
+    misses: BTreeMap<u32, Miss>,
+}
+
+struct Miss {
+    /// The higher, the nearer the line came to a hit, and the more the diagnostic has to tell.
+    closeness: usize,
+    diagnostic: Diagnostic,
 }
 
 impl Usage {
@@ -39,29 +47,27 @@ impl Usage {
 
     /// Of a line's misses, the first of the closest is reported.
     pub fn near_miss(&mut self, span: &Span, closeness: usize, diagnostic: impl FnOnce() -> Diagnostic) {
-        if !self.was_hit(span) && self.misses.get(&span.start).is_none_or(|(known, _)| *known < closeness) {
-            self.misses.insert(span.start, (closeness, diagnostic().at(span.clone())));
+        if !self.was_hit(span) && self.misses.get(&span.start).is_none_or(|known| known.closeness < closeness) {
+            self.misses.insert(span.start, Miss { closeness, diagnostic: diagnostic().at(span.clone()) });
         }
     }
 
     pub fn unknown_type(&mut self, name: &str, span: &Span, candidates: &[Text]) {
-        let guess = nearest_type(name, candidates.iter().map(Text::as_str));
-        self.near_miss(span, usize::from(guess.is_some()), || {
-            Diagnostic::warning(format!("unknown type {name}: this override has no effect")).help(match guess {
-                Some(guess) => format!("did you mean `{guess}`?"),
-                None => {
-                    "name a type by its import path, as in k8s.io/api/core/v1.PodSpec; a schema path starts with a dot"
-                        .to_owned()
-                }
-            })
-        });
+        let warning =
+            || Diagnostic::of(code::OVERRIDE_UNKNOWN_TYPE, format!("unknown type {name}: this override has no effect"));
+        match nearest_type(name, candidates.iter().map(Text::as_str)) {
+            Some(guess) => self.near_miss(span, 1, || warning().help(format!("did you mean `{guess}`?"))),
+            None => self.miss(span, || {
+                warning().help(
+                    "name a type by its import path, as in k8s.io/api/core/v1.PodSpec; a schema path starts with a dot",
+                )
+            }),
+        }
     }
 
-    /// In file order.
-    pub fn unanswered(self) -> impl Iterator<Item = Diagnostic> {
-        self.misses
-            .into_iter()
-            .filter(move |(start, _)| !self.hits.contains(start))
-            .map(|(_, (_, diagnostic))| diagnostic)
+    /// A diagnostic for each line that never had a hit, in file order.
+    pub fn misses(mut self) -> impl Iterator<Item = Diagnostic> {
+        self.misses.retain(|start, _| !self.hits.contains(start));
+        self.misses.into_values().map(|miss| miss.diagnostic)
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::{Number, Value};
 
 use super::{Additional, Place, Properties, Rule, Schema, Type};
+use crate::text::code;
 use crate::text::data::{Data, Text};
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::Source;
@@ -21,19 +22,22 @@ impl Reader<'_> {
         Place(self.source.map(|source| source.span(range)))
     }
 
+    /// `declared` is the place to record for it. `None` if the node is neither a map nor null.
     pub fn schema(&mut self, node: &Node, declared: Range<usize>) -> Option<Arc<Schema>> {
         let entries = match &node.kind {
             Kind::Map(entries) => entries.as_slice(),
             Kind::Null => &[],
             _ => return None,
         };
-        // Filled where it will stay: a schema is large enough for moves to show.
+        // A schema is large enough for moving it to cost time, so it is filled in where it will stay.
         let mut shared = Arc::<Schema>::default();
         let schema = Arc::get_mut(&mut shared)?;
         schema.origin.place = self.place(declared);
-        let is_unset =
-            |entry: &&crate::text::yaml::Entry| entry.value.is_null() && Schema::KEYWORDS.contains(&entry.key.as_str());
-        for entry in entries.iter().filter(|entry| !is_unset(entry)) {
+        for entry in entries {
+            // Go reads a null keyword as an absent one.
+            if entry.value.is_null() && Schema::KEYWORDS.contains(&entry.key.as_str()) {
+                continue;
+            }
             if !schema.read_keyword(&entry.key, &entry.value, self) {
                 schema.other.push((entry.key.clone(), entry.value.to_value()));
             }
@@ -44,7 +48,8 @@ impl Reader<'_> {
         Some(shared)
     }
 
-    fn shared(&mut self, node: &Node) -> Option<Arc<Schema>> {
+    /// A schema that has no name, and so is placed at its first keyword.
+    fn unnamed(&mut self, node: &Node) -> Option<Arc<Schema>> {
         let declared = node.entries().first().map_or(node.range(), |first| first.key_range());
         self.schema(node, declared)
     }
@@ -57,7 +62,7 @@ impl Reader<'_> {
                 "Kubernetes reads `{written}` as {}, not as a string, so no value matches it",
                 value.to_value()
             );
-            let warning = Diagnostic::warning(message).at(source.span(value.range()));
+            let warning = Diagnostic::of(code::UNQUOTED_ENUM_VALUE, message).at(source.span(value.range()));
             self.warnings.report(warning.help(format!("write \"{written}\"")));
         }
     }
@@ -110,10 +115,11 @@ impl Keyword for bool {
 impl Keyword for Properties {
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
         let Kind::Map(entries) = &node.kind else { return None };
-        let property = |entry: &crate::text::yaml::Entry| {
-            Some((entry.key.clone(), reader.schema(&entry.value, entry.key_range())?))
-        };
-        entries.iter().map(property).collect()
+        let mut properties = Properties::new();
+        for entry in entries {
+            properties.insert(entry.key.clone(), reader.schema(&entry.value, entry.key_range())?);
+        }
+        Some(properties)
     }
 
     fn data(&self) -> Option<Data<'_>> {
@@ -122,6 +128,7 @@ impl Keyword for Properties {
     }
 }
 
+/// Implements `Item` for a type, from how it is read and how it is viewed.
 macro_rules! item {
     ($kind:ty, |$node:ident, $reader:pat_param| $read:expr, |$value:ident| $data:expr) => {
         impl Item for $kind {
@@ -143,7 +150,7 @@ item!(Type, |node, _| Type::parse(node.as_str()?), |kind| Data::Str(kind.name())
 item!(i64, |node, reader| Number::read(node, reader)?.as_i64(), |whole| Data::Number((*whole).into()));
 item!(Value, |node, _| Some(node.to_value()), |value| Data::Lazy(value));
 item!(Arc<Value>, |node, _| Some(Arc::new(node.to_value())), |value| Data::Lazy(&**value));
-item!(Arc<Schema>, |node, reader| reader.shared(node), |schema| Data::Lazy(&**schema));
+item!(Arc<Schema>, |node, reader| reader.unnamed(node), |schema| Data::Lazy(&**schema));
 item!(Number, |node, _| if let Kind::Number(number) = &node.kind { Some(number.clone()) } else { None }, |number| {
     Data::Number(number.clone())
 });
@@ -152,7 +159,7 @@ impl Item for Additional {
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
         match node.kind {
             Kind::Bool(allowed) => Some(Additional::Allowed(allowed)),
-            _ => reader.shared(node).map(Additional::Schema),
+            _ => reader.unnamed(node).map(Additional::Schema),
         }
     }
 

@@ -186,6 +186,23 @@ impl Schema {
         self.preserve_unknown_fields == Some(true)
     }
 
+    /// Whether this is a list whose items are told apart by their keys.
+    pub fn is_map_list(&self) -> bool {
+        self.list_type.as_deref() == Some("map")
+    }
+
+    /// Adds a name to `required`, which stays sorted if it is.
+    pub fn require(&mut self, name: &Text) {
+        if self.required.contains(name) {
+            return;
+        }
+        if self.required.is_sorted() {
+            self.required.insert(self.required.partition_point(|known| known < name), name.clone());
+        } else {
+            self.required.push(name.clone());
+        }
+    }
+
     /// The schema of a map's values.
     pub fn values(&self) -> Option<&Arc<Schema>> {
         match &self.additional_properties {
@@ -201,7 +218,10 @@ impl Schema {
 
     /// The items of both if both are lists, or the values of both if both are maps.
     pub fn facing_elements<'a>(&'a self, other: &'a Schema) -> Option<(&'a Schema, &'a Schema)> {
-        self.items.as_deref().zip(other.items.as_deref()).or_else(|| Some((&**self.values()?, &**other.values()?)))
+        match (&self.items, &other.items) {
+            (Some(ours), Some(theirs)) => Some((ours, theirs)),
+            _ => Some((self.values()?, other.values()?)),
+        }
     }
 
     pub fn element_mut(&mut self) -> Option<&mut Arc<Schema>> {

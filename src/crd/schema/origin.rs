@@ -61,9 +61,20 @@ pub struct Hidden {
     pub by: Span,
 }
 
+impl Hidden {
+    pub fn new(name: &Text, by: &Span) -> Hidden {
+        Hidden { name: name.clone(), by: by.clone() }
+    }
+}
+
 impl Origin {
     pub fn span(&self) -> Option<Span> {
         self.place.0.clone()
+    }
+
+    /// The record of a property that was taken out of this schema.
+    pub fn find_hidden(&self, property: &str) -> Option<&Hidden> {
+        self.hidden.iter().find(|hidden| hidden.name == property)
     }
 
     pub fn type_name(&self) -> Option<&str> {

@@ -16,34 +16,45 @@ impl SchemaPath {
     /// Splits `CRD/VERSION:PATH` into the two names, empty if left out, and the path's text.
     /// `None` if there is no path in it.
     pub fn scoped(text: &str) -> Option<((&str, &str), &str)> {
-        let (scope, path) = if text.starts_with('.') { ("", text) } else { text.split_at(text.find(":.")? + 1) };
-        let scope = scope.strip_suffix(':').unwrap_or(scope);
-        Some((scope.split_once('/').unwrap_or((scope, "")), path))
+        if text.starts_with('.') {
+            return Some((("", ""), text));
+        }
+        let colon = text.find(":.")?;
+        let scope = &text[..colon];
+        Some((scope.split_once('/').unwrap_or((scope, "")), &text[colon + 1..]))
     }
 
     /// Reads what `Display` writes. `None` if the text is not a path.
     pub fn parse(text: &str) -> Option<SchemaPath> {
+        let mut rest = match text {
+            "" => return None,
+            "." => "",
+            _ => text,
+        };
         let mut steps = Vec::new();
-        let mut rest = if text == "." { "" } else { Some(text).filter(|text| !text.is_empty())? };
         while !rest.is_empty() {
             if let Some(after) = rest.strip_prefix("[*]") {
                 steps.push(None);
                 rest = after;
-                continue;
-            }
-            rest = rest.strip_prefix('.')?;
-            let (name, length) = if rest.starts_with('"') {
-                let mut quoted = serde_json::Deserializer::from_str(rest).into_iter::<Text>();
-                (quoted.next()?.ok()?, quoted.byte_offset())
             } else {
-                let length = Some(rest.find(['.', '[']).unwrap_or(rest.len())).filter(|length| *length > 0)?;
-                (rest[..length].into(), length)
-            };
-            steps.push(Some(name));
-            rest = &rest[length..];
+                let (name, after) = split_name(rest.strip_prefix('.')?)?;
+                steps.push(Some(name));
+                rest = after;
+            }
         }
         Some(SchemaPath(steps))
     }
+}
+
+/// The name at the start of `text`, bare or quoted, and what follows it.
+fn split_name(text: &str) -> Option<(Text, &str)> {
+    if text.starts_with('"') {
+        let mut strings = serde_json::Deserializer::from_str(text).into_iter::<Text>();
+        let name = strings.next()?.ok()?;
+        return Some((name, &text[strings.byte_offset()..]));
+    }
+    let (name, rest) = text.split_at(text.find(['.', '[']).unwrap_or(text.len()));
+    (!name.is_empty()).then(|| (name.into(), rest))
 }
 
 /// A name that is more than a word is quoted as in JSON: `.labels."app.kubernetes.io/name"`.
@@ -55,10 +66,13 @@ impl fmt::Display for SchemaPath {
         let is_word = |name: &str| {
             !name.is_empty() && name.chars().all(|found| found.is_alphanumeric() || "_-$/@".contains(found))
         };
-        self.0.iter().try_for_each(|step| match step {
-            None => formatter.write_str("[*]"),
-            Some(name) if is_word(name) => write!(formatter, ".{name}"),
-            Some(name) => write!(formatter, ".{}", serde_json::Value::from(name.as_str())),
-        })
+        for step in &self.0 {
+            match step {
+                None => formatter.write_str("[*]")?,
+                Some(name) if is_word(name) => write!(formatter, ".{name}")?,
+                Some(name) => write!(formatter, ".{}", serde_json::Value::from(name.as_str()))?,
+            }
+        }
+        Ok(())
     }
 }

@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::crd::Crd;
-use crate::crd::Kubernetes;
 use crate::crd::schema::Schema;
+use crate::crd::{Crd, Kubernetes};
 use crate::types::recognise::{is_reworded, recognise};
 use crate::types::upstream::Outlines;
 
 pub fn restored(pruned: &Crd, version: Kubernetes) -> Crd {
     let mut crd = pruned.clone();
-    for schema in crd.schemas.iter_mut().flatten() {
+    for schema in crd.schemas_mut() {
         recognise(schema, None, &[]);
         restore(Arc::make_mut(schema), Outlines::of(Some(version)));
     }
@@ -20,27 +19,36 @@ pub fn restored(pruned: &Crd, version: Kubernetes) -> Crd {
 /// An outermost upstream type keeps its own keywords, which may come from the user's field.
 fn restore(node: &mut Schema, outlines: &Outlines) {
     let mut restored = Vec::new();
-    if let Some(named) = node.origin.named.clone() {
-        let inlined = named.inlined().filter(|_| named.name.is_empty());
-        for outline in inlined.chain([&*named]).filter_map(|named| outlines.find(&named.name)) {
-            let upstream = outlines.schema(outline);
-            for (name, theirs) in &upstream.properties {
-                let whole =
-                    node.properties.get(name).map_or_else(|| Arc::clone(theirs), |ours| worded_like(ours, theirs));
-                node.properties.insert(name.clone(), whole);
-                restored.push(name);
-            }
-            let lacking: Vec<_> =
-                upstream.required.iter().filter(|name| !node.required.contains(name)).cloned().collect();
-            for name in lacking {
-                node.required.insert(node.required.partition_point(|known| *known < name), name);
+    for upstream in upstream_types(node, outlines) {
+        for (name, theirs) in &upstream.properties {
+            let whole = match node.properties.get(name) {
+                Some(ours) => worded_like(ours, theirs),
+                None => Arc::clone(theirs),
+            };
+            node.properties.insert(name.clone(), whole);
+            restored.push(name);
+        }
+        for name in &upstream.required {
+            if !node.required.contains(name) {
+                node.required.insert(node.required.partition_point(|known| known < name), name.clone());
             }
         }
     }
-    for (_, own) in node.properties.iter_mut().filter(|(name, _)| !restored.contains(name)) {
-        restore(Arc::make_mut(own), outlines);
+    for (name, property) in &mut node.properties {
+        if !restored.contains(&name) {
+            restore(Arc::make_mut(property), outlines);
+        }
     }
-    node.element_mut().into_iter().for_each(|element| restore(Arc::make_mut(element), outlines));
+    if let Some(element) = node.element_mut() {
+        restore(Arc::make_mut(element), outlines);
+    }
+}
+
+/// The upstream type that a node is, or those that it inlines if it is a struct of the user's own.
+fn upstream_types<'a>(node: &Schema, outlines: &'a Outlines) -> Vec<&'a Schema> {
+    let Some(named) = node.origin.named.as_deref() else { return Vec::new() };
+    let types = if named.name.is_empty() { named.inlined().collect() } else { vec![named] };
+    types.iter().filter_map(|named| outlines.find(&named.name)).map(|outline| outlines.schema(outline)).collect()
 }
 
 /// Upstream's schema, with each description as the CRD has it unless somebody wrote a new one.

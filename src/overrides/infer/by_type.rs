@@ -1,43 +1,58 @@
 //! The masks and field overrides that hold wherever a type appears.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use serde_json::json;
 
 use super::difference::{self, add_marker, is_emptied};
-use super::{Body, facing_children};
+use super::{Body, Facing, facing_children};
 use crate::crd::schema::{Member, NamedType, Schema};
 use crate::text::data::Text;
 
-/// Each use of one struct: the node that holds its properties, before and as wanted.
+/// Each use of one struct.
 struct Uses<'a> {
     named: &'a NamedType,
-    nodes: Vec<(&'a Schema, &'a Schema)>,
+    /// The nodes that hold its properties.
+    nodes: Vec<Facing<'a>>,
 }
 
+/// By the name of the type.
 type Types<'a> = BTreeMap<&'a str, Uses<'a>>;
 
-pub fn rules<'a>(schemas: impl Iterator<Item = (&'a str, &'a Arc<Schema>, &'a Arc<Schema>)>) -> Body {
+/// The rule of each type that needs one, given the roots of all the versions of all the CRDs.
+pub fn rules(roots: &[Facing]) -> Body {
     let mut types = Types::new();
-    schemas.for_each(|(_, ours, wanted)| collect(ours, wanted, &mut types));
-    let bodies = types.iter().map(|(name, uses)| (name, uses.body(&types)));
-    bodies.filter(|(_, body)| !body.is_empty()).map(|(name, body)| ((*name).to_owned(), body.into())).collect()
+    for root in roots {
+        collect(*root, &mut types);
+    }
+    let mut rules = Body::new();
+    for (name, uses) in &types {
+        let body = uses.body(&types);
+        if !body.is_empty() {
+            rules.insert((*name).to_owned(), body.into());
+        }
+    }
+    rules
 }
 
-fn collect<'a>(ours: &'a Schema, wanted: &'a Schema, types: &mut Types<'a>) {
-    if let Some(named) = ours.origin.named.as_deref() {
-        record(named, ours, wanted, types);
+fn collect<'a>(node: Facing<'a>, types: &mut Types<'a>) {
+    if let Some(named) = node.ours.origin.named.as_deref() {
+        record(named, node, types);
     }
-    facing_children(ours, wanted).for_each(|(_, ours, wanted)| collect(ours, wanted, types));
+    for (_, child) in facing_children(node) {
+        collect(child, types);
+    }
 }
 
-/// A use with nothing left in it says nothing of the type's fields.
-fn record<'a>(named: &'a NamedType, ours: &'a Schema, wanted: &'a Schema, types: &mut Types<'a>) {
-    if !named.name.is_empty() && named.fields().iter().any(|member| is_in(wanted, member)) {
-        types.entry(&named.name).or_insert(Uses { named, nodes: Vec::new() }).nodes.push((ours, wanted));
+/// Records a use of `named`, and of each struct that it inlines.
+fn record<'a>(named: &'a NamedType, node: Facing<'a>, types: &mut Types<'a>) {
+    // A use with nothing left in it says nothing of the type's fields.
+    if !named.name.is_empty() && named.fields().iter().any(|member| is_in(node.wanted, member)) {
+        types.entry(&named.name).or_insert(Uses { named, nodes: Vec::new() }).nodes.push(node);
     }
-    named.inlined().for_each(|inlined| record(inlined, ours, wanted, types));
+    for inlined in named.inlined() {
+        record(inlined, node, types);
+    }
 }
 
 fn is_in(schema: &Schema, member: &Member) -> bool {
@@ -45,11 +60,12 @@ fn is_in(schema: &Schema, member: &Member) -> bool {
 }
 
 impl Uses<'_> {
+    /// The type's rule. Its mask keeps each field that any use wants.
     fn body(&self, types: &Types) -> Body {
         let mut body = Body::new();
-        let is_kept = |member: &&Member| self.nodes.iter().any(|(_, wanted)| is_in(wanted, member));
-        let (kept, others): (Vec<&Member>, Vec<&Member>) = self.named.fields().iter().partition(is_kept);
-        if others.iter().any(|member| self.nodes.iter().any(|(ours, _)| is_in(ours, member))) {
+        let is_kept = |member: &&Member| self.nodes.iter().any(|node| is_in(node.wanted, member));
+        let (kept, unwanted): (Vec<&Member>, Vec<&Member>) = self.named.fields().iter().partition(is_kept);
+        if unwanted.iter().any(|member| self.nodes.iter().any(|node| is_in(node.ours, member))) {
             body.insert("fieldMask".to_owned(), kept.iter().map(|member| member.go_name().as_str()).collect());
         }
         for member in kept {
@@ -64,30 +80,38 @@ impl Uses<'_> {
 
     /// The override of a field, if every use calls for the same.
     fn field(&self, name: &Text, types: &Types) -> Option<Body> {
-        let mut bodies = self.nodes.iter().filter_map(|(parent, wanted_parent)| {
-            let (ours, wanted) = (parent.properties.get(name)?, wanted_parent.properties.get(name)?);
-            let presence = match (parent.required.contains(name), wanted_parent.required.contains(name)) {
+        let mut bodies = self.nodes.iter().filter_map(|parent| {
+            let field = Facing { ours: parent.ours.properties.get(name)?, wanted: parent.wanted.properties.get(name)? };
+            let presence_marker = match (parent.ours.required.contains(name), parent.wanted.required.contains(name)) {
                 (true, false) => Some("optional"),
                 (false, true) => Some("required"),
                 _ => None,
             };
-            Some(local(ours, wanted, presence, types))
+            Some(local_override(field, presence_marker, types))
         });
         let first = bodies.next().filter(|first| !first.is_empty())?;
         bodies.all(|other| other == first).then_some(first)
     }
 }
 
-/// It replaces the override of the value's type, so it starts as a copy of that.
-fn local(ours: &Schema, wanted: &Schema, presence: Option<&str>, types: &Types) -> Body {
-    let mut body = difference::keywords(ours, wanted);
-    presence.into_iter().for_each(|marker| add_marker(&mut body, marker));
-    let item = ours.facing_elements(wanted).map(|(ours, wanted)| local(ours, wanted, None, types));
-    body.extend(item.filter(|item| !item.is_empty()).map(|item| ("itemOverride".to_owned(), item.into())));
-    if !body.is_empty() && !is_emptied(ours, wanted) {
-        body.extend(
-            ours.origin.type_name().and_then(|name| types.get(name)).map(|uses| uses.body(types)).unwrap_or_default(),
-        );
+/// The override of a field or of a list's items. It is empty if they need none.
+fn local_override(node: Facing, presence_marker: Option<&str>, types: &Types) -> Body {
+    let mut body = difference::keywords(node);
+    if let Some(marker) = presence_marker {
+        add_marker(&mut body, marker);
+    }
+    if let Some(elements) = node.elements() {
+        let item = local_override(elements, None, types);
+        if !item.is_empty() {
+            body.insert("itemOverride".to_owned(), item.into());
+        }
+    }
+    // It will replace the override of the value's type, so it must say all that that one says.
+    if !body.is_empty()
+        && !is_emptied(node)
+        && let Some(uses) = node.ours.origin.type_name().and_then(|name| types.get(name))
+    {
+        body.extend(uses.body(types));
     }
     body
 }

@@ -7,14 +7,12 @@ mod baseline;
 mod by_type;
 mod difference;
 
-use std::sync::Arc;
-
 use serde_json::{Map, Value, json};
 
-use crate::crd::Crd;
-use crate::crd::Kubernetes;
 use crate::crd::schema::{Schema, SchemaPath};
+use crate::crd::{Crd, Kubernetes};
 use crate::overrides::{Engine, Overrides};
+use crate::text::code;
 use crate::text::data::{Data, Text};
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::Source;
@@ -39,18 +37,37 @@ struct Pair<'a> {
     wanted: &'a Crd,
 }
 
+/// One node of a schema, as it is and as it should be.
+#[derive(Clone, Copy)]
+struct Facing<'a> {
+    ours: &'a Schema,
+    wanted: &'a Schema,
+}
+
+impl<'a> Facing<'a> {
+    /// The items of both if both are lists, or the values of both if both are maps.
+    fn elements(self) -> Option<Facing<'a>> {
+        self.ours.facing_elements(self.wanted).map(|(ours, wanted)| Facing { ours, wanted })
+    }
+}
+
 /// The overrides that make `pruned` of `unpruned`. CRDs pair by name.
 pub fn from_crds(pruned: &[&Crd], unpruned: &[&Crd], kubernetes: Option<Kubernetes>) -> Inferred {
     let mut pairs = Vec::new();
     let mut warnings = Diagnostics::default();
     for wanted in pruned {
         let Some(before) = unpruned.iter().find(|crd| crd.name() == wanted.name()) else {
-            let warning = Diagnostic::warning(format!("{} is not among the unpruned CRDs", wanted.name()));
+            let warning = Diagnostic::of(
+                code::INFERENCE_WITHOUT_ORIGINAL,
+                format!("{} is not among the unpruned CRDs", wanted.name()),
+            );
             warnings.report(warning.at(wanted.span("")).help("add its file to --from"));
             continue;
         };
         let mut before = (*before).clone();
-        before.schemas.iter_mut().flatten().for_each(|schema| drop(recognise(schema, kubernetes, &[])));
+        for schema in before.schemas_mut() {
+            recognise(schema, kubernetes, &[]);
+        }
         pairs.push(Pair { before, wanted });
     }
     Inferred { config: config(&pairs, &mut warnings), kubernetes: None, warnings }
@@ -65,58 +82,56 @@ pub fn from_catalogue(pruned: &[&Crd], kubernetes: Option<Kubernetes>) -> Inferr
         let mut warnings = Diagnostics::default();
         Inferred { config: config(&pairs, &mut warnings), kubernetes: Some(version), warnings }
     };
-    let first = against(kubernetes.unwrap_or_default());
-    let older = Kubernetes::all().rev().skip(1).filter(|_| kubernetes.is_none()).map(against);
-    older.fold(first, |best, next| if next.config.len() < best.config.len() { next } else { best })
-}
-
-/// Each version's name, with its schema in `crd` and in `wanted`.
-fn schemas<'a>(crd: &'a Crd, wanted: &'a Crd) -> impl Iterator<Item = (&'a str, &'a Arc<Schema>, &'a Arc<Schema>)> {
-    crd.versions().filter_map(|version| {
-        let facing = wanted.versions().find(|other| other.name == version.name)?;
-        Some((version.name, version.schema?, facing.schema?))
-    })
-}
-
-fn config(pairs: &[Pair], warnings: &mut Diagnostics) -> String {
-    // Descriptions that are all gone take one rule, and must not pass for edits of each field.
-    let mut bare = Body::new();
-    for Pair { before, wanted } in pairs {
-        let any_described = |crd: &Crd| crd.schemas.iter().flatten().any(|schema| is_described(schema));
-        if any_described(before) && !any_described(wanted) {
-            bare.insert(format!("{}:.", wanted.name()), json!({ "maxDescLen": 0 }));
-        }
-    }
-    let stripped = applied(&bare, pairs, warnings);
-    let mut rules = by_type::rules(stripped.iter().zip(pairs).flat_map(|(crd, pair)| schemas(crd, pair.wanted)));
-    rules.extend(bare);
-    for (crd, pair) in applied(&rules, pairs, warnings).iter().zip(pairs) {
-        let mut by_version: Vec<(String, Body)> = Vec::new();
-        for (version, ours, wanted) in schemas(crd, pair.wanted) {
-            let mut found = Body::new();
-            path_rules(ours, wanted, &mut SchemaPath::default(), &mut found);
-            by_version.push((format!("{}/{version}", crd.name()), found));
-        }
-        if by_version.len() == crd.schemas.len() && by_version.windows(2).all(|two| two[0].1 == two[1].1) {
-            by_version = Vec::from_iter(by_version.pop().map(|(_, found)| (crd.name().to_owned(), found)));
-        }
-        for (scope, found) in by_version {
-            for (path, body) in found {
-                json_patch::merge(rules.entry(format!("{scope}:{path}")).or_insert(Value::Null), &body);
+    let mut best = against(kubernetes.unwrap_or_default());
+    if kubernetes.is_none() {
+        // From newest to oldest, so that the newer of two versions wins a tie.
+        for version in Kubernetes::all().rev().skip(1) {
+            let candidate = against(version);
+            if candidate.config.len() < best.config.len() {
+                best = candidate;
             }
         }
     }
+    best
+}
+
+/// Each step applies the rules so far, and adds rules for what still differs.
+fn config(pairs: &[Pair], warnings: &mut Diagnostics) -> String {
+    let description_rules = description_rules(pairs);
+    let stripped = applied(&description_rules, pairs, warnings);
+    let mut roots = Vec::new();
+    for (crd, pair) in stripped.iter().zip(pairs) {
+        roots.extend(facing_versions(crd, pair.wanted).map(|(_, root)| root));
+    }
+    let mut rules = by_type::rules(&roots);
+    rules.extend(description_rules);
+
+    for (crd, pair) in applied(&rules, pairs, warnings).iter().zip(pairs) {
+        add_path_rules(crd, pair.wanted, &mut rules);
+    }
+
     for (crd, Pair { wanted, .. }) in applied(&rules, pairs, warnings).iter().zip(pairs) {
         if crd.schemas != wanted.schemas || crd.document()["spec"] != wanted.document()["spec"] {
-            let warning = Diagnostic::warning(format!("the overrides do not give all of {}", wanted.name()));
-            warnings.report(
-                warning
-                    .at(wanted.span(""))
-                    .help("`crdforge diff` shows the rest, which a target's `patches` can supply"),
-            );
+            let message = format!("the overrides do not give all of {}", wanted.name());
+            let warning = Diagnostic::of(code::INFERENCE_INCOMPLETE, message)
+                .at(wanted.span(""))
+                .help("`crdforge diff` shows the rest, which a target's `patches` can supply");
+            warnings.report(warning);
         }
     }
     text(&rules)
+}
+
+/// A CRD that has lost all its descriptions takes one rule for that. Otherwise it would pass for an edit of each field.
+fn description_rules(pairs: &[Pair]) -> Body {
+    let any_described = |crd: &Crd| crd.schemas().any(|schema| is_described(schema));
+    let mut rules = Body::new();
+    for Pair { before, wanted } in pairs {
+        if any_described(before) && !any_described(wanted) {
+            rules.insert(format!("{}:.", wanted.name()), json!({ "maxDescLen": 0 }));
+        }
+    }
+    rules
 }
 
 fn is_described(schema: &Schema) -> bool {
@@ -131,41 +146,70 @@ fn text(rules: &Body) -> String {
     text
 }
 
-/// Goes through the text, so that what is checked is what the user gets.
+/// The CRDs after `rules`. It goes through their text, so that what is checked is what the user gets.
 fn applied(rules: &Body, pairs: &[Pair], warnings: &mut Diagnostics) -> Vec<Crd> {
-    let mut problems = Diagnostics::default();
-    let overrides = Overrides::parse(&Source::new("the inferred overrides", text(rules)), &mut problems);
-    warnings.report_all(problems);
+    let overrides = Overrides::parse(&Source::new("the inferred overrides", text(rules)), warnings);
     let mut engine = Engine::new(&overrides);
     let mut crds: Vec<Crd> = pairs.iter().map(|pair| pair.before.clone()).collect();
-    crds.iter_mut().for_each(|crd| engine.apply(crd));
+    for crd in &mut crds {
+        engine.apply(crd);
+    }
     crds
 }
 
+/// Adds the path rules that make `wanted` of `crd`. They name a version only if the versions need different ones.
+fn add_path_rules(crd: &Crd, wanted: &Crd, rules: &mut Body) {
+    let mut by_version: Vec<(&str, Body)> = Vec::new();
+    for (version, root) in facing_versions(crd, wanted) {
+        let mut found = Body::new();
+        find_path_rules(root, &mut SchemaPath::default(), &mut found);
+        by_version.push((version, found));
+    }
+    let mut add = |scope: &str, found: &Body| {
+        for (path, body) in found {
+            json_patch::merge(rules.entry(format!("{scope}:{path}")).or_insert(Value::Null), body);
+        }
+    };
+    let Some((_, first)) = by_version.first() else { return };
+    if by_version.len() == crd.versions().count() && by_version.iter().all(|(_, found)| found == first) {
+        add(crd.name(), first);
+    } else {
+        for (version, found) in &by_version {
+            add(&format!("{}/{version}", crd.name()), found);
+        }
+    }
+}
+
 /// The innermost rules come first, so that a list has the last word on its own markers.
-fn path_rules(ours: &Schema, wanted: &Schema, path: &mut SchemaPath, found: &mut Body) {
-    if ours == wanted {
+fn find_path_rules(node: Facing, path: &mut SchemaPath, found: &mut Body) {
+    if node.ours == node.wanted {
         return;
     }
-    for (name, ours, wanted) in facing_children(ours, wanted) {
+    for (name, child) in facing_children(node) {
         path.0.push(name.cloned());
-        path_rules(ours, wanted, path, found);
+        find_path_rules(child, path, found);
         path.0.pop();
     }
-    let mut body = difference::keywords(ours, wanted);
-    difference::add_properties(ours, wanted, &mut body);
+    let mut body = difference::keywords(node);
+    difference::add_properties(node, &mut body);
     if !body.is_empty() {
         found.insert(path.to_string(), body.into());
     }
 }
 
-fn facing_children<'a>(
-    ours: &'a Schema,
-    wanted: &'a Schema,
-) -> impl Iterator<Item = (Option<&'a Text>, &'a Schema, &'a Schema)> {
-    let named = ours
-        .properties
-        .iter()
-        .filter_map(|(name, child)| Some((Some(name), &**child, &**wanted.properties.get(name)?)));
-    named.chain(ours.facing_elements(wanted).map(|(ours, wanted)| (None, ours, wanted)))
+/// The root of each version that has a schema in both CRDs, after the version's name.
+fn facing_versions<'a>(crd: &'a Crd, wanted: &'a Crd) -> impl Iterator<Item = (&'a str, Facing<'a>)> {
+    crd.versions().filter_map(|version| {
+        let namesake = wanted.versions().find(|other| other.name == version.name)?;
+        Some((version.name, Facing { ours: version.schema?, wanted: namesake.schema? }))
+    })
+}
+
+/// The properties that both sides have, by name, and their elements without one.
+fn facing_children(node: Facing<'_>) -> impl Iterator<Item = (Option<&Text>, Facing<'_>)> {
+    let properties =
+        node.ours.properties.iter().filter_map(move |(name, ours)| {
+            Some((Some(name), Facing { ours, wanted: node.wanted.properties.get(name)? }))
+        });
+    properties.chain(node.elements().map(|elements| (None, elements)))
 }

@@ -60,13 +60,11 @@ pub use generators::*;
 pub use go::*;
 #[allow(unused_imports)]
 pub use lint::*;
-#[allow(unused_imports)]
 pub use overrides::*;
 #[allow(unused_imports)]
 pub use project::*;
 #[allow(unused_imports)]
 pub use server::*;
-#[allow(unused_imports)]
 pub use templates::*;
 
 /// Each section with its heading in docs/codes.md.

@@ -1,3 +1,33 @@
 //! The codes for the overrides.
 
-codes! {}
+codes! {
+    /// A rule names a type that neither the source nor Kubernetes has, so it does nothing. Correct the name.
+    OVERRIDE_UNKNOWN_TYPE = "override-unknown-type", Warning;
+    /// A rule names a field that its type or path does not have. Correct the name; `crdforge explain` lists them.
+    OVERRIDE_UNKNOWN_FIELD = "override-unknown-field", Warning;
+    /// A rule is for a package of which no CRD uses any type. Correct the import path, or delete the rule.
+    OVERRIDE_UNUSED_PACKAGE = "override-unused-package", Warning;
+    /// A path rule matches nothing in any CRD. Correct the path or the CRD's name, or delete the rule.
+    OVERRIDE_UNMATCHED_PATH = "override-unmatched-path", Warning;
+    /// No CEL rule contains a text that `dropRules` lists. Quote a part of the rule itself.
+    OVERRIDE_UNMATCHED_CEL = "override-unmatched-cel", Warning;
+    /// An `itemOverride` stands on something that is neither a list nor a map. Move its keys up a level.
+    OVERRIDE_WITHOUT_ITEMS = "override-without-items", Warning;
+    /// One type or package has two rules, and only the last counts. Join them.
+    DUPLICATE_OVERRIDE = "duplicate-override", Warning;
+    /// A field's rule replaces the rule of the field's type, so that type's mask does not apply there. Repeat the
+    /// mask, or use a path rule.
+    DISCARDED_MASK = "discarded-mask", Warning;
+    /// The overrides removed the key of a list of type map, or made it optional, so the list became an ordinary
+    /// one. Keep the key, or add the marker `kubebuilder:validation:DropListMapMarkers` to the list.
+    LIST_MAP_KEY_LOST = "list-map-key-lost", Warning;
+    /// The overrides make two versions of one CRD its storage version. Put the marker on one version alone.
+    CONFLICTING_STORAGE_OVERRIDES = "conflicting-storage-overrides", Finding;
+    /// A part of an existing CRD could be one of several types, and a rule applies to one of them. The part was
+    /// left alone. Say which type it is with `goType`.
+    AMBIGUOUS_TYPE = "ambiguous-type", Warning;
+    /// A pruned CRD has no namesake among the unpruned ones, so no overrides were inferred from it. Add its file.
+    INFERENCE_WITHOUT_ORIGINAL = "inference-without-original", Warning;
+    /// The inferred overrides do not reproduce all of a CRD. `crdforge diff` shows what is left.
+    INFERENCE_INCOMPLETE = "inference-incomplete", Warning;
+}

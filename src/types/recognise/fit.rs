@@ -12,18 +12,30 @@ use crate::types::upstream::{Outline, Outlines};
 const SMALL: usize = 4;
 /// From this many on, they are not.
 const LARGE: usize = 8;
+/// A whole type may lack one in this many of its lasting fields, as it does in a version older than those built in.
+const FIELDS_PER_MISSING: usize = 6;
+/// A masked type may have one field that upstream lacks for this many that it has.
+const SHARED_PER_FOREIGN: usize = 3;
 
 pub type Property<'a> = (&'a Text, &'a Arc<Schema>);
 
-pub enum Judgement {
-    Is(Fit),
+/// Whether the generator of a schema writes list types and map types. If so, their absence is evidence too.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Topology {
+    Written,
+    NotWritten,
+}
+
+pub enum Judgement<'a> {
+    Is(Fit<'a>),
     /// It could be any of these, or the user's own.
     Unsure(Vec<&'static str>),
     Unknown,
 }
 
 /// How some of an object's properties compare with one type.
-pub struct Fit {
+pub struct Fit<'a> {
+    object: &'a Schema,
     outline: &'static Outline,
     pub upstream: &'static Schema,
     /// The properties that the type has too, in the same form.
@@ -39,9 +51,9 @@ pub struct Fit {
     /// How many have upstream's pattern, enum or default; and one for the object's map type.
     constraints: usize,
     /// The object has the type's own description.
-    pub titled: bool,
+    pub has_type_description: bool,
     /// Some shared property seems to be a struct of the user's own.
-    strained: bool,
+    has_own_struct: bool,
 }
 
 enum Confidence {
@@ -50,160 +62,296 @@ enum Confidence {
     Yes,
 }
 
-/// Which type `properties`, all or some of those of `object`, come from. `writes_topology` says
-/// that its generator would have kept upstream's map type.
-pub fn judge(
+/// Of the types that fit, the highest is the one. The fields are in the order of their importance.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    shared: usize,
+    /// Nothing is missing. That counts only above the small types: one of those that is whole is no
+    /// likelier than a larger one that was masked.
+    is_exact: bool,
+    has_type_description: bool,
+    /// Upstream uses the type as a field's type somewhere, and not only inlined.
+    stands_alone: bool,
+    constraints: usize,
+    likeness: usize,
+    weight: usize,
+}
+
+/// Which type `properties`, all or some of those of `object`, come from.
+pub fn judge<'a>(
     outlines: &'static Outlines,
-    object: &Schema,
+    object: &'a Schema,
     properties: &[Property],
-    writes_topology: bool,
-) -> Judgement {
-    let (mut sure, mut possible) = (Vec::new(), Vec::new());
+    topology: Topology,
+) -> Judgement<'a> {
+    let mut sure = Vec::new();
+    let mut possible = Vec::new();
     for (outline, shared, lasting) in outlines.sharing(properties.iter().map(|(name, _)| name.as_str())) {
-        let may_be_masked = shared >= 2 && (properties.len() - shared) * 3 <= shared;
-        if may_be_masked || is_whole(outline, outline.lasting - lasting) {
-            let fit = Fit::new(outline, outlines.schema(outline), object, properties, lasting);
-            match fit.confidence(object) {
-                Confidence::Yes => sure.push(fit),
-                Confidence::Maybe => possible.push(fit),
-                Confidence::No => {}
-            }
+        // Names alone rule out most types, which spares building their schemas.
+        let missing = outline.lasting - lasting;
+        if !is_whole(outline, missing) && !may_be_masked(shared, properties.len() - shared) {
+            continue;
+        }
+        let fit = Fit::new(outline, outlines.schema(outline), object, properties, missing);
+        match fit.confidence() {
+            Confidence::Yes => sure.push(fit),
+            Confidence::Maybe => possible.push(fit),
+            Confidence::No => {}
         }
     }
     let best = sure.iter().map(Fit::rank).max();
     sure.retain(|fit| Some(fit.rank()) == best);
-    // Small references are often copied, comments and all, but without their marker.
-    let lacks_marker = |fit: &Fit| object.map_type.is_none() && fit.upstream.map_type.is_some();
-    if matches!(&sure[..], [fit] if !(writes_topology && fit.shared.len() <= SMALL && lacks_marker(fit))) {
+    if sure.len() == 1 && !sure[0].may_be_a_copy(topology) {
         return Judgement::Is(sure.remove(0));
     }
     let rivals = if sure.is_empty() { possible } else { sure };
-    let most = rivals.iter().map(|fit| fit.shared.len()).max();
-    let names = rivals.iter().filter(|fit| Some(fit.shared.len()) == most).map(|fit| fit.outline.name);
-    if most.is_some() { Judgement::Unsure(names.collect()) } else { Judgement::Unknown }
+    let Some(most) = rivals.iter().map(|fit| fit.shared.len()).max() else { return Judgement::Unknown };
+    Judgement::Unsure(rivals.iter().filter(|fit| fit.shared.len() == most).map(|fit| fit.outline.name).collect())
 }
 
-/// A version older than those built in lacks a few fields.
 fn is_whole(outline: &Outline, missing: usize) -> bool {
-    missing * 6 <= outline.lasting
+    missing * FIELDS_PER_MISSING <= outline.lasting
 }
 
-impl Fit {
+/// One field in common says nothing, and a mask adds no fields.
+fn may_be_masked(shared: usize, foreign: usize) -> bool {
+    shared >= 2 && foreign * SHARED_PER_FOREIGN <= shared
+}
+
+impl<'a> Fit<'a> {
     fn new(
         outline: &'static Outline,
         upstream: &'static Schema,
-        object: &Schema,
+        object: &'a Schema,
         properties: &[Property],
-        lasting: usize,
-    ) -> Fit {
+        missing: usize,
+    ) -> Fit<'a> {
         let mut fit = Fit {
+            object,
             outline,
             upstream,
             shared: Vec::new(),
             foreign: 0,
-            missing: outline.lasting - lasting,
+            missing,
             weight: 0,
             likenesses: Vec::new(),
-            constraints: usize::from(is_set_alike(&object.map_type, &upstream.map_type)),
-            titled: wording::reaches(SAME, object, upstream),
-            strained: false,
+            constraints: 0,
+            has_type_description: wording::reaches(SAME, object, upstream),
+            has_own_struct: false,
         };
+        if fit.has_same_map_type() {
+            fit.constraints += 1;
+        }
         for (name, ours) in properties {
-            let Some(theirs) = upstream.properties.get(*name).filter(|theirs| resembles(ours, theirs)) else {
-                fit.foreign += 1;
-                fit.missing += usize::from(upstream.properties.contains_key(*name));
-                continue;
-            };
-            let likeness = wording::likeness(ours, theirs);
-            let (ours, theirs) = innermost(ours, theirs);
-            fit.constraints += usize::from(
-                is_set_alike(&ours.pattern, &theirs.pattern)
-                    || is_set_alike(&ours.default, &theirs.default)
-                    || !ours.enumeration.is_empty() && ours.enumeration == theirs.enumeration,
-            );
-            let common = common_properties(ours, theirs);
-            let differs = common < ours.properties.len() || common > 0 && !has_required(ours, theirs);
-            fit.strained |= differs && !is_object_meta(theirs) && likeness.is_none_or(|likeness| likeness < SIMILAR);
-            fit.shared.push((*name).clone());
-            fit.weight += 1 + common;
-            fit.likenesses.extend(likeness);
+            match upstream.properties.get(*name) {
+                Some(theirs) if resembles(ours, theirs) => fit.add_shared(name, ours, theirs),
+                // The name is upstream's but the form is not, so upstream's field is missing after all.
+                Some(_) => {
+                    fit.foreign += 1;
+                    fit.missing += 1;
+                }
+                None => fit.foreign += 1,
+            }
         }
         fit
     }
 
-    fn confidence(&self, object: &Schema) -> Confidence {
-        let (shared, described) = (self.shared.len(), self.likenesses.len());
-        let is_whole = is_whole(self.outline, self.missing);
-        let is_alone = self.foreign == 0;
-        let has_same_topology = is_set_alike(&object.map_type, &self.upstream.map_type);
-        let bar = if shared <= SMALL && !has_same_topology { SAME } else { SIMILAR };
-        let agreeing = self.likenesses.iter().filter(|likeness| **likeness >= bar).count();
-        // An earlier config may have replaced many of a large type's descriptions.
-        let is_vouched = self.titled || agreeing * 2 > described || shared >= LARGE && agreeing * 4 >= described.max(8);
-        let keeps_required = self.upstream.required.iter().all(|name| object.required.contains(name));
+    fn add_shared(&mut self, name: &Text, ours: &Schema, theirs: &Schema) {
+        self.shared.push(name.clone());
+        let likeness = wording::likeness(ours, theirs);
+        self.likenesses.extend(likeness);
 
-        let (yes, maybe) = if shared == 0 || self.strained && shared <= SMALL {
-            (false, false)
-        } else if is_whole && shared > LARGE {
-            (true, true)
-        } else if is_whole && is_vouched {
-            // People copy a comment or two into a struct of their own, but seldom all of them.
-            let is_verbatim = self.titled || agreeing == described;
-            (is_alone || is_verbatim && (shared > 1 || has_same_topology), false)
-        } else if is_whole && described > 0 {
-            (false, is_alone && agreeing > 0)
-        } else if is_whole {
-            let is_distinctive = if is_alone { shared > 1 && self.weight > SMALL } else { shared > SMALL + 1 };
-            (is_distinctive && keeps_required, is_alone && (shared > 1 || has_same_topology))
-        } else if self.foreign * 3 > shared || shared < 2 {
-            (false, false)
-        } else if is_vouched {
-            let is_all_there = is_alone && has_required(object, self.upstream);
-            (is_all_there || shared >= LARGE && keeps_required, is_alone || shared >= LARGE)
-        } else if described > 0 {
-            (false, false)
-        } else {
-            let is_anchored = keeps_required && !self.upstream.required.is_empty();
-            let is_telling = shared >= LARGE || is_alone && self.weight > SMALL;
-            (shared >= LARGE && is_anchored, is_telling && has_required(object, self.upstream))
-        };
-        match (yes, maybe) {
-            (true, _) => Confidence::Yes,
-            (_, true) => Confidence::Maybe,
-            _ => Confidence::No,
+        let (ours, theirs) = innermost(ours, theirs);
+        let has_same_enum = !ours.enumeration.is_empty() && ours.enumeration == theirs.enumeration;
+        if has_same_enum || is_set_alike(&ours.pattern, &theirs.pattern) || is_set_alike(&ours.default, &theirs.default)
+        {
+            self.constraints += 1;
+        }
+        let common = common_properties(ours, theirs);
+        self.weight += 1 + common;
+        let has_other_fields = common < ours.properties.len() || (common > 0 && !declares_required(ours, theirs));
+        if has_other_fields && !is_object_meta(theirs) && likeness.is_none_or(|likeness| likeness < SIMILAR) {
+            self.has_own_struct = true;
         }
     }
 
-    /// Of the types that fit, the highest is the one. A small type that is whole is no likelier
-    /// than a larger one that was masked.
-    fn rank(&self) -> impl Ord + use<> {
-        let is_exact = self.missing == 0 && self.weight > SMALL;
-        let likeness: usize = self.likenesses.iter().sum();
-        (self.shared.len(), is_exact, self.titled, !self.outline.only_inlined, self.constraints, likeness, self.weight)
+    /// The anchor test. A type is either whole or masked, and its descriptions are upstream's, somebody else's
+    /// or gone. Each of those cases asks for other evidence.
+    fn confidence(&self) -> Confidence {
+        let shared = self.shared.len();
+        // For example `{metadata, spec}` around a spec of the user's own, which is no PodTemplateSpec.
+        if shared == 0 || (self.has_own_struct && shared <= SMALL) {
+            return Confidence::No;
+        }
+        let has_descriptions = !self.likenesses.is_empty();
+        if self.is_whole() {
+            if shared > LARGE {
+                // Nobody writes all the fields of a Container by chance, whatever the descriptions say.
+                Confidence::Yes
+            } else if self.has_upstream_wording() {
+                self.whole_with_upstream_wording()
+            } else if has_descriptions {
+                self.whole_with_other_wording()
+            } else {
+                self.whole_without_descriptions()
+            }
+        } else if !may_be_masked(shared, self.foreign) {
+            // For example a struct of the user's own with `image`, `env` and five fields that no Container has.
+            Confidence::No
+        } else if self.has_upstream_wording() {
+            self.masked_with_upstream_wording()
+        } else if has_descriptions {
+            // For example `{image, resources}` in the user's own words.
+            Confidence::No
+        } else {
+            self.masked_without_descriptions()
+        }
+    }
+
+    /// For example a Toleration with its comments. If it stands beside other fields, it may be inlined or
+    /// imitated: people copy a comment or two into a struct of their own, but seldom all of them.
+    fn whole_with_upstream_wording(&self) -> Confidence {
+        let is_verbatim = self.has_type_description || self.agreeing_descriptions() == self.likenesses.len();
+        if self.has_no_foreign() || (is_verbatim && self.is_more_than_a_name()) {
+            Confidence::Yes
+        } else {
+            Confidence::No
+        }
+    }
+
+    /// For example `{name, value}` with one comment of HTTPHeader's and one of the user's.
+    fn whole_with_other_wording(&self) -> Confidence {
+        if self.has_no_foreign() && self.agreeing_descriptions() > 0 { Confidence::Maybe } else { Confidence::No }
+    }
+
+    /// After `maxDescLen=0`, only the shape is left. That of an EnvVar is enough, with all that stands below
+    /// `valueFrom`, but `{name, value}` could be anybody's.
+    fn whole_without_descriptions(&self) -> Confidence {
+        let shared = self.shared.len();
+        // Beside other fields, it takes more of its own to tell an inlined struct from chance.
+        let is_distinctive = if self.has_no_foreign() { shared > 1 && self.weight > SMALL } else { shared > SMALL + 1 };
+        if is_distinctive && self.keeps_required() {
+            Confidence::Yes
+        } else if self.has_no_foreign() && self.is_more_than_a_name() {
+            Confidence::Maybe
+        } else {
+            Confidence::No
+        }
+    }
+
+    /// For example a Container that a mask has cut down to `name`, `image` and `env`, with their comments.
+    /// Without `name`, which upstream requires, it may as well be a struct that borrows the other two.
+    fn masked_with_upstream_wording(&self) -> Confidence {
+        let is_large = self.shared.len() >= LARGE;
+        let is_intact = self.has_no_foreign() && declares_required(self.object, self.upstream);
+        if is_intact || (is_large && self.keeps_required()) {
+            Confidence::Yes
+        } else if self.has_no_foreign() || is_large {
+            Confidence::Maybe
+        } else {
+            Confidence::No
+        }
+    }
+
+    /// For example ten bare fields of a PodSpec. What settles it is that `containers` is still required.
+    fn masked_without_descriptions(&self) -> Confidence {
+        let is_large = self.shared.len() >= LARGE;
+        let is_telling = is_large || (self.has_no_foreign() && self.weight > SMALL);
+        if is_large && self.keeps_required() && !self.upstream.required.is_empty() {
+            Confidence::Yes
+        } else if is_telling && declares_required(self.object, self.upstream) {
+            Confidence::Maybe
+        } else {
+            Confidence::No
+        }
+    }
+
+    /// Whether the type's own description is upstream's, or most of those of its fields are.
+    fn has_upstream_wording(&self) -> bool {
+        let agreeing = self.agreeing_descriptions();
+        let described = self.likenesses.len();
+        // An earlier config may have replaced many of a large type's descriptions. A quarter is enough there.
+        let is_enough_for_large = self.shared.len() >= LARGE && agreeing >= 2 && agreeing * 4 >= described;
+        self.has_type_description || agreeing * 2 > described || is_enough_for_large
+    }
+
+    /// A small type has little else to show, so its descriptions must be all but the same.
+    fn agreeing_descriptions(&self) -> usize {
+        let needed = if self.shared.len() <= SMALL && !self.has_same_map_type() { SAME } else { SIMILAR };
+        self.likenesses.iter().filter(|likeness| **likeness >= needed).count()
+    }
+
+    fn is_whole(&self) -> bool {
+        is_whole(self.outline, self.missing)
+    }
+
+    fn has_no_foreign(&self) -> bool {
+        self.foreign == 0
+    }
+
+    fn has_same_map_type(&self) -> bool {
+        is_set_alike(&self.object.map_type, &self.upstream.map_type)
+    }
+
+    /// Any struct may have a `name`. It suggests a LocalObjectReference only with that type's map type.
+    fn is_more_than_a_name(&self) -> bool {
+        self.shared.len() > 1 || self.has_same_map_type()
+    }
+
+    fn keeps_required(&self) -> bool {
+        self.upstream.required.iter().all(|name| self.object.required.contains(name))
+    }
+
+    /// Small references are often copied, comments and all, but without the marker that gives their map type.
+    fn may_be_a_copy(&self, topology: Topology) -> bool {
+        let lacks_marker = self.object.map_type.is_none() && self.upstream.map_type.is_some();
+        topology == Topology::Written && self.shared.len() <= SMALL && lacks_marker
+    }
+
+    fn rank(&self) -> Rank {
+        Rank {
+            shared: self.shared.len(),
+            is_exact: self.missing == 0 && self.weight > SMALL,
+            has_type_description: self.has_type_description,
+            stands_alone: !self.outline.only_inlined,
+            constraints: self.constraints,
+            likeness: self.likenesses.iter().sum(),
+            weight: self.weight,
+        }
     }
 
     /// Whether what stands below can be trusted to be upstream's, unknown fields and all.
     pub fn is_beyond_doubt(&self) -> bool {
-        is_whole(self.outline, self.missing) && (self.foreign == 0 || self.shared.len() > 2 * LARGE)
+        self.is_whole() && (self.has_no_foreign() || self.shared.len() > 2 * LARGE)
     }
 }
 
 /// Whether `ours` could be `theirs` from another version or generator, or after overrides.
 pub fn resembles(ours: &Schema, theirs: &Schema) -> bool {
     let (ours, theirs) = innermost(ours, theirs);
-    let kinds_agree = match (ours.kind, theirs.kind) {
+    types_agree(ours, theirs) && properties_agree(ours, theirs)
+}
+
+fn types_agree(ours: &Schema, theirs: &Schema) -> bool {
+    match (ours.kind, theirs.kind) {
         (Some(Type::Number), Some(Type::Integer)) => true,
         (Some(ours), Some(theirs)) => ours == theirs,
-        (Some(kind), None) => !theirs.int_or_string || !matches!(kind, Type::Object | Type::Array | Type::Boolean),
-        (None, _) => true,
-    };
+        // Other generators write a Quantity or an IntOrString as a plain string or number.
+        (Some(kind), None) if theirs.int_or_string => matches!(kind, Type::String | Type::Integer | Type::Number),
+        (Some(_), None) | (None, _) => true,
+    }
+}
+
+/// A struct may have lost its properties, or be spelled out where upstream is opaque, but it is never a map.
+fn properties_agree(ours: &Schema, theirs: &Schema) -> bool {
+    if theirs.properties.is_empty() {
+        return ours.properties.is_empty() || theirs.values().is_none();
+    }
+    if ours.properties.is_empty() {
+        return ours.values().is_none();
+    }
     let common = common_properties(ours, theirs);
-    kinds_agree
-        && match theirs.properties.is_empty() {
-            true => ours.properties.is_empty() || theirs.values().is_none(),
-            false if ours.properties.is_empty() => ours.values().is_none(),
-            false => common * 2 >= ours.properties.len() || common > 0 && is_object_meta(theirs),
-        }
+    common * 2 >= ours.properties.len() || (common > 0 && is_object_meta(theirs))
 }
 
 /// Other generators write all of ObjectMeta, and the catalogue has only what controller-gen does.
@@ -227,6 +375,7 @@ fn common_properties(ours: &Schema, theirs: &Schema) -> usize {
     ours.properties.keys().filter(|name| theirs.properties.contains_key(*name)).count()
 }
 
-fn has_required(ours: &Schema, theirs: &Schema) -> bool {
+/// Whether `ours` has each property that `theirs` requires, required or not.
+fn declares_required(ours: &Schema, theirs: &Schema) -> bool {
     theirs.required.iter().all(|name| ours.properties.contains_key(name))
 }

@@ -13,7 +13,7 @@ use crate::crd::schema::{Member, NamedType, Schema, SchemaPath};
 use crate::text::data::Text;
 use crate::text::source::Span;
 use crate::types::upstream::Outlines;
-use fit::{Judgement, Property, resembles};
+use fit::{Judgement, Property, Topology, resembles};
 pub use wording::is_reworded;
 
 const QUANTITY: &str = "k8s.io/apimachinery/pkg/api/resource.Quantity";
@@ -37,8 +37,9 @@ pub enum Recognition {
 /// Sets `origin.named` on each node that is of an upstream type: that of `version`, or else of
 /// any. A pin's type is a canonical name, or any other for a type of the user's own.
 pub fn recognise(root: &mut Arc<Schema>, version: Option<Kubernetes>, pins: &[(&SchemaPath, &str)]) -> Vec<Sighting> {
-    let (outlines, writes_topology) = (Outlines::of(version), has_topology(root));
-    let mut walk = Walk { outlines, writes_topology, pins, path: SchemaPath::default(), sightings: Vec::new() };
+    let outlines = Outlines::of(version);
+    let topology = if has_topology(root) { Topology::Written } else { Topology::NotWritten };
+    let mut walk = Walk { outlines, topology, pins, path: SchemaPath::default(), sightings: Vec::new() };
     walk.visit(root, None);
     walk.sightings
 }
@@ -49,7 +50,7 @@ fn has_topology(schema: &Schema) -> bool {
 
 struct Walk<'a> {
     outlines: &'static Outlines,
-    writes_topology: bool,
+    topology: Topology,
     pins: &'a [(&'a SchemaPath, &'a str)],
     path: SchemaPath,
     sightings: Vec<Sighting>,
@@ -63,11 +64,26 @@ struct Claim {
     is_certain: bool,
 }
 
-/// A node's type, and the claims on it with the properties that each explains.
+/// A claim on a node, with the properties that it explains.
+struct Part {
+    claim: Claim,
+    properties: Vec<Text>,
+}
+
+/// What to make of the properties that a node has and its upstream type lacks.
+#[derive(Clone, Copy, PartialEq)]
+enum Extras {
+    /// They are fields of the type from a newer Kubernetes, and its mask hides them.
+    Newer,
+    /// They belong to a struct that inlines the type, and are out of the reach of its mask.
+    UsersOwn,
+}
+
+/// A node's type, and the upstream types that it is made of.
 #[derive(Default)]
 struct Identity {
     named: Option<Arc<NamedType>>,
-    claims: Vec<(Claim, Vec<Text>)>,
+    parts: Vec<Part>,
 }
 
 impl Walk<'_> {
@@ -76,28 +92,23 @@ impl Walk<'_> {
             return;
         }
         let pin = self.pins.iter().rposition(|(path, _)| **path == self.path);
-        let Identity { named, claims } = match (pin, expected.filter(|claim| resembles(node, claim.upstream))) {
+        let identity = match (pin, expected.filter(|claim| resembles(node, claim.upstream))) {
             (Some(pin), _) => self.pinned(node, pin),
-            (None, Some(claim)) => {
-                let is_plain = claim.is_certain || wording::reaches(wording::SAME, node, claim.upstream);
-                Identity::of(node, claim, is_plain)
+            (None, Some(claim)) if claim.is_certain || wording::reaches(wording::SAME, node, claim.upstream) => {
+                Identity::of(node, claim, Extras::Newer)
             }
+            (None, Some(claim)) => Identity::of(node, claim, Extras::UsersOwn),
             // The resource itself is the user's, however much it looks like a Pod.
             (None, None) if self.path.0.is_empty() => Identity::default(),
             (None, None) => self.anchored(node),
         };
         let node = Arc::make_mut(node);
-        node.origin.named = named;
+        node.origin.named.clone_from(&identity.named);
         for (name, property) in &mut node.properties {
-            let owner = claims.iter().find(|(_, names)| names.contains(name));
-            let expected =
-                owner.and_then(|(claim, _)| Some(Claim { upstream: claim.upstream.properties.get(name)?, ..*claim }));
-            self.descend(Some(name), property, expected);
+            self.descend(Some(name), property, identity.claim_on_property(name));
         }
         if let Some(element) = node.element_mut() {
-            let expected =
-                claims.first().and_then(|(claim, _)| Some(Claim { upstream: claim.upstream.element()?, ..*claim }));
-            self.descend(None, element, expected);
+            self.descend(None, element, identity.claim_on_element());
         }
     }
 
@@ -113,8 +124,9 @@ impl Walk<'_> {
 
     fn report_found(&mut self, node: &Schema, identity: &Identity) {
         let is_inlined = identity.named.as_ref().is_some_and(|named| named.name.is_empty());
-        for (claim, names) in &identity.claims {
-            let beside = node.properties.keys().filter(|name| is_inlined && !names.contains(name)).cloned().collect();
+        for Part { claim, properties } in &identity.parts {
+            let is_beside = |name: &&Text| is_inlined && !properties.contains(name);
+            let beside = node.properties.keys().filter(is_beside).cloned().collect();
             let name = claim.upstream.origin.type_name().unwrap_or_default().into();
             self.report(node, Recognition::Found { name, beside });
         }
@@ -125,13 +137,14 @@ impl Walk<'_> {
     }
 
     fn pinned(&mut self, node: &Schema, pin: usize) -> Identity {
-        let name = self.pins[pin].1;
+        let (_, name) = self.pins[pin];
         let Some(upstream) = self.upstream(name) else {
             let named = NamedType { name: name.into(), ..anonymous(node.properties.keys().map(field).collect()) };
-            return Identity { named: Some(Arc::new(named)), claims: Vec::new() };
+            return Identity { named: Some(Arc::new(named)), parts: Vec::new() };
         };
-        let identity = Identity::of(node, Claim { upstream, is_certain: true }, false);
-        if identity.claims[0].1.is_empty() && !resembles(node, upstream) {
+        let identity = Identity::of(node, Claim { upstream, is_certain: true }, Extras::UsersOwn);
+        let explains_nothing = identity.parts.iter().all(|part| part.properties.is_empty());
+        if explains_nothing && !resembles(node, upstream) {
             self.report(node, Recognition::Misfit(pin));
             return Identity::default();
         }
@@ -139,33 +152,38 @@ impl Walk<'_> {
         identity
     }
 
+    /// The identity of a node of which nothing above says what it is.
     fn anchored(&mut self, node: &Schema) -> Identity {
         if node.int_or_string {
             let is_it = |upstream: &&Schema| node.pattern == upstream.pattern && node.any_of == upstream.any_of;
             let upstream = [QUANTITY, INT_OR_STRING].into_iter().filter_map(|name| self.upstream(name)).find(is_it);
-            return Identity { named: upstream.and_then(|found| found.origin.named.clone()), claims: Vec::new() };
+            return Identity { named: upstream.and_then(|found| found.origin.named.clone()), parts: Vec::new() };
         }
         let mut rest: Vec<Property> = node.properties.iter().collect();
-        let (mut claims, mut is_titled) = (Vec::new(), false);
-        // A struct may inline several.
+        let mut parts = Vec::new();
+        let mut extras = Extras::UsersOwn;
+        // A struct may inline several types, so what one leaves unexplained is judged again.
         while !rest.is_empty() {
-            match fit::judge(self.outlines, node, &rest, self.writes_topology) {
+            match fit::judge(self.outlines, node, &rest, self.topology) {
                 Judgement::Is(fit) => {
                     rest.retain(|(name, _)| !fit.shared.contains(name));
-                    is_titled |= fit.titled;
-                    claims.push((Claim { upstream: fit.upstream, is_certain: fit.is_beyond_doubt() }, fit.shared));
+                    if fit.has_type_description {
+                        extras = Extras::Newer;
+                    }
+                    let claim = Claim { upstream: fit.upstream, is_certain: fit.is_beyond_doubt() };
+                    parts.push(Part { claim, properties: fit.shared });
                 }
-                Judgement::Unsure(names) if claims.is_empty() => {
+                Judgement::Unsure(names) if parts.is_empty() => {
                     self.report(node, Recognition::Unsure(names));
                     break;
                 }
                 _ => break,
             }
         }
-        let identity = match claims[..] {
+        let identity = match &parts[..] {
             [] => Identity::default(),
-            [(claim, _)] => Identity::of(node, claim, is_titled),
-            _ => Identity::inlining(node, claims),
+            [only] => Identity::of(node, only.claim, extras),
+            _ => Identity::inlining(node, parts),
         };
         self.report_found(node, &identity);
         identity
@@ -173,30 +191,52 @@ impl Walk<'_> {
 }
 
 impl Identity {
-    /// Properties that upstream lacks are newer fields of the type if `is_plain`. Otherwise they
-    /// are those of a struct that inlines it, and out of the reach of its mask.
-    fn of(node: &Schema, claim: Claim, is_plain: bool) -> Identity {
-        let theirs = &claim.upstream.properties;
-        let is_shared =
-            |(name, ours): &Property| theirs.get(*name).is_some_and(|theirs| is_plain || resembles(ours, theirs));
-        let shared: Vec<Text> = node.properties.iter().filter(is_shared).map(|(name, _)| name.clone()).collect();
-        let mut named = claim.upstream.origin.named.clone();
-        if let Some(named) = named.as_mut().filter(|_| shared.len() < node.properties.len()) {
-            if !is_plain {
-                return Identity::inlining(node, vec![(claim, shared)]);
+    /// A node that is of one upstream type, or inlines one.
+    fn of(node: &Schema, claim: Claim, extras: Extras) -> Identity {
+        let mut shared = Vec::new();
+        let mut others = Vec::new();
+        for (name, ours) in &node.properties {
+            match claim.upstream.properties.get(name) {
+                Some(theirs) if extras == Extras::Newer || resembles(ours, theirs) => shared.push(name.clone()),
+                _ => others.push(name),
             }
-            let newer = node.properties.keys().filter(|name| !shared.contains(name)).map(field);
-            let members = named.fields().iter().cloned().chain(newer).collect();
-            *named = Arc::new(NamedType { name: named.name.clone(), ..anonymous(members) });
         }
-        Identity { named, claims: vec![(claim, shared)] }
+        let parts = vec![Part { claim, properties: shared }];
+        match (&claim.upstream.origin.named, extras) {
+            (Some(_), Extras::UsersOwn) if !others.is_empty() => Identity::inlining(node, parts),
+            (Some(named), Extras::Newer) if !others.is_empty() => {
+                let members = named.fields().iter().cloned().chain(others.into_iter().map(field)).collect();
+                let extended = NamedType { name: named.name.clone(), ..anonymous(members) };
+                Identity { named: Some(Arc::new(extended)), parts }
+            }
+            (named, _) => Identity { named: named.clone(), parts },
+        }
     }
 
-    fn inlining(node: &Schema, claims: Vec<(Claim, Vec<Text>)>) -> Identity {
-        let types = claims.iter().filter_map(|(claim, _)| claim.upstream.origin.named.clone());
-        let inlined = types.map(|inlined| Member::Inline { go_name: inlined.short_name().into(), inlined });
-        let own = node.properties.keys().filter(|name| !claims.iter().any(|(_, names)| names.contains(name)));
-        Identity { named: Some(Arc::new(anonymous(inlined.chain(own.map(field)).collect()))), claims }
+    /// A struct of the user's own that inlines upstream types.
+    fn inlining(node: &Schema, parts: Vec<Part>) -> Identity {
+        let mut members = Vec::new();
+        for part in &parts {
+            if let Some(inlined) = &part.claim.upstream.origin.named {
+                members.push(Member::Inline { go_name: inlined.short_name().into(), inlined: Arc::clone(inlined) });
+            }
+        }
+        for name in node.properties.keys() {
+            if !parts.iter().any(|part| part.properties.contains(name)) {
+                members.push(field(name));
+            }
+        }
+        Identity { named: Some(Arc::new(anonymous(members))), parts }
+    }
+
+    fn claim_on_property(&self, name: &Text) -> Option<Claim> {
+        let claim = self.parts.iter().find(|part| part.properties.contains(name))?.claim;
+        Some(Claim { upstream: claim.upstream.properties.get(name)?, ..claim })
+    }
+
+    fn claim_on_element(&self) -> Option<Claim> {
+        let claim = self.parts.first()?.claim;
+        Some(Claim { upstream: claim.upstream.element()?, ..claim })
     }
 }
 
