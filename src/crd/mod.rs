@@ -6,6 +6,7 @@ mod edit;
 mod kubernetes;
 mod names;
 mod read;
+pub mod reference;
 pub mod schema;
 mod version;
 

@@ -7,6 +7,8 @@ use super::config::{Override, Overrides};
 use super::usage::Lookup;
 use super::walk::Walk;
 use crate::crd::Crd;
+use crate::crd::reference::{Destination, User};
+use crate::crd::schema::Schema;
 use crate::text::code;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
@@ -44,9 +46,9 @@ impl<'a> Engine<'a> {
     /// The versions of one CRD must come in order.
     pub fn apply_to_version(&mut self, crd: &mut Crd, index: usize) {
         let version = crd.version(index);
-        let Some(schema) = version.schema else { return };
-        let mut root_rules = self.walk.rules_of_type(schema);
-        let mut schema = self.walk.apply_type_rules(schema);
+        let Some(before) = version.schema.cloned() else { return };
+        let mut root_rules = self.walk.rules_of_type(&before);
+        let mut schema = self.walk.apply_type_rules(&before);
         for (position, rule) in self.overrides.paths.iter().enumerate() {
             if rule.applies_to(crd.name_in_source(), version.name) {
                 schema = self.walk.apply_path_rule(&schema, position);
@@ -63,6 +65,7 @@ impl<'a> Engine<'a> {
             }
             self.walk.diagnostics.report_err(marker.apply_to_crd(crd, index, Target::Override));
         }
+        self.walk.diagnostics.report_all(lost_fields(crd, index, &before));
     }
 
     /// A new storage version replaces the old, so of two that the overrides choose, the last would win in silence.
@@ -122,4 +125,34 @@ impl<'a> Engine<'a> {
         diagnostics.sort_by_key(|diagnostic| diagnostic.span.as_ref().map(|span| span.start));
         diagnostics.take()
     }
+}
+
+/// A warning for each column or scale path whose field the overrides have removed from the schema `before`.
+/// The API server takes such a CRD without a word.
+fn lost_fields(crd: &Crd, index: usize, before: &Schema) -> Vec<Diagnostic> {
+    let version = crd.version(index);
+    let Some(after) = version.schema else { return Vec::new() };
+    let mut warnings = Vec::new();
+    for reference in version.references() {
+        // The server does refuse a selectable field that is gone, and that finding names the mask.
+        if matches!(reference.user, User::SelectableField) {
+            continue;
+        }
+        let Destination::Nothing(dead_end) = reference.follow(after) else { continue };
+        if matches!(reference.follow(before), Destination::Nothing(_)) {
+            continue;
+        }
+        let origin = &dead_end.schema.origin;
+        let mask = dead_end.missing.and_then(|name| origin.find_hidden(&name)).map(|hidden| &hidden.by);
+        let cause = mask.or(origin.edits.last().map(|edit| &edit.span)).cloned();
+        let written = crd.span(&format!("/spec/versions/{index}{}", reference.pointer));
+        let message = format!("this hides {} of {}, which {} reads", reference.path, crd.name(), reference.user);
+        let help = match reference.user {
+            User::Scale(_) => "keep the field, or `kubectl scale` and autoscalers will not work",
+            _ => "keep the field, or remove the column, which would always be empty",
+        };
+        let warning = Diagnostic::of(code::HIDDEN_FIELD_IN_USE, message).at(cause).or_at(written.clone());
+        warnings.push(warning.related(written, "the path comes from here").help(help));
+    }
+    warnings
 }

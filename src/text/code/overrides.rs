@@ -21,6 +21,9 @@ codes! {
     /// The overrides removed the key of a list of type map, or made it optional, so the list became an ordinary
     /// one. Keep the key, or add the marker `kubebuilder:validation:DropListMapMarkers` to the list.
     LIST_MAP_KEY_LOST = "list-map-key-lost", Warning;
+    /// The overrides remove a field that a printer column or the scale subresource reads. The column stays empty, and
+    /// `kubectl scale` reports success but stores nothing. Keep the field, or remove what reads it.
+    HIDDEN_FIELD_IN_USE = "hidden-field-in-use", Warning;
     /// The overrides make two versions of one CRD its storage version. Put the marker on one version alone.
     CONFLICTING_STORAGE_OVERRIDES = "conflicting-storage-overrides", Finding;
     /// A part of an existing CRD could be one of several types, and a rule applies to one of them. The part was

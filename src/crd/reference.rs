@@ -1,0 +1,208 @@
+//! The places outside its schema where a version names a field, and what each of those paths leads to.
+
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use serde_json::json;
+
+use super::Version;
+use super::schema::{Additional, Schema, SchemaPath};
+use crate::text::data::Text;
+
+/// A path to a field of the resource.
+pub struct Reference<'a> {
+    pub user: User<'a>,
+    pub path: &'a str,
+    /// Where the path is written, as a JSON pointer from the version's entry.
+    pub pointer: String,
+}
+
+/// What reads the field.
+#[derive(Clone, Copy)]
+#[allow(dead_code)]
+pub enum User<'a> {
+    Column {
+        name: &'a str,
+        kind: &'a str,
+    },
+    /// With its key under `subresources.scale`.
+    Scale(&'static str),
+    SelectableField,
+}
+
+#[allow(dead_code)]
+pub enum Destination<'a> {
+    Field(&'a Schema),
+    /// The path enters content that the schema does not describe, or has a form that is not followed here.
+    Unknown,
+    /// No resource can have anything there.
+    Nothing(DeadEnd<'a>),
+}
+
+#[allow(dead_code)]
+pub struct DeadEnd<'a> {
+    /// As far as the path got.
+    pub reached: SchemaPath,
+    pub schema: &'a Schema,
+    /// The field that is not there. `None` if the path takes items from something that is no list.
+    pub missing: Option<Text>,
+}
+
+enum Step {
+    Field(Text),
+    /// An index, a slice or `[*]`.
+    Items,
+    /// `[?(@.type=="Ready")]`, with the steps after the `@`.
+    Filter(Vec<Step>),
+}
+
+impl<'a> Version<'a> {
+    pub fn references(&self) -> Vec<Reference<'a>> {
+        let entry = self.entry;
+        let list = |key: &str| entry[key].as_array().into_iter().flatten().enumerate();
+        let mut candidates = Vec::new();
+        for (index, column) in list("additionalPrinterColumns") {
+            let text = |key: &str| column[key].as_str().unwrap_or_default();
+            let user = User::Column { name: text("name"), kind: text("type") };
+            candidates.push((user, format!("/additionalPrinterColumns/{index}/jsonPath")));
+        }
+        for key in ["specReplicasPath", "statusReplicasPath", "labelSelectorPath"] {
+            candidates.push((User::Scale(key), format!("/subresources/scale/{key}")));
+        }
+        for (index, _) in list("selectableFields") {
+            candidates.push((User::SelectableField, format!("/selectableFields/{index}/jsonPath")));
+        }
+        let if_written = |(user, pointer): (User<'a>, String)| {
+            Some(Reference { user, path: entry.pointer(&pointer)?.as_str()?, pointer })
+        };
+        candidates.into_iter().filter_map(if_written).collect()
+    }
+}
+
+impl Reference<'_> {
+    pub fn follow<'s>(&self, root: &'s Schema) -> Destination<'s> {
+        // The API server refuses a path without the dot.
+        let Some(names) = self.path.strip_prefix('.') else { return Destination::Unknown };
+        let steps = match self.user {
+            User::Column { .. } => parse_json_path(self.path),
+            // These two know nothing of JSONPath but its dots.
+            User::Scale(_) | User::SelectableField => {
+                Some(names.split('.').map(|name| Step::Field(name.into())).collect())
+            }
+        };
+        steps.map_or(Destination::Unknown, |steps| follow(root, SchemaPath::default(), &steps))
+    }
+}
+
+/// As the subject of a sentence: "the column Ready".
+impl fmt::Display for User<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            User::Column { name, .. } => write!(formatter, "the column {name}"),
+            User::Scale(key) => write!(formatter, "the scale subresource's {key}"),
+            User::SelectableField => formatter.write_str("a selectable field"),
+        }
+    }
+}
+
+/// The forms of client-go's util/jsonpath that lead to one place in a schema. `None` for the others, such as
+/// `..name`, `.*` and unions.
+fn parse_json_path(mut rest: &str) -> Option<Vec<Step>> {
+    let mut steps = Vec::new();
+    while !rest.is_empty() {
+        if let Some(after) = rest.strip_prefix("[?(") {
+            let (condition, after) = after.split_once(")]")?;
+            let operand = condition.split(['!', '<', '>', '=']).next()?.trim();
+            steps.push(Step::Filter(parse_json_path(operand.strip_prefix('@')?)?));
+            rest = after;
+        } else if let Some(after) = rest.strip_prefix("['") {
+            // client-go reads `['a.b']` as `.a.b`, so a dot needs its backslash here too.
+            let (name, after) = after.split_once("']")?;
+            steps.extend(parse_json_path(&format!(".{name}"))?);
+            rest = after;
+        } else if let Some(after) = rest.strip_prefix('[') {
+            let (index, after) = after.split_once(']')?;
+            if index != "*" && !index.chars().all(|found| found.is_ascii_digit() || "-:".contains(found)) {
+                return None;
+            }
+            steps.push(Step::Items);
+            rest = after;
+        } else {
+            let (name, after) = split_field(rest.strip_prefix('.')?)?;
+            steps.push(Step::Field(name));
+            rest = after;
+        }
+    }
+    Some(steps)
+}
+
+/// The name at the start of `text`, without its backslashes, and what follows it.
+fn split_field(text: &str) -> Option<(Text, &str)> {
+    let mut name = String::new();
+    let mut end = text.len();
+    let mut characters = text.char_indices();
+    while let Some((at, character)) = characters.next() {
+        if character == '\\' {
+            name.push(characters.next()?.1);
+        } else if character.is_whitespace() || ".,[]$@{}'".contains(character) {
+            end = at;
+            break;
+        } else {
+            name.push(character);
+        }
+    }
+    (!name.is_empty() && name != "*").then(|| (name.into(), &text[end..]))
+}
+
+fn follow<'s>(mut schema: &'s Schema, mut reached: SchemaPath, steps: &[Step]) -> Destination<'s> {
+    for step in steps {
+        let name = if let Step::Field(name) = step { Some(name) } else { None };
+        let next = match name {
+            Some(name) => field(schema, name, reached.0.is_empty()),
+            None => schema.items.as_ref(),
+        };
+        let Some(next) = next else {
+            let is_open = schema.kind.is_none() && !schema.int_or_string
+                || schema.preserves_unknown_fields()
+                || matches!(schema.additional_properties, Some(Additional::Allowed(true)));
+            if is_open {
+                return Destination::Unknown;
+            }
+            return Destination::Nothing(DeadEnd { reached, schema, missing: name.cloned() });
+        };
+        // The items of a list that preserves unknown fields do so too.
+        if name.is_none() && schema.preserves_unknown_fields() {
+            return Destination::Unknown;
+        }
+        schema = next;
+        reached.0.push(name.cloned());
+        if let Step::Filter(operand) = step
+            && let Destination::Nothing(dead_end) = follow(schema, reached.clone(), operand)
+        {
+            return Destination::Nothing(dead_end);
+        }
+    }
+    Destination::Field(schema)
+}
+
+fn field<'s>(schema: &'s Schema, name: &Text, is_root: bool) -> Option<&'s Arc<Schema>> {
+    let of_any_resource = RESOURCE.properties.get(name).filter(|_| is_root || schema.embedded_resource);
+    of_any_resource.or(schema.properties.get(name)).or(schema.values())
+}
+
+/// What every resource has, whatever its schema says.
+static RESOURCE: LazyLock<Schema> = LazyLock::new(|| {
+    let string = json!({ "type": "string" });
+    let integer = json!({ "type": "integer" });
+    let strings = json!({ "type": "object", "additionalProperties": string });
+    let objects = json!({ "type": "array", "items": {} });
+    let metadata = json!({
+        "name": string, "generateName": string, "namespace": string, "selfLink": string, "uid": string,
+        "resourceVersion": string, "generation": integer, "creationTimestamp": string, "deletionTimestamp": string,
+        "deletionGracePeriodSeconds": integer, "labels": strings, "annotations": strings, "ownerReferences": objects,
+        "finalizers": { "type": "array", "items": string }, "managedFields": objects,
+    });
+    let metadata = json!({ "type": "object", "properties": metadata });
+    let resource = json!({ "properties": { "apiVersion": string, "kind": string, "metadata": metadata } });
+    Schema::from_value(&resource).unwrap_or_default()
+});
