@@ -56,7 +56,7 @@ fn check(crd: &Crd, written: &Node) -> Vec<Fault> {
 }
 
 fn to_json(fault: &Fault) -> serde_json::Value {
-    let Fault { crd, version, resource, path, outcome, diagnostic } = fault;
+    let Fault { crd, version, resource, path, outcome, diagnostic, .. } = fault;
     let mut entry = json!({"crd": crd, "version": version, "resource": resource, "path": path, "outcome": outcome});
     let details = findings::to_json(diagnostic);
     details.as_object().into_iter().flatten().for_each(|(key, value)| entry[key] = value.clone());

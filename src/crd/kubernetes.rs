@@ -1,4 +1,4 @@
-//! The Kubernetes versions that are built in.
+//! The Kubernetes versions that are built in, and the user's choice among them.
 
 use std::fmt;
 
@@ -9,10 +9,15 @@ pub const MODULES: &[(u8, u8)] =
     &[(29, 15), (30, 14), (31, 14), (32, 13), (33, 13), (34, 13), (35, 12), (36, 8), (37, 4), (38, 0)];
 
 /// A Kubernetes version, by its minor number. The default is the newest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Kubernetes(pub u8);
 
 impl Kubernetes {
+    pub const OLDEST: Kubernetes = Kubernetes(MODULES[0].0);
+    pub const NEWEST: Kubernetes = Kubernetes(MODULES[MODULES.len() - 1].0);
+    /// The API server whose verdict is given when the user chooses none. Scripts rely on it, so it does not move.
+    pub const DEFAULT_SERVER: Kubernetes = Kubernetes(34);
+
     pub fn all() -> impl DoubleEndedIterator<Item = Kubernetes> {
         MODULES.iter().map(|(minor, _)| Kubernetes(*minor))
     }
@@ -31,16 +36,84 @@ impl Kubernetes {
                 .help(format!("use one of: {}", known.join(", ")))
         })
     }
+
+    /// Names some versions, which must be in order, with each run of three or more shortened: `1.29, 1.31 to 1.35`.
+    pub fn list(versions: &[Kubernetes]) -> String {
+        let mut parts = Vec::new();
+        for run in versions.chunk_by(|earlier, later| earlier.0 + 1 == later.0) {
+            match run {
+                [first, _, .., last] => parts.push(format!("{first} to {last}")),
+                _ => parts.extend(run.iter().map(Kubernetes::to_string)),
+            }
+        }
+        match parts.split_last() {
+            Some((last, earlier)) if !earlier.is_empty() => format!("{} and {last}", earlier.join(", ")),
+            _ => parts.concat(),
+        }
+    }
 }
 
 impl Default for Kubernetes {
     fn default() -> Kubernetes {
-        Kubernetes(MODULES[MODULES.len() - 1].0)
+        Kubernetes::NEWEST
     }
 }
 
 impl fmt::Display for Kubernetes {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "1.{}", self.0)
+    }
+}
+
+/// What the user said about their clusters. It decides the upstream types and the API servers that judge.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum KubernetesChoice {
+    #[default]
+    Unchosen,
+    One(Kubernetes),
+    Range {
+        oldest: Kubernetes,
+        newest: Kubernetes,
+    },
+}
+
+impl KubernetesChoice {
+    /// Reads `1.34`, `1.30-1.37`, or `all` for every version that is built in.
+    #[allow(dead_code)]
+    pub fn parse(text: &str) -> Result<KubernetesChoice> {
+        if text == "all" {
+            return Ok(KubernetesChoice::Range { oldest: Kubernetes::OLDEST, newest: Kubernetes::NEWEST });
+        }
+        let Some((oldest, newest)) = text.split_once('-') else {
+            return Kubernetes::parse(text).map(KubernetesChoice::One);
+        };
+        let oldest = Kubernetes::parse(oldest.trim())?;
+        if !newest.trim().trim_start_matches('v').starts_with("1.") {
+            // This is most likely what `kubectl version` prints for a managed cluster, as in v1.31.4-eks-2d5f260.
+            let error = Diagnostic::error(format!("`{text}` is not a Kubernetes version or a range of them"));
+            return Err(error.help(format!("write `{oldest}`, or a range such as `{oldest}-{}`", Kubernetes::NEWEST)));
+        }
+        let newest = Kubernetes::parse(newest.trim())?;
+        if newest < oldest {
+            let error = Diagnostic::error(format!("the range of Kubernetes versions `{text}` runs backward"));
+            return Err(error.help(format!("write `{newest}-{oldest}`")));
+        }
+        Ok(KubernetesChoice::Range { oldest, newest })
+    }
+
+    /// The version to take upstream types from, if one was chosen.
+    pub fn newest(self) -> Option<Kubernetes> {
+        match self {
+            KubernetesChoice::Unchosen => None,
+            KubernetesChoice::One(newest) | KubernetesChoice::Range { newest, .. } => Some(newest),
+        }
+    }
+
+    /// The API servers whose verdicts count, oldest first.
+    pub fn servers(self) -> Vec<Kubernetes> {
+        match self {
+            KubernetesChoice::Range { oldest, newest } => (oldest.0..=newest.0).map(Kubernetes).collect(),
+            _ => vec![self.newest().unwrap_or(Kubernetes::DEFAULT_SERVER)],
+        }
     }
 }

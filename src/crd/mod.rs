@@ -12,6 +12,6 @@ mod version;
 
 pub use document::{Crd, Section};
 pub use edit::{Column, NameList, Scale};
-pub use kubernetes::{Kubernetes, MODULES};
+pub use kubernetes::{Kubernetes, KubernetesChoice, MODULES};
 pub use names::{API_VERSION, KIND, OBJECT_META, SCHEMA_KEY, STAMP};
 pub use version::Version;

@@ -2,60 +2,85 @@
 
 use serde_json::Value;
 
-use super::field::{Field, Problems, ValuePath, with_absence};
-use super::shape::Shape;
-use super::{Outcome, metadata};
+use super::fault::{Outcome, ValueFaults};
+use super::field::{Field, ValuePath};
+use super::go_type::{GoType, UnknownFields};
+use super::metadata;
+use super::wording::with_absence;
 use crate::crd::schema::Schema;
+use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Result};
 use crate::text::limits::DEFAULT_EXPANSION;
+
+/// Where a schema stands. The root describes a resource without saying so, and other schemas only if they embed one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Position {
+    Root,
+    Nested,
+}
+
+impl Position {
+    /// Whether a schema here describes a resource, which has `apiVersion`, `kind` and `metadata`.
+    pub fn holds_resource(self, schema: &Schema) -> bool {
+        self == Position::Root || schema.embedded_resource
+    }
+}
 
 /// The schema of an object's field.
 pub fn schema_of<'a>(object: &'a Schema, key: &str) -> Option<&'a Schema> {
     object.properties.get(key).or(object.values()).map(|schema| &**schema)
 }
 
-/// Removes and reports the fields that the schema does not know.
-pub fn prune(value: &mut Value, schema: &Schema, is_root: bool, path: &ValuePath, problems: &mut Problems) {
-    prune_within(value, schema, is_root, false, path, problems);
+/// Removes and reports the fields that the schema does not know. As Prune in apiextensions-apiserver.
+pub fn prune(value: &mut Value, schema: &Schema, position: Position, faults: &mut ValueFaults) {
+    prune_at(value, schema, position, Undeclared::of(schema), &ValuePath::default(), faults);
 }
 
-/// A list that preserves unknown fields does so for its items; a declared field starts pruning again.
-fn prune_within(
+/// What becomes of an object's fields that its schema does not declare.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Undeclared {
+    Pruned,
+    Preserved,
+}
+
+impl Undeclared {
+    fn of(schema: &Schema) -> Undeclared {
+        if schema.preserves_unknown_fields() { Undeclared::Preserved } else { Undeclared::Pruned }
+    }
+}
+
+fn prune_at(
     value: &mut Value,
     schema: &Schema,
-    is_root: bool,
-    keep: bool,
+    position: Position,
+    undeclared: Undeclared,
     path: &ValuePath,
-    problems: &mut Problems,
+    faults: &mut ValueFaults,
 ) {
-    let keep = keep || schema.preserves_unknown_fields();
     match value {
         Value::Array(items) => {
             let blank = Schema::default();
+            let inner = schema.items.as_deref().unwrap_or(&blank);
+            // A list that preserves unknown fields does so for its items too.
+            let undeclared = if undeclared == Undeclared::Preserved { undeclared } else { Undeclared::of(inner) };
             for (index, item) in items.iter_mut().enumerate() {
-                prune_within(
-                    item,
-                    schema.items.as_deref().unwrap_or(&blank),
-                    false,
-                    keep,
-                    &path.index(index),
-                    problems,
-                );
+                prune_at(item, inner, Position::Nested, undeclared, &path.index(index), faults);
             }
         }
         Value::Object(fields) => fields.retain(|key, field| {
-            match schema_of(schema, key) {
-                _ if (is_root || schema.embedded_resource) && metadata::is_implicit(key) => {}
-                Some(inner) => prune(field, inner, false, &path.key(key), problems),
-                None if schema.additional_properties.is_some() => {
-                    prune(field, &Schema::default(), false, &path.key(key), problems);
-                }
-                None if keep => {}
-                None => {
-                    let finding = with_absence(Diagnostic::finding("the schema has no such field"), schema, key);
-                    problems.add(&path.key(key), Outcome::Pruned, finding);
-                    return false;
-                }
+            if position.holds_resource(schema) && metadata::is_implicit(key) {
+                return true;
+            }
+            if let Some(inner) = schema_of(schema, key) {
+                // A declared field starts pruning again, even where its parent preserves unknown fields.
+                prune_at(field, inner, Position::Nested, Undeclared::of(inner), &path.key(key), faults);
+            } else if schema.additional_properties.is_some() {
+                // `additionalProperties: true` keeps the field, but declares nothing within it.
+                prune_at(field, &Schema::default(), Position::Nested, Undeclared::Pruned, &path.key(key), faults);
+            } else if undeclared == Undeclared::Pruned {
+                let finding = Diagnostic::of(code::FIELD_PRUNED, "the schema has no such field");
+                faults.add(&path.key(key), Outcome::Pruned, with_absence(finding, schema, key));
+                return false;
             }
             true
         }),
@@ -73,18 +98,23 @@ fn descend(
     visit(value, schema, path);
     match (value, &schema.items) {
         (Value::Array(items), Some(inner)) => {
-            items.iter_mut().enumerate().for_each(|(index, item)| descend(item, inner, &path.index(index), visit));
+            for (index, item) in items.iter_mut().enumerate() {
+                descend(item, inner, &path.index(index), visit);
+            }
         }
         (Value::Object(fields), _) => {
             for (key, field) in fields {
-                schema_of(schema, key).into_iter().for_each(|inner| descend(field, inner, &path.key(key), visit));
+                if let Some(inner) = schema_of(schema, key) {
+                    descend(field, inner, &path.key(key), visit);
+                }
             }
         }
         _ => {}
     }
 }
 
-/// Removes each null field that can be neither kept nor defaulted.
+/// Removes each null field that can be neither kept nor defaulted. As PruneNonNullableNullsWithoutDefaults in
+/// apiextensions-apiserver.
 pub fn drop_nulls(value: &mut Value, schema: &Schema) {
     descend(value, schema, &ValuePath::default(), &mut |value, schema, _| {
         let Value::Object(fields) = value else { return };
@@ -93,43 +123,57 @@ pub fn drop_nulls(value: &mut Value, schema: &Schema) {
     });
 }
 
-/// Decodes the implicit fields of each resource in a value, as the server does whatever the schema says.
-pub fn settle_metadata(value: &mut Value, schema: &Schema, is_root: bool, start: &ValuePath, problems: &mut Problems) {
-    descend(value, schema, start, &mut |value, schema, path| {
-        if !(schema.embedded_resource || is_root && path.is_root()) {
+/// Decodes `apiVersion`, `kind` and `metadata` of each resource in a value, as the server does whatever the schema
+/// says. As objectmeta.Coerce in apiextensions-apiserver.
+pub fn settle_metadata(value: &mut Value, schema: &Schema, position: Position, faults: &mut ValueFaults) {
+    descend(value, schema, &ValuePath::default(), &mut |value, schema, path| {
+        let position = if path.is_root() { position } else { Position::Nested };
+        if !position.holds_resource(schema) {
             return;
         }
         let resource = Field { value, path: path.clone() };
-        for (key, shape) in [("apiVersion", &Shape::Str), ("kind", &Shape::Str), ("metadata", &metadata::SHAPE)] {
-            shape.check(&resource.get(key), Outcome::Pruned, problems);
+        for (key, go_type) in [("apiVersion", &GoType::Str), ("kind", &GoType::Str), ("metadata", &metadata::GO_TYPE)] {
+            go_type.check(&resource.get(key), UnknownFields::Pruned, faults);
         }
-        value.get_mut("metadata").into_iter().for_each(metadata::normalise);
+        if let Some(metadata) = value.get_mut("metadata") {
+            metadata::normalise(metadata);
+        }
     });
 }
 
-/// A defaulted list whose items have defaulted lists grows exponentially, hence the limit.
+/// As defaulting.Default in apiextensions-apiserver. A defaulted list whose items have defaulted lists grows
+/// exponentially, so there is a limit on the values that are added.
 pub fn fill_defaults(value: &mut Value, schema: &Schema) -> Result<()> {
-    fn count(value: &Value) -> usize {
-        let fields = value.as_object().into_iter().flat_map(|fields| fields.values());
-        1 + value.as_array().into_iter().flatten().chain(fields).map(count).sum::<usize>()
-    }
     let mut added = 0;
     let mut copy = |default: &Value| {
         if added <= DEFAULT_EXPANSION.max {
-            added += count(default);
+            added += count_values(default);
         }
+        // Past the limit the result is thrown away, and null ends the growth.
         if added <= DEFAULT_EXPANSION.max { default.clone() } else { Value::Null }
     };
     descend(value, schema, &ValuePath::default(), &mut |value, schema, _| {
-        if let Some(default) = schema.default.as_deref().filter(|_| value.is_null() && !schema.nullable) {
+        if let Some(default) = &schema.default
+            && value.is_null()
+            && !schema.nullable
+        {
             *value = copy(default);
         }
         let Value::Object(fields) = value else { return };
         for (name, property) in &schema.properties {
-            if let Some(default) = property.default.as_deref() {
+            if let Some(default) = &property.default {
                 fields.entry(name.as_str()).or_insert_with(|| copy(default));
             }
         }
     });
     if added > DEFAULT_EXPANSION.max { Err(DEFAULT_EXPANSION.exceeded()) } else { Ok(()) }
+}
+
+/// A value and all those within it.
+fn count_values(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(count_values).sum::<usize>(),
+        Value::Object(fields) => 1 + fields.values().map(count_values).sum::<usize>(),
+        _ => 1,
+    }
 }

@@ -2,33 +2,38 @@
 
 use rustc_hash::FxHashSet;
 
-use super::field::{Field, Problems, with_absence};
+use super::fault::ValueFaults;
+use super::field::Field;
 use super::formats::url::Url;
 use super::formats::{name, pattern};
-use super::shape::STRINGS;
-use super::shape::Shape::{self, Any, Bool, Int32, List, Map, Str, Struct, Time};
-use super::{Outcome, conversion, metadata};
-use crate::crd::schema::{Schema, Type};
-use crate::crd::{Crd, SCHEMA_KEY};
+use super::go_type::GoType::{self, Any, Bool, Int32, Int64, List, Map, Str, Struct, Time};
+use super::go_type::{STRINGS, UnknownFields};
+use super::switch::Switch;
+use super::{conversion, metadata, selectable};
+use crate::crd::{Crd, Kubernetes, SCHEMA_KEY};
+use crate::text::code::{self, Code};
 use crate::text::diagnostic::Diagnostic;
 
 const APPROVAL: &str = "api-approved.kubernetes.io";
-const MOST_SELECTABLE_FIELDS: usize = 8;
+const PROTECTED_DOMAINS: [&str; 2] = ["k8s.io", "kubernetes.io"];
 const LONGEST_DEPRECATION_WARNING: usize = 256;
+const COLUMN_TYPES: [&str; 5] = ["string", "integer", "number", "boolean", "date"];
+const COLUMN_FORMATS: [&str; 8] = ["int32", "int64", "float", "double", "byte", "date", "date-time", "password"];
 
-const CRD: Shape =
-    Struct(&[("apiVersion", Str), ("kind", Str), ("metadata", metadata::SHAPE), ("spec", SPEC), ("status", STATUS)]);
+// The Go types are the newest version's. `check_newer_fields` refuses what an older server does not have.
+const CRD: GoType =
+    Struct(&[("apiVersion", Str), ("kind", Str), ("metadata", metadata::GO_TYPE), ("spec", SPEC), ("status", STATUS)]);
 
-const SPEC: Shape = Struct(&[
+const SPEC: GoType = Struct(&[
     ("group", Str),
     ("names", NAMES),
     ("scope", Str),
     ("versions", List(&VERSION)),
-    ("conversion", conversion::SHAPE),
+    ("conversion", conversion::GO_TYPE),
     ("preserveUnknownFields", Bool),
 ]);
 
-const NAMES: Shape = Struct(&[
+const NAMES: GoType = Struct(&[
     ("plural", Str),
     ("singular", Str),
     ("shortNames", STRINGS),
@@ -37,7 +42,7 @@ const NAMES: Shape = Struct(&[
     ("categories", STRINGS),
 ]);
 
-const VERSION: Shape = Struct(&[
+const VERSION: GoType = Struct(&[
     ("name", Str),
     ("served", Bool),
     ("storage", Bool),
@@ -49,9 +54,9 @@ const VERSION: Shape = Struct(&[
     ("selectableFields", List(&Struct(&[("jsonPath", Str)]))),
 ]);
 
-const SCALE: Shape = Struct(&[("specReplicasPath", Str), ("statusReplicasPath", Str), ("labelSelectorPath", Str)]);
+const SCALE: GoType = Struct(&[("specReplicasPath", Str), ("statusReplicasPath", Str), ("labelSelectorPath", Str)]);
 
-const COLUMN: Shape = Struct(&[
+const COLUMN: GoType = Struct(&[
     ("name", Str),
     ("type", Str),
     ("format", Str),
@@ -60,173 +65,199 @@ const COLUMN: Shape = Struct(&[
     ("jsonPath", Str),
 ]);
 
-const STATUS: Shape =
-    Struct(&[("conditions", List(&CONDITION)), ("acceptedNames", NAMES), ("storedVersions", STRINGS)]);
+const STATUS: GoType = Struct(&[
+    ("conditions", List(&CONDITION)),
+    ("acceptedNames", NAMES),
+    ("storedVersions", STRINGS),
+    ("observedGeneration", Int64),
+]);
 
-const CONDITION: Shape =
-    Struct(&[("type", Str), ("status", Str), ("lastTransitionTime", Time), ("reason", Str), ("message", Str)]);
+const CONDITION: GoType = Struct(&[
+    ("type", Str),
+    ("status", Str),
+    ("lastTransitionTime", Time),
+    ("reason", Str),
+    ("message", Str),
+    ("observedGeneration", Int64),
+]);
 
-pub fn check(crd: &Crd) -> Problems {
-    let (root, mut problems) = (Field::root(crd.document()), Problems::default());
-    CRD.check(&root, Outcome::Refused, &mut problems);
-    let (metadata, spec) = (root.get("metadata"), root.get("spec"));
-    metadata::check(&metadata, &mut problems);
-    check_identity(crd, &metadata, &spec.get("group"), &mut problems);
-    check_names(&spec.get("names"), &mut problems);
-    problems.require_one_of(&spec.get("scope"), &["Namespaced", "Cluster"]);
-    check_versions(crd, &spec.get("versions"), &mut problems);
-    conversion::check(&spec.get("conversion"), &mut problems);
+/// As validateCustomResourceDefinitionSpec in apiextensions-apiserver, less the schemas.
+pub fn check(crd: &Crd, server: Kubernetes) -> ValueFaults {
+    let mut faults = ValueFaults::default();
+    let root = Field::root(crd.document());
+    CRD.check(&root, UnknownFields::Refused, &mut faults);
+    check_newer_fields(&root, server, &mut faults);
+
+    let metadata = root.get("metadata");
+    let spec = root.get("spec");
+    metadata::check(&metadata, &mut faults);
+    check_group(&spec.get("group"), &mut faults);
+    check_own_name(crd, &metadata, &mut faults);
+    check_approval(crd.group(), &metadata.get("annotations").get(APPROVAL), &mut faults);
+    check_names(&spec.get("names"), &mut faults);
+    faults.require_one_of(code::CRD_SCOPE_INVALID, &spec.get("scope"), &["Namespaced", "Cluster"]);
+    check_versions(crd, &spec.get("versions"), server, &mut faults);
+    conversion::check(&spec.get("conversion"), &mut faults);
     let preserve = spec.get("preserveUnknownFields");
     if preserve.is_true() {
-        let finding = Diagnostic::finding("a new CRD cannot turn pruning off here");
-        problems.report(&preserve, finding.help("put `x-kubernetes-preserve-unknown-fields: true` in the schema"));
+        let finding = Diagnostic::of(code::CRD_PRUNING_OFF, "a new CRD cannot turn pruning off here");
+        faults.report(&preserve, finding.help("put `x-kubernetes-preserve-unknown-fields: true` in the schema"));
     }
-    problems
+    faults
 }
 
-fn check_identity(crd: &Crd, metadata: &Field, group: &Field, problems: &mut Problems) {
-    problems.require_name(group, name::SUBDOMAIN);
+fn check_newer_fields(root: &Field, server: Kubernetes, faults: &mut ValueFaults) {
+    let mut check = |parent: &Field, key: &str, switch: Switch| {
+        if !server.has(switch) && parent.value.get(key).is_some() {
+            let message = format!("Kubernetes has this field only from {}", switch.since());
+            faults.refuse(code::API_FIELD_TOO_NEW, &parent.get(key), message);
+        }
+    };
+    for version in root.get("spec").get("versions").items() {
+        check(&version, "selectableFields", Switch::SelectableFieldsKnown);
+    }
+    let status = root.get("status");
+    check(&status, "observedGeneration", Switch::ObservedGeneration);
+    for condition in status.get("conditions").items() {
+        check(&condition, "observedGeneration", Switch::ObservedGeneration);
+    }
+}
+
+fn check_group(group: &Field, faults: &mut ValueFaults) {
+    faults.require_name(group, name::SUBDOMAIN);
     if !group.text().is_empty() && !group.text().contains('.') {
-        problems.refuse(group, "a group is a domain with a dot in it, such as example.com");
-    }
-    let expected = format!("{}.{}", crd.plural(), crd.group());
-    let (name, prefix) = (metadata.get("name"), metadata.get("generateName"));
-    for field in [&name].into_iter().chain(Some(&prefix).filter(|prefix| !prefix.text().is_empty())) {
-        if field.text() != expected {
-            problems.refuse(field, format!("a CRD is named PLURAL.GROUP, which is `{expected}` here"));
-        } else if expected.len() > 253 {
-            problems.check_name(field, &expected, name::SUBDOMAIN);
-        }
-    }
-    let is_within = |domain| crd.group().strip_suffix(domain).is_some_and(|sub| sub.is_empty() || sub.ends_with('.'));
-    let approval = metadata.get("annotations").get(APPROVAL);
-    if (is_within("k8s.io") || is_within("kubernetes.io"))
-        && !approval.text().starts_with("unapproved")
-        && Url::of_request(approval.text()).is_none_or(|url| url.host.is_empty())
-    {
-        let finding = Diagnostic::finding(format!("the group `{}` is Kubernetes' own and needs approval", crd.group()));
-        let help = format!("annotate `{APPROVAL}` with the URL of the API review, or with `unapproved` and a reason");
-        problems.report(&approval, finding.help(help));
+        faults.refuse(code::CRD_GROUP_WITHOUT_DOT, group, "a group is a domain with a dot in it, such as example.com");
     }
 }
 
-fn check_names(names: &Field, problems: &mut Problems) {
-    let (kind, list_kind, singular) = (names.get("kind"), names.get("listKind"), names.get("singular"));
-    problems.require_name(&names.get("plural"), name::LETTER_LABEL);
-    problems.require_name(&kind, name::KIND);
-    if !singular.text().is_empty() {
-        problems.require_name(&singular, name::LETTER_LABEL);
-    }
-    match list_kind.text() {
-        "" if (name::KIND.accepts)(kind.text()) => {
-            problems.check_name(&list_kind, &format!("{}List", kind.text()), name::KIND);
+fn check_own_name(crd: &Crd, metadata: &Field, faults: &mut ValueFaults) {
+    let expected = format!("{}.{}", crd.plural(), crd.group());
+    let mut check = |field: &Field| {
+        if field.text() != expected {
+            let message = format!("a CRD is named PLURAL.GROUP, which is `{expected}` here");
+            faults.refuse(code::CRD_NAME_MISMATCH, field, message);
+        } else if expected.len() > name::LONGEST_SUBDOMAIN {
+            // Any other fault of the name is one of the plural or the group, and is reported there.
+            faults.check_name(code::NAME_INVALID, field, &expected, name::SUBDOMAIN);
         }
-        "" => {}
-        same if same == kind.text() => problems.refuse(&list_kind, "the list needs a kind of its own"),
-        _ => problems.require_name(&list_kind, name::KIND),
+    };
+    check(&metadata.get("name"));
+    let prefix = metadata.get("generateName");
+    if !prefix.text().is_empty() {
+        check(&prefix);
+    }
+}
+
+/// As validateAPIApproval in apiextensions-apiserver.
+fn check_approval(group: &str, approval: &Field, faults: &mut ValueFaults) {
+    let is_within = |domain| group.strip_suffix(domain).is_some_and(|sub| sub.is_empty() || sub.ends_with('.'));
+    if !PROTECTED_DOMAINS.into_iter().any(is_within) {
+        return;
+    }
+    let is_url = Url::of_request(approval.text()).is_some_and(|url| !url.host.is_empty());
+    if !is_url && !approval.text().starts_with("unapproved") {
+        let message = format!("the group `{group}` is Kubernetes' own and needs approval");
+        let help = format!("annotate `{APPROVAL}` with the URL of the API review, or with `unapproved` and a reason");
+        faults.report(approval, Diagnostic::of(code::CRD_GROUP_UNAPPROVED, message).help(help));
+    }
+}
+
+fn check_names(names: &Field, faults: &mut ValueFaults) {
+    let kind = names.get("kind");
+    faults.require_name(&names.get("plural"), name::LETTER_LABEL);
+    faults.require_name(&kind, name::KIND);
+    let singular = names.get("singular");
+    if !singular.text().is_empty() {
+        faults.require_name(&singular, name::LETTER_LABEL);
+    }
+    let list_kind = names.get("listKind");
+    if list_kind.text().is_empty() {
+        // The server's default is longer than the kind, so it can be too long where the kind is not.
+        if (name::KIND.accepts)(kind.text()) {
+            faults.check_name(code::NAME_INVALID, &list_kind, &format!("{}List", kind.text()), name::KIND);
+        }
+    } else if list_kind.text() == kind.text() {
+        faults.refuse(code::CRD_LIST_KIND_SAME, &list_kind, "the list needs a kind of its own");
+    } else {
+        faults.require_name(&list_kind, name::KIND);
     }
     for key in ["shortNames", "categories"] {
-        names.get(key).items().for_each(|item| problems.require_name(&item, name::LETTER_LABEL));
+        for item in names.get(key).items() {
+            faults.require_name(&item, name::LETTER_LABEL);
+        }
     }
 }
 
-fn check_versions(crd: &Crd, versions: &Field, problems: &mut Problems) {
-    let stored = versions.items().filter(|version| version.get("storage").is_true()).count();
+fn check_versions(crd: &Crd, versions: &Field, server: Kubernetes, faults: &mut ValueFaults) {
+    let stored = crd.versions().filter(|version| version.is_storage()).count();
     if stored != 1 {
-        problems.refuse(versions, format!("exactly one version needs `storage: true`, and {stored} have it"));
+        let message = format!("exactly one version needs `storage: true`, and {stored} have it");
+        faults.refuse(code::CRD_STORAGE_VERSION_COUNT, versions, message);
     }
     let mut seen = FxHashSet::default();
-    for (version, schema) in versions.items().zip(&crd.schemas) {
-        let name = version.get("name");
-        problems.require_name(&name, name::LETTER_LABEL);
-        if !seen.insert(name.text()) {
-            problems.refuse(&name, format!("there is already a version `{}`", name.text()));
+    for (entry, version) in versions.items().zip(crd.versions()) {
+        let name = entry.get("name");
+        faults.require_name(&name, name::LETTER_LABEL);
+        if !seen.insert(version.name) {
+            faults.refuse(code::CRD_VERSION_REPEATED, &name, format!("there is already a version `{}`", version.name));
         }
-        check_deprecation(&version, problems);
-        check_scale(&version.get("subresources").get("scale"), problems);
-        version.get("additionalPrinterColumns").items().for_each(|column| check_column(&column, problems));
-        match schema {
-            Some(schema) => check_selectable(&version.get("selectableFields"), schema, problems),
+        check_deprecation(&entry, faults);
+        check_scale(&entry.get("subresources").get("scale"), faults);
+        for column in entry.get("additionalPrinterColumns").items() {
+            check_column(&column, faults);
+        }
+        match version.schema {
+            Some(schema) => selectable::check(&entry.get("selectableFields"), schema, server, faults),
             None => {
                 let help =
                     "to take any content, give it `type: object` and `x-kubernetes-preserve-unknown-fields: true`";
-                let finding = Diagnostic::finding("every version needs a schema").help(help);
-                problems.report(&version.get("schema").get(SCHEMA_KEY), finding);
+                let finding = Diagnostic::of(code::CRD_VERSION_WITHOUT_SCHEMA, "every version needs a schema");
+                faults.report(&entry.get("schema").get(SCHEMA_KEY), finding.help(help));
             }
         }
     }
 }
 
-fn check_deprecation(version: &Field, problems: &mut Problems) {
+fn check_deprecation(version: &Field, faults: &mut ValueFaults) {
     let warning = version.get("deprecationWarning");
     let Some(text) = warning.value.as_str() else { return };
-    let is_printable = text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
-        || pattern::matches(r"[^\pL\pM\pN\pP\pS ]", text) == Ok(false);
     if !version.get("deprecated").is_true() {
-        problems.refuse(&warning, "a warning needs `deprecated: true`");
-    } else if !(1..=LONGEST_DEPRECATION_WARNING).contains(&text.len()) || !is_printable {
-        problems
-            .refuse(&warning, format!("a warning is one printable line of 1 to {LONGEST_DEPRECATION_WARNING} bytes"));
+        faults.refuse(code::CRD_DEPRECATION_WARNING_INVALID, &warning, "a warning needs `deprecated: true`");
+    } else if !(1..=LONGEST_DEPRECATION_WARNING).contains(&text.len()) || !is_printable(text) {
+        let message = format!("a warning is one printable line of 1 to {LONGEST_DEPRECATION_WARNING} bytes");
+        faults.refuse(code::CRD_DEPRECATION_WARNING_INVALID, &warning, message);
     }
 }
 
-fn check_scale(scale: &Field, problems: &mut Problems) {
+/// As Go's unicode.IsPrint. Plain ASCII is tried first, which spares compiling the pattern.
+fn is_printable(text: &str) -> bool {
+    text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || pattern::matches(r"[^\pL\pM\pN\pP\pS ]", text) == Ok(false)
+}
+
+fn check_scale(scale: &Field, faults: &mut ValueFaults) {
     if !scale.is_set() {
         return;
     }
-    let selector = Some(scale.get("labelSelectorPath")).filter(|path| !path.text().is_empty());
-    check_path(&scale.get("specReplicasPath"), &[".spec."], problems);
-    check_path(&scale.get("statusReplicasPath"), &[".status."], problems);
-    selector.inspect(|path| check_path(path, &[".spec.", ".status."], problems));
-}
-
-fn check_path(path: &Field, starts: &[&str], problems: &mut Problems) {
-    if problems.require(path) && !starts.iter().any(|start| path.text().starts_with(start)) {
-        problems.refuse(path, format!("this path must start with `{}`", starts.join("` or `")));
+    check_path(code::CRD_SCALE_PATH_INVALID, &scale.get("specReplicasPath"), &[".spec."], faults);
+    check_path(code::CRD_SCALE_PATH_INVALID, &scale.get("statusReplicasPath"), &[".status."], faults);
+    let selector = scale.get("labelSelectorPath");
+    if !selector.text().is_empty() {
+        check_path(code::CRD_SCALE_PATH_INVALID, &selector, &[".spec.", ".status."], faults);
     }
 }
 
-fn check_column(column: &Field, problems: &mut Problems) {
-    problems.require(&column.get("name"));
-    problems.require_one_of(&column.get("type"), &["string", "integer", "number", "boolean", "date"]);
+fn check_column(column: &Field, faults: &mut ValueFaults) {
+    faults.require(&column.get("name"));
+    faults.require_one_of(code::CRD_COLUMN_INVALID, &column.get("type"), &COLUMN_TYPES);
     let format = column.get("format");
     if !format.text().is_empty() {
-        problems
-            .require_one_of(&format, &["int32", "int64", "float", "double", "byte", "date", "date-time", "password"]);
+        faults.require_one_of(code::CRD_COLUMN_INVALID, &format, &COLUMN_FORMATS);
     }
-    check_path(&column.get("jsonPath"), &["."], problems);
+    check_path(code::CRD_COLUMN_INVALID, &column.get("jsonPath"), &["."], faults);
 }
 
-fn check_selectable(fields: &Field, root: &Schema, problems: &mut Problems) {
-    let mut seen = FxHashSet::default();
-    for path in fields.items().map(|field| field.get("jsonPath")) {
-        if let Err(finding) = select(path.text(), root) {
-            problems.report(&path, finding);
-        } else if !seen.insert(path.text()) {
-            problems.refuse(&path, "this field is already selectable");
-        }
-    }
-    if seen.len() > MOST_SELECTABLE_FIELDS {
-        problems.refuse(fields, format!("at most {MOST_SELECTABLE_FIELDS} fields can be selectable"));
-    }
-}
-
-fn select(path: &str, root: &Schema) -> Result<(), Diagnostic> {
-    let steps =
-        path.strip_prefix('.').filter(|steps| !steps.contains(['[', ']']) && !steps.split('.').any(str::is_empty));
-    let steps =
-        steps.ok_or_else(|| Diagnostic::finding("a selectable field is a path of names, such as .spec.color"))?;
-    if steps.split('.').next() == Some("metadata") {
-        return Err(Diagnostic::finding("nothing in metadata can be made selectable"));
-    }
-    let mut schema = root;
-    for step in steps.split('.') {
-        let absent =
-            || with_absence(Diagnostic::finding(format!("the schema has no `{step}` along `{path}`")), schema, step);
-        schema = schema.properties.get(step).or(schema.values()).ok_or_else(absent)?;
-    }
-    match schema.kind {
-        Some(Type::String | Type::Integer | Type::Boolean) => Ok(()),
-        _ => Err(Diagnostic::finding(format!("`{path}` is not a string, an integer or a boolean"))),
+fn check_path(code: Code, path: &Field, starts: &[&str], faults: &mut ValueFaults) {
+    if faults.require(path) && !starts.iter().any(|start| path.text().starts_with(start)) {
+        faults.refuse(code, path, format!("this path must start with `{}`", starts.join("` or `")));
     }
 }

@@ -3,54 +3,112 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::cel::{Evaluator, Subject};
-use super::coerce::schema_of;
-use super::field::{Field, Problems, shown};
+use super::cel::{self, Evaluator};
+use super::coerce::{Position, schema_of};
+use super::correlate::{Pair, PairedItems};
+use super::fault::ValueFaults;
+use super::field::Field;
 use super::metadata;
+use super::switch::Switch;
+use super::value::{Subject, Validator};
+use super::wording::shown;
 use crate::crd::schema::Schema;
+use crate::text::code;
 
-/// Calls `visit` on each value that has a schema, and says whether that value is a resource.
-fn each<'s>(field: &Field, schema: &'s Schema, is_root: bool, visit: &mut impl FnMut(&Field, &'s Schema, bool)) {
-    visit(field, schema, is_root || schema.embedded_resource);
-    if let Some(inner) = &schema.items {
-        field.items().for_each(|item| each(&item, inner, false, visit));
+/// A value that has a schema, as a walk meets it.
+struct Stop<'v, 's> {
+    field: Field<'v>,
+    schema: &'s Schema,
+    position: Position,
+    /// In an update, the value with the stored one that it replaces, if there is one.
+    pair: Option<Pair<'v>>,
+    /// The pair that decides whether a broken rule is ratcheted: the value's own, or else the nearest one around it.
+    ratchet: Option<Pair<'v>>,
+}
+
+impl<'v, 's> Stop<'v, 's> {
+    fn start(field: &Field<'v>, schema: &'s Schema, position: Position, pair: Option<Pair<'v>>) -> Stop<'v, 's> {
+        Stop { field: field.clone(), schema, position, pair, ratchet: pair }
     }
-    for (key, entry) in field.entries() {
-        schema_of(schema, key).into_iter().for_each(|inner| each(&entry, inner, false, visit));
+
+    fn inner(&self, field: Field<'v>, schema: &'s Schema, pair: Option<Pair<'v>>) -> Stop<'v, 's> {
+        Stop { field, schema, position: Position::Nested, pair, ratchet: pair.or(self.ratchet) }
+    }
+
+    fn is_resource(&self) -> bool {
+        self.position.holds_resource(self.schema)
+    }
+
+    /// Calls `visit` on this value and then on each one within it.
+    fn walk(&self, visit: &mut impl FnMut(&Stop<'v, 's>)) {
+        visit(self);
+        if let Some(schema) = &self.schema.items {
+            let pairs = PairedItems::of(self.pair);
+            for (index, item) in self.field.items().enumerate() {
+                self.inner(item, schema, pairs.get(index)).walk(visit);
+            }
+        }
+        for (key, entry) in self.field.entries() {
+            let Some(schema) = schema_of(self.schema, key) else { continue };
+            let mut inner = self.inner(entry, schema, self.pair.and_then(|pair| pair.field(key)));
+            if self.pair.is_some_and(|pair| !pair.can_ratchet_field(key)) {
+                inner.ratchet = None;
+            }
+            inner.walk(visit);
+        }
     }
 }
 
-pub fn check_embedded(field: &Field, schema: &Schema, is_root: bool, problems: &mut Problems) {
-    each(field, schema, is_root, &mut |field, _, is_resource| {
-        if is_resource && field.value.is_object() {
-            metadata::check_embedded(field, problems);
+/// As objectmeta.Validate in apiextensions-apiserver. It is never ratcheted.
+pub fn check_embedded(field: &Field, schema: &Schema, position: Position, faults: &mut ValueFaults) {
+    Stop::start(field, schema, position, None).walk(&mut |stop| {
+        if stop.is_resource() && stop.field.value.is_object() {
+            metadata::check_embedded(&stop.field, faults);
         }
     });
 }
 
-pub fn check_list_types(field: &Field, schema: &Schema, problems: &mut Problems) {
-    each(field, schema, false, &mut |list, schema, _| {
-        let Some(list_type @ ("set" | "map")) = schema.list_type.as_deref() else { return };
-        let mut seen = FxHashMap::default();
-        for (index, item) in list.items().enumerate() {
-            let key = |name: &str| Some((name.to_owned(), item.value.get(name)?.clone()));
-            let identity = match list_type {
-                "map" => Value::Object(schema.list_map_keys.iter().filter_map(|name| key(name)).collect()),
-                _ => item.value.clone(),
-            };
-            let (text, first) = (shown(&identity), *seen.entry(identity).or_insert(index));
-            if first != index {
-                problems.refuse(&item, format!("item {first} of this {list_type} already has {text}"));
+/// As ValidateListSetsAndMaps in apiextensions-apiserver.
+pub fn check_list_types(field: &Field, schema: &Schema, faults: &mut ValueFaults) {
+    Stop::start(field, schema, Position::Nested, None).walk(&mut |stop| {
+        let Some(list_type @ ("set" | "map")) = stop.schema.list_type.as_deref() else { return };
+        let mut first_with = FxHashMap::default();
+        for (index, item) in stop.field.items().enumerate() {
+            let identity = if list_type == "map" { keys_of(item.value, stop.schema) } else { item.value.clone() };
+            if let Some(first) = first_with.get(&identity) {
+                let message = format!("item {first} of this {list_type} already has {}", shown(&identity));
+                faults.refuse(code::VALUE_REPEATED, &item, message);
+            } else {
+                first_with.insert(identity, index);
             }
         }
     });
 }
 
-/// Only for a value that has passed the other checks, since rules rely on its types.
-pub fn check_rules(field: &Field, schema: &Schema, is_root: bool, subject: Subject, problems: &mut Problems) {
-    let mut evaluator = Evaluator::default();
-    each(field, schema, is_root, &mut |field, schema, is_resource| {
-        let failures = evaluator.evaluate(schema, field.value, is_resource, subject);
-        failures.into_iter().for_each(|failure| problems.report(field, failure));
+/// An item of a list of type `map`, cut down to its keys.
+fn keys_of(item: &Value, list: &Schema) -> Value {
+    let keys = list.list_map_keys.iter().filter_map(|key| Some((key.as_str(), item.get(key.as_str())?.clone())));
+    keys.collect()
+}
+
+/// As Validator.Validate in apiextensions-apiserver's pkg/apiserver/schema/cel. It is only for a value that has
+/// passed the other checks, since rules rely on its types.
+pub fn check_rules<'v, 's>(
+    field: &Field<'v>,
+    schema: &'s Schema,
+    position: Position,
+    pair: Option<Pair<'v>>,
+    validator: Validator,
+    evaluator: &mut Evaluator<'s>,
+    faults: &mut ValueFaults,
+) {
+    let subject = if validator.subject == Subject::Default { cel::Subject::Default } else { cel::Subject::Resource };
+    Stop::start(field, schema, position, pair).walk(&mut |stop| {
+        for failure in evaluator.evaluate(stop.schema, stop.field.value, stop.is_resource(), subject) {
+            faults.report(&stop.field, failure);
+            if validator.server.has(Switch::Ratcheting) && stop.ratchet.is_some_and(Pair::is_unchanged) {
+                faults.ratchet_from(faults.len() - 1);
+            }
+        }
     });
 }

@@ -1,4 +1,4 @@
-//! A value with its path in a document, and what is wrong there.
+//! A value with its path in a document.
 
 use std::fmt;
 use std::ops::Range;
@@ -6,11 +6,8 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::Outcome;
-use super::formats::name::Name;
-use crate::crd::schema::{Schema, SchemaPath};
+use crate::crd::schema::SchemaPath;
 use crate::text::data::Text;
-use crate::text::diagnostic::Diagnostic;
 use crate::text::yaml::Node;
 
 /// Displays as `.spec.ports[0].name`. Extending one copies nothing.
@@ -35,9 +32,16 @@ impl ValuePath {
         self.0.is_none()
     }
 
-    fn steps(&self) -> impl Iterator<Item = &Step> {
-        let upward = std::iter::successors(self.0.as_deref(), |(parent, _)| parent.0.as_deref());
-        upward.map(|(_, step)| step).collect::<Vec<_>>().into_iter().rev()
+    /// From the root down.
+    fn steps(&self) -> Vec<&Step> {
+        let mut steps = Vec::new();
+        let mut path = self;
+        while let Some((parent, step)) = path.0.as_deref() {
+            steps.push(step);
+            path = parent;
+        }
+        steps.reverse();
+        steps
     }
 
     /// As RFC 6901 writes it.
@@ -46,34 +50,42 @@ impl ValuePath {
             Step::Key(key) => format!("/{}", key.replace('~', "~0").replace('/', "~1")),
             Step::Index(index) => format!("/{index}"),
         };
-        self.steps().map(token).collect()
+        self.steps().into_iter().map(token).collect()
     }
 
     /// Where the value is written, or else the nearest value around it. `None` if that is the root.
     pub fn locate(&self, mut node: &Node) -> Option<Range<usize>> {
-        let descend = |step: &Step| {
-            let range;
-            (range, node) = match step {
-                Step::Key(key) => node.entry(key).map(|entry| (entry.key_range(), &entry.value))?,
-                Step::Index(index) => node.items().get(*index).map(|item| (item.range(), item))?,
+        let mut nearest = None;
+        for step in self.steps() {
+            let found = match step {
+                Step::Key(key) => node.entry(key).map(|entry| (entry.key_range(), &entry.value)),
+                Step::Index(index) => node.items().get(*index).map(|item| (item.range(), item)),
             };
-            Some(range)
-        };
-        self.steps().map_while(descend).last()
+            let Some((range, inner)) = found else { break };
+            nearest = Some(range);
+            node = inner;
+        }
+        nearest
     }
 }
 
 impl fmt::Display for ValuePath {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(if self.is_root() { "." } else { "" })?;
-        self.steps().try_for_each(|step| match step {
-            Step::Key(key) => SchemaPath(vec![Some(key.clone())]).fmt(formatter),
-            Step::Index(index) => write!(formatter, "[{index}]"),
-        })
+        if self.is_root() {
+            return formatter.write_str(".");
+        }
+        for step in self.steps() {
+            match step {
+                // A schema path knows which names need quotes.
+                Step::Key(key) => SchemaPath(vec![Some(key.clone())]).fmt(formatter)?,
+                Step::Index(index) => write!(formatter, "[{index}]")?,
+            }
+        }
+        Ok(())
     }
 }
 
-/// Absent, null and wrongly typed values all read as empty, as they do in Go once `shape` has passed them.
+/// Absent, null and wrongly typed values all read as empty, as they do in Go once `GoType` has passed them.
 #[derive(Clone)]
 pub struct Field<'a> {
     pub value: &'a Value,
@@ -109,84 +121,5 @@ impl<'a> Field<'a> {
 
     pub fn is_true(&self) -> bool {
         *self.value == true
-    }
-}
-
-/// The diagnostic has no place yet, and its message does not name the path.
-pub struct Problem {
-    pub path: ValuePath,
-    pub outcome: Outcome,
-    pub diagnostic: Diagnostic,
-}
-
-#[derive(Default)]
-pub struct Problems(pub Vec<Problem>);
-
-impl Problems {
-    pub fn add(&mut self, path: &ValuePath, outcome: Outcome, diagnostic: Diagnostic) {
-        self.0.push(Problem { path: path.clone(), outcome, diagnostic });
-    }
-
-    pub fn report(&mut self, at: &Field, diagnostic: Diagnostic) {
-        self.add(&at.path, Outcome::of(&diagnostic), diagnostic);
-    }
-
-    pub fn refuse(&mut self, at: &Field, message: impl Into<String>) {
-        self.report(at, Diagnostic::finding(message));
-    }
-
-    pub fn refuses(&self) -> bool {
-        self.0.iter().any(|problem| problem.outcome == Outcome::Refused)
-    }
-
-    /// False if the string is missing or empty.
-    pub fn require(&mut self, field: &Field) -> bool {
-        if field.text().is_empty() && (field.value.is_string() || !field.is_set()) {
-            self.refuse(field, "a value is required");
-        }
-        !field.text().is_empty()
-    }
-
-    pub fn require_name(&mut self, field: &Field, kind: Name) {
-        if self.require(field) {
-            self.check_name(field, field.text(), kind);
-        }
-    }
-
-    pub fn check_name(&mut self, at: &Field, text: &str, kind: Name) {
-        if !(kind.accepts)(text) {
-            self.refuse(at, format!("{} is not valid here, where a name has {}", shown(&text.into()), kind.takes));
-        }
-    }
-
-    pub fn require_one_of(&mut self, field: &Field, choices: &[&str]) {
-        if !choices.contains(&field.text()) {
-            self.report(field, not_among(field.value, choices));
-        }
-    }
-}
-
-pub fn not_among(value: &Value, choices: &[&str]) -> Diagnostic {
-    let subject = if value.is_null() { "a value is required,".to_owned() } else { format!("{} is not", shown(value)) };
-    let finding = Diagnostic::finding(format!("{subject} one of {}", choices.join(", ")));
-    finding.suggest(value.as_str().unwrap_or_default(), choices.iter().copied())
-}
-
-/// A value as JSON, cut short enough for a message.
-pub fn shown(value: &Value) -> String {
-    let text = value.to_string();
-    text.char_indices().nth(80).map(|(end, _)| format!("{}...", &text[..end])).unwrap_or(text)
-}
-
-/// Points at the config lines that changed a schema, since they may be the cause.
-pub fn with_edits(diagnostic: Diagnostic, schema: &Schema) -> Diagnostic {
-    schema.origin.edits.iter().fold(diagnostic, |so_far, edit| so_far.related(edit.span.clone(), edit.effect.as_str()))
-}
-
-/// Explains why a schema has no property `name`: the config line that hid it, or a likely slip.
-pub fn with_absence(diagnostic: Diagnostic, schema: &Schema, name: &str) -> Diagnostic {
-    match schema.origin.hidden.iter().find(|hidden| hidden.name == name) {
-        Some(hidden) => diagnostic.related(hidden.by.clone(), format!("`{name}` is hidden here")),
-        None => diagnostic.suggest(name, schema.properties.keys().map(Text::as_str)),
     }
 }

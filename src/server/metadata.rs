@@ -1,16 +1,18 @@
 //! The rules for `metadata`, which CRDs, resources and embedded resources share.
 
-use serde_json::Value;
+use serde_json::{Map as JsonMap, Value};
 
-use super::field::{Field, Problems};
-use super::formats::name::{self, Name};
-use super::shape::STRINGS;
-use super::shape::Shape::{self, Any, Bool, Int64, List, Map, Str, Struct, Time};
+use super::fault::ValueFaults;
+use super::field::Field;
+use super::formats::name;
+use super::go_type::GoType::{self, Any, Bool, Int64, List, Map, Str, Struct, Time};
+use super::go_type::STRINGS;
+use crate::text::code;
 
 /// The most that the keys and values of an object's annotations may total.
 pub const ANNOTATION_BYTES: u64 = 256 << 10;
 
-pub const SHAPE: Shape = Struct(&[
+pub const GO_TYPE: GoType = Struct(&[
     ("name", Str),
     ("generateName", Str),
     ("namespace", Str),
@@ -28,7 +30,7 @@ pub const SHAPE: Shape = Struct(&[
     ("managedFields", List(&MANAGED_FIELDS)),
 ]);
 
-const OWNER: Shape = Struct(&[
+const OWNER: GoType = Struct(&[
     ("apiVersion", Str),
     ("kind", Str),
     ("name", Str),
@@ -37,7 +39,7 @@ const OWNER: Shape = Struct(&[
     ("blockOwnerDeletion", Bool),
 ]);
 
-const MANAGED_FIELDS: Shape = Struct(&[
+const MANAGED_FIELDS: GoType = Struct(&[
     ("manager", Str),
     ("operation", Str),
     ("apiVersion", Str),
@@ -47,7 +49,7 @@ const MANAGED_FIELDS: Shape = Struct(&[
     ("subresource", Str),
 ]);
 
-/// The fields that a resource has whatever its schema says.
+/// Whether every resource has this field, whatever its schema says.
 pub fn is_implicit(name: &str) -> bool {
     matches!(name, "apiVersion" | "kind" | "metadata")
 }
@@ -55,95 +57,145 @@ pub fn is_implicit(name: &str) -> bool {
 /// Leaves what survives a trip through the Go struct: the known fields that are not empty.
 pub fn normalise(metadata: &mut Value) {
     if metadata.is_null() {
-        *metadata = Value::Object(<_>::default());
+        *metadata = Value::Object(JsonMap::new());
     }
     let Value::Object(fields) = metadata else { return };
-    fields.retain(|key, value| {
-        value
-            .as_object_mut()
-            .into_iter()
-            .flatten()
-            .filter(|entry| entry.1.is_null())
-            .for_each(|entry| *entry.1 = "".into());
-        !is_empty(value) && SHAPE.member_names().any(|name| name == key)
-    });
+    // Go decodes a null label or annotation as an empty string.
+    for map in fields.values_mut().filter_map(Value::as_object_mut) {
+        for entry in map.values_mut().filter(|entry| entry.is_null()) {
+            *entry = "".into();
+        }
+    }
+    fields.retain(|key, value| !is_empty(value) && GO_TYPE.member(key).is_some());
 }
 
 pub fn is_empty(value: &Value) -> bool {
-    value.is_null()
-        || value == ""
-        || value.as_array().is_some_and(Vec::is_empty)
-        || value.as_object().is_some_and(|map| map.is_empty())
+    match value {
+        Value::Null => true,
+        Value::Bool(_) | Value::Number(_) => false,
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+    }
 }
 
-/// Everything but the object's name and namespace.
-pub fn check(metadata: &Field, problems: &mut Problems) {
+/// As ValidateObjectMeta in apimachinery, less the name and the namespace, whose rules depend on the object.
+pub fn check(metadata: &Field, faults: &mut ValueFaults) {
     for (key, label) in metadata.get("labels").entries() {
-        problems.check_name(&label, key, name::QUALIFIED);
-        problems.check_name(&label, label.text(), name::LABEL_VALUE);
+        faults.check_name(code::METADATA_LABEL_INVALID, &label, key, name::QUALIFIED);
+        faults.check_name(code::METADATA_LABEL_INVALID, &label, label.text(), name::LABEL_VALUE);
     }
-    let (annotations, mut bytes) = (metadata.get("annotations"), 0);
+    check_annotations(&metadata.get("annotations"), faults);
+    check_finalizers(&metadata.get("finalizers"), faults);
+    check_owners(&metadata.get("ownerReferences"), faults);
+}
+
+fn check_annotations(annotations: &Field, faults: &mut ValueFaults) {
+    let mut bytes = 0;
     for (key, annotation) in annotations.entries() {
-        problems.check_name(&annotation, &key.to_lowercase(), name::QUALIFIED);
+        faults.check_name(code::METADATA_ANNOTATION_INVALID, &annotation, &key.to_lowercase(), name::QUALIFIED);
         bytes += (key.len() + annotation.text().len()) as u64;
     }
     if bytes > ANNOTATION_BYTES {
-        problems.refuse(&annotations, format!("{bytes} bytes of annotations are over the limit of {ANNOTATION_BYTES}"));
+        let message = format!("{bytes} bytes of annotations are over the limit of {ANNOTATION_BYTES}");
+        faults.refuse(code::METADATA_ANNOTATIONS_TOO_LARGE, annotations, message);
     }
-    let finalizers = metadata.get("finalizers");
-    finalizers.items().for_each(|finalizer| problems.require_name(&finalizer, name::QUALIFIED));
-    if ["orphan", "foregroundDeletion"].iter().all(|name| finalizers.items().any(|item| item.text() == *name)) {
-        problems.refuse(&finalizers, "`orphan` and `foregroundDeletion` exclude each other");
-    }
-    check_owners(&metadata.get("ownerReferences"), problems);
 }
 
-fn check_owners(owners: &Field, problems: &mut Problems) {
+fn check_finalizers(finalizers: &Field, faults: &mut ValueFaults) {
+    for finalizer in finalizers.items() {
+        if faults.require(&finalizer) {
+            faults.check_name(code::METADATA_FINALIZER_INVALID, &finalizer, finalizer.text(), name::QUALIFIED);
+        }
+    }
+    let has = |name: &str| finalizers.items().any(|finalizer| finalizer.text() == name);
+    if has("orphan") && has("foregroundDeletion") {
+        let message = "`orphan` and `foregroundDeletion` exclude each other";
+        faults.refuse(code::METADATA_FINALIZER_INVALID, finalizers, message);
+    }
+}
+
+fn check_owners(owners: &Field, faults: &mut ValueFaults) {
     for owner in owners.items() {
         for key in ["kind", "name", "uid"] {
-            problems.require(&owner.get(key));
+            faults.require(&owner.get(key));
         }
         let api_version = owner.get("apiVersion");
         if api_version.text().ends_with('/') {
-            problems.refuse(&api_version, "the version is missing");
+            faults.refuse(code::API_VERSION_MALFORMED, &api_version, "the version is missing");
         }
-        check_api_version(&api_version, problems);
+        check_api_version(&api_version, faults);
         if api_version.text() == "v1" && owner.get("kind").text() == "Event" {
-            problems.refuse(&owner, "an Event cannot own anything");
+            faults.refuse(code::METADATA_OWNER_INVALID, &owner, "an Event cannot own anything");
         }
     }
+    // The server removes an exact repeat of an owner before it counts the controllers.
     let mut controllers = owners.items().filter(|owner| owner.get("controller").is_true());
     if let Some(first) = controllers.next()
         && let Some(second) = controllers.find(|other| other.value != first.value)
     {
-        problems.refuse(&second, "only one owner can be the controller");
+        faults.refuse(code::METADATA_OWNER_INVALID, &second, "only one owner can be the controller");
     }
 }
 
-fn check_api_version(api_version: &Field, problems: &mut Problems) {
-    if problems.require(api_version) && api_version.text().matches('/').count() > 1 {
-        problems.refuse(api_version, "an apiVersion is VERSION or GROUP/VERSION");
+fn check_api_version(api_version: &Field, faults: &mut ValueFaults) {
+    if faults.require(api_version) && api_version.text().matches('/').count() > 1 {
+        faults.refuse(code::API_VERSION_MALFORMED, api_version, "an apiVersion is VERSION or GROUP/VERSION");
     }
 }
 
-/// An object under `x-kubernetes-embedded-resource`, which needs no name.
-pub fn check_embedded(object: &Field, problems: &mut Problems) {
-    check_api_version(&object.get("apiVersion"), problems);
-    problems.require_name(&object.get("kind"), name::KIND);
+/// The metadata of a resource that is being created. The client supplies a missing namespace, and the server clears
+/// a needless one.
+pub fn check_created(metadata: &Field, is_namespaced: bool, faults: &mut ValueFaults) {
+    faults.require_name(&metadata.get("name"), name::SUBDOMAIN);
+    let prefix = metadata.get("generateName");
+    // To allow for the hyphen that ends a prefix, the server puts a letter in place of the last two characters.
+    let stem = prefix.text().strip_suffix('-').and_then(|stem| stem.get(..stem.len().checked_sub(1)?));
+    if prefix.is_set() && !stem.is_some_and(|stem| (name::SUBDOMAIN.accepts)(&format!("{stem}a"))) {
+        faults.require_name(&prefix, name::SUBDOMAIN);
+    }
+    let namespace = metadata.get("namespace");
+    if is_namespaced && namespace.is_set() {
+        faults.require_name(&namespace, name::LABEL);
+    }
+    check(metadata, faults);
+}
+
+/// The metadata of an update, as validateCommonFields in apiserver's pkg/registry/rest. The name and the namespace
+/// are those of the stored resource, so they have been checked before.
+pub fn check_updated(metadata: &Field, stored: &Value, faults: &mut ValueFaults) {
+    let prefix = metadata.get("generateName");
+    faults.check_name(code::NAME_INVALID, &prefix, prefix.text(), name::PATH_SEGMENT_PREFIX);
+    check(metadata, faults);
+    if stored.get("deletionTimestamp").is_none() {
+        return;
+    }
+    let kept = stored["finalizers"].as_array().map_or(&[][..], Vec::as_slice);
+    for finalizer in metadata.get("finalizers").items().filter(|finalizer| !kept.contains(finalizer.value)) {
+        let message = "the stored resource is being deleted, so no finalizer can be added";
+        faults.refuse(code::METADATA_FINALIZER_ADDED_LATE, &finalizer, message);
+    }
+}
+
+/// An object under `x-kubernetes-embedded-resource`, which needs no name. As validateEmbeddedResource in
+/// apiextensions-apiserver.
+pub fn check_embedded(object: &Field, faults: &mut ValueFaults) {
+    check_api_version(&object.get("apiVersion"), faults);
+    faults.require_name(&object.get("kind"), name::KIND);
     let metadata = object.get("metadata");
-    let prefix = Name { accepts: |text| !text.contains(['/', '%']), takes: "no `/` or `%`" };
-    for (key, kind) in [("name", name::PATH_SEGMENT), ("generateName", prefix), ("namespace", name::LABEL)] {
+    let names = [("name", name::PATH_SEGMENT), ("generateName", name::PATH_SEGMENT_PREFIX), ("namespace", name::LABEL)];
+    for (key, kind) in names {
         let field = metadata.get(key);
         if !field.text().is_empty() {
-            problems.check_name(&field, field.text(), kind);
+            faults.check_name(code::NAME_INVALID, &field, field.text(), kind);
         }
     }
     let generation = metadata.get("generation");
     if generation.value.as_i64().is_some_and(i64::is_negative) {
-        problems.refuse(&generation, "a generation cannot be negative");
+        faults.refuse(code::METADATA_SERVER_FIELD_INVALID, &generation, "a generation cannot be negative");
     }
     for entry in metadata.get("managedFields").items() {
-        problems.require_one_of(&entry.get("operation"), &["Apply", "Update"]);
+        faults.require_one_of(code::METADATA_SERVER_FIELD_INVALID, &entry.get("operation"), &["Apply", "Update"]);
     }
-    check(&metadata, problems);
+    check(&metadata, faults);
 }

@@ -14,6 +14,8 @@ use crate::support::{Sandbox, capture};
 
 const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
+const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/external/apiserver.sh");
+
 /// The keeper waits for its input to close, which happens however the test process ends.
 const KEEPER: &str = r#"trap '' PIPE; "$0" up "$1" && read -r _; exec >/dev/null 2>&1; "$0" down "$1"; rm -r "$1""#;
 
@@ -43,7 +45,7 @@ impl ApiServer {
     fn start() -> ApiServer {
         let folder = tempfile::tempdir().unwrap().keep();
         let mut keeper = Command::new("sh");
-        keeper.args(["-c", KEEPER]).arg(crate::shared().join("tools/apiserver")).arg(&folder);
+        keeper.args(["-c", KEEPER]).arg(SCRIPT).arg(&folder);
         let mut keeper = keeper.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut ready = String::new();
         BufReader::new(keeper.stdout.take().unwrap()).read_line(&mut ready).unwrap();

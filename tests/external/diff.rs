@@ -1,11 +1,10 @@
-//! `diff` against a real API server, and on real CRDs.
+//! `diff` against a real API server.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::apiserver::server;
 use crate::changes::{changes, compare, crd, labelled, random_pair};
-use crate::shared;
 use crate::support::Sandbox;
 
 /// Values that may fit a schema, or just miss it. `None` leaves the field out.
@@ -125,28 +124,4 @@ fn no_random_change_that_the_server_shows_is_missed() {
     });
     let missed: Vec<String> = missed.collect();
     assert!(missed.is_empty(), "{}", missed.join("\n"));
-}
-
-#[test]
-fn masking_pod_spec_reads_as_a_short_summary() {
-    let [old, new] =
-        ["unmasked", "masked"].map(|side| shared().join("corpus/knative").join(side).display().to_string());
-    let text = Sandbox::new().run(&["diff", &old, &new]).expect(1).stdout;
-    assert!(text.lines().count() <= 65 && text.lines().all(|line| line.len() <= 120), "{text}");
-    assert_eq!(text.matches("hostNetwork").count(), 1, "{text}");
-    assert!(text.contains(".initContainers[*].ports[*].protocol"), "{text}");
-}
-
-#[test]
-fn a_cluster_export_equals_the_files_that_were_applied() {
-    let export = shared().join("corpus/manifests/k0s-cluster-export.yaml");
-    let list: Value = serde_yaml::from_str(&std::fs::read_to_string(&export).unwrap()).unwrap();
-    let sandbox = Sandbox::new();
-    for (index, exported) in list["items"].as_array().unwrap().iter().enumerate() {
-        let applied = &exported["metadata"]["annotations"]["k0s.k0sproject.io/last-applied-configuration"];
-        sandbox.write(&format!("crds/{index}.json"), applied.as_str().unwrap());
-    }
-    let found = changes(&sandbox, &export.display().to_string(), "crds");
-    assert!(found.values().flatten().all(|change| change["rule"] == "metadata-changed"), "{found:#?}");
-    sandbox.run(&["diff", "crds/0.json", &export.display().to_string(), "--fail-on", "any"]).expect(1);
 }

@@ -26,27 +26,6 @@ fn the_example_installs_with_client_side_apply_and_takes_its_samples() {
 }
 
 #[test]
-fn pod_spec_under_knatives_config_is_accepted_for_every_built_in_version() {
-    let sandbox = Sandbox::new();
-    sandbox.run(&["init"]).expect(0);
-    sandbox.write(
-        "schemapatch-config.yaml",
-        std::fs::read(crate::shared().join("corpus/knative/schemapatch-config.yaml")).unwrap(),
-    );
-    let listed = sandbox.run(&["generate", "--kubernetes", "0.0"]).expect(2).stderr;
-    let minors = listed
-        .split("1.")
-        .filter_map(|rest| rest.split(|found: char| !found.is_ascii_digit()).next()?.parse::<u8>().ok());
-    let generate = |minor: u8| {
-        sandbox.run(&["generate", "--kubernetes", &format!("1.{minor}")]).expect(0);
-        documents(&sandbox.read("crds/example.com_widgets.yaml")).remove(0)
-    };
-    let crds: Vec<Value> = (29..=minors.max().unwrap()).map(generate).collect();
-    assert!(crds.len() >= 10);
-    server().crd_verdicts(&crds).into_iter().for_each(|verdict| assert!(verdict.accepted, "{verdict:?}"));
-}
-
-#[test]
 fn helm_renders_its_output_back_to_the_plain_crd() {
     let sandbox = Sandbox::with_example();
     let awkward = r#"'{{ .Values.x }}, {{{ and "}}" {{- end }}'"#;

@@ -1,13 +1,12 @@
-//! `size` against real kubectl, etcd and helm.
+//! `size` against real kubectl and etcd.
 
 use serde_json::{Value, json};
 
 use crate::apiserver::server;
 use crate::mutate::Mutator;
-use crate::shared;
 use crate::support::{Run, Sandbox, capture};
 
-fn size(path: &str) -> Value {
+pub fn size(path: &str) -> Value {
     let run = Sandbox::new().run(&["size", "--format=json", path]);
     serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{}", run.stderr))
 }
@@ -30,7 +29,7 @@ fn padded(sandbox: &Sandbox, group: &str, mut crd: Value, limit: usize, beyond: 
     path
 }
 
-fn kubectl(arguments: &[&str]) -> Run {
+pub fn kubectl(arguments: &[&str]) -> Run {
     capture(server().kubectl().args(arguments), b"")
 }
 
@@ -69,36 +68,4 @@ fn the_etcd_limit_is_right_within_a_kilobyte_and_counts_equal_schemas_once() {
     kubectl(&["create", "-f", &under]).expect(0);
     kubectl(&["wait", "--for=create", "--for=condition=Established", "crd/widgets.under.example.com"]).expect(0);
     sandbox.run(&["size", &under]).expect(0);
-}
-
-#[test]
-fn the_helm_estimate_is_within_three_percent() {
-    let original = std::fs::read_to_string(shared().join("corpus/knative/unmasked/service.yaml")).unwrap();
-    for folder in ["templates", "crds"] {
-        let (sandbox, file) = (Sandbox::new(), format!("{folder}/crd.yaml"));
-        sandbox.write("Chart.yaml", "apiVersion: v2\nname: sized\nversion: 1.0.0\n");
-        sandbox.write(&file, original.replace("serving.knative.dev", &format!("{folder}.example.com")));
-        capture(server().client("helm").args(["install", folder]).arg(sandbox.path("")), b"").expect(0);
-        let secret = format!("secret/sh.helm.release.v1.{folder}.v1");
-        let actual = kubectl(&["get", &secret, "-o=jsonpath={.data.release}"]).expect(0).stdout.len() as f64 * 0.75;
-        let estimate = size(sandbox.path(&file).to_str().unwrap())["helm"][format!("{folder}Bytes")].as_f64().unwrap();
-        println!("{folder}: estimated {estimate}, actual {actual}");
-        assert!((estimate / actual - 1.0).abs() < 0.03, "estimated {estimate}, actual {actual}");
-    }
-}
-
-#[test]
-fn an_unmasked_pod_spec_is_named_as_the_cause() {
-    let path = |folder: &str| shared().join(format!("corpus/knative/{folder}/service.yaml")).display().to_string();
-    Sandbox::new().run(&["size", "--strict", &path("masked")]).expect(0);
-    let run = Sandbox::new().run(&["size", "--strict", &path("unmasked")]).expect(1);
-    assert!(run.stderr.contains("too large for client-side"), "{}", run.stderr);
-    for cause in [
-        "k8s.io/api/core/v1.PodSpec\n",
-        "k8s.io/api/core/v1.Container",
-        ".spec.template.spec.volumes",
-        "dropFields: [Volumes]",
-    ] {
-        assert!(run.stdout.contains(cause), "no {cause} in\n{}", run.stdout);
-    }
 }

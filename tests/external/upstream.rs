@@ -11,16 +11,12 @@ use crate::support::{Sandbox, capture};
 
 const SPEC: &str = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
 
-fn corpus(name: &str) -> String {
-    crate::shared().join("corpus").join(name).display().to_string()
-}
-
-fn read(path: impl Into<PathBuf>) -> String {
+pub fn read(path: impl Into<PathBuf>) -> String {
     std::fs::read_to_string(path.into()).unwrap()
 }
 
 /// Each file's name and text.
-fn files(folder: impl Into<PathBuf>) -> Vec<(String, String)> {
+pub fn files(folder: impl Into<PathBuf>) -> Vec<(String, String)> {
     let entries = std::fs::read_dir(folder.into()).unwrap().map(Result::unwrap);
     let mut files: Vec<_> =
         entries.map(|entry| (entry.file_name().into_string().unwrap(), read(entry.path()))).collect();
@@ -28,7 +24,7 @@ fn files(folder: impl Into<PathBuf>) -> Vec<(String, String)> {
     files
 }
 
-fn assert_accepted(crds: &[Value]) {
+pub fn assert_accepted(crds: &[Value]) {
     for (crd, verdict) in crds.iter().zip(server().crd_verdicts(crds)) {
         assert!(verdict.accepted, "{}: {}", crd["metadata"]["name"], verdict.message);
     }
@@ -134,49 +130,6 @@ fn the_server_accepts_every_built_in_type() {
         sandbox.run(&["generate", "--kubernetes", &version]).expect(0);
         assert_accepted(&files(sandbox.path("out")).iter().map(|(_, text)| data(text)).collect::<Vec<_>>());
     }
-}
-
-#[test]
-fn the_server_accepts_a_masked_pod_spec_of_every_version() {
-    let overrides = read(corpus("knative/schemapatch-config.yaml"));
-    let masked = |version: &String| data(&generated(reference("PodSpec"), version, &overrides));
-    assert_accepted(&versions().iter().map(masked).collect::<Vec<_>>());
-}
-
-#[test]
-fn patching_gives_the_masked_corpus_and_then_nothing_new() {
-    let (sandbox, config) = (Sandbox::new(), corpus("knative/schemapatch-config.yaml"));
-    let masked = files(corpus("knative/masked"));
-    assert_eq!(masked.len(), 7);
-    for (from, to) in [(corpus("knative/unmasked").as_str(), "once"), ("once", "twice")] {
-        sandbox.run(&["patch", from, "--config", &config, "--out", to]).expect(0);
-        assert!(files(sandbox.path(to)) == masked, "{to}");
-    }
-}
-
-#[test]
-fn a_newer_crd_loses_the_list_map_markers_that_its_mask_breaks() {
-    let (crd, config) = (corpus("knative/unmasked-k8s-1.30/service.yaml"), corpus("knative/schemapatch-config.yaml"));
-    let run = Sandbox::new().run(&["patch", &crd, "--config", &config]).expect(0);
-    assert!(run.stderr.contains("dropped the list-map markers of PodSpec.Containers"), "{}", run.stderr);
-    assert_accepted(&[data(&run.stdout)]);
-}
-
-#[test]
-fn empty_overrides_leave_real_manifests_alone() {
-    let sandbox = Sandbox::new();
-    sandbox.write("empty.yaml", "");
-    sandbox.run(&["patch", &corpus("manifests"), "--config", "empty.yaml", "--out", "out"]).expect(0);
-    assert!(files(sandbox.path("out")) == files(corpus("manifests")));
-}
-
-#[test]
-fn the_inferred_overrides_give_the_masked_corpus() {
-    let (sandbox, masked, unmasked) = (Sandbox::new(), corpus("knative/masked"), corpus("knative/unmasked"));
-    sandbox.run(&["init", "--infer", &masked, "--from", &unmasked, "--strict"]).expect(0);
-    sandbox.run(&["patch", &unmasked, "--out", "out"]).expect(0);
-    let as_data = |files: Vec<(String, String)>| files.iter().map(|(_, text)| data(text)).collect::<Vec<_>>();
-    assert!(as_data(files(sandbox.path("out"))) == as_data(files(masked)));
 }
 
 /// The folder of a Go module, which is one way to get a project's CRDs at a fixed release.

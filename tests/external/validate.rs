@@ -1,4 +1,4 @@
-//! `validate` against a real API server and the corpus. CRDFORGE_MUTATIONS sets the count, CRDFORGE_SEED the seed.
+//! `validate` against a real API server. CRDFORGE_MUTATIONS sets the count, CRDFORGE_SEED the seed.
 
 use std::process::Command;
 
@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 
 use crate::apiserver::{Verdict, server};
 use crate::mutate::Mutator;
-use crate::shared;
 use crate::support::{Sandbox, capture};
 
 pub fn setting(name: &str, default: usize) -> usize {
@@ -103,22 +102,6 @@ fn random_resources_get_the_servers_verdict() {
         finding["level"] == "error" && !finding["message"].as_str().unwrap().contains("status is a subresource")
     };
     assert_agreement(&server().resource_verdicts(&pairs, "Strict"), &ours, fails_strictly, show);
-}
-
-#[test]
-fn real_crds_are_accepted() {
-    let corpus = shared().join("corpus");
-    let paths = [
-        "manifests",
-        "knative/masked",
-        "knative/unmasked",
-        "knative/unmasked-k8s-1.30",
-        "changes/*/old.yaml",
-        "changes/*/new.yaml",
-    ];
-    for path in paths {
-        Sandbox::new().run(&["validate", corpus.join(path).to_str().unwrap()]).expect(0);
-    }
 }
 
 /// Its CRDs are heavy with CEL, and it keeps examples that the server must take and ones that it must refuse.

@@ -1,6 +1,5 @@
 //! Pairs CRDs by name and their versions by name.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -14,7 +13,7 @@ use super::wording::quote;
 use super::{judge, upstream, walk};
 use crate::crd::Crd;
 use crate::crd::schema::SchemaPath;
-use crate::server::{self, Fault, Outcome};
+use crate::server::{self, Outcome};
 
 /// Every change, the breaking ones first.
 pub fn compare(old: Side, new: Side) -> Vec<Change> {
@@ -147,11 +146,10 @@ impl Pairing<'_> {
         if faults.is_empty() {
             return;
         }
-        let had: BTreeSet<String> = server::crd(old).iter().map(Fault::identity).collect();
-        for fault in faults.into_iter().filter(|fault| !had.contains(&fault.identity())) {
+        let had = server::crd(old);
+        for fault in faults.into_iter().filter(|fault| !fault.is_among(&had)) {
             let path = fault.version.as_ref().and_then(|_| SchemaPath::parse(&fault.path));
-            let said = &fault.diagnostic.message;
-            let reason = said.split_once(": ").map_or(said.as_str(), |(_, reason)| reason).replace('`', "'");
+            let reason = fault.reason.replace('`', "'");
             let ruling = Ruling::new(Rule::CrdRefused, format!("the server refuses the new CRD: {}", quote(reason)));
             self.report(fault.version.as_deref(), ruling.with_path(path).at(fault.diagnostic.span));
         }

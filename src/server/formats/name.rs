@@ -7,9 +7,12 @@ pub struct Name {
     pub takes: &'static str,
 }
 
+const LONGEST_LABEL: usize = 63;
+pub const LONGEST_SUBDOMAIN: usize = 253;
+
 /// RFC 1123.
 pub const LABEL: Name = Name {
-    accepts: |text| text.len() <= 63 && is_dns_word(text),
+    accepts: |text| text.len() <= LONGEST_LABEL && is_dns_word(text),
     takes: "up to 63 lower-case letters, digits and inner hyphens",
 };
 
@@ -25,7 +28,7 @@ pub const KIND: Name = Name {
 };
 
 pub const SUBDOMAIN: Name = Name {
-    accepts: |text| text.len() <= 253 && text.split('.').all(is_dns_word),
+    accepts: |text| text.len() <= LONGEST_SUBDOMAIN && text.split('.').all(is_dns_word),
     takes: "up to 253 lower-case letters, digits, inner hyphens and inner dots",
 };
 
@@ -39,7 +42,7 @@ pub const QUALIFIED: Name = Name {
 };
 
 pub const LABEL_VALUE: Name = Name {
-    accepts: |text| text.is_empty() || text.len() <= 63 && is_word(text, u8::is_ascii_alphanumeric, b"-_."),
+    accepts: |text| text.is_empty() || text.len() <= LONGEST_LABEL && is_word(text, u8::is_ascii_alphanumeric, b"-_."),
     takes: "up to 63 letters, digits and inner `-`, `_` and `.`",
 };
 
@@ -48,10 +51,13 @@ pub const PATH_SEGMENT: Name = Name {
     takes: "no `/` or `%`, and something other than `.` and `..`",
 };
 
+pub const PATH_SEGMENT_PREFIX: Name = Name { accepts: |text| !text.contains(['/', '%']), takes: "no `/` or `%`" };
+
 fn is_dns_word(text: &str) -> bool {
     is_word(text, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
 }
 
+/// Whether the text starts and ends with bytes that may stand `anywhere`, and has only those and `inside` between.
 fn is_word(text: &str, anywhere: fn(&u8) -> bool, inside: &[u8]) -> bool {
     let bytes = text.as_bytes();
     bytes.first().is_some_and(anywhere)

@@ -6,8 +6,11 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use regex::{Regex, RegexBuilder};
 use rustc_hash::FxHashMap;
 
+/// The most memory that the regex crate may spend on one compiled pattern.
+const LARGEST_PROGRAM: usize = 128 << 20;
 /// Go's bound on a count, on the product of nested counts, and on nesting.
 const MOST: u32 = 1000;
+/// A class that no character is in.
 const NOTHING: &str = r"[^\x00-\x{10FFFF}]";
 const POSIX_CLASSES: &str = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
 
@@ -35,7 +38,8 @@ pub fn check(pattern: &str) -> Result<(), String> {
 
 /// A matcher that accepts the strings that Go's does. It has no capture groups.
 pub fn compile(pattern: &str) -> Result<Regex, String> {
-    let built = RegexBuilder::new(&translate(pattern)?).nest_limit(4 * MOST).size_limit(128 << 20).build();
+    // Each level of nesting in Go's pattern becomes up to four in ours.
+    let built = RegexBuilder::new(&translate(pattern)?).nest_limit(4 * MOST).size_limit(LARGEST_PROGRAM).build();
     built.map_err(|_| "the pattern is too large to try".to_owned())
 }
 
@@ -50,7 +54,10 @@ pub fn matches(pattern: &str, text: &str) -> Result<bool, String> {
         cache().insert(pattern.to_owned(), Arc::clone(&compiled));
         compiled
     });
-    compiled.as_ref().as_ref().map(|regex| regex.is_match(text)).map_err(String::clone)
+    match &*compiled {
+        Ok(regex) => Ok(regex.is_match(text)),
+        Err(reason) => Err(reason.clone()),
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -68,7 +75,15 @@ struct Operand {
     start: usize,
     /// The largest product of nested counts within it.
     copies: u32,
+    /// It ends in a repetition, so the regex crate needs a group around it before another.
     repeated: bool,
+}
+
+/// How often a repetition lets its operand match.
+#[derive(Clone, Copy)]
+struct Counts {
+    least: u32,
+    most: Option<u32>,
 }
 
 struct OpenGroup {
@@ -86,7 +101,7 @@ struct Translator<'a> {
     groups: Vec<OpenGroup>,
 }
 
-/// The same pattern in the regex crate's syntax.
+/// The same pattern in the regex crate's syntax. It refuses what Parse in Go's regexp/syntax refuses.
 pub fn translate(pattern: &str) -> Result<String, String> {
     let mut translator = Translator { rest: pattern, out: String::with_capacity(pattern.len() * 2), ..<_>::default() };
     let mut after_repetition = false;
@@ -97,7 +112,7 @@ pub fn translate(pattern: &str) -> Result<String, String> {
             Some(_) if after_repetition => {
                 return Err(format!("`{}` follows another repetition", translator.since(before)));
             }
-            Some((least, most)) => translator.repeat(least, most, before)?,
+            Some(counts) => translator.repeat(counts, before)?,
             None => translator.element()?,
         }
         after_repetition = counts.is_some();
@@ -107,7 +122,9 @@ pub fn translate(pattern: &str) -> Result<String, String> {
 
 impl<'a> Translator<'a> {
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(prefix) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn next(&mut self) -> Option<char> {
@@ -128,28 +145,29 @@ impl<'a> Translator<'a> {
     }
 
     /// Reads a repetition. Braces that do not hold plain counts are ordinary characters.
-    fn counts(&mut self) -> Option<(u32, Option<u32>)> {
-        let count = |digits: &str| {
-            (digits == "0" || digits.starts_with(|first| matches!(first, '1'..='9')) && !digits.contains(','))
-                .then(|| digits.parse().unwrap_or(u32::MAX))
+    fn counts(&mut self) -> Option<Counts> {
+        if self.eat("*") {
+            return Some(Counts { least: 0, most: None });
+        }
+        if self.eat("+") {
+            return Some(Counts { least: 1, most: None });
+        }
+        if self.eat("?") {
+            return Some(Counts { least: 0, most: Some(1) });
+        }
+        let braced = self.rest.strip_prefix('{')?;
+        let (inside, after) = braced.split_at(braced.find(|found: char| !found.is_ascii_digit() && found != ',')?);
+        let after = after.strip_prefix('}')?;
+        let counts = match inside.split_once(',') {
+            None => Counts { least: count(inside)?, most: count(inside) },
+            Some((least, "")) => Counts { least: count(least)?, most: None },
+            Some((least, most)) => Counts { least: count(least)?, most: Some(count(most)?) },
         };
-        let (counts, length) = match self.rest.as_bytes()[0] {
-            b'*' => ((0, None), 1),
-            b'+' => ((1, None), 1),
-            b'?' => ((0, Some(1)), 1),
-            b'{' => {
-                let end = 1 + self.rest[1..].find(|found: char| !found.is_ascii_digit() && found != ',')?;
-                let inside = Some(&self.rest[1..end]).filter(|_| self.rest[end..].starts_with('}'))?;
-                let (least, most) = inside.split_once(',').unwrap_or((inside, inside));
-                ((count(least)?, if most.is_empty() { None } else { Some(count(most)?) }), end + 1)
-            }
-            _ => return None,
-        };
-        self.rest = &self.rest[length..];
+        self.rest = after;
         Some(counts)
     }
 
-    fn repeat(&mut self, least: u32, most: Option<u32>, before: &'a str) -> Result<(), String> {
+    fn repeat(&mut self, Counts { least, most }: Counts, before: &'a str) -> Result<(), String> {
         let written = self.since(before);
         let operand = self.last.ok_or_else(|| format!("`{written}` has nothing to repeat"))?;
         if most.is_some_and(|most| most < least) {
@@ -164,6 +182,7 @@ impl<'a> Translator<'a> {
             self.out.push(')');
         }
         self.out.push_str(written);
+        // The flag `U` swaps the meaning of the `?` that makes a repetition lazy.
         if self.eat("?") != self.flags.lazy {
             self.out.push('?');
         }
@@ -181,9 +200,13 @@ impl<'a> Translator<'a> {
     fn operand(&mut self, write: impl FnOnce(&mut String)) {
         self.settle();
         self.last = Some(Operand { start: self.out.len(), copies: 1, repeated: false });
-        self.out.push_str(if self.flags.any_case { "(?i:" } else { "" });
-        write(&mut self.out);
-        self.out.push_str(if self.flags.any_case { ")" } else { "" });
+        if self.flags.any_case {
+            self.out.push_str("(?i:");
+            write(&mut self.out);
+            self.out.push(')');
+        } else {
+            write(&mut self.out);
+        }
     }
 
     fn verbatim(&mut self, text: &str) {
@@ -206,7 +229,8 @@ impl<'a> Translator<'a> {
                 self.settle();
                 let group = self.groups.pop().ok_or("a `)` closes nothing")?;
                 self.out.push(')');
-                (self.last, self.flags) = (Some(group.operand), group.outer_flags);
+                self.last = Some(group.operand);
+                self.flags = group.outer_flags;
             }
             '|' => {
                 self.settle();
@@ -225,7 +249,9 @@ impl<'a> Translator<'a> {
             '\\' if self.eat("B") => self.verbatim(r"(?-u:\B)"),
             '\\' if self.eat("Q") => {
                 let quoted = self.until(r"\E").unwrap_or_else(|| std::mem::take(&mut self.rest));
-                quoted.chars().for_each(|found| self.literal(found.into()));
+                for found in quoted.chars() {
+                    self.literal(found.into());
+                }
             }
             '\\' => {
                 let code = self.escaped()?;
@@ -257,7 +283,8 @@ impl<'a> Translator<'a> {
 
     /// Returns the `:` or `)` that ends the flags.
     fn set_flags(&mut self) -> Result<char, String> {
-        let (before, mut on) = (self.rest, true);
+        let before = self.rest;
+        let mut on = true;
         loop {
             match self.next() {
                 Some('i') => self.flags.any_case = on,
@@ -277,13 +304,20 @@ impl<'a> Translator<'a> {
         let octal = before.bytes().take(3).take_while(|byte| matches!(byte, b'0'..=b'7')).count();
         let hex = |digits: &str| u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'));
         let code = match self.next().ok_or("the pattern ends in a backslash")? {
+            // One digit from 1 to 7 with no other after it would be a backreference.
             first @ '0'..='7' if first == '0' || octal > 1 => {
                 self.rest = &before[octal..];
                 u32::from_str_radix(&before[..octal], 8).ok()
             }
             '1'..='9' => return Err("Go has no backreferences".to_owned()),
             'x' if self.eat("{") => self.until("}").and_then(hex).filter(|code| *code <= char::MAX.into()),
-            'x' => self.rest.get(..2).and_then(hex).inspect(|_| self.rest = &self.rest[2..]),
+            'x' => {
+                let code = self.rest.get(..2).and_then(hex);
+                if code.is_some() {
+                    self.rest = &self.rest[2..];
+                }
+                code
+            }
             'u' => return Err(r"Go has no `\u`; it writes a code point as `\x{00e9}`".to_owned()),
             'a' => Some(0x07),
             't' => Some(0x09),
@@ -308,9 +342,9 @@ impl<'a> Translator<'a> {
         };
         let before = self.rest;
         self.rest = &before[2..];
-        let negation = |negated: bool| if negated == letter.is_ascii_uppercase() { "" } else { "^" };
+        let is_negated = letter.is_ascii_uppercase();
         if let Some(members) = members {
-            return Ok(Some(format!("[{}{members}]", negation(false))));
+            return Ok(Some(class_of(members, is_negated)));
         }
         let name = if self.eat("{") { self.until("}").map(str::to_owned) } else { self.next().map(String::from) };
         let name = name.unwrap_or_default();
@@ -321,7 +355,8 @@ impl<'a> Translator<'a> {
             _ if is_among(&bare, UNICODE_CLASSES) => format!(r"\p{{{bare}}}"),
             _ => return Err(format!("Go has no class `{}`", self.since(before))),
         };
-        Ok(Some(format!("[{}{members}]", negation(name.starts_with('^')))))
+        // `\P{^Greek}` is negated twice.
+        Ok(Some(class_of(&members, is_negated != name.starts_with('^'))))
     }
 
     fn bracketed(&mut self) -> Result<String, String> {
@@ -358,13 +393,24 @@ impl<'a> Translator<'a> {
     }
 }
 
+/// A count of a repetition, which has no leading zero. One that overflows is over Go's bound too.
+fn count(digits: &str) -> Option<u32> {
+    let is_plain = digits == "0" || (digits.starts_with(|first| matches!(first, '1'..='9')) && !digits.contains(','));
+    is_plain.then(|| digits.parse().unwrap_or(u32::MAX))
+}
+
+fn class_of(members: &str, is_negated: bool) -> String {
+    if is_negated { format!("[^{members}]") } else { format!("[{members}]") }
+}
+
 fn is_among(word: &str, words: &str) -> bool {
     words.split(' ').any(|known| known == word)
 }
 
-/// Go lets a pattern name surrogates, which no text holds.
+/// Go lets a pattern name surrogates, which no text holds, so an end among them moves to the nearest character.
 fn write_range(out: &mut String, low: u32, high: u32) {
-    let (low, high) = (char::from_u32(low).unwrap_or('\u{E000}'), char::from_u32(high).unwrap_or('\u{D7FF}'));
+    let low = char::from_u32(low).unwrap_or('\u{E000}');
+    let high = char::from_u32(high).unwrap_or('\u{D7FF}');
     if low > high {
         return out.push_str(NOTHING);
     }

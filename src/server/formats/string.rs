@@ -1,6 +1,9 @@
-//! The string formats that the API server knows, each as lax or as strict as it is there.
+//! The string formats that the API server knows, each as lax or as strict as it is in kube-openapi's
+//! pkg/validation/strfmt.
 
 use std::net::Ipv6Addr;
+
+use jiff::civil::Date;
 
 use super::url::Url;
 use super::{name, pattern};
@@ -8,12 +11,12 @@ use super::{name, pattern};
 pub struct Format {
     pub name: &'static str,
     pub accepts: fn(&str) -> bool,
-    /// Kubernetes 1.34 holds defaults to its newest formats, but not yet resources.
-    pub only_in_defaults: bool,
+    /// The formats for Kubernetes' own names came later than the rest, so not every server has them.
+    pub is_name_format: bool,
 }
 
 const fn format(name: &'static str, accepts: fn(&str) -> bool) -> Format {
-    Format { name, accepts, only_in_defaults: false }
+    Format { name, accepts, is_name_format: false }
 }
 
 pub const FORMATS: &[Format] = &[
@@ -30,19 +33,19 @@ pub const FORMATS: &[Format] = &[
     format("cidr", is_cidr),
     format("mac", is_mac),
     format("uuid", |text| uuid_digits(text).is_some()),
-    format("uuid3", |text| uuid_digits(text).is_some_and(|digits| digits[12] == b'3')),
+    format("uuid3", |text| uuid_digits(text).is_some_and(|digits| digits[UUID_VERSION] == b'3')),
     format("uuid4", |text| is_rfc_uuid(text, b'4')),
     format("uuid5", |text| is_rfc_uuid(text, b'5')),
     format("bsonobjectid", |text| is_hex(text, 24)),
-    format("isbn", |text| is_isbn(text, 10) || is_isbn(text, 13)),
-    format("isbn10", |text| is_isbn(text, 10)),
-    format("isbn13", |text| is_isbn(text, 13)),
+    format("isbn", |text| is_isbn10(text) || is_isbn13(text)),
+    format("isbn10", is_isbn10),
+    format("isbn13", is_isbn13),
     format("creditcard", is_card_number),
     format("ssn", |text| has_layout(&text.replace(' ', "-"), "000-00-0000")),
-    format("hexcolor", |text| [3, 6].iter().any(|length| is_hex(text.strip_prefix('#').unwrap_or(text), *length))),
+    format("hexcolor", is_hex_color),
     format("rgbcolor", is_rgb),
-    Format { only_in_defaults: true, ..format("k8s-short-name", name::LABEL.accepts) },
-    Format { only_in_defaults: true, ..format("k8s-long-name", name::SUBDOMAIN.accepts) },
+    Format { is_name_format: true, ..format("k8s-short-name", name::LABEL.accepts) },
+    Format { is_name_format: true, ..format("k8s-long-name", name::SUBDOMAIN.accepts) },
 ];
 
 /// Hyphens in a format's name do not count.
@@ -58,7 +61,7 @@ fn fits(pattern: &str, text: &str) -> bool {
 /// In a layout, `0` stands for any digit.
 fn has_layout(text: &str, layout: &str) -> bool {
     text.len() == layout.len()
-        && text.bytes().zip(layout.bytes()).all(|(byte, slot)| byte == slot || slot == b'0' && byte.is_ascii_digit())
+        && text.bytes().zip(layout.bytes()).all(|(byte, slot)| byte == slot || (slot == b'0' && byte.is_ascii_digit()))
 }
 
 fn is_digits(text: &str) -> bool {
@@ -70,53 +73,63 @@ fn is_hex(text: &str, length: usize) -> bool {
 }
 
 fn is_date(text: &str) -> bool {
-    if !has_layout(text, "0000-00-00") {
-        return false;
-    }
-    let [year, month, day] = [&text[..4], &text[5..7], &text[8..]].map(|digits| digits.parse().unwrap_or(0_u32));
-    let days = match month {
-        2 => 28 + u32::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
-        4 | 6 | 9 | 11 => 30,
-        1..=12 => 31,
-        _ => 0,
-    };
-    (1..=days).contains(&day)
+    has_layout(text, "0000-00-00") && text.parse::<Date>().is_ok()
 }
 
-/// Any character may stand before the fraction, and whatever follows a second `T` is not looked at.
+/// This is laxer than RFC 3339: any character may stand before the fraction, an offset may be any two pairs of
+/// digits, and whatever follows a second `T` is not looked at.
 pub fn is_date_time(text: &str) -> bool {
     let mut parts = text.split(['T', 't']);
     let (Some(date), Some(time)) = (parts.next(), parts.next()) else { return false };
-    let without_offset = || {
-        let (before, offset) = time.split_at_checked(time.len().checked_sub(5)?)?;
-        before.strip_suffix(['+', '-']).filter(|_| has_layout(offset, "00:00"))
+    let Some((clock, fraction)) = without_zone(time).and_then(|local| local.split_at_checked("00:00:00".len())) else {
+        return false;
     };
-    let local = time.strip_suffix(['Z', 'z']).or_else(without_offset);
-    let Some((clock, fraction)) = local.and_then(|local| local.split_at_checked(8)) else { return false };
-    is_date(date)
-        && has_layout(clock, "00:00:00")
-        && (&clock[..2] <= "23" && &clock[3..5] <= "59" && &clock[6..] <= "59")
-        && (fraction.is_empty() || fraction.strip_prefix(|first| first != '\n').is_some_and(is_digits))
+    let is_fraction = fraction.is_empty() || fraction.strip_prefix(|first| first != '\n').is_some_and(is_digits);
+    is_date(date) && is_clock(clock) && is_fraction
+}
+
+/// A time of day less its `Z` or its offset. `None` if it has neither.
+fn without_zone(time: &str) -> Option<&str> {
+    if let Some(local) = time.strip_suffix(['Z', 'z']) {
+        return Some(local);
+    }
+    let (before, offset) = time.split_at_checked(time.len().checked_sub("00:00".len())?)?;
+    before.strip_suffix(['+', '-']).filter(|_| has_layout(offset, "00:00"))
+}
+
+/// There are no leap seconds.
+fn is_clock(text: &str) -> bool {
+    has_layout(text, "00:00:00") && text.split(':').zip(["23", "59", "59"]).all(|(digits, most)| digits <= most)
 }
 
 /// Go's `1h30m`, or any text with a count and a unit somewhere in it, such as `3 days`.
 fn is_duration(text: &str) -> bool {
-    const WORDS: [&str; 8] = ["nano", "micro", "milli", "sec", "min", "hour", "day", "week"];
+    has_count_and_unit(text) || fits(r"^[-+]?(0|((\d{1,18}(\.\d*)?|\.\d+)([nuµμm]?s|m|h))+)$", text)
+}
+
+fn has_count_and_unit(text: &str) -> bool {
+    const WORD_STARTS: [&str; 8] = ["nano", "micro", "milli", "sec", "min", "hour", "day", "week"];
     const SYMBOLS: [&str; 11] = ["ns", "us", "µs", "ms", "s", "m", "h", "hr", "d", "w", "wk"];
-    let (mut rest, mut has_unit) = (text, false);
+    let mut found_unit = false;
+    let mut rest = text;
     while let Some(start) = rest.find(|found: char| found.is_ascii_digit()) {
-        let after = rest[start..].trim_start_matches(|found: char| found.is_ascii_digit());
-        let count = &rest[start..rest.len() - after.len()];
-        let spaced = after.trim_ascii_start();
-        rest = spaced.trim_start_matches(|found: char| found.is_ascii_alphabetic() || found == 'µ');
-        let unit = spaced[..spaced.len() - rest.len()].to_ascii_lowercase();
-        if !unit.is_empty() && count.parse::<i64>().is_err() {
-            has_unit = false;
-            break;
+        let (count, after_count) = split_run(&rest[start..], |found| found.is_ascii_digit());
+        let (word, after_word) =
+            split_run(after_count.trim_ascii_start(), |found| found.is_ascii_alphabetic() || found == 'µ');
+        // One count that overflows spoils the whole text, whatever word follows it.
+        if !word.is_empty() && count.parse::<i64>().is_err() {
+            return false;
         }
-        has_unit |= SYMBOLS.contains(&unit.as_str()) || WORDS.iter().any(|word| unit.starts_with(word));
+        let word = word.to_ascii_lowercase();
+        found_unit |= SYMBOLS.contains(&word.as_str()) || WORD_STARTS.iter().any(|start| word.starts_with(start));
+        rest = after_word;
     }
-    has_unit || fits(r"^[-+]?(0|((\d{1,18}(\.\d*)?|\.\d+)([nuµμm]?s|m|h))+)$", text)
+    found_unit
+}
+
+/// The characters at the start of a text that belong to a run, and the rest.
+fn split_run(text: &str, belongs: impl Fn(char) -> bool) -> (&str, &str) {
+    text.split_at(text.find(|found| !belongs(found)).unwrap_or(text.len()))
 }
 
 fn is_base64(text: &str) -> bool {
@@ -160,11 +173,16 @@ fn address_bits(text: &str) -> Option<u8> {
     if !text.contains(':') {
         return is_quad(text).then_some(32);
     }
-    let plain = text.split(':').map(|group| match group.trim_start_matches('0') {
-        _ if is_quad(group) => "0.0.0.0",
-        "" if !group.is_empty() => "0",
-        _ if group.contains('.') => group,
-        trimmed => trimmed,
+    // Rust's parser refuses the leading zeros, so each group is first made plain.
+    let plain = text.split(':').map(|group| {
+        if is_quad(group) {
+            return "0.0.0.0";
+        }
+        if group.is_empty() || group.contains('.') {
+            return group;
+        }
+        let digits = group.trim_start_matches('0');
+        if digits.is_empty() { "0" } else { digits }
     });
     plain.collect::<Vec<_>>().join(":").parse::<Ipv6Addr>().ok().map(|_| 128)
 }
@@ -174,57 +192,87 @@ fn is_cidr(text: &str) -> bool {
     is_digits(prefix) && address_bits(address).zip(prefix.parse::<u8>().ok()).is_some_and(|(bits, used)| used <= bits)
 }
 
+/// Six, eight or twenty bytes, in groups of one or two.
 fn is_mac(text: &str) -> bool {
+    const DIGIT_COUNTS: [usize; 3] = [12, 16, 40];
     [(':', 2), ('-', 2), ('.', 4)].into_iter().any(|(separator, width)| {
         text.split(separator).all(|group| is_hex(group, width))
-            && [12, 16, 40].contains(&(text.split(separator).count() * width))
+            && DIGIT_COUNTS.contains(&(text.split(separator).count() * width))
     })
 }
 
+/// The indexes among a UUID's digits of those that give its version and its variant.
+const UUID_VERSION: usize = 12;
+const UUID_VARIANT: usize = 16;
+
 /// Each of a UUID's hyphens is optional.
 fn uuid_digits(text: &str) -> Option<Vec<u8>> {
-    let (mut rest, mut digits) = (text, Vec::new());
+    let mut digits = Vec::new();
+    let mut rest = text;
     for length in [8, 4, 4, 4, 12] {
-        let group;
-        (group, rest) = rest.split_at_checked(length).filter(|(group, _)| is_hex(group, length))?;
+        if !digits.is_empty() {
+            rest = rest.strip_prefix('-').unwrap_or(rest);
+        }
+        let (group, after) = rest.split_at_checked(length).filter(|(group, _)| is_hex(group, length))?;
         digits.extend(group.bytes());
-        rest = rest.strip_prefix('-').filter(|_| length != 12).unwrap_or(rest);
+        rest = after;
     }
     rest.is_empty().then_some(digits)
 }
 
 fn is_rfc_uuid(text: &str, version: u8) -> bool {
-    uuid_digits(text).is_some_and(|digits| digits[12] == version && b"89abAB".contains(&digits[16]))
+    uuid_digits(text).is_some_and(|digits| digits[UUID_VERSION] == version && b"89abAB".contains(&digits[UUID_VARIANT]))
 }
 
-fn is_isbn(text: &str, length: usize) -> bool {
-    let marks = text.chars().filter(|found| *found != '-' && !found.is_ascii_whitespace());
-    let value =
-        |(place, mark): (usize, char)| mark.to_digit(10).or((mark == 'X' && place == 9 && length == 10).then_some(10));
-    let Some(digits) = marks.enumerate().map(value).collect::<Option<Vec<u32>>>() else { return false };
-    let weighted =
-        |weight: fn(u32) -> u32| digits.iter().zip(0..).map(|(digit, place)| digit * weight(place)).sum::<u32>();
-    digits.len() == length
-        && if length == 10 {
-            weighted(|place| place + 1) % 11 == 0
-        } else {
-            weighted(|place| 1 + place % 2 * 2) % 10 == 0
-        }
+/// An ISBN's characters, without the hyphens and spaces that may stand anywhere in it.
+fn isbn_marks(text: &str) -> Vec<char> {
+    text.chars().filter(|found| *found != '-' && !found.is_ascii_whitespace()).collect()
 }
 
+fn is_isbn10(text: &str) -> bool {
+    let marks = isbn_marks(text);
+    let value = |(mark, place): (&char, u32)| match mark {
+        'X' if place == 10 => Some(10 * place),
+        _ => Some(mark.to_digit(10)? * place),
+    };
+    marks.len() == 10 && marks.iter().zip(1..).map(value).sum::<Option<u32>>().is_some_and(|sum| sum % 11 == 0)
+}
+
+fn is_isbn13(text: &str) -> bool {
+    let marks = isbn_marks(text);
+    let weighted = marks.iter().zip([1, 3].into_iter().cycle()).map(|(mark, weight)| Some(mark.to_digit(10)? * weight));
+    marks.len() == 13 && weighted.sum::<Option<u32>>().is_some_and(|sum| sum % 10 == 0)
+}
+
+/// Anything but digits is ignored.
 fn is_card_number(text: &str) -> bool {
-    const ISSUERS: [(usize, &str); 4] = [
-        (13, "4"),
-        (14, "300 301 302 303 304 305 36 38"),
-        (15, "34 37 1800 2131"),
-        (16, "35 4 51 52 53 54 55 6011 65"),
+    /// Each length of a number, with the starts that card issuers use for it.
+    const ISSUERS: [(usize, &[&str]); 4] = [
+        (13, &["4"]),
+        (14, &["300", "301", "302", "303", "304", "305", "36", "38"]),
+        (15, &["34", "37", "1800", "2131"]),
+        (16, &["35", "4", "51", "52", "53", "54", "55", "6011", "65"]),
     ];
     let digits: String = text.chars().filter(char::is_ascii_digit).collect();
-    let is_issued = |(length, prefixes): &(usize, &str)| {
-        digits.len() == *length && prefixes.split(' ').any(|prefix| digits.starts_with(prefix))
-    };
-    let luhn = digits.bytes().rev().zip([1, 2].into_iter().cycle()).map(|(digit, weight)| (digit - b'0') * weight);
-    ISSUERS.iter().any(is_issued) && luhn.map(|product| product / 10 + product % 10).sum::<u8>() % 10 == 0
+    let is_issued = ISSUERS
+        .iter()
+        .any(|(length, starts)| digits.len() == *length && starts.iter().any(|start| digits.starts_with(start)));
+    is_issued && passes_luhn_check(&digits)
+}
+
+/// Every second digit from the right is doubled, and the digits of the results must add up to a multiple of ten.
+fn passes_luhn_check(digits: &str) -> bool {
+    let mut sum = 0;
+    for (digit, weight) in digits.bytes().rev().zip([1, 2].into_iter().cycle()) {
+        let product = u32::from(digit - b'0') * weight;
+        sum += product / 10 + product % 10;
+    }
+    sum % 10 == 0
+}
+
+fn is_hex_color(text: &str) -> bool {
+    let digits = text.strip_prefix('#').unwrap_or(text);
+    is_hex(digits, 3) || is_hex(digits, 6)
 }
 
 fn is_rgb(text: &str) -> bool {

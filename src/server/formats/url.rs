@@ -2,6 +2,8 @@
 
 use std::net::Ipv6Addr;
 
+use percent_encoding::percent_decode_str;
+
 #[derive(Default)]
 pub struct Url<'a> {
     pub scheme: &'a str,
@@ -14,7 +16,7 @@ pub struct Url<'a> {
 }
 
 impl<'a> Url<'a> {
-    /// An absolute URL or an absolute path, in which `#` is nothing special.
+    /// As ParseRequestURI: an absolute URL or an absolute path, in which `#` is nothing special.
     pub fn of_request(text: &'a str) -> Option<Url<'a>> {
         if text.bytes().any(|byte| byte.is_ascii_control()) {
             return None;
@@ -22,50 +24,68 @@ impl<'a> Url<'a> {
         let is_scheme =
             |scheme: &str| scheme.starts_with(|first: char| first.is_ascii_alphabetic()) && holds_only(scheme, "+-.");
         let (scheme, rest) = text.split_once(':').filter(|(scheme, _)| is_scheme(scheme)).unwrap_or(("", text));
-        let (mut path, query) = rest.split_once('?').unwrap_or((rest, ""));
+        let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
         let mut url = Url { scheme, query, ..Url::default() };
         if !path.starts_with('/') {
+            // Go does not look into an opaque URL such as `mailto:a`, and takes the `*` of an OPTIONS request.
             return (!scheme.is_empty() || text == "*").then_some(url);
         }
-        if let Some(after) = path.strip_prefix("//").filter(|_| !scheme.is_empty()) {
-            let authority;
-            (authority, path) = after.split_at(after.find('/').unwrap_or(after.len()));
+        url.path = path;
+        if !scheme.is_empty()
+            && let Some(after) = path.strip_prefix("//")
+        {
+            let (authority, path) = after.split_at(after.find('/').unwrap_or(after.len()));
             let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
-            (url.has_user, url.host) = (authority.contains('@'), host);
-            if !(holds_only(user, "-._:~!$&'()*+,;=%@") && escapes_are(user, |_| true) && is_host(host)) {
+            if !is_user(user) || !is_host(host) {
                 return None;
             }
+            url = Url { has_user: authority.contains('@'), host, path, ..url };
         }
-        escapes_are(path, |_| true).then_some(Url { path, ..url })
+        has_sound_escapes(url.path).then_some(url)
     }
 
     /// The same, with an optional fragment.
     pub fn with_fragment(text: &'a str) -> Option<Url<'a>> {
         let (rest, fragment) = text.split_once('#').unwrap_or((text, ""));
-        Url::of_request(rest).filter(|_| escapes_are(fragment, |_| true)).map(|url| Url { fragment, ..url })
+        Url::of_request(rest).filter(|_| has_sound_escapes(fragment)).map(|url| Url { fragment, ..url })
     }
+}
+
+fn is_user(user: &str) -> bool {
+    holds_only(user, "-._:~!$&'()*+,;=%@") && has_sound_escapes(user)
 }
 
 fn is_host(host: &str) -> bool {
     let is_port = |port: &str| port.bytes().all(|byte| byte.is_ascii_digit());
     if let Some((_, literal)) = host.rsplit_once('[') {
         let Some((address, after)) = literal.rsplit_once(']') else { return false };
-        let address = address.split_once("%25").filter(|(_, zone)| !zone.is_empty()).map_or(address, |parts| parts.0);
+        let address = match address.split_once("%25") {
+            Some((without_zone, zone)) if !zone.is_empty() => without_zone,
+            _ => address,
+        };
         return address.parse::<Ipv6Addr>().is_ok()
             && (after.is_empty() || after.strip_prefix(':').is_some_and(is_port));
     }
+    // A host may escape only what is not ASCII, and the percent sign itself.
+    let may_be_escaped = |byte: u8| !byte.is_ascii() || byte == b'%';
     host.rsplit_once(':').is_none_or(|(_, port)| is_port(port))
         && host.split(|found: char| !found.is_ascii()).all(|run| holds_only(run, "-._~!$&'()*+,;=:]<>\"%"))
-        && escapes_are(host, |byte| !byte.is_ascii() || byte == b'%')
+        && escaped_bytes(host).all(|byte| byte.is_some_and(may_be_escaped))
 }
 
 fn holds_only(text: &str, punctuation: &str) -> bool {
     text.chars().all(|found| found.is_ascii_alphanumeric() || punctuation.contains(found))
 }
 
-fn escapes_are(text: &str, allowed: fn(u8) -> bool) -> bool {
-    text.split('%').skip(1).all(|after| {
-        let digits = after.get(..2).filter(|digits| !digits.starts_with('+'));
-        digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()).is_some_and(allowed)
+fn has_sound_escapes(text: &str) -> bool {
+    escaped_bytes(text).all(|byte| byte.is_some())
+}
+
+/// The byte that each `%` stands for, or `None` where no two hexadecimal digits follow it.
+fn escaped_bytes(text: &str) -> impl Iterator<Item = Option<u8>> {
+    text.match_indices('%').map(|(start, _)| {
+        // The decoder leaves a malformed escape as the three bytes that it is.
+        let decoded: Vec<u8> = percent_decode_str(text.get(start..start + "%00".len())?).collect();
+        if let [byte] = decoded[..] { Some(byte) } else { None }
     })
 }

@@ -36,47 +36,68 @@ pub fn remedies(crd: &Crd, excess: u64) -> Vec<Remedy> {
         survey.find_types(root);
         survey.find_paths(root);
     }
-    let same_body = |body: &'static str| move |_: &[&str]| body.to_owned();
-    let (undescribe, uncheck) = (same_body("maxDescLen: 0"), same_body(KEEP_UNCHECKED));
-    let drop_fields = |fields: &[&str]| format!("dropFields: [{}]", fields.join(", "));
     let Survey { by_type, by_path, .. } = survey;
-    let options = [
-        (
-            "Drop descriptions. Only `kubectl explain` and editors lose anything.",
-            choose(&by_type.descriptions, excess, undescribe)
-                .or_else(|| choose(&by_path.descriptions, excess, undescribe)),
-        ),
-        (
-            "Hide fields that you do not support. Resources that set them lose them.",
-            choose(&by_type.fields, excess, drop_fields),
-        ),
-        (
-            "Keep the data but not its schema. The server no longer checks or defaults it.",
-            choose(&by_type.objects, excess, uncheck).or_else(|| choose(&by_path.objects, excess, uncheck)),
-        ),
+    // An edit of a type reaches all its uses, so edits of paths are offered only where those of types do not suffice.
+    let remedies = [
+        DROP_DESCRIPTIONS
+            .choose(&by_type.descriptions, excess)
+            .or_else(|| DROP_DESCRIPTIONS.choose(&by_path.descriptions, excess)),
+        HIDE_FIELDS.choose(&by_type.fields, excess),
+        DROP_SCHEMA.choose(&by_type.objects, excess).or_else(|| DROP_SCHEMA.choose(&by_path.objects, excess)),
     ];
-    let remedy = |(effect, chosen): (_, Option<_>)| chosen.map(|(config, saves)| Remedy { effect, config, saves });
-    options.into_iter().filter_map(remedy).collect()
+    remedies.into_iter().flatten().collect()
 }
 
-/// The bytes saved by each possible edit: a key of the config, and a field if the edit names one.
-/// No byte is counted under two edits.
-type Savings = BTreeMap<(String, String), u64>;
+/// A kind of edit.
+struct Method {
+    effect: &'static str,
+    /// What to write under a key of the config, given the fields that were chosen for that key.
+    body: fn(&[&str]) -> String,
+}
 
-/// Takes the largest edits until they are enough.
-fn choose(savings: &Savings, excess: u64, body: impl Fn(&[&str]) -> String) -> Option<(String, u64)> {
-    let mut edits: Vec<_> = savings.iter().collect();
-    edits.sort_by_key(|(_, saves)| std::cmp::Reverse(**saves));
-    let (mut chosen, mut saved) = (BTreeMap::<&str, Vec<&str>>::new(), 0);
-    for ((key, field), saves) in edits.into_iter().take(MOST_EDITS) {
-        chosen.entry(key).or_default().push(field);
-        saved += saves;
-        if saved >= excess {
-            return Some((chosen.iter().map(|(key, fields)| format!("{key}:\n  {}\n", body(fields))).collect(), saved));
+const DROP_DESCRIPTIONS: Method = Method {
+    effect: "Drop descriptions. Only `kubectl explain` and editors lose anything.",
+    body: |_| "maxDescLen: 0".to_owned(),
+};
+
+const HIDE_FIELDS: Method = Method {
+    effect: "Hide fields that you do not support. Resources that set them lose them.",
+    body: |fields| format!("dropFields: [{}]", fields.join(", ")),
+};
+
+const DROP_SCHEMA: Method = Method {
+    effect: "Keep the data but not its schema. The server no longer checks or defaults it.",
+    body: |_| KEEP_UNCHECKED.to_owned(),
+};
+
+impl Method {
+    /// Takes the largest edits until they are enough. `None` if a few of them are not.
+    fn choose(&self, savings: &Savings, excess: u64) -> Option<Remedy> {
+        let mut edits: Vec<_> = savings.iter().collect();
+        edits.sort_by_key(|(_, saves)| std::cmp::Reverse(**saves));
+        let mut fields_by_key: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        let mut saved = 0;
+        for (target, saves) in edits.into_iter().take(MOST_EDITS) {
+            fields_by_key.entry(&target.key).or_default().push(&target.field);
+            saved += saves;
+            if saved >= excess {
+                let entries = fields_by_key.iter().map(|(key, fields)| format!("{key}:\n  {}\n", (self.body)(fields)));
+                return Some(Remedy { effect: self.effect, config: entries.collect(), saves: saved });
+            }
         }
+        None
     }
-    None
 }
+
+/// What one edit names: a key of the config, and a field or else nothing.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct EditTarget {
+    key: String,
+    field: String,
+}
+
+/// The bytes saved by each possible edit. No byte is counted under two edits.
+type Savings = BTreeMap<EditTarget, u64>;
 
 #[derive(Default)]
 struct Edits {
@@ -94,7 +115,7 @@ struct Survey<'a> {
 }
 
 fn add(savings: &mut Savings, key: &str, field: &str, saves: u64) {
-    *savings.entry((key.to_owned(), field.to_owned())).or_default() += saves;
+    *savings.entry(EditTarget { key: key.to_owned(), field: field.to_owned() }).or_default() += saves;
 }
 
 impl<'a> Survey<'a> {
@@ -102,6 +123,7 @@ impl<'a> Survey<'a> {
     fn find_types(&mut self, schema: &'a Arc<Schema>) {
         let whole = self.scale.weigh(schema).bytes;
         let own = schema.origin.named.as_deref().filter(|named| !named.name.is_empty());
+        // A wrapper has over three quarters of its bytes in one child.
         let is_wrapper = schema.children().any(|(_, child)| self.scale.weigh(child).bytes * 4 > whole * 3);
         let types: Vec<&NamedType> = match own {
             _ if is_wrapper => Vec::new(),
@@ -115,7 +137,9 @@ impl<'a> Survey<'a> {
         }
         let claimed: Vec<_> = types.iter().flat_map(|named| named.fields()).flat_map(Member::json_names).collect();
         let others = schema.children().filter(|(name, _)| name.is_none_or(|name| !claimed.contains(&name)));
-        others.for_each(|(_, child)| self.find_types(child));
+        for (_, child) in others {
+            self.find_types(child);
+        }
     }
 
     fn find_fields(&mut self, schema: &'a Schema, named: &NamedType) {
@@ -123,12 +147,8 @@ impl<'a> Survey<'a> {
             let Member::Field { go_name, json_name } = member else { continue };
             let Some(property) = schema.properties.get(json_name) else { continue };
             if !schema.required.contains(json_name) {
-                add(
-                    &mut self.by_type.fields,
-                    &named.name,
-                    go_name,
-                    self.scale.weigh_property(json_name, property).bytes,
-                );
+                let saves = self.scale.weigh_property(json_name, property).bytes;
+                add(&mut self.by_type.fields, &named.name, go_name, saves);
             }
             let object = innermost(property);
             if let Some(name) = object.origin.type_name() {
@@ -145,20 +165,27 @@ impl<'a> Survey<'a> {
             let below: Weight = property.children().map(|(_, child)| self.scale.weigh(child)).sum();
             let key = self.path_key(&path);
             add(&mut self.by_path.descriptions, &key, "", below.description_bytes);
-            property.children().for_each(|(name, child)| self.find_objects(child, path.join(name), whole));
+            for (name, child) in property.children() {
+                self.find_objects(child, path.join(name), whole);
+            }
         }
     }
 
     /// Goes down while one part holds most of the bytes, to keep as much validation as possible.
     fn find_objects(&mut self, schema: &'a Arc<Schema>, path: SchemaPath, whole: u64) {
         let bytes = self.scale.weigh(schema).bytes;
+        // Less than a hundredth of the whole is not worth an edit.
         if bytes * 100 < whole {
             return;
         }
         if schema.children().any(|(name, child)| name.is_none() || self.scale.weigh(child).bytes * 2 > bytes) {
-            return schema.children().for_each(|(name, child)| self.find_objects(child, path.join(name), whole));
+            for (name, child) in schema.children() {
+                self.find_objects(child, path.join(name), whole);
+            }
+            return;
         }
-        let (key, saves) = (self.path_key(&path), self.unchecked_saving(schema));
+        let key = self.path_key(&path);
+        let saves = self.unchecked_saving(schema);
         add(&mut self.by_path.objects, &key, "", saves);
     }
 

@@ -10,6 +10,8 @@ use crate::crd::Crd;
 use crate::crd::schema::{Member, NamedType, Schema, SchemaPath};
 
 const MOST_PARTS: usize = 10;
+/// A path with less than one part in so many of the bytes is left out.
+const LEAST_PATH_SHARE: u64 = 500;
 
 /// A type or a path, with all that is below it.
 #[derive(Serialize)]
@@ -31,13 +33,16 @@ impl Breakdown {
     pub fn of(crd: &Crd) -> Breakdown {
         let mut tally = Tally { scale: Scale::remembering(), ..Tally::default() };
         let total: Weight = crd.schemas.iter().flatten().map(|schema| tally.scale.weigh(schema)).sum();
-        tally.least_path = total.bytes / 500;
-        crd.schemas.iter().flatten().for_each(|schema| tally.visit(schema, &SchemaPath::default()));
+        tally.least_path = total.bytes / LEAST_PATH_SHARE;
+        for schema in crd.schemas.iter().flatten() {
+            tally.visit(schema, &SchemaPath::default());
+        }
         Breakdown { types: heaviest(tally.types), paths: heaviest(tally.paths) }
     }
 }
 
-type Sums = BTreeMap<String, (usize, Weight)>;
+/// The parts by name.
+type Sums = BTreeMap<String, Part>;
 
 #[derive(Default)]
 struct Tally<'a> {
@@ -62,20 +67,23 @@ impl<'a> Tally<'a> {
                 add(&mut self.types, &inlined.name, part);
             }
         }
-        if is_telling && matches!(path.0.last(), Some(Some(_))) && weight.bytes >= self.least_path {
+        let is_field = matches!(path.0.last(), Some(Some(_)));
+        if is_telling && is_field && weight.bytes >= self.least_path {
             add(&mut self.paths, &path.to_string(), weight);
         }
-        schema.children().for_each(|(name, child)| self.visit(child, &path.join(name)));
+        for (name, child) in schema.children() {
+            self.visit(child, &path.join(name));
+        }
     }
 }
 
-/// Nearly all of it is one field, which tells more.
+/// Whether nearly all of a schema is one of its fields, whose row then says more than its own would.
 fn is_wrapper<'a>(scale: &mut Scale<'a>, schema: &'a Arc<Schema>) -> bool {
     let whole = scale.weigh(schema);
     innermost(schema).properties.values().any(|property| is_nearly_all(scale.weigh(property), whole))
 }
 
-/// Two such rows would say the same.
+/// Whether a part is over nine tenths of the whole, so that rows for both would say the same.
 fn is_nearly_all(part: Weight, whole: Weight) -> bool {
     part.bytes * 10 > whole.bytes * 9
 }
@@ -102,13 +110,14 @@ pub fn inlined_weight<'a>(scale: &mut Scale<'a>, schema: &'a Schema, named: &Nam
 }
 
 fn add(sums: &mut Sums, name: &str, weight: Weight) {
-    let (uses, sum) = sums.entry(name.to_owned()).or_default();
-    *uses += 1;
-    *sum += weight;
+    let unused = || Part { name: name.to_owned(), uses: 0, weight: Weight::default() };
+    let part = sums.entry(name.to_owned()).or_insert_with(unused);
+    part.uses += 1;
+    part.weight += weight;
 }
 
 fn heaviest(sums: Sums) -> Vec<Part> {
-    let mut parts: Vec<Part> = sums.into_iter().map(|(name, (uses, weight))| Part { name, uses, weight }).collect();
+    let mut parts: Vec<Part> = sums.into_values().collect();
     parts.sort_by_key(|part| std::cmp::Reverse(part.weight.bytes));
     parts.truncate(MOST_PARTS);
     parts

@@ -4,9 +4,12 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 
 use super::Budget;
+use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, grouped};
 
 const SECRET_BYTES: u64 = 1 << 20;
+/// Helm compresses hard. The tests hold the estimate at this level to the Secret that it writes.
+const COMPRESSION_LEVEL: u8 = 8;
 
 /// A release is JSON, compressed and then in base64. The JSON holds each file of the chart in
 /// base64, and once more as text if it is a template.
@@ -23,11 +26,9 @@ pub struct Helm {
 impl Helm {
     /// `files` are the texts of the manifests. This compresses them all, so it is far slower than the rest.
     pub fn estimate(files: &[&str]) -> Helm {
-        let packed =
-            |text: String| (miniz_oxide::deflate::compress_to_vec(text.as_bytes(), 8).len() as u64).div_ceil(3) * 4;
         let (crds_bytes, rendered) = rayon::join(
-            || packed(files.iter().map(|file| BASE64_STANDARD.encode(file)).collect()),
-            || packed(serde_json::Value::from(files.concat()).to_string()),
+            || packed_bytes(&files.iter().map(|file| BASE64_STANDARD.encode(file)).collect::<String>()),
+            || packed_bytes(&serde_json::Value::from(files.concat()).to_string()),
         );
         Helm { templates_bytes: crds_bytes + rendered, crds_bytes, max: SECRET_BYTES }
     }
@@ -36,13 +37,23 @@ impl Helm {
     pub fn diagnostic(&self, budget: &Budget) -> Option<Diagnostic> {
         let takes = format!("as Helm templates the CRDs take about {} bytes", grouped(self.templates_bytes));
         if let Some(max) = budget.helm.filter(|max| self.templates_bytes > *max) {
-            let finding = Diagnostic::finding(format!("{takes}, over the budget of {}", grouped(max)));
+            let finding =
+                Diagnostic::of(code::SIZE_OVER_HELM_BUDGET, format!("{takes}, over the budget of {}", grouped(max)));
             return Some(finding.help("raise the budget, or drop descriptions; `crdforge size` shows where they are"));
         }
         (self.templates_bytes > self.max).then(|| {
-            let warning = Diagnostic::warning(format!("{takes}, and a release holds {}", grouped(self.max)));
+            let warning = Diagnostic::of(
+                code::SIZE_OVER_HELM_LIMIT,
+                format!("{takes}, and a release holds {}", grouped(self.max)),
+            );
             let other_folder = if self.crds_bytes < self.max { "put them in the chart's crds/, " } else { "" };
             warning.help(format!("{other_folder}drop descriptions, or split the chart"))
         })
     }
+}
+
+/// The length of a text once it is compressed and then in base64, which takes four bytes for every three.
+fn packed_bytes(text: &str) -> u64 {
+    let compressed = miniz_oxide::deflate::compress_to_vec(text.as_bytes(), COMPRESSION_LEVEL);
+    (compressed.len() as u64).div_ceil(3) * 4
 }

@@ -13,8 +13,9 @@ use serde_json::Value;
 
 use super::metadata::ANNOTATION_BYTES;
 use crate::crd::Crd;
+use crate::text::code;
 use crate::text::data::{Data, ToData};
-use crate::text::diagnostic::{Diagnostic, Level, grouped};
+use crate::text::diagnostic::{Diagnostic, grouped};
 use crate::text::yaml::Node;
 use advice::Remedy;
 pub use breakdown::{Breakdown, Part};
@@ -27,7 +28,7 @@ const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const ETCD_BYTES: u64 = 1_571_900;
 const REQUEST_BYTES: u64 = 3 << 20;
 
-/// Limits on size of the project's own. Passing one is a finding.
+/// Limits on size of the project's own. Exceeding one is a finding.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Budget {
@@ -37,7 +38,7 @@ pub struct Budget {
     pub crds: BTreeMap<String, u64>,
     /// The most bytes that all the CRDs may take in a Helm release, by estimate.
     pub helm: Option<u64>,
-    /// The CRDs are never installed by client-side `kubectl apply`, so passing its limit needs no warning.
+    /// The CRDs are never installed by client-side `kubectl apply`, so exceeding its limit needs no warning.
     pub server_side_apply: bool,
 }
 
@@ -119,9 +120,11 @@ impl Size {
     pub fn of(crd: &Crd, written: Option<&Node>, budget: &Budget) -> Size {
         let mut scale = Scale::default();
         let schemas: Vec<Weight> = crd.schemas.iter().flatten().map(|schema| scale.weigh(schema)).collect();
+        // The document holds a null in place of each schema.
         let around = json_bytes(&crd.document().to_data()) - schemas.len() as u64 * json_bytes(&Data::Null);
         let all: Weight = schemas.iter().copied().sum();
         let weight = Weight { bytes: written.map_or(around + all.bytes, |node| json_bytes(&node.to_data())), ..all };
+        // The server stores one copy of a schema that every version has. Comparing sizes first is cheaper.
         let is_stored_once = schemas.windows(2).all(|pair| pair[0].bytes == pair[1].bytes)
             && crd.schemas.windows(2).all(|pair| pair[0] == pair[1]);
         let copies = if is_stored_once { schemas.len().max(1) as u64 } else { 1 };
@@ -139,29 +142,36 @@ impl Size {
 
     /// The bytes of schema that must go for the CRD to be within every limit.
     pub fn excess(&self) -> u64 {
-        let over = |usage: &Usage| {
-            usage.bytes.saturating_sub(usage.max) * if usage.limit == Limit::Etcd { self.copies } else { 1 }
-        };
-        self.usages.iter().map(over).max().unwrap_or_default()
+        let mut excess = 0;
+        for usage in &self.usages {
+            let over = usage.bytes.saturating_sub(usage.max);
+            // To save one byte in etcd, a byte must go from each copy of the schema.
+            excess = excess.max(if usage.limit == Limit::Etcd { over * self.copies } else { over });
+        }
+        excess
     }
 
     pub fn diagnostics(&self, crd: &Crd) -> Vec<Diagnostic> {
-        let diagnostic = |usage: &Usage| {
-            let (level, what, way_out) = match usage.limit {
-                Limit::Apply => {
-                    (Level::Warning, "client-side `kubectl apply`", "apply it with --server-side, or make it smaller")
-                }
-                Limit::Etcd => (Level::Finding, "etcd", "make it smaller"),
-                Limit::Request => (Level::Finding, "a request to the API server", "make it smaller"),
-                Limit::Budget => (Level::Finding, "its budget", "raise the budget, or make it smaller"),
-            };
-            let [bytes, over, max] = [usage.bytes, usage.bytes - usage.max, usage.max].map(grouped);
-            Diagnostic::new(level, format!("too large for {what}: {bytes} bytes, {over} over the limit of {max}"))
-                .at(crd.span(""))
-                .help(format!("{way_out}; `crdforge size` shows how"))
+        let exceeded = self.usages.iter().filter(|usage| usage.bytes > usage.max);
+        exceeded.map(|usage| usage.diagnostic().at(crd.span("")).in_file(crd.name())).collect()
+    }
+}
+
+impl Usage {
+    fn diagnostic(&self) -> Diagnostic {
+        let (code, what, way_out) = match self.limit {
+            Limit::Apply => (
+                code::SIZE_OVER_APPLY_LIMIT,
+                "client-side `kubectl apply`",
+                "apply it with --server-side, or make it smaller",
+            ),
+            Limit::Etcd => (code::SIZE_OVER_ETCD_LIMIT, "etcd", "make it smaller"),
+            Limit::Request => (code::SIZE_OVER_REQUEST_LIMIT, "a request to the API server", "make it smaller"),
+            Limit::Budget => (code::SIZE_OVER_BUDGET, "its budget", "raise the budget, or make it smaller"),
         };
-        let over = self.usages.iter().filter(|usage| usage.bytes > usage.max);
-        over.map(|usage| diagnostic(usage).in_file(crd.name())).collect()
+        let [bytes, over, max] = [self.bytes, self.bytes - self.max, self.max].map(grouped);
+        Diagnostic::of(code, format!("too large for {what}: {bytes} bytes, {over} over the limit of {max}"))
+            .help(format!("{way_out}; `crdforge size` shows how"))
     }
 }
 
@@ -175,5 +185,5 @@ fn annotation_bytes(metadata: &Value, json: u64) -> u64 {
     let own_bytes: usize = own.iter().map(|(key, value)| key.len() + value.as_str().map_or(0, str::len)).sum();
     copied.insert("annotations".to_owned(), own.into());
     let copy = json + json_bytes(&Value::from(copied).to_data()) - json_bytes(&metadata.to_data());
-    (own_bytes + LAST_APPLIED.len()) as u64 + copy + 1
+    (own_bytes + LAST_APPLIED.len() + "\n".len()) as u64 + copy
 }

@@ -50,6 +50,7 @@ pub struct Scale<'a> {
     known: FxHashMap<*const Schema, Weight>,
     /// Remember every schema, for a caller that asks about each one.
     remembers_all: bool,
+    /// Keeps the schemas borrowed, so that no address in `known` can come to mean another.
     schemas: std::marker::PhantomData<&'a Schema>,
 }
 
@@ -59,6 +60,7 @@ impl<'a> Scale<'a> {
     }
 
     pub fn weigh(&mut self, schema: &'a Arc<Schema>) -> Weight {
+        // A schema with a single owner is reached by one path, so remembering it would not pay.
         if !self.remembers_all && Arc::strong_count(schema) == 1 {
             return self.weigh_anew(schema);
         }
@@ -78,6 +80,7 @@ impl<'a> Scale<'a> {
     fn weigh_anew(&mut self, schema: &'a Schema) -> Weight {
         let keywords = schema.keywords();
         let mut weight = Weight::plain(punctuation(keywords.len()));
+        // The keywords that could not be read come last. They are plain JSON, whatever their names.
         let typed = keywords.len() - schema.other.len();
         for (index, (name, data)) in keywords.iter().enumerate() {
             weight.bytes += key_bytes(name);
@@ -85,10 +88,8 @@ impl<'a> Scale<'a> {
                 _ if index >= typed => weight.bytes += json_bytes(data),
                 ("description", _) => {
                     let text = json_bytes(data);
-                    weight += Weight {
-                        bytes: text,
-                        description_bytes: key_bytes(name) + text + u64::from(keywords.len() > 1),
-                    };
+                    let comma = if keywords.len() > 1 { 1 } else { 0 };
+                    weight += Weight { bytes: text, description_bytes: key_bytes(name) + text + comma };
                 }
                 ("properties", Data::Map(entries)) => {
                     weight.bytes +=
@@ -99,6 +100,7 @@ impl<'a> Scale<'a> {
                 _ => weight.bytes += json_bytes(data),
             }
         }
+        // The loop has counted only what stands around the schemas below this one.
         let below = schema.children().map(|(_, child)| child).chain(schema.branches());
         weight + below.map(|child| self.weigh(child)).sum()
     }
@@ -124,13 +126,15 @@ fn punctuation(members: usize) -> u64 {
     members.max(1) as u64 + 1
 }
 
+/// With its colon.
 fn key_bytes(key: &str) -> u64 {
     string_bytes(key) + 1
 }
 
 /// Go escapes for HTML too: `<`, `>`, `&` and the two Unicode separators take six bytes each.
 fn string_bytes(text: &str) -> u64 {
-    // Without branches, and in sums that fit a byte, this compiles to vector instructions.
+    // This runs over every description. Without branches, and in sums that fit a byte, it compiles to vector
+    // instructions. A short escape such as `\n` adds one byte, and a long one such as `\u003c` adds five.
     let extra = |&byte: &u8| {
         let is_short = (byte == b'"') | (byte == b'\\') | (matches!(byte, 0x08..=0x0D) & (byte != 0x0B));
         let is_long = ((byte < 0x20) | (byte == b'<') | (byte == b'>') | (byte == b'&')) & !is_short;
@@ -140,5 +144,6 @@ fn string_bytes(text: &str) -> u64 {
     let in_blocks: u64 = blocks.iter().map(|block| u64::from(block.iter().map(extra).sum::<u8>())).sum();
     let escapes = in_blocks + u64::from(rest.iter().map(extra).sum::<u8>());
     let separators = if text.is_ascii() { 0 } else { text.matches(['\u{2028}', '\u{2029}']).count() };
+    // Two quotes go around the text, and each separator grows from three bytes to six.
     (text.len() + 2 + 3 * separators) as u64 + escapes
 }

@@ -63,7 +63,6 @@ pub use lint::*;
 pub use overrides::*;
 #[allow(unused_imports)]
 pub use project::*;
-#[allow(unused_imports)]
 pub use server::*;
 pub use templates::*;
 

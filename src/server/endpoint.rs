@@ -1,0 +1,260 @@
+//! What becomes of a custom resource when it is created or updated.
+
+use serde_json::Value;
+
+use super::cel::Evaluator;
+use super::coerce::{self, Position};
+use super::correlate::Pair;
+use super::fault::{Outcome, ValueFault, ValueFaults};
+use super::field::{Field, ValuePath};
+use super::switch::Switch;
+use super::value::{Subject, Validator};
+use super::{extensions, metadata, scale};
+use crate::crd::schema::Schema;
+use crate::crd::{Crd, Kubernetes, Version};
+use crate::text::code;
+use crate::text::diagnostic::{Diagnostic, Result};
+
+/// The server adds five random characters to at most this many of a `generateName`.
+const LONGEST_NAME_PREFIX: usize = 58;
+
+/// One version of one CRD, as one API server serves it. It can take any number of writes.
+pub struct Endpoint<'a> {
+    crd: &'a Crd,
+    version_name: &'a str,
+    /// `None` if the CRD does not serve the version.
+    version: Option<Version<'a>>,
+    server: Kubernetes,
+    evaluator: Evaluator<'a>,
+}
+
+/// What came of a write.
+pub struct Written {
+    pub faults: ValueFaults,
+    /// The resource as a client would read it back, unless the faults refuse it. It lacks the metadata that the
+    /// server adds, such as `uid`.
+    #[allow(dead_code)]
+    pub object: Value,
+}
+
+impl<'a> Endpoint<'a> {
+    pub fn new(crd: &'a Crd, version_name: &'a str, server: Kubernetes) -> Endpoint<'a> {
+        let version = crd.versions().find(|version| version.name == version_name && version.is_served());
+        Endpoint { crd, version_name, version, server, evaluator: Evaluator::default() }
+    }
+
+    /// As BeforeCreate in apiserver's pkg/registry/rest, with customResourceStrategy.
+    pub fn create(&mut self, resource: Value) -> Written {
+        self.write(resource, None)
+    }
+
+    /// As BeforeUpdate: `resource` replaces `stored`, as with `kubectl replace`. The stored resource may be in any
+    /// version, and may have been written under an earlier form of the CRD.
+    pub fn update(&mut self, stored: Value, resource: Value) -> Written {
+        let stored_version = version_of(&stored);
+        if self.crd.has_conversion_webhook() && self.version.is_some() && stored_version != self.version_name {
+            let message = format!("the stored resource is in {stored_version}, which only the webhook can convert");
+            let warning = Diagnostic::of(code::STORED_RESOURCE_UNCONVERTED, message).help(format!(
+                "export the stored resource as {}.{}.{}",
+                self.crd.plural(),
+                self.version_name,
+                self.crd.group()
+            ));
+            return Written::stopped(resource, "apiVersion", warning);
+        }
+        let stored = self.read(stored);
+        self.write(resource, Some(&stored))
+    }
+
+    /// A stored resource as the server hands it out in this version: pruned and defaulted by the schema of its own
+    /// version, and then pruned by that of this one. Only without a webhook is that all there is to a conversion.
+    pub fn read(&self, mut stored: Value) -> Value {
+        let schema_named = |name: &str| self.crd.versions().find(|version| version.name == name)?.schema;
+        // No client is told what reading drops.
+        let mut unreported = ValueFaults::default();
+        if let Some(own) = schema_named(version_of(&stored)) {
+            decode(&mut stored, own, &mut unreported);
+            // Defaults that grow too large are reported for a write, which has them too.
+            let _ = coerce::fill_defaults(&mut stored, own);
+        }
+        if version_of(&stored) != self.version_name {
+            self.set_version(&mut stored, self.version_name);
+            if let Some(schema) = schema_named(self.version_name) {
+                decode(&mut stored, schema, &mut unreported);
+            }
+        }
+        stored
+    }
+
+    fn write(&mut self, mut resource: Value, stored: Option<&Value>) -> Written {
+        let Some(version) = &self.version else { return Written::stopped(resource, "apiVersion", self.not_served()) };
+        let mut faults = ValueFaults::default();
+        // A version without a schema is a fault of the CRD, and is reported there.
+        let Some(schema) = version.schema else { return Written { faults, object: resource } };
+        if let Err(error) = self.prepare(&mut resource, stored, version, schema, &mut faults) {
+            faults.add(&ValuePath::default(), Outcome::Warning, error);
+            return Written { faults, object: resource };
+        }
+        let scale = &version.entry["subresources"]["scale"];
+        self.validate(&Field::root(&resource), stored, schema, scale, &mut faults);
+        Written { faults, object: self.read_back(resource) }
+    }
+
+    /// Makes of a request the resource that the server validates.
+    fn prepare(
+        &self,
+        resource: &mut Value,
+        stored: Option<&Value>,
+        version: &Version,
+        schema: &Schema,
+        faults: &mut ValueFaults,
+    ) -> Result<()> {
+        decode(resource, schema, faults);
+        if version.has_status_subresource() {
+            drop_status(resource, stored, faults);
+        }
+        self.check_storage(resource, faults);
+        coerce::fill_defaults(resource, schema)?;
+        if version.has_status_subresource()
+            && let Value::Object(fields) = resource
+        {
+            // The status is the stored one even where the schema has a default for it.
+            match stored.and_then(|stored| stored.get("status")) {
+                Some(status) => fields.insert("status".to_owned(), status.clone()),
+                None => fields.shift_remove("status"),
+            };
+        }
+        generate_name(resource);
+        Ok(())
+    }
+
+    /// As Validate and ValidateUpdate of customResourceStrategy.
+    fn validate(
+        &mut self,
+        resource: &Field,
+        stored: Option<&Value>,
+        schema: &'a Schema,
+        scale: &Value,
+        faults: &mut ValueFaults,
+    ) {
+        match stored {
+            Some(stored) => metadata::check_updated(&resource.get("metadata"), &stored["metadata"], faults),
+            None => metadata::check_created(&resource.get("metadata"), self.crd.is_namespaced(), faults),
+        }
+        let validator = Validator { server: self.server, subject: Subject::Resource };
+        let pair = stored.map(|stored| Pair::root(resource.value, stored, schema));
+        validator.check(resource, schema, pair.filter(|_| self.server.has(Switch::Ratcheting)), faults);
+        scale::check(resource, scale, faults);
+        // The resource's own metadata has been checked above, by stricter rules than an embedded one's.
+        extensions::check_embedded(resource, schema, Position::Nested, faults);
+        check_repeats(resource, stored, schema, faults);
+        if !faults.refuses() {
+            self.evaluator = Evaluator::default();
+            extensions::check_rules(resource, schema, Position::Root, pair, validator, &mut self.evaluator, faults);
+        }
+    }
+
+    fn not_served(&self) -> Diagnostic {
+        let served: Vec<&str> = self.crd.versions().filter(Version::is_served).map(|version| version.name).collect();
+        let names = if served.is_empty() { "none".to_owned() } else { served.join(", ") };
+        let message = format!("{} does not serve the version `{}`", self.crd.name(), self.version_name);
+        Diagnostic::of(code::RESOURCE_VERSION_NOT_SERVED, message).help(format!("it serves {names}"))
+    }
+
+    /// The storage version, if it is another than this and no webhook converts to it. A resource is then stored as
+    /// it is, less what the storage version's schema does not know.
+    fn unconverted_storage(&self) -> Option<(&'a str, &'a Schema)> {
+        let storage = self.crd.versions().find(Version::is_storage)?;
+        let is_unconverted = storage.name != self.version_name && !self.crd.has_conversion_webhook();
+        is_unconverted.then_some((storage.name, storage.schema?))
+    }
+
+    fn check_storage(&self, resource: &Value, faults: &mut ValueFaults) {
+        let Some((name, schema)) = self.unconverted_storage() else { return };
+        let mut pruned = ValueFaults::default();
+        coerce::prune(&mut resource.clone(), schema, Position::Root, &mut pruned);
+        for ValueFault { path, outcome, mut diagnostic } in pruned {
+            diagnostic.code = Some(code::FIELD_PRUNED_IN_STORAGE);
+            diagnostic.message = format!("the storage version {name} has no such field, and no webhook converts it");
+            faults.add(&path, outcome, diagnostic);
+        }
+    }
+
+    fn read_back(&self, mut resource: Value) -> Value {
+        let written_as = self.unconverted_storage().map_or(self.version_name, |(name, _)| name);
+        self.set_version(&mut resource, written_as);
+        self.read(resource)
+    }
+
+    fn set_version(&self, resource: &mut Value, version: &str) {
+        if let Some(api_version) = resource.get_mut("apiVersion") {
+            *api_version = format!("{}/{version}", self.crd.group()).into();
+        }
+    }
+}
+
+impl Written {
+    /// A write that got no further than one fault in a field of the root.
+    fn stopped(resource: Value, key: &str, diagnostic: Diagnostic) -> Written {
+        let mut faults = ValueFaults::default();
+        faults.report(&Field::root(&resource).get(key), diagnostic);
+        Written { faults, object: resource }
+    }
+}
+
+fn version_of(resource: &Value) -> &str {
+    let api_version = resource["apiVersion"].as_str().unwrap_or_default();
+    api_version.split_once('/').map_or("", |(_, version)| version)
+}
+
+/// As unstructuredSchemaCoercer in apiextensions-apiserver.
+fn decode(resource: &mut Value, schema: &Schema, faults: &mut ValueFaults) {
+    coerce::prune(resource, schema, Position::Root, faults);
+    coerce::drop_nulls(resource, schema);
+    coerce::settle_metadata(resource, schema, Position::Root, faults);
+}
+
+/// Removes a status that is a subresource, and reports it unless nothing is lost. That is so if it is empty, if it is
+/// the stored one, or if a server wrote it into a resource that was then exported.
+fn drop_status(resource: &mut Value, stored: Option<&Value>, faults: &mut ValueFaults) {
+    let Some(status) = resource.as_object_mut().and_then(|fields| fields.shift_remove("status")) else { return };
+    let is_exported = resource["metadata"].get("resourceVersion").is_some();
+    let is_stored = stored.is_some_and(|stored| stored["status"] == status);
+    if holds_data(&status) && !is_exported && !is_stored {
+        let message = "the status is a subresource, which creating or applying does not write";
+        let help = "leave it out, or write it with `kubectl apply --server-side --subresource=status`";
+        let finding = Diagnostic::of(code::STATUS_NOT_WRITTEN, message).help(help);
+        faults.add(&ValuePath::default().key("status"), Outcome::Pruned, finding);
+    }
+}
+
+fn holds_data(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => fields.values().any(holds_data),
+        _ => !metadata::is_empty(value),
+    }
+}
+
+fn generate_name(resource: &mut Value) {
+    if let Some(Value::Object(metadata)) = resource.get_mut("metadata")
+        && let Some(prefix) = metadata.get("generateName").and_then(Value::as_str)
+    {
+        let name: String = prefix.chars().take(LONGEST_NAME_PREFIX).chain("bcdfg".chars()).collect();
+        metadata.entry("name").or_insert(name.into());
+    }
+}
+
+/// On every version, a stored resource with a repeat in any one list frees an update from this check in all lists.
+fn check_repeats(resource: &Field, stored: Option<&Value>, schema: &Schema, faults: &mut ValueFaults) {
+    let start = faults.len();
+    extensions::check_list_types(resource, schema, faults);
+    if let Some(stored) = stored
+        && faults.len() > start
+    {
+        let mut stored_repeats = ValueFaults::default();
+        extensions::check_list_types(&Field::root(stored), schema, &mut stored_repeats);
+        if stored_repeats.refuses() {
+            faults.ratchet_from(start);
+        }
+    }
+}

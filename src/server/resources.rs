@@ -1,0 +1,217 @@
+//! Writes the custom resources of some manifests to the CRDs that define them.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::endpoint::Endpoint;
+use super::fault::{Fault, Outcome, ValueFault, ValueFaults};
+use super::field::ValuePath;
+use super::range;
+use crate::crd::{Crd, KubernetesChoice};
+use crate::files::manifest::Manifest;
+use crate::text::code;
+use crate::text::diagnostic::Diagnostic;
+use crate::text::yaml::Node;
+
+/// What came of the objects in some manifests that are not CRDs.
+#[derive(Default)]
+pub struct Resources {
+    pub faults: Vec<Fault>,
+    pub checked: usize,
+    /// Those among the checked that replace a stored resource.
+    pub updates: usize,
+    /// Those of a kind that none of the CRDs defines.
+    pub skipped: usize,
+}
+
+/// Tries to create each resource, or to update the one of its name if `stored` has it. Where two CRDs define one
+/// kind, the later counts.
+pub fn check_resources<'a>(
+    crds: impl IntoIterator<Item = &'a Crd>,
+    manifests: impl IntoIterator<Item = &'a Manifest>,
+    stored: Option<&'a [Manifest]>,
+    kubernetes: KubernetesChoice,
+) -> Resources {
+    let mut cluster = Cluster { kubernetes, crds: FxHashMap::default(), stored: stored.map(Store::of) };
+    for crd in crds {
+        cluster.crds.entry(crd.group()).or_default().insert(crd.kind(), crd);
+    }
+    let objects: Vec<Object> = manifests.into_iter().flat_map(Object::all_in).collect();
+    let results: Vec<(Operation, Vec<Fault>)> = objects.par_iter().map(|object| cluster.write(object)).collect();
+    let mut resources = Resources::default();
+    for (operation, faults) in results {
+        match operation {
+            Operation::Skipped => resources.skipped += 1,
+            Operation::Create => resources.checked += 1,
+            Operation::Update => {
+                resources.checked += 1;
+                resources.updates += 1;
+            }
+        }
+        resources.faults.extend(faults);
+    }
+    resources
+}
+
+/// A document of a manifest, with the fields that say what it is. Those that it lacks are empty.
+struct Object<'a> {
+    manifest: &'a Manifest,
+    node: &'a Node,
+    group: &'a str,
+    version: &'a str,
+    kind: &'a str,
+    namespace: &'a str,
+    name: &'a str,
+}
+
+impl<'a> Object<'a> {
+    fn all_in(manifest: &'a Manifest) -> impl Iterator<Item = Object<'a>> {
+        manifest.resources().map(move |node| {
+            let api_version = node.get("apiVersion").and_then(Node::as_str).unwrap_or_default();
+            let (group, version) = api_version.split_once('/').unwrap_or((api_version, ""));
+            let kind = node.get("kind").and_then(Node::as_str).unwrap_or_default();
+            let namespace = metadata_text(node, "namespace").unwrap_or_default();
+            let name = metadata_text(node, "name").unwrap_or_default();
+            Object { manifest, node, group, version, kind, namespace, name }
+        })
+    }
+
+    /// `KIND/NAME`
+    fn title(&self) -> String {
+        match metadata_text(self.node, "name").or_else(|| metadata_text(self.node, "generateName")) {
+            Some(name) => format!("{}/{name}", self.kind),
+            None => self.kind.to_owned(),
+        }
+    }
+
+    /// Names and places the faults of this object, in the order of its lines.
+    fn describe(&self, crd: Option<&Crd>, found: ValueFaults) -> Vec<Fault> {
+        let mut faults = Vec::new();
+        for ValueFault { path, outcome, diagnostic } in found {
+            let title = self.title();
+            let fate = match outcome {
+                Outcome::Refused => "is refused at",
+                Outcome::Pruned => "would be pruned of",
+                Outcome::Warning => "is not checked at",
+                Outcome::Note if diagnostic.code == Some(code::VALUE_RATCHETED) => "keeps an invalid value at",
+                Outcome::Note => "is new at",
+            };
+            let kind_key = self.node.entry("kind").map(|kind| kind.key_range());
+            let range = path.locate(self.node).or(kind_key).unwrap_or(self.node.range());
+            let mut fault = Fault::of_whole(crd.map_or("", Crd::name), diagnostic.at(self.manifest.source.span(range)));
+            fault.diagnostic.message = format!("{title} {fate} {path}: {}", fault.reason);
+            let version = Some(self.version.to_owned());
+            faults.push(Fault { version, resource: Some(title), path: path.to_string(), outcome, ..fault });
+        }
+        faults.sort_by_key(|fault| fault.diagnostic.span.as_ref().map(|span| span.start));
+        faults
+    }
+
+    /// One fault that is ours to report, and the same on every server.
+    fn remark(&self, crd: Option<&Crd>, path: &ValuePath, diagnostic: Diagnostic) -> Vec<Fault> {
+        let mut found = ValueFaults::default();
+        found.add(path, Outcome::of(&diagnostic), diagnostic);
+        self.describe(crd, found)
+    }
+}
+
+fn metadata_text<'a>(object: &'a Node, key: &str) -> Option<&'a str> {
+    object.get("metadata")?.get(key)?.as_str()
+}
+
+/// The resources that a cluster already has, by group, kind and name.
+struct Store<'a>(FxHashMap<[&'a str; 3], Vec<Object<'a>>>);
+
+enum Lookup<'s, 'a> {
+    Found(&'s Object<'a>),
+    Absent,
+    /// The resource names no namespace, and there is one of its name in each of these.
+    Ambiguous(Vec<&'a str>),
+}
+
+impl<'a> Store<'a> {
+    fn of(manifests: &'a [Manifest]) -> Store<'a> {
+        let mut by_name: FxHashMap<_, Vec<Object>> = FxHashMap::default();
+        for object in manifests.iter().flat_map(Object::all_in).filter(|object| !object.name.is_empty()) {
+            by_name.entry([object.group, object.kind, object.name]).or_default().push(object);
+        }
+        Store(by_name)
+    }
+
+    /// A manifest often leaves its namespace to the client, so a missing namespace matches any, though an equal one
+    /// comes first. Of two stored resources that are the same, the later counts.
+    fn find<'s>(&'s self, object: &Object<'a>, crd: &Crd) -> Lookup<'s, 'a> {
+        let namesakes = self.0.get(&[object.group, object.kind, object.name]).map_or(&[][..], Vec::as_slice);
+        let in_namespace = |namespace: &str| namesakes.iter().rfind(|stored| stored.namespace == namespace);
+        let found = if !crd.is_namespaced() {
+            namesakes.last()
+        } else if let Some(exact) = in_namespace(object.namespace).or_else(|| in_namespace("")) {
+            Some(exact)
+        } else if object.namespace.is_empty() {
+            let mut namespaces: Vec<&str> = namesakes.iter().map(|stored| stored.namespace).collect();
+            namespaces.sort_unstable();
+            namespaces.dedup();
+            if namespaces.len() > 1 {
+                return Lookup::Ambiguous(namespaces);
+            }
+            namesakes.last()
+        } else {
+            None
+        };
+        found.map_or(Lookup::Absent, Lookup::Found)
+    }
+}
+
+struct Cluster<'a> {
+    kubernetes: KubernetesChoice,
+    /// By group, and then by kind.
+    crds: FxHashMap<&'a str, FxHashMap<&'a str, &'a Crd>>,
+    stored: Option<Store<'a>>,
+}
+
+/// What was tried with an object.
+enum Operation {
+    Skipped,
+    Create,
+    Update,
+}
+
+impl<'a> Cluster<'a> {
+    fn write(&self, object: &Object<'a>) -> (Operation, Vec<Fault>) {
+        let kinds = self.crds.get(object.group).filter(|_| !object.group.is_empty());
+        let Some(kinds) = kinds else { return (Operation::Skipped, Vec::new()) };
+        let Some(crd) = kinds.get(object.kind).copied() else {
+            let message = format!("no CRD given defines this kind in {}", object.group);
+            let warning =
+                Diagnostic::of(code::RESOURCE_KIND_UNKNOWN, message).suggest(object.kind, kinds.keys().copied());
+            return (Operation::Skipped, object.remark(None, &ValuePath::default().key("kind"), warning));
+        };
+        let name = ValuePath::default().key("metadata").key("name");
+        match self.stored.as_ref().map(|store| store.find(object, crd)) {
+            None => (Operation::Create, self.judge(object, crd, None)),
+            Some(Lookup::Found(stored)) => (Operation::Update, self.judge(object, crd, Some(stored))),
+            Some(Lookup::Absent) => {
+                let message = "no stored resource has this name, so it is judged as a create";
+                let mut faults = object.remark(Some(crd), &name, Diagnostic::of(code::STORED_RESOURCE_ABSENT, message));
+                faults.extend(self.judge(object, crd, None));
+                (Operation::Create, faults)
+            }
+            Some(Lookup::Ambiguous(namespaces)) => {
+                let message = format!("a resource of this name is stored in each of {}", namespaces.join(", "));
+                let warning = Diagnostic::of(code::STORED_RESOURCE_AMBIGUOUS, message).help("give it a namespace");
+                (Operation::Update, object.remark(Some(crd), &name, warning))
+            }
+        }
+    }
+
+    fn judge(&self, object: &Object, crd: &Crd, stored: Option<&Object>) -> Vec<Fault> {
+        range::across(self.kubernetes, |server| {
+            let mut endpoint = Endpoint::new(crd, object.version, server);
+            let written = match stored {
+                Some(stored) => endpoint.update(stored.node.to_value(), object.node.to_value()),
+                None => endpoint.create(object.node.to_value()),
+            };
+            object.describe(Some(crd), written.faults)
+        })
+    }
+}
