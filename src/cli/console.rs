@@ -7,30 +7,86 @@ use std::process::ExitCode;
 use anstream::AutoStream;
 use rustc_hash::FxHashSet;
 
+use super::fold::fold;
 use super::progress::Progress;
 use super::render::render;
-use crate::text::diagnostic::{Diagnostic, Level, printable};
+use crate::text::allowance::Allowance;
+use crate::text::code;
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, printable};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verbosity {
+    /// Only results, warnings and errors.
+    Quiet,
+    Normal,
+    /// Nothing is folded.
+    Verbose,
+}
 
 pub struct Console {
     strict: bool,
-    quiet: bool,
+    pub verbosity: Verbosity,
     worst: Level,
+    allowances: Vec<Allowance>,
     progress: Cell<Option<Progress>>,
     /// A type is used in many places, and each use may raise the same diagnostic.
     shown: FxHashSet<(String, Option<(String, u32)>)>,
 }
 
 impl Console {
-    pub fn new(strict: bool, quiet: bool) -> Console {
-        let progress = Cell::new(if quiet { None } else { Progress::start() });
-        Console { strict, quiet, progress, worst: Level::Note, shown: FxHashSet::default() }
+    pub fn new(strict: bool, verbosity: Verbosity) -> Console {
+        let progress = Cell::new(if verbosity == Verbosity::Quiet { None } else { Progress::start() });
+        Console { strict, verbosity, progress, worst: Level::Note, allowances: Vec::new(), shown: FxHashSet::default() }
+    }
+
+    pub fn allow(&mut self, allowances: Vec<Allowance>) {
+        self.allowances.extend(allowances);
+    }
+
+    /// An allowed diagnostic is neither shown nor counted.
+    pub fn allows(&mut self, diagnostic: &Diagnostic) -> bool {
+        let mut is_allowed = false;
+        for allowance in self.allowances.iter_mut().filter(|allowance| allowance.covers(diagnostic)) {
+            allowance.is_used = true;
+            is_allowed = true;
+        }
+        is_allowed
+    }
+
+    /// For the end of a run that has looked at everything. One variable may serve the many runs of a Makefile, so
+    /// what a flag allows in vain gets only a note.
+    pub fn report_unused_allowances(&mut self) {
+        let mut unused = Vec::new();
+        for allowance in self.allowances.iter().filter(|allowance| !allowance.is_used) {
+            let message = format!("`{}` is allowed, but the allowance matches nothing", allowance.code);
+            let level = if allowance.place.is_some() { Level::Warning } else { Level::Note };
+            let diagnostic = Diagnostic::of(code::UNUSED_ALLOWANCE, message).at(allowance.place.clone());
+            unused.push(diagnostic.with_level(level).help("delete it; only warnings and lint can be allowed"));
+        }
+        self.report_all(unused);
     }
 
     /// Prints a diagnostic to standard error and counts it toward the exit code.
     pub fn report(&mut self, diagnostic: Diagnostic) {
-        self.record(diagnostic.level);
-        let place = diagnostic.span.as_ref().map(|span| (span.source.name.clone(), span.start));
-        if !(self.quiet && diagnostic.level == Level::Note) && self.shown.insert((diagnostic.message.clone(), place)) {
+        self.report_all([diagnostic]);
+    }
+
+    /// The same for several, of which many warnings of one code become one message.
+    pub fn report_all(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        let mut to_show = Vec::new();
+        for diagnostic in diagnostics {
+            if self.allows(&diagnostic) {
+                continue;
+            }
+            self.record(diagnostic.level);
+            if self.is_news(&diagnostic) {
+                to_show.push(diagnostic);
+            }
+        }
+        if self.verbosity != Verbosity::Verbose {
+            to_show = fold(to_show);
+        }
+        for diagnostic in to_show {
             self.progress.take();
             // In one write: standard error has no buffer, and stripping colours splits the text.
             let mut text = AutoStream::new(Vec::new(), AutoStream::choice(&std::io::stderr()));
@@ -39,8 +95,21 @@ impl Console {
         }
     }
 
-    pub fn report_all(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
-        diagnostics.into_iter().for_each(|diagnostic| self.report(diagnostic));
+    fn is_news(&mut self, diagnostic: &Diagnostic) -> bool {
+        // A warning that names its CRD is told once, however many copies of the CRD there are.
+        let is_about_a_crd =
+            diagnostic.subject.as_ref().is_some_and(|subject| diagnostic.message.contains(&subject.crd));
+        let place = diagnostic.span.as_ref().filter(|_| !is_about_a_crd || diagnostic.level > Level::Warning);
+        let key = (diagnostic.message.clone(), place.map(|span| (span.source.name.clone(), span.start)));
+        !(self.verbosity == Verbosity::Quiet && diagnostic.level == Level::Note) && self.shown.insert(key)
+    }
+
+    /// Runs a step that has things to say, and reports them.
+    pub fn collecting<T>(&mut self, step: impl FnOnce(&mut Diagnostics) -> T) -> T {
+        let mut diagnostics = Diagnostics::default();
+        let result = step(&mut diagnostics);
+        self.report_all(diagnostics);
+        result
     }
 
     /// Counts something toward the exit code that the command shows in its own way.
@@ -61,7 +130,7 @@ impl Console {
 
     /// One line on standard error about what was done.
     pub fn status(&self, line: impl AsRef<str>) {
-        if !self.quiet {
+        if self.verbosity != Verbosity::Quiet {
             self.progress.take();
             let _ = writeln!(std::io::stderr().lock(), "{}", printable(line.as_ref()));
         }

@@ -35,6 +35,9 @@ pub fn load(paths: &[String], console: &mut Console) -> Result<Vec<Manifest>> {
 
 /// Shows a diagnostic, unless the caller does so in JSON, and counts it toward the exit code.
 pub fn show(diagnostic: &Diagnostic, title: &str, format: Format, console: &mut Console) {
+    if console.allows(diagnostic) {
+        return;
+    }
     console.record(diagnostic.level);
     match format {
         Format::Text => console.report(diagnostic.clone()),

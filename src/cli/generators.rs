@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::console::Console;
 use super::pass_on::{ControllerGen, typed};
-use super::write;
-use crate::files::plan;
-use crate::pipeline::controller_gen::{self, Context, Invocation, help};
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use super::{abandon, write};
+use crate::pipeline::controller_gen::{Invocation, help};
+use crate::text::code;
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
 use crate::types::compat::Release;
-use crate::types::go;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "As controller-gen", after_help = help::options(), disable_version_flag = true)]
@@ -70,7 +69,8 @@ pub fn run(args: Args, release: Release, console: &mut Console) -> Result<()> {
     let mut controller_gen = None;
     if !passed_on.is_empty() && args.check {
         let message = format!("--check cannot check {passed_on}, which controller-gen writes");
-        let fault = if invocation.has_native() { Diagnostic::warning(message) } else { Diagnostic::error(message) };
+        let level = if invocation.has_native() { Level::Warning } else { Level::Error };
+        let fault = Diagnostic::of(code::NOT_CHECKED, message).with_level(level);
         console.report(fault.help(format!("run `{}`, and then `git diff`", typed("controller-gen", &halves.theirs))));
     } else if !passed_on.is_empty() {
         let named = args.controller_gen.as_ref().filter(|name| !name.is_empty()).map(PathBuf::from);
@@ -81,24 +81,31 @@ pub fn run(args: Args, release: Release, console: &mut Console) -> Result<()> {
     }
 
     let mut diagnostics = Diagnostics::default();
-    let build_tags = args.load_build_tags.unwrap_or_else(|| vec![go::DEFAULT_BUILD_TAG.to_owned()]);
-    let generated = controller_gen::run(&invocation, &Context { release, build_tags: &build_tags }, &mut diagnostics);
-    let plan = plan::inspect(generated.files, &mut diagnostics);
-    diagnostics.report_all(controller_gen::other_release(&plan, "--compat"));
+    let mut build = invocation.job(release, args.load_build_tags.as_deref())?.build(&mut diagnostics);
+    let plan = build.plan(&mut diagnostics);
     console.report_all(diagnostics);
+    console.report_unused_allowances();
     if args.check && !console.has_errors() {
         if write::show_drift(&plan, console) > 0 {
-            console
-                .report(Diagnostic::finding("the files are out of date").help("run the same command without --check"));
+            console.report(
+                Diagnostic::of(code::OUT_OF_DATE, "the files are out of date")
+                    .help("run the same command without --check"),
+            );
         }
     } else if !console.failed() {
         if let Some(controller_gen) = controller_gen {
             let failed = |error: Diagnostic| error.help(format!("no manifest was written; {}", halves.apart()));
             controller_gen.run(&halves.theirs).map_err(failed)?;
         }
-        write::write(&plan)?;
-        console.print(&generated.stdout);
+        for file in &build.printed {
+            console.print(&file.text);
+        }
+        // Printing can fail too, and a failed run writes nothing.
+        if !console.failed() {
+            write::carry_out(&plan, &[])?;
+        }
     }
+    abandon((build, plan));
     Ok(())
 }
 

@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use super::console::Console;
-use super::project::Versions;
+use super::project::Flags;
 use super::{findings, write};
 use crate::crd::Crd;
 use crate::files::manifest::Manifest;
 use crate::files::plan::OutputFile;
 use crate::overrides::infer;
-use crate::pipeline::project::{self, DEFAULT_OVERRIDES, FILE_NAMES};
+use crate::pipeline::init;
+use crate::pipeline::project::{DEFAULT_OVERRIDES, FILE_NAMES, editor};
 use crate::text::diagnostic::{Diagnostic, Result};
 
 const EXAMPLES: &str = "\
@@ -35,20 +36,20 @@ pub struct Args {
     from: Vec<String>,
 }
 
-pub fn run(args: Args, versions: Versions, console: &mut Console) -> Result<()> {
+pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     let root = Path::new(".");
     if args.schemas {
-        return write::create(project::schema_files(root), console);
+        return write::create(editor::schema_files(root), console);
     }
     let names: &[&str] = if args.infer.is_empty() { &FILE_NAMES } else { &[DEFAULT_OVERRIDES] };
     if let Some(existing) = names.iter().find(|name| Path::new(name).exists()).filter(|_| !args.force) {
         return Err(Diagnostic::error(format!("{existing} exists already")).help("pass --force to replace it"));
     }
     if !args.infer.is_empty() {
-        return infer_overrides(&args, versions, root, console);
+        return infer_overrides(&args, flags, root, console);
     }
     let mut notes = Vec::new();
-    let proposal = project::propose(root, versions.release, versions.kubernetes.unwrap_or_default(), &mut notes);
+    let proposal = init::propose(root, flags.release, flags.kubernetes.unwrap_or_default(), &mut notes);
     console.report_all(notes);
     write::create(proposal.files, console)?;
     console.status(match proposal.is_current {
@@ -58,7 +59,7 @@ pub fn run(args: Args, versions: Versions, console: &mut Console) -> Result<()> 
     Ok(())
 }
 
-fn infer_overrides(args: &Args, versions: Versions, root: &Path, console: &mut Console) -> Result<()> {
+fn infer_overrides(args: &Args, flags: Flags, root: &Path, console: &mut Console) -> Result<()> {
     fn crds(manifests: &[Manifest]) -> Vec<&Crd> {
         manifests.iter().flat_map(|manifest| &manifest.crds).collect()
     }
@@ -68,8 +69,8 @@ fn infer_overrides(args: &Args, versions: Versions, root: &Path, console: &mut C
         return Ok(());
     }
     let inferred = match &unpruned {
-        Some(unpruned) => infer::from_crds(&crds(&pruned), &crds(unpruned), versions.kubernetes),
-        None => infer::from_catalogue(&crds(&pruned), versions.kubernetes),
+        Some(unpruned) => infer::from_crds(&crds(&pruned), &crds(unpruned), flags.kubernetes),
+        None => infer::from_catalogue(&crds(&pruned), flags.kubernetes),
     };
     console.report_all(inferred.warnings);
     if inferred.config.is_empty() {

@@ -4,6 +4,7 @@ mod console;
 mod diff;
 mod explain;
 mod findings;
+mod fold;
 mod generators;
 mod init;
 mod pass_on;
@@ -23,10 +24,12 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::crd::Kubernetes;
+use crate::pipeline::Commands;
+use crate::text::allowance::Allowance;
 use crate::text::diagnostic::Result;
 use crate::types::compat::Release;
-use console::Console;
-use project::Versions;
+use console::{Console, Verbosity};
+use project::Flags;
 
 /// Recursion is bounded by `limits`; this is room for the deepest input that they allow.
 const STACK_SIZE: usize = 32 << 20;
@@ -48,6 +51,15 @@ struct Cli {
     /// Print only results, warnings and errors
     #[arg(long, short, global = true)]
     quiet: bool,
+    /// Show each of many like warnings whole, and what `patch` recognised
+    #[arg(long, short, global = true)]
+    verbose: bool,
+    /// Let the warnings with these codes pass in silence
+    #[arg(long, global = true, env = "CRDFORGE_ALLOW", value_name = "CODE", value_delimiter = ',')]
+    allow: Vec<String>,
+    /// Refuse a project that has a command as a source
+    #[arg(long, global = true, env = "CRDFORGE_NO_COMMANDS", value_parser = clap::builder::FalseyValueParser::new())]
+    no_commands: bool,
     #[command(flatten)]
     generators: generators::Args,
 }
@@ -83,19 +95,27 @@ enum Command {
     Man,
 }
 
+/// For large data that a command is done with: the process ends soon, and freeing it would take longer than that.
+fn abandon<T>(data: T) {
+    std::mem::forget(data);
+}
+
 fn dispatch(cli: Cli, console: &mut Console) -> Result<()> {
     let release = cli.compat.as_deref().filter(|name| !name.is_empty()).map(Release::parse).transpose()?;
-    let versions = Versions { release, kubernetes: cli.kubernetes.as_deref().map(Kubernetes::parse).transpose()? };
+    let allowed = cli.allow.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
+    console.allow(allowed.map(Allowance::of).collect::<Result<_>>()?);
+    let commands = if cli.no_commands { Commands::Forbidden } else { Commands::Allowed };
+    let flags = Flags { commands, release, kubernetes: cli.kubernetes.as_deref().map(Kubernetes::parse).transpose()? };
     if cli.command.is_some() {
         cli.generators.refuse_beside_command()?;
     }
     match cli.command {
-        Some(Command::Generate(args)) => project::generate(args, versions, console),
-        Some(Command::Check(args)) => project::check(args, versions, console),
-        Some(Command::Accept(args)) => project::accept(args, versions, console),
-        Some(Command::Patch(args)) => patch::run(args, versions.kubernetes, console),
-        Some(Command::Explain(args)) => explain::run(args, versions, console),
-        Some(Command::Init(args)) => init::run(args, versions, console),
+        Some(Command::Generate(args)) => project::generate(args, flags, console),
+        Some(Command::Check(args)) => project::check(args, flags, console),
+        Some(Command::Accept(args)) => project::accept(args, flags, console),
+        Some(Command::Patch(args)) => patch::run(args, flags.kubernetes, console),
+        Some(Command::Explain(args)) => explain::run(args, flags, console),
+        Some(Command::Init(args)) => init::run(args, flags, console),
         Some(Command::Completions { shell }) => shell::completions(shell, Cli::command(), console),
         Some(Command::Man) => shell::man(Cli::command(), console),
         Some(Command::Diff(args)) => diff::run(args, console),
@@ -115,7 +135,12 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         }
     };
     let job = || {
-        let mut console = Console::new(cli.strict, cli.quiet);
+        let verbosity = match (cli.quiet, cli.verbose) {
+            (true, _) => Verbosity::Quiet,
+            (false, true) => Verbosity::Verbose,
+            (false, false) => Verbosity::Normal,
+        };
+        let mut console = Console::new(cli.strict, verbosity);
         if let Err(error) = dispatch(cli, &mut console) {
             console.report(error);
         }

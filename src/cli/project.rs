@@ -2,18 +2,16 @@
 
 use std::path::PathBuf;
 
-use rayon::prelude::*;
-
 use super::console::Console;
-use super::write;
-use crate::changes::diff::{self, Change, Format, Side};
-use crate::changes::snapshot;
-use crate::crd::Crd;
+use super::findings::counted;
+use super::{abandon, write};
+use crate::changes::diff::{self, Change, Format};
 use crate::crd::Kubernetes;
-use crate::files::plan::{self, OutputFile, Pending};
-use crate::pipeline::controller_gen;
-use crate::pipeline::project::{Build, FILE_NAMES, Project};
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
+use crate::files::plan::Pending;
+use crate::pipeline::Commands;
+use crate::pipeline::project::{FILE_NAMES, Project, Run};
+use crate::text::code;
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result, printable};
 use crate::text::source::display_path;
 use crate::types::compat::Release;
 
@@ -35,9 +33,10 @@ pub struct AcceptArgs {
 
 /// The flags that beat the project file.
 #[derive(Clone, Copy)]
-pub struct Versions {
+pub struct Flags {
     pub release: Option<Release>,
     pub kubernetes: Option<Kubernetes>,
+    pub commands: Commands,
 }
 
 impl Args {
@@ -45,7 +44,7 @@ impl Args {
         self.project.is_some() || Project::find().is_some()
     }
 
-    pub fn open(&self, versions: Versions, console: &mut Console) -> Result<Project> {
+    pub fn open(&self, flags: Flags, console: &mut Console) -> Result<Project> {
         let path = self
             .project
             .clone()
@@ -57,12 +56,21 @@ impl Args {
             })?;
         let mut warnings = Diagnostics::default();
         let project = Project::read(&path, &mut warnings);
+        if let Ok(project) = &project {
+            console.allow(project.allowances()?);
+        }
         console.report_all(warnings);
-        project.map(|project| Project {
-            release: versions.release.unwrap_or(project.release),
-            kubernetes: versions.kubernetes.unwrap_or(project.kubernetes),
-            ..project
-        })
+        let mut project = project?;
+        project.commands = flags.commands;
+        project.release = flags.release.unwrap_or(project.release);
+        project.kubernetes = flags.kubernetes.or(project.kubernetes);
+        Ok(project)
+    }
+
+    /// `None` if the project could not be built.
+    fn start(&self, flags: Flags, console: &mut Console) -> Result<Option<Run>> {
+        let project = self.open(flags, console)?;
+        console.collecting(|diagnostics| Run::start(project, diagnostics))
     }
 
     /// As the user would type it.
@@ -72,141 +80,101 @@ impl Args {
     }
 }
 
-/// A project as built, beside its snapshots.
-struct Run {
-    project: Project,
-    build: Build,
-    accepted: Vec<Crd>,
-    changes: Vec<Change>,
-}
-
-impl Run {
-    /// `None` if it could not be built.
-    fn start(args: &Args, versions: Versions, console: &mut Console) -> Result<Option<Run>> {
-        let project = args.open(versions, console)?;
-        let (mut diagnostics, mut of_snapshots) = (Diagnostics::default(), Diagnostics::default());
-        let (build, accepted) = rayon::join(
-            || project.build(&mut diagnostics),
-            || snapshot::read_folder(&project.snapshots(), &mut of_snapshots),
-        );
-        console.report_all(diagnostics.into_iter().chain(of_snapshots).chain(Side::snapshots(&accepted).faults()));
-        if console.has_errors() {
-            return Ok(None);
-        }
-        let mut changes = diff::compare(Side::snapshots(&accepted), Side::generated(&build.crds));
-        console.report_all(project.file.changes.apply(&mut changes, &project.source));
-        Ok(Some(Run { project, build, accepted, changes }).filter(|_| !console.has_errors()))
-    }
-
-    /// The manifests against the disk, and the stale files.
-    fn plan(&mut self, console: &mut Console) -> (Vec<Pending>, Vec<PathBuf>) {
-        let mut diagnostics = Diagnostics::default();
-        let stale = self.build.stale(&self.accepted, &mut diagnostics);
-        let plan = plan::inspect(std::mem::take(&mut self.build.files), &mut diagnostics);
-        diagnostics.report_all(controller_gen::other_release(&plan, "compat:"));
-        console.report_all(diagnostics);
-        (plan, stale)
-    }
-
-    /// False if there are none.
-    fn show_changes(&self, console: &mut Console) -> bool {
-        if !self.changes.is_empty() {
-            console.print_styled(&diff::render(
-                Format::Text,
-                &self.changes,
-                Side::snapshots(&self.accepted),
-                Side::generated(&self.build.crds),
-            ));
-        }
-        !self.changes.is_empty()
-    }
-}
-
-fn files(count: usize) -> String {
-    if count == 1 { "1 file".to_owned() } else { format!("{count} files") }
-}
-
-pub fn generate(args: Args, versions: Versions, console: &mut Console) -> Result<()> {
-    let Some(mut run) = Run::start(&args, versions, console)? else { return Ok(()) };
-    let (plan, stale) = run.plan(console);
+pub fn generate(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
+    let Some(mut run) = args.start(flags, console)? else { return Ok(()) };
+    let mut plan = console.collecting(|diagnostics| run.plan_outputs(diagnostics));
+    console.collecting(|diagnostics| run.add_ledger(&mut plan, diagnostics));
     if console.failed() {
         return Ok(());
     }
-    let written = write::write(&plan)?;
-    written.iter().for_each(|pending| console.status(format!("wrote {}", display_path(&pending.file.path()))));
-    write::delete(&stale, console)?;
-    if written.is_empty() && stale.is_empty() {
-        console.status(format!("{} up to date", files(plan.len())));
+    write::carry_out(plan.files.iter().chain(&plan.ledger), &plan.stale)?;
+    write::announce(&plan.files, &plan.stale, console);
+    if plan.files.iter().all(Pending::is_current) && plan.stale.is_empty() {
+        console.status(format!("{} up to date", counted(plan.files.len(), "file")));
     }
+    let accept = args.command("accept");
     if !run.project.keeps_snapshots() {
-        console.status(format!(
-            "there are no snapshots yet: {} records this API, so that later changes are shown",
-            args.command("accept")
-        ));
-    } else if run.show_changes(console) {
-        console.status(format!("if these changes are meant, record them with {}", args.command("accept")));
+        console
+            .status(format!("there are no snapshots yet: {accept} records this API, so that later changes are shown"));
+    } else if show_changes(&run, console) {
+        console.status(format!("if these changes are meant, record them with {accept}"));
     }
+    abandon((run, plan));
     Ok(())
 }
 
-pub fn check(args: Args, versions: Versions, console: &mut Console) -> Result<()> {
-    let Some(mut run) = Run::start(&args, versions, console)? else { return Ok(()) };
-    let (plan, stale) = run.plan(console);
-    console.report_all(run.project.sample_faults(&run.build.crds));
-    let outdated = write::show_drift(&plan, console) + stale.len();
-    stale.iter().for_each(|path| console.status(format!("stale: {}", display_path(path))));
+pub fn check(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
+    let Some(mut run) = args.start(flags, console)? else { return Ok(()) };
+    let plan = console.collecting(|diagnostics| run.plan_outputs(diagnostics));
+    console.collecting(|diagnostics| run.project.check_samples(&run.build.crds(), diagnostics));
+    let outdated = write::show_drift(&plan.files, console) + plan.stale.len();
+    for path in &plan.stale {
+        console.status(format!("stale: {}", display_path(path)));
+    }
     if outdated > 0 {
-        console.report(
-            Diagnostic::finding(format!("{} out of date", files(outdated)))
-                .help(format!("run {}", args.command("generate"))),
-        );
+        let finding = Diagnostic::of(code::OUT_OF_DATE, format!("{} out of date", counted(outdated, "file")));
+        console.report(finding.help(format!("run {}", args.command("generate"))));
     }
-    if run.project.keeps_snapshots() && run.show_changes(console) {
-        let finding = Diagnostic::finding("the API differs from its snapshots");
-        console.report(finding.help(format!("if the changes are meant, run {}", args.command("accept"))));
+    if run.project.keeps_snapshots() {
+        let accept = args.command("accept");
+        if show_changes(&run, console) {
+            let finding = Diagnostic::of(code::NOT_ACCEPTED, "the API differs from its snapshots");
+            console.report(finding.help(format!("if the changes are meant, run {accept}")));
+        }
+        for variant in run.review.variants.iter().filter(|variant| !variant.is_recorded) {
+            console.status(format!("the variant {} has no snapshots yet: {accept} records them", variant.name));
+        }
     }
+    console.report_unused_allowances();
     if !console.failed() {
-        console.status(format!("{} up to date", files(plan.len())));
+        console.status(format!("{} up to date", counted(plan.files.len(), "file")));
+    }
+    abandon((run, plan));
+    Ok(())
+}
+
+pub fn accept(AcceptArgs { args, allow_breaking }: AcceptArgs, flags: Flags, console: &mut Console) -> Result<()> {
+    let Some(mut run) = args.start(flags, console)? else { return Ok(()) };
+    show_changes(&run, console);
+    let blocking: Vec<&Change> = run.review.changes().filter(|change| change.blocks()).collect();
+    if !blocking.is_empty() && !allow_breaking {
+        console.report(without_waivers(&blocking, &run.project));
+    }
+    let plan = console.collecting(|diagnostics| run.plan_snapshots(diagnostics));
+    if !console.failed() {
+        write::carry_out(plan.files.iter().chain(&plan.ledger), &plan.stale)?;
+        write::announce(&[], &plan.stale, console);
+        let written = counted(plan.files.iter().filter(|pending| !pending.is_current()).count(), "file");
+        console.status(format!("recorded the API in {}: wrote {written}", display_path(&run.project.snapshots())));
     }
     Ok(())
 }
 
-pub fn accept(
-    AcceptArgs { args, allow_breaking }: AcceptArgs,
-    versions: Versions,
-    console: &mut Console,
-) -> Result<()> {
+fn without_waivers(blocking: &[&Change], project: &Project) -> Diagnostic {
     const WAIVERS_SHOWN: usize = 20;
-    let Some(run) = Run::start(&args, versions, console)? else { return Ok(()) };
-    run.show_changes(console);
-    let blocking: Vec<&Change> = run.changes.iter().filter(|change| change.blocks() && !allow_breaking).collect();
-    if !blocking.is_empty() {
-        let waivers: String = blocking.iter().take(WAIVERS_SHOWN).map(|change| diff::waiver_yaml(change)).collect();
-        let indented: String = waivers.lines().map(|line| format!("\n    {line}")).collect();
-        let help = format!(
-            "waive each in {}, with a reason, or pass --allow-breaking:\nchanges:\n  waivers:{indented}",
-            run.project.source.name
-        );
-        let message = format!("breaking changes without a waiver: {}", blocking.len());
-        console.report(Diagnostic::new(Level::Finding, message).help(help));
+    // A change that several variants share needs one waiver.
+    let mut seen = rustc_hash::FxHashSet::default();
+    let waivers: Vec<String> =
+        blocking.iter().map(|change| diff::waiver_yaml(change)).filter(|waiver| seen.insert(waiver.clone())).collect();
+    let advice = format!("waive each in {}, with a reason, or pass --allow-breaking:", project.source.name);
+    let mut help = vec![advice, "changes:".to_owned(), "  waivers:".to_owned()];
+    help.extend(waivers.iter().take(WAIVERS_SHOWN).flat_map(|waiver| waiver.lines()).map(|line| format!("    {line}")));
+    Diagnostic::of(code::NOT_WAIVED, format!("breaking changes without a waiver: {}", waivers.len())).help_lines(help)
+}
+
+/// Returns whether there are any. A variant that changes just as an earlier one does is not shown again.
+fn show_changes(run: &Run, console: &mut Console) -> bool {
+    let mut shown: Vec<String> = Vec::new();
+    for variant in run.review.variants.iter().filter(|variant| !variant.changes.is_empty()) {
+        let text = diff::render(Format::Text, &variant.changes, variant.old(), variant.new_side());
+        if shown.contains(&text) {
+            continue;
+        }
+        if !variant.name.is_empty() {
+            console.print(&format!("In the variant {}:\n", printable(&variant.name)));
+        }
+        console.print_styled(&text);
+        shown.push(text);
     }
-    let folder = run.project.snapshots();
-    let snapshots: Vec<OutputFile> = run
-        .build
-        .crds
-        .par_iter()
-        .map(|crd| OutputFile::new(&folder, snapshot::file_name(crd), snapshot::write(crd)))
-        .collect();
-    // Each of these was just read as a snapshot, which shows that it is ours.
-    let current: rustc_hash::FxHashSet<PathBuf> = snapshots.iter().map(OutputFile::path).collect();
-    let stale: Vec<PathBuf> = snapshot::files_in(&folder)?.into_iter().filter(|path| !current.contains(path)).collect();
-    let mut diagnostics = Diagnostics::default();
-    let plan = plan::inspect(snapshots, &mut diagnostics);
-    console.report_all(diagnostics);
-    if !console.failed() {
-        let written = write::write(&plan)?.len();
-        write::delete(&stale, console)?;
-        console.status(format!("recorded the API in {}: wrote {}", display_path(&folder), files(written)));
-    }
-    Ok(())
+    !shown.is_empty()
 }

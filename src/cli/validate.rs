@@ -3,13 +3,13 @@
 use rayon::prelude::*;
 use serde_json::json;
 
+use super::abandon;
 use super::console::Console;
 use super::findings::{self, Format, counted};
 use crate::crd::Crd;
 use crate::files::manifest::Manifest;
 use crate::server::size::{Budget, Size};
 use crate::server::{self, Fault, Outcome};
-use crate::text::data::abandon;
 use crate::text::diagnostic::Result;
 use crate::text::yaml::Node;
 

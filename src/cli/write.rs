@@ -10,7 +10,7 @@ use tempfile::TempPath;
 use super::console::Console;
 use crate::files::plan::{self, OutputFile, Pending, State};
 use crate::files::unified::unified;
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
+use crate::text::diagnostic::{Diagnostic, Level, Result};
 use crate::text::source::display_path;
 
 const STAGED_PREFIX: &str = ".crdforge-";
@@ -18,46 +18,116 @@ const STAGED_SUFFIX: &str = ".tmp";
 /// Each claim holds a file descriptor.
 const MOST_CLAIMS: usize = 128;
 
-fn outdated(plan: &[Pending]) -> Vec<&Pending> {
-    plan.iter().filter(|pending| !matches!(pending.state, State::Current)).collect()
-}
-
-/// Stages every file beside its target before it renames the first, so a failure changes nothing
-/// and a kill leaves each file wholly old or wholly new. Returns the files that it wrote.
-pub fn write(plan: &[Pending]) -> Result<Vec<&Pending>> {
-    let outdated = outdated(plan);
-    let failed = |pending: &Pending, error| Diagnostic::io("write", &pending.file.path(), &error);
-    let mut folders: Vec<&Path> = outdated.iter().map(|pending| folder_of(pending)).collect();
+/// Writes the files of a plan that are out of date and deletes the stale ones: all of that, or none.
+///
+/// Every file is staged beside its target before the first is renamed, so a kill leaves each wholly old or wholly new.
+pub fn carry_out<'a>(plan: impl IntoIterator<Item = &'a Pending>, stale: &[PathBuf]) -> Result<()> {
+    let outdated: Vec<&Pending> = plan.into_iter().filter(|pending| !pending.is_current()).collect();
+    let mut folders: Vec<&Path> = outdated.iter().map(|pending| folder_of(&pending.target)).collect();
+    folders.extend(stale.iter().map(|path| folder_of(path)));
     folders.sort_unstable();
     folders.dedup();
     let _claims: Vec<File> = folders.into_iter().take(MOST_CLAIMS).filter_map(claim).collect();
-    let staged: Vec<Result<TempPath>> = outdated
-        .par_iter()
-        .map(|pending| stage(pending).map_err(|error| failed(pending, error).help("no file was changed")))
-        .collect();
-    for (pending, staged) in outdated.iter().zip(staged.into_iter().collect::<Result<Vec<_>>>()?) {
-        staged
-            .persist(&pending.target)
-            .map_err(|failure| failed(pending, failure.error).help("run again to finish"))?;
+    let stage_one =
+        |pending: &&Pending| stage(pending).map_err(|error| Diagnostic::io("write", &pending.file.path(), &error));
+    // Collected in two steps, so that the error is that of the first file whatever the threads do.
+    let staged: Vec<Result<TempPath>> = outdated.par_iter().map(stage_one).collect();
+    let staged: Result<Vec<TempPath>> = staged.into_iter().collect();
+    let mut done: Vec<Step> = Vec::new();
+    let result = staged.and_then(|staged| commit(&outdated, staged, stale, &mut done));
+    if result.is_err() {
+        for step in done.into_iter().rev() {
+            step.undo();
+        }
     }
-    Ok(outdated)
+    result.map_err(|error| error.help("no file was changed"))
 }
 
-/// Writes the files and names those that changed, unless the run has failed.
-pub fn create(files: Vec<OutputFile>, console: &mut Console) -> Result<()> {
-    let mut diagnostics = Diagnostics::default();
-    let plan = plan::inspect(files, &mut diagnostics);
-    console.report_all(diagnostics);
-    if !console.failed() {
-        write(&plan)?
-            .iter()
-            .for_each(|pending| console.status(format!("wrote {}", display_path(&pending.file.path()))));
+/// A file that has been replaced, made or deleted.
+struct Step<'a> {
+    path: &'a Path,
+    old: Old,
+}
+
+enum Old {
+    Absent,
+    /// A second link to the old file, which is removed when this is dropped.
+    Kept(TempPath),
+    /// The file system has no hard links.
+    Lost,
+}
+
+fn commit<'a>(
+    outdated: &[&'a Pending],
+    staged: Vec<TempPath>,
+    stale: &'a [PathBuf],
+    done: &mut Vec<Step<'a>>,
+) -> Result<()> {
+    for path in stale {
+        let old = Old::keep(path);
+        match std::fs::remove_file(path) {
+            Ok(()) => done.push(Step { path, old }),
+            // Another run was first.
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
+            Err(error) => return Err(Diagnostic::io("delete", path, &error)),
+        }
+    }
+    for (pending, staged) in outdated.iter().zip(staged) {
+        let old = if matches!(pending.state, State::Missing) { Old::Absent } else { Old::keep(&pending.target) };
+        staged
+            .persist(&pending.target)
+            .map_err(|failure| Diagnostic::io("write", &pending.file.path(), &failure.error))?;
+        done.push(Step { path: &pending.target, old });
     }
     Ok(())
 }
 
-fn folder_of(pending: &Pending) -> &Path {
-    pending.target.parent().unwrap_or(Path::new("."))
+impl Old {
+    fn keep(path: &Path) -> Old {
+        let link = staged_name().make_in(folder_of(path), |link| std::fs::hard_link(path, link));
+        link.map_or(Old::Lost, |link| Old::Kept(link.into_temp_path()))
+    }
+}
+
+impl Step<'_> {
+    /// The run is failing already, so a failure here has nothing to add.
+    fn undo(self) {
+        match self.old {
+            Old::Absent => drop(std::fs::remove_file(self.path)),
+            Old::Kept(old) => drop(old.persist(self.path)),
+            Old::Lost => {}
+        }
+    }
+}
+
+/// Names the files that `carry_out` wrote and deleted.
+pub fn announce(plan: &[Pending], stale: &[PathBuf], console: &Console) {
+    for pending in plan.iter().filter(|pending| !pending.is_current()) {
+        console.status(format!("wrote {}", display_path(&pending.file.path())));
+    }
+    for path in stale {
+        console.status(format!("deleted {}", display_path(path)));
+    }
+}
+
+/// Writes files that come from no build, unless the run has failed.
+pub fn create(files: Vec<OutputFile>, console: &mut Console) -> Result<()> {
+    let plan = console.collecting(|diagnostics| plan::inspect(files, diagnostics));
+    if !console.failed() {
+        carry_out(&plan, &[])?;
+        announce(&plan, &[], console);
+    }
+    Ok(())
+}
+
+fn staged_name() -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(STAGED_PREFIX).suffix(STAGED_SUFFIX);
+    builder
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// Tells other runs that files are being staged in a folder. A run that finds itself alone there
@@ -77,15 +147,12 @@ fn claim(folder: &Path) -> Option<File> {
 }
 
 fn stage(pending: &Pending) -> std::io::Result<TempPath> {
-    let folder = folder_of(pending);
+    let folder = folder_of(&pending.target);
     if matches!(pending.state, State::Missing) && !folder.is_dir() {
         std::fs::create_dir_all(folder)?;
     }
     // `create_new` gives the mode of an ordinary file, where tempfile's own would be 0600.
-    let mut staged = tempfile::Builder::new()
-        .prefix(STAGED_PREFIX)
-        .suffix(STAGED_SUFFIX)
-        .make_in(folder, |path| File::create_new(path))?;
+    let mut staged = staged_name().make_in(folder, |path| File::create_new(path))?;
     if let Ok(old) = std::fs::metadata(&pending.target) {
         #[cfg(unix)]
         {
@@ -101,7 +168,7 @@ fn stage(pending: &Pending) -> std::io::Result<TempPath> {
 
 /// Prints a unified diff of each file that is out of date, as a finding. Returns how many are.
 pub fn show_drift(plan: &[Pending], console: &mut Console) -> usize {
-    let describe = |pending: &&Pending| {
+    let describe = |pending: &Pending| {
         let name = display_path(&pending.file.path());
         let below = name.trim_start_matches('/');
         let (verdict, old_name) = match pending.state {
@@ -111,24 +178,13 @@ pub fn show_drift(plan: &[Pending], console: &mut Console) -> usize {
         let old_text = pending.existing().map_or("", |existing| &existing.text);
         (format!("{verdict}: {name}"), unified(&old_name, &format!("b/{below}"), old_text, &pending.file.text))
     };
-    let drift: Vec<(String, String)> = outdated(plan).par_iter().map(describe).collect();
-    drift.iter().for_each(|(_, diff)| console.print(diff));
+    let drift: Vec<(String, String)> = plan.par_iter().filter(|pending| !pending.is_current()).map(describe).collect();
+    for (_, diff) in &drift {
+        console.print(diff);
+    }
     for (verdict, _) in &drift {
         console.status(verdict);
         console.record(Level::Finding);
     }
     drift.len()
-}
-
-/// Another run may have been first.
-pub fn delete(paths: &[PathBuf], console: &Console) -> Result<()> {
-    for path in paths {
-        match std::fs::remove_file(path) {
-            Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
-                return Err(Diagnostic::io("delete", path, &error));
-            }
-            _ => console.status(format!("deleted {}", display_path(path))),
-        }
-    }
-    Ok(())
 }

@@ -60,10 +60,6 @@ impl Crd {
         &self.document
     }
 
-    pub fn document_mut(&mut self) -> &mut Value {
-        &mut self.document
-    }
-
     /// A copy to change and then write back into the manifest that this CRD was read from.
     pub fn to_edit(&self) -> Crd {
         Crd { is_edit: true, ..self.clone() }

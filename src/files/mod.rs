@@ -3,6 +3,8 @@
 pub mod git;
 pub mod helm;
 pub mod input;
+pub mod ledger;
 pub mod manifest;
 pub mod plan;
+pub mod reader;
 pub mod unified;

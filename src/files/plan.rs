@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::{Encoding, Source, display_path};
 
@@ -17,7 +18,14 @@ pub struct OutputFile {
     pub text: String,
     /// The file that this one is an edit of. Its encoding is kept; a file that is generated whole
     /// keeps that of the file that it replaces.
-    pub edit_of: Option<Arc<Source>>,
+    pub edit_of: Option<Original>,
+    /// For a file of the user's, the name and digest of each CRD in it that crdforge keeps current.
+    pub parts: Vec<(String, String)>,
+}
+
+pub struct Original {
+    pub path: PathBuf,
+    pub source: Arc<Source>,
 }
 
 pub struct Pending {
@@ -36,7 +44,12 @@ pub enum State {
 
 impl OutputFile {
     pub fn new(folder: impl Into<PathBuf>, name: impl Into<PathBuf>, text: String) -> OutputFile {
-        OutputFile { folder: folder.into(), name: name.into(), text, edit_of: None }
+        OutputFile { folder: folder.into(), name: name.into(), text, edit_of: None, parts: Vec::new() }
+    }
+
+    /// For a file that the user named itself.
+    pub fn at(path: &Path, text: String) -> OutputFile {
+        OutputFile::new(path.parent().unwrap_or(Path::new("")), path.file_name().unwrap_or_default(), text)
     }
 
     pub fn path(&self) -> PathBuf {
@@ -45,12 +58,26 @@ impl OutputFile {
 }
 
 impl Pending {
+    pub fn is_current(&self) -> bool {
+        matches!(self.state, State::Current)
+    }
+
+    pub fn is_edit_in_place(&self) -> bool {
+        self.file.edit_of.as_ref().is_some_and(|original| real_path(&original.path) == self.target)
+    }
+
     pub fn existing(&self) -> Option<&Arc<Source>> {
         if let State::Changed(existing) = &self.state { existing.as_ref() } else { None }
     }
 
     pub fn encoding(&self) -> Encoding {
-        self.file.edit_of.as_ref().or(self.existing()).map(|source| source.encoding).unwrap_or_default()
+        self.file
+            .edit_of
+            .as_ref()
+            .map(|original| &original.source)
+            .or(self.existing())
+            .map(|source| source.encoding)
+            .unwrap_or_default()
     }
 }
 
@@ -59,22 +86,24 @@ pub fn inspect(files: Vec<OutputFile>, diagnostics: &mut Diagnostics) -> Vec<Pen
     let mut plan: Vec<Pending> = Vec::new();
     let mut claimed: FxHashMap<PathBuf, usize> = FxHashMap::default();
     for inspected in files.into_par_iter().map(inspect_one).collect::<Vec<_>>() {
-        match inspected {
-            Err(diagnostic) => diagnostics.report(diagnostic),
-            Ok(pending) => match claimed.get(&pending.target) {
-                None => {
-                    claimed.insert(pending.target.clone(), plan.len());
-                    plan.push(pending);
-                }
-                Some(earlier) if plan[*earlier].file.text == pending.file.text => {}
-                Some(_) => diagnostics.report(
-                    Diagnostic::error(format!(
-                        "two different outputs would be written to {}",
-                        display_path(&pending.file.path())
-                    ))
-                    .help("give them different folders or names"),
-                ),
-            },
+        let Some(pending) = diagnostics.report_err(inspected) else { continue };
+        match claimed.get(&pending.target) {
+            None => {
+                claimed.insert(pending.target.clone(), plan.len());
+                plan.push(pending);
+            }
+            Some(earlier) if plan[*earlier].file.text == pending.file.text => {}
+            Some(_) => {
+                let message =
+                    format!("two different outputs would be written to {}", display_path(&pending.file.path()));
+                diagnostics.report(Diagnostic::error(message).help("give them different folders or names"));
+            }
+        }
+    }
+    for pending in &plan {
+        if let Some(outer) = pending.target.ancestors().skip(1).find(|folder| claimed.contains_key(*folder)) {
+            let message = format!("{} would be a file for one output and a folder for another", display_path(outer));
+            diagnostics.report(Diagnostic::error(message).help("give them different folders or names"));
         }
     }
     plan
@@ -98,20 +127,26 @@ fn inspect_one(file: OutputFile) -> Result<Pending> {
                 .help("move it out of the way"));
         }
         Ok(_) => {
-            let same_file = file.edit_of.clone().filter(|source| source.name == shown);
-            match same_file.or_else(|| Source::read(&path).ok()) {
+            let already_read = file.edit_of.as_ref().filter(|original| original.path == path);
+            match already_read.map(|original| Arc::clone(&original.source)).or_else(|| Source::read(&path).ok()) {
                 Some(existing) if existing.text == file.text => State::Current,
                 existing => State::Changed(existing),
             }
         }
     };
     if !matches!(state, State::Current) && !target.starts_with(follow_links(&file.folder, 0).map_err(failed)?) {
-        let note = Diagnostic::note(format!(
-            "{shown} would change, but it links to a file outside the output folder and is left alone"
-        ));
-        return Err(note.help(format!("update {} where it comes from", display_path(&target))));
+        let warning = Diagnostic::of(
+            code::DRIFT_BEHIND_LINK,
+            format!("{shown} would change, but it links to a file outside the output folder and is left alone"),
+        );
+        return Err(warning.help(format!("update {} where it comes from", display_path(&target))));
     }
     Ok(Pending { file, target, state })
+}
+
+/// The one name of a file that may not exist yet, whatever links and `..` lead to it.
+pub fn real_path(path: &Path) -> PathBuf {
+    follow_links(path, 0).unwrap_or_else(|_| path.to_owned())
 }
 
 /// Like `canonicalize`, for a path whose end may not exist yet.

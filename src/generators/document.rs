@@ -1,20 +1,14 @@
 //! What the generators' output files have in common.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use crate::text::data::Data;
-use crate::text::diagnostic::Result;
-use crate::text::source::Source;
 use crate::text::yaml::{self, Style};
 use crate::types::compat::{Release, Switch};
 
-/// The text of `headerFile`, with its year filled in.
-pub fn header(file: Option<&Path>, year: Option<&str>) -> Result<String> {
-    let Some(file) = file.filter(|file| !file.as_os_str().is_empty()) else { return Ok(String::new()) };
-    let source = Source::read(file).map_err(|error| error.help("check `headerFile`"))?;
-    Ok(source.text.replace(" YEAR", &format!(" {}", year.unwrap_or_default())))
+/// The text of a `headerFile`, with its year filled in.
+pub fn header(text: &str, year: Option<&str>) -> String {
+    text.replace(" YEAR", &format!(" {}", year.unwrap_or_default()))
 }
 
 /// Appends one document as controller-gen writes it.

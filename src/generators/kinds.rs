@@ -148,8 +148,10 @@ impl<'a, 'b> Api<'a, 'b> {
         let is_bare =
             schema.properties.is_empty() && !schema.preserves_unknown_fields() && schema.origin.edits.is_empty();
         if schema.origin.type_name() == Some(OBJECT_META) && is_bare && !in_embedded_resource {
-            let warning =
-                Diagnostic::warning(format!("the API server will prune the labels and annotations of {path}"));
+            let warning = Diagnostic::of(
+                crate::text::code::EMBEDDED_METADATA_PRUNED,
+                format!("the API server will prune the labels and annotations of {path}"),
+            );
             self.diagnostics.report(warning.at(schema.origin.span()).help("pass generateEmbeddedObjectMeta=true"));
         }
         for (name, child) in schema.children() {

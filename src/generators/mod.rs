@@ -1,16 +1,22 @@
-//! controller-gen's generators.
+//! The generators: what makes CRDs, roles, webhook configurations and Go code of types and markers.
 
 mod crd;
 mod document;
+mod generator;
 mod kinds;
+mod options;
 mod plural;
 pub mod rbac;
 mod schemapatch;
+mod table;
 mod templates;
+mod unit;
 pub mod webhook;
 
-pub use document::{header, push_document, text};
-pub use kinds::{Api, Settings};
+pub use document::push_document;
+pub use generator::{Context, GeneratedFile, Generator, Product};
+pub use options::{CrdOptions, SchemapatchOptions};
 pub use plural::plural;
-pub use schemapatch::manifests;
+pub use table::{Definition, GENERATORS, Makes, Native, named};
 pub use templates::from_templates;
+pub use unit::{Edit, Form, Unit};

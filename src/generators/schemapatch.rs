@@ -8,28 +8,36 @@ use super::kinds::{Api, Kind};
 use crate::crd::Crd;
 use crate::files::input::{self, InputFile};
 use crate::files::manifest::Manifest;
+use crate::files::reader::Reader;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 
 /// The manifests directly in `folder` that hold a CRD. Other files may be anything, even broken.
-pub fn manifests(folder: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<(InputFile, Manifest)>> {
-    let listing = std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
-    let entries = listing.map_err(|error| Diagnostic::io("list", folder, &error).help("check `manifests`"))?;
-    let files = entries.iter().map(|entry| InputFile { path: entry.path(), relative: entry.file_name().into() });
-    let mut files: Vec<InputFile> =
-        files.filter(|file| input::has_manifest_extension(&file.path) && !file.path.is_dir()).collect();
+pub fn manifests(folder: &Path, reader: &Reader, diagnostics: &mut Diagnostics) -> Result<Vec<(InputFile, Manifest)>> {
+    let mut files = reader.unwritten_matches(folder, "");
+    files.retain(|file| file.relative.iter().count() == 1);
+    match std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>) {
+        Ok(entries) => {
+            files.extend(
+                entries.iter().map(|entry| InputFile { path: entry.path(), relative: entry.file_name().into() }),
+            );
+        }
+        Err(error) if files.is_empty() => return Err(Diagnostic::io("list", folder, &error).help("check `manifests`")),
+        // An earlier target is about to make the folder.
+        Err(_) => {}
+    }
+    files.retain(|file| input::has_manifest_extension(&file.path) && !file.path.is_dir());
     files.sort_by(|left, right| left.relative.cmp(&right.relative));
     let mut problems = Diagnostics::default();
-    let mut loaded = input::load(files, &mut problems);
-    let mut problems = problems.take();
-    problems.retain(|problem| {
-        problem
-            .span
-            .as_ref()
-            .is_none_or(|span| span.source.text.contains(crate::crd::KIND) || span.source.text.ends_with('\u{FFFD}'))
-    });
-    diagnostics.report_all(problems);
+    let mut loaded = reader.load(files, &mut problems);
+    diagnostics.report_all(problems.into_iter().filter(may_concern_a_crd));
     loaded.retain(|(_, manifest)| !manifest.crds.is_empty());
     Ok(loaded)
+}
+
+fn may_concern_a_crd(problem: &Diagnostic) -> bool {
+    let Some(span) = &problem.span else { return true };
+    // A text that could not be decoded ends at the first bad byte, and anything may follow it.
+    span.source.text.contains(crate::crd::KIND) || span.source.text.ends_with('\u{FFFD}')
 }
 
 impl Api<'_, '_> {

@@ -1,6 +1,5 @@
 //! Reads the overrides file and checks it. An entry that has errors is reported and left out.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
@@ -19,14 +18,6 @@ use crate::types::marker::{self, Marker, Target};
 use crate::types::upstream::{Catalogue, canonical_name};
 
 impl Overrides {
-    pub fn read(path: &Path, diagnostics: &mut Diagnostics) -> Overrides {
-        let source = Source::read(path).map_err(|error| error.help("check the path of the overrides file"));
-        match diagnostics.report_err(source) {
-            Some(source) => Overrides::parse(&source, diagnostics),
-            None => Overrides::default(),
-        }
-    }
-
     pub fn parse(source: &Arc<Source>, diagnostics: &mut Diagnostics) -> Overrides {
         let documents = check_indentation(source).and_then(|()| yaml::read(source, Keys::Names, diagnostics));
         let documents = diagnostics.report_err(documents).unwrap_or_default();

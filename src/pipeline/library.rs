@@ -1,19 +1,14 @@
 //! The library's public interface: a CRD from Rust types.
 
 use std::fmt;
-use std::path::Path;
 
 use schemars::JsonSchema;
 
+use super::door::Door;
+use super::job::{Destination, Job, JsonSchemaVersion, Output, Placed, SchemaSource, SourceKind, Target};
 use crate::crd::Kubernetes;
-use crate::generators;
-use crate::overrides::{Engine, Overrides};
-use crate::server;
-use crate::text::data::ToData;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
 use crate::text::source::Source;
-use crate::types::compat::Release;
-use crate::types::template::{Resource, ResourceVersion, Templates};
 
 /// Builds the CRD of a resource whose spec is a Rust type.
 ///
@@ -105,57 +100,45 @@ impl CrdBuilder {
 
     /// Fails if the overrides are malformed, or if the API server would refuse the CRD.
     pub fn build(&self) -> Result<Generated, Error> {
+        let job = self.job().map_err(|error| Error(vec![one_line(&error)]))?;
         let mut diagnostics = Diagnostics::default();
-        let yaml = self.manifest(&mut diagnostics).map_err(|error| diagnostics.report(error)).unwrap_or_default();
+        let build = job.build(&mut diagnostics);
         let (faults, warnings): (Vec<_>, Vec<_>) =
             diagnostics.iter().partition(|diagnostic| diagnostic.level >= Level::Finding);
         let lines = |diagnostics: Vec<&Diagnostic>| diagnostics.into_iter().map(one_line).collect();
-        if faults.is_empty() { Ok(Generated { yaml, warnings: lines(warnings) }) } else { Err(Error(lines(faults))) }
+        if !faults.is_empty() {
+            return Err(Error(lines(faults)));
+        }
+        Ok(Generated { yaml: build.printed.into_iter().map(|file| file.text).collect(), warnings: lines(warnings) })
     }
 
-    fn manifest(&self, diagnostics: &mut Diagnostics) -> Result<String, Diagnostic> {
+    fn job(&self) -> Result<Job, Diagnostic> {
         const SPEC: &str = "<spec>";
         const STATUS: &str = "<status>";
-        let kubernetes = self.kubernetes.as_deref().map(Kubernetes::parse).transpose()?.unwrap_or_default();
-        let overrides =
-            Overrides::parse(&Source::decode("<overrides>".to_owned(), self.overrides.clone().into())?, diagnostics);
-        let mut reader = Templates::new(kubernetes, &overrides.depths);
-        for (name, schema) in
-            std::iter::once((SPEC, &self.spec)).chain(self.status.as_ref().map(|status| (STATUS, status)))
-        {
-            reader.provide(Path::new(name), Source::new(name, schema), true)?;
-        }
-        let resource = Resource {
-            group: &self.group,
-            kind: &self.kind,
-            plural: self.plural.clone().unwrap_or_else(|| generators::plural(&self.kind, Release::DEFAULT)),
-            cluster_scoped: self.cluster_scoped,
-            versions: vec![ResourceVersion {
-                name: &self.version,
-                spec: SPEC,
-                status: self.status.as_ref().map(|_| STATUS),
-            }],
+        const OVERRIDES: &str = "<overrides>";
+        let mut given =
+            vec![Source::new(SPEC, &self.spec), Source::decode(OVERRIDES.to_owned(), self.overrides.clone().into())?];
+        given.extend(self.status.iter().map(|status| Source::new(STATUS, status)));
+        let version = JsonSchemaVersion {
+            group: self.group.clone(),
+            version: self.version.clone(),
+            kind: Placed::nowhere(self.kind.clone()),
+            plural: self.plural.clone(),
+            is_cluster_scoped: self.cluster_scoped,
+            spec: SchemaSource::File(SPEC.to_owned()),
+            status: self.status.as_ref().map(|_| SchemaSource::File(STATUS.to_owned())),
         };
-        let mut engine = Engine::new(&overrides);
-        let mut yaml = String::new();
-        for crd in generators::from_templates(
-            reader,
-            std::iter::once((&resource.template(), Path::new(""))),
-            &mut engine,
-            diagnostics,
-        ) {
-            diagnostics.report_all(server::before_writing(&[(None, &crd)], &Default::default()));
-            generators::push_document(&mut yaml, crd.to_data(), Release::DEFAULT);
-        }
-        diagnostics.report_all(engine.finish());
-        Ok(yaml)
+        let output = Output { header: Some(String::new()), ..Output::to(Destination::Stdout) };
+        let target = Target::new(SourceKind::JsonSchema(vec![version]), Some(OVERRIDES.into()), vec![output]);
+        let kubernetes = self.kubernetes.as_deref().map(Kubernetes::parse).transpose()?;
+        Ok(Job { given, kubernetes, ..Job::new(Door::Library, vec![target]) })
     }
 }
 
 fn one_line(diagnostic: &Diagnostic) -> String {
     let place = diagnostic.span.as_ref().map(|span| format!("{span}: ")).unwrap_or_default();
     let help = diagnostic.help.as_ref().map(|help| format!(" ({})", help.replace('\n', " "))).unwrap_or_default();
-    format!("{place}{}{help}", diagnostic.message)
+    format!("{place}{}{help}", diagnostic.headline())
 }
 
 impl fmt::Display for Error {

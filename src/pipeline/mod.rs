@@ -1,5 +1,27 @@
 //! The one build, and the front doors that describe a job for it.
+//!
+//! A front door (`controller_gen`, `project`, `patch` or `library`) turns what the user said into a `Job`.
+//! `Job::build` makes the CRDs and the text of every file, and `Build::plan` sets those against the disk.
 
+mod amend;
+mod build;
+mod command;
 pub mod controller_gen;
+mod door;
+pub mod explain;
+pub mod init;
+mod job;
+mod judge;
+mod kustomize;
 pub mod library;
+mod output;
+mod own_output;
+pub mod patch;
+mod planning;
 pub mod project;
+mod shape;
+pub mod side;
+mod source;
+
+pub use build::Build;
+pub use job::Commands;

@@ -124,8 +124,3 @@ pub fn go_json_number(number: &Number) -> String {
         None => number.to_string(),
     }
 }
-
-/// For large data that a command is done with: the process ends soon, and freeing it takes longer.
-pub fn abandon<T>(data: T) {
-    std::mem::forget(data);
-}

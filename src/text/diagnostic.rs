@@ -25,15 +25,32 @@ pub struct Diagnostic {
     pub code: Option<Code>,
     pub message: String,
     pub span: Option<Span>,
+    /// What it is about, if that is a CRD. Allowances go by it.
+    pub subject: Option<Box<Subject>>,
     /// Other places that bear on it, each with a label.
     pub related: Vec<(Span, String)>,
     /// The way out.
     pub help: Option<String>,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub struct Subject {
+    pub crd: String,
+    /// A schema path, or `.` for the CRD as a whole.
+    pub path: String,
+}
+
 impl Diagnostic {
     pub fn new(level: Level, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { level, code: None, message: message.into(), span: None, related: Vec::new(), help: None }
+        Diagnostic {
+            level,
+            code: None,
+            message: message.into(),
+            span: None,
+            subject: None,
+            related: Vec::new(),
+            help: None,
+        }
     }
 
     /// A warning or a finding, at the level that the table of codes gives it.
@@ -71,6 +88,11 @@ impl Diagnostic {
 
     pub fn at(mut self, span: impl Into<Option<Span>>) -> Diagnostic {
         self.span = span.into();
+        self
+    }
+
+    pub fn about(mut self, crd: &str, path: impl ToString) -> Diagnostic {
+        self.subject = Some(Box::new(Subject { crd: crd.to_owned(), path: path.to_string() }));
         self
     }
 

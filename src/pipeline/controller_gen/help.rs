@@ -5,8 +5,8 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use super::invocation::{GENERATORS, Invocation};
-use crate::generators::{rbac, webhook};
+use super::invocation::Invocation;
+use crate::generators::{GENERATORS, rbac, webhook};
 use crate::types::compat::Release;
 use crate::types::marker::{self, Arguments, DEFINITIONS, Definition, Effect, Kind, Target};
 
@@ -122,7 +122,7 @@ fn as_json(categories: &BTreeMap<&str, Vec<Entry>>) -> String {
 /// The words that the command line takes.
 pub fn options() -> String {
     let generators = GENERATORS.iter().map(|generator| {
-        let arguments = generator.arguments.as_ref().map_or("[:...]".to_owned(), Arguments::to_string);
+        let arguments = generator.native.as_ref().map_or("[:...]".to_owned(), |native| native.arguments.to_string());
         (format!("{}{arguments}", generator.name), generator.help)
     });
     let others = [

@@ -32,11 +32,33 @@ pub struct ProjectFile {
     /// Which changes since the snapshots may be accepted.
     #[serde(default)]
     pub changes: Policy,
+    /// Warnings and lint findings that the project lives with.
+    #[serde(default)]
+    pub allow: OneOrMany<Spanned<AllowanceKeys>>,
     /// Limits on size.
     #[serde(default)]
     pub size: Budget,
-    /// What to build.
-    pub targets: Spanned<OneOrMany<Target>>,
+    /// The CRDs to build.
+    #[serde(default)]
+    pub targets: OneOrMany<Target>,
+    /// The roles, webhook configurations and Go code to build.
+    #[serde(rename = "generators", default)]
+    #[schemars(schema_with = "super::generators::schema")]
+    pub _generators: Option<Value>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(rename = "Allowance")]
+pub struct AllowanceKeys {
+    /// The code that the message shows in brackets.
+    pub code: Spanned<String>,
+    /// Only for this CRD. `*` matches any text.
+    pub crd: Option<String>,
+    /// Only at or below this schema path, such as .spec.template, or in this file or folder.
+    pub path: Option<String>,
+    /// Why it is acceptable.
+    pub reason: Spanned<String>,
 }
 
 /// Some CRDs from one source, and the files that they are written to.
@@ -58,6 +80,10 @@ pub struct Target {
     /// Edits to the finished CRDs, in order, for what overrides cannot say.
     #[serde(default)]
     pub patches: OneOrMany<Spanned<Patch>>,
+    /// Edits that the installer makes, such as adding a conversion webhook. Validation and the snapshots see them,
+    /// and no output does.
+    #[serde(default)]
+    pub at_install: OneOrMany<Spanned<Patch>>,
     /// Where the CRDs go.
     pub outputs: OneOrMany<Spanned<OutputKeys>>,
 }
@@ -74,6 +100,8 @@ pub struct SourceKeys {
     pub json_schema: Option<OneOrMany<JsonSchemaSource>>,
     /// Finished CRDs from any generator: files, folders or globs.
     pub crds: Option<OneOrMany<String>>,
+    /// A program that prints CRDs, and its arguments. No shell reads them.
+    pub command: Option<Vec<String>>,
 }
 
 /// Go packages, read as controller-gen reads them.
@@ -114,10 +142,22 @@ pub struct JsonSchemaSource {
     pub plural: Option<String>,
     #[serde(default)]
     pub scope: Scope,
-    /// The JSON Schema file of `spec`.
-    pub spec: String,
-    /// The JSON Schema file of `status`, which turns on the status subresource.
-    pub status: Option<String>,
+    /// The JSON Schema of `spec`.
+    pub spec: SchemaKeys,
+    /// The JSON Schema of `status`, which turns on the status subresource.
+    pub status: Option<SchemaKeys>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, deny_unknown_fields, expecting = "expected a file, or {command: [PROGRAM, ARGUMENT...]}")]
+#[schemars(rename = "SchemaSource")]
+pub enum SchemaKeys {
+    /// A file.
+    File(String),
+    Command {
+        /// A program that prints the schema, and its arguments. No shell reads them.
+        command: Vec<String>,
+    },
 }
 
 #[derive(Default, PartialEq, Deserialize, JsonSchema)]
@@ -127,7 +167,7 @@ pub enum Scope {
     Cluster,
 }
 
-/// Give `json`, `merge` or both.
+/// Give `json`, `merge` or both; or else `kustomization` alone.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Patch {
@@ -138,9 +178,11 @@ pub struct Patch {
     pub json: OneOrMany<Spanned<Map<String, Value>>>,
     /// An RFC 7386 merge patch.
     pub merge: Option<Map<String, Value>>,
+    /// The folder of a kustomization, whose patches of CRDs are taken.
+    pub kustomization: Option<String>,
 }
 
-/// Give one of `folder`, `bundle`, `helm` and `jsonSchema`.
+/// Give one of `folder`, `bundle`, `helm`, `copy` and `jsonSchema`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 #[schemars(rename = "Output")]
@@ -151,10 +193,24 @@ pub struct OutputKeys {
     pub bundle: Option<String>,
     /// A folder of a chart's templates, with a file for each CRD.
     pub helm: Option<String>,
+    /// A file or folder of your own, such as a chart's templates, in which only the CRDs are kept current.
+    pub copy: Option<String>,
     /// A folder of JSON Schemas for editors and kubeconform, named GROUP/KIND_VERSION.json.
     pub json_schema: Option<String>,
     /// For `folder` and `bundle`. The default is yaml, or json for a bundle named *.json.
-    pub format: Option<Spanned<Syntax>>,
+    pub format: Option<Syntax>,
+    /// The text that each YAML file starts with, in place of crdforge's own comment.
+    pub header: Option<String>,
+    /// The name of each file, with {group}, {plural}, {Kind} or {kind} in it. The default is {group}_{plural}.yaml.
+    pub file_name: Option<Spanned<String>>,
+    /// The names of CRDs to leave out of this output. `*` matches any text.
+    #[serde(default)]
+    pub exclude: OneOrMany<Spanned<String>>,
+    /// An overrides file for this output alone, applied after the target's.
+    pub overrides: Option<Spanned<String>>,
+    /// Edits for this output alone. Under `helm`, a string outside the schemas may hold `{{ directives }}`.
+    #[serde(default)]
+    pub patches: OneOrMany<Spanned<Patch>>,
     /// Set to false for a slim variant.
     pub descriptions: Option<bool>,
     /// Labels for this output alone. Under `helm`, a value may hold `{{ directives }}`.
@@ -164,11 +220,26 @@ pub struct OutputKeys {
     #[serde(default)]
     pub annotations: Entries<String>,
     /// For `helm`: render the CRDs only if this holds, such as .Values.crds.install
-    pub condition: Option<Spanned<String>>,
+    pub condition: Option<String>,
     /// For `helm`: a map of more labels, such as .Values.crds.labels
-    pub labels_from: Option<Spanned<String>>,
+    pub labels_from: Option<String>,
     /// For `helm`: a map of more annotations, such as .Values.crds.annotations
-    pub annotations_from: Option<Spanned<String>>,
+    pub annotations_from: Option<String>,
+    /// For `helm`: labels and annotations that are rendered only under a condition.
+    #[serde(default)]
+    pub conditional: OneOrMany<ConditionalKeys>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(rename = "Conditional")]
+pub struct ConditionalKeys {
+    /// Such as .Values.certManager.enabled
+    pub condition: String,
+    #[serde(default)]
+    pub labels: Entries<String>,
+    #[serde(default)]
+    pub annotations: Entries<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]

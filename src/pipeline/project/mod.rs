@@ -1,22 +1,23 @@
-//! `crdforge.yaml`: finding and reading it, and turning it into CRDs and the files that hold them.
+//! `crdforge.yaml` as a front door: finding and reading it, and what `generate`, `check` and `accept` make of it.
 
-mod amend;
-mod build;
-mod editor;
+mod allow;
+mod describe;
+pub mod editor;
 mod format;
-mod init;
-mod output;
-mod source;
+mod generators;
+mod outputs;
+mod review;
+mod run;
+mod samples;
 mod stale;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use build::Build;
-pub use editor::schema_files;
-pub use init::propose;
+pub use run::Run;
 
 use crate::crd::Kubernetes;
+use crate::pipeline::Commands;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::Source;
 use crate::text::yaml::{self, Keys, Spanned};
@@ -27,12 +28,16 @@ pub const FILE_NAMES: [&str; 3] = ["crdforge.yaml", "crdforge.yml", "crdforge.js
 pub const DEFAULT_OVERRIDES: &str = "schemapatch-config.yaml";
 
 pub struct Project {
+    pub path: PathBuf,
     /// The folder of the project file.
     pub root: PathBuf,
     pub source: Arc<Source>,
+    document: yaml::Node,
     pub file: ProjectFile,
     pub release: Release,
-    pub kubernetes: Kubernetes,
+    /// `None` if neither the file nor a flag names a version.
+    pub kubernetes: Option<Kubernetes>,
+    pub commands: Commands,
 }
 
 impl Project {
@@ -43,10 +48,10 @@ impl Project {
     }
 
     pub fn read(path: &Path, warnings: &mut Diagnostics) -> Result<Project> {
-        Project::parse(Source::read(path)?, path.parent().unwrap_or(Path::new("")), warnings)
+        Project::parse(Source::read(path)?, path, warnings)
     }
 
-    pub fn parse(source: Arc<Source>, root: &Path, warnings: &mut Diagnostics) -> Result<Project> {
+    pub fn parse(source: Arc<Source>, path: &Path, warnings: &mut Diagnostics) -> Result<Project> {
         let documents = yaml::read(&source, Keys::Names, warnings)?;
         let [document] = &documents[..] else {
             let span = source.span(documents.get(1).map_or(0..0, yaml::Node::range));
@@ -64,11 +69,6 @@ impl Project {
             return Err(error.at(source.span(version.range())).help("upgrade crdforge"));
         }
         let file: ProjectFile = yaml::deserialize(document, &source)?;
-        if file.targets.is_empty() {
-            return Err(Diagnostic::error("there are no targets")
-                .at(file.targets.span(&source))
-                .help("add one with a `source` and `outputs`"));
-        }
         fn setting<T>(
             text: &Option<Spanned<String>>,
             source: &Arc<Source>,
@@ -77,8 +77,18 @@ impl Project {
             text.as_ref().map(|text| parse(text).map_err(|error| error.at(text.span(source)))).transpose()
         }
         let release = setting(&file.compat, &source, Release::parse)?.unwrap_or(Release::DEFAULT);
-        let kubernetes = setting(&file.kubernetes, &source, Kubernetes::parse)?.unwrap_or_default();
-        Ok(Project { root: root.to_owned(), source, file, release, kubernetes })
+        let kubernetes = setting(&file.kubernetes, &source, Kubernetes::parse)?;
+        let root = path.parent().unwrap_or(Path::new("")).to_owned();
+        Ok(Project {
+            path: path.to_owned(),
+            root,
+            document: document.clone(),
+            source,
+            file,
+            release,
+            kubernetes,
+            commands: Commands::default(),
+        })
     }
 
     pub fn snapshots(&self) -> PathBuf {

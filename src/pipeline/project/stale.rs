@@ -1,70 +1,170 @@
-//! Files in the output folders that the project no longer produces.
+//! Files in the output folders that the project does not produce: which may be deleted, and which must be named.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
+use walkdir::WalkDir;
 
-use super::Build;
-use super::output::is_marked;
-use crate::crd::Crd;
+use super::Run;
+use crate::crd::{Crd, STAMP, Section};
 use crate::files::input::has_manifest_extension;
 use crate::files::manifest::Manifest;
+use crate::files::plan::{Pending, real_path};
+use crate::pipeline::job::{Destination, SourceKind};
+use crate::pipeline::judge::{are_alike, is_whole};
+use crate::pipeline::output::yaml_documents;
+use crate::pipeline::own_output::{MARK, is_marked};
+use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::Source;
 
-impl Build {
-    /// The files that we can show we generated: they carry our mark and one of our groups, or they hold one CRD, under the
-    /// name that we would give it, that is among the `accepted` and no longer built. A file that
-    /// merely looks generated gets a warning.
-    pub fn stale(&self, accepted: &[Crd], warnings: &mut Diagnostics) -> Vec<PathBuf> {
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let planned: FxHashSet<PathBuf> = self.files.iter().map(|file| file.path()).collect();
-        let mut unknown: Vec<PathBuf> =
-            self.folders.iter().flat_map(|(folder, of_schemas)| files_in(folder, *of_schemas)).collect();
-        unknown.retain(|path| !planned.contains(path));
-        if unknown.is_empty() {
-            return unknown;
-        }
-        let mut claimed: FxHashSet<PathBuf> = planned.iter().chain(&self.inputs).map(|path| real(path)).collect();
-        unknown.sort();
-        unknown.retain(|path| claimed.insert(real(path)) && self.is_ours(path, accepted, warnings));
-        unknown
-    }
-
-    fn is_ours(&self, path: &Path, accepted: &[Crd], warnings: &mut Diagnostics) -> bool {
-        let Ok(source) = Source::read(path) else { return false };
-        // Another project may write to the same folder, with the same mark.
-        if is_marked(&source) {
-            let names = |group: &str| {
-                [format!("group: {group}\n"), format!("\"{group}/")].iter().any(|text| source.text.contains(text))
-            };
-            return self.crds.iter().chain(accepted).any(|crd| names(crd.group()));
-        }
-        let Ok(manifest) = Manifest::parse(source, &mut Diagnostics::default()) else { return false };
-        let ([crd], 0) = (&manifest.crds[..], manifest.resources().count()) else { return false };
-        let named = |crds: &[Crd]| crds.iter().any(|known| known.name() == crd.name());
-        if Path::new(&crd.file_name()).file_stem() != path.file_stem() || named(&self.crds) {
-            return false;
-        }
-        if !named(accepted) && self.crds.iter().any(|built| built.group() == crd.group()) {
-            let warning =
-                Diagnostic::warning(format!("{} looks stale: no target builds {}", manifest.source.name, crd.name()));
-            warnings.report(warning.help("nothing shows that crdforge wrote it, so delete it yourself, or move it"));
-        }
-        named(accepted)
-    }
+/// A file in an output folder that the run neither writes nor reads.
+struct Stray<'a> {
+    path: PathBuf,
+    source: Arc<Source>,
+    /// `None` if it is not a manifest.
+    manifest: Option<Manifest>,
+    /// The CRDs of the targets that write to its folder.
+    built_here: Vec<&'a Crd>,
+    is_beside_go_output: bool,
 }
 
-/// Links are not ours, whatever they lead to.
-fn files_in(folder: &Path, of_schemas: bool) -> Vec<PathBuf> {
-    let entries = |folder: &Path, wanted: fn(&std::fs::FileType) -> bool| {
-        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-        entries.filter(move |entry| entry.file_type().is_ok_and(|kind| wanted(&kind))).map(|entry| entry.path())
-    };
-    let files = |folder: &Path| entries(folder, std::fs::FileType::is_file).collect::<Vec<_>>();
-    if !of_schemas {
-        return files(folder).into_iter().filter(|path| has_manifest_extension(path)).collect();
+/// The files to delete. Whatever else looks stale stays, and is reported.
+pub fn find(run: &Run, plan: &[Pending], diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
+    let mut stale = run.build.stale.clone();
+    for stray in strays(run, plan) {
+        if is_provably_ours(run, &stray) {
+            stale.push(stray.path);
+        } else if let Some(diagnostic) = second_definition(&stray).or_else(|| looks_stale(run, &stray)) {
+            diagnostics.report(diagnostic);
+        }
     }
-    let below = entries(folder, std::fs::FileType::is_dir).flat_map(|group| files(&group));
-    below.filter(|path| path.extension().is_some_and(|extension| extension == "json")).collect()
+    stale.sort();
+    stale
+}
+
+fn strays<'a>(run: &'a Run, plan: &[Pending]) -> Vec<Stray<'a>> {
+    let planned: FxHashSet<PathBuf> = plan.iter().map(|pending| pending.file.path()).collect();
+    // Real paths cost system calls, and most runs have no file that needs them.
+    let claimed = std::cell::LazyCell::new(|| -> FxHashSet<PathBuf> {
+        let read = run.build.reads.iter().map(|read| real_path(&read.path));
+        let copies = run.build.stale.iter().map(|path| real_path(path));
+        plan.iter().map(|pending| pending.target.clone()).chain(read).chain(copies).collect()
+    });
+    let mut strays: Vec<Stray> = Vec::new();
+    for built in &run.build.targets {
+        let target = &run.job.targets[built.index];
+        for path in target.outputs.iter().flat_map(|output| files_of(&output.destination)) {
+            if planned.contains(&path) || claimed.contains(&real_path(&path)) {
+                continue;
+            }
+            if !strays.iter().any(|known| real_path(&known.path) == real_path(&path)) {
+                let Ok(source) = Source::read(&path) else { continue };
+                let manifest = Manifest::parse(Arc::clone(&source), &mut Diagnostics::default()).ok();
+                strays.push(Stray {
+                    path: path.clone(),
+                    source,
+                    manifest,
+                    built_here: Vec::new(),
+                    is_beside_go_output: false,
+                });
+            }
+            if let Some(stray) = strays.iter_mut().rfind(|known| known.path == path) {
+                stray.built_here.extend(built.crds());
+                stray.is_beside_go_output |= matches!(target.source.value, SourceKind::Go { .. });
+            }
+        }
+    }
+    strays
+}
+
+/// The files where a destination puts its own. Links are not ours, whatever they lead to.
+fn files_of(destination: &Destination) -> Vec<PathBuf> {
+    let (folder, depth) = match destination {
+        Destination::Folder(folder, _) | Destination::Helm(folder, _) => (folder, 1),
+        Destination::JsonSchema(folder) => (folder, 2),
+        _ => return Vec::new(),
+    };
+    let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+    let is_of_its_kind = |path: &PathBuf| match destination {
+        Destination::JsonSchema(_) => path.extension().is_some_and(|extension| extension == "json"),
+        _ => has_manifest_extension(path),
+    };
+    let entries = WalkDir::new(folder).min_depth(depth).max_depth(depth).sort_by_file_name().into_iter().flatten();
+    entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).filter(is_of_its_kind).collect()
+}
+
+fn is_provably_ours(run: &Run, stray: &Stray) -> bool {
+    let ledger = &run.job.ledger;
+    if !ledger.is_on_disk() {
+        return is_just_what_was_accepted(run, stray);
+    }
+    // A marked file that was renamed or copied whole holds nothing that we did not write.
+    ledger.proves(&stray.path, &stray.source.text)
+        || (is_marked(&stray.source) && ledger.knows_text(&stray.source.text))
+}
+
+/// The proof in a project that has no ledger yet: the file has our name for it and our header or stamp, its bytes are
+/// those that we write for its CRD, and that CRD is one that the snapshots record and no target builds any more.
+fn is_just_what_was_accepted(run: &Run, stray: &Stray) -> bool {
+    let Some([crd]) = stray.manifest.as_ref().map(|manifest| &manifest.crds[..]) else { return false };
+    let header = match crd.metadata(Section::Annotations, STAMP) {
+        _ if is_marked(&stray.source) => format!("# {MARK}\n"),
+        Some(_) if stray.is_beside_go_output => String::new(),
+        _ => return false,
+    };
+    stray.path.ends_with(crd.file_name())
+        && stray.source.text == header + &yaml_documents(&[crd], run.job.release)
+        && stray.built_here.iter().all(|built| built.name() != crd.name())
+        && run.review.accepted().any(|accepted| are_alike(accepted, crd))
+}
+
+/// `kubectl apply -f FOLDER` takes every file, and the last one of a name wins.
+fn second_definition(stray: &Stray) -> Option<Diagnostic> {
+    let manifest = stray.manifest.as_ref().filter(|manifest| !manifest.is_template())?;
+    let contradicts = |crd: &&Crd| {
+        let mut namesakes = stray.built_here.iter().filter(|built| built.name() == crd.name()).peekable();
+        is_whole(crd) && namesakes.peek().is_some() && !namesakes.any(|built| are_alike(built, crd))
+    };
+    let crd = manifest.crds.iter().find(contradicts)?;
+    let message = format!("{} is defined twice in an output folder, in different ways", crd.name());
+    let help = format!("delete {}, or make it an output too", stray.source.name);
+    Some(Diagnostic::of(code::DEFINED_TWICE, message).at(crd.span("")).about(crd.name(), ".").help(help))
+}
+
+fn looks_stale(run: &Run, stray: &Stray) -> Option<Diagnostic> {
+    let name = &stray.source.name;
+    let is_our_group = |group: &str| {
+        let built = run.build.targets.iter().flat_map(|built| built.crds());
+        built.chain(run.review.accepted()).any(|crd| crd.group() == group)
+    };
+    let single = stray.manifest.as_ref().filter(|manifest| manifest.resources().next().is_none());
+    let reason = match single.map(|manifest| &manifest.crds[..]) {
+        _ if run.job.ledger.lists(&stray.path) => "no target writes it any more, but it has been edited".to_owned(),
+        Some([crd]) if is_whole(crd) && is_our_group(crd.group()) && is_named_like_an_output(stray, crd) => {
+            match stray.built_here.iter().any(|built| built.name() == crd.name()) {
+                true => format!("{} is written to another file", crd.name()),
+                false => format!("no target builds {}", crd.name()),
+            }
+        }
+        // Another project may write to the same folder, with the same mark.
+        _ if is_marked(&stray.source) && mentions_a_group_of(run, &stray.source.text) => {
+            "no target writes it".to_owned()
+        }
+        _ => return None,
+    };
+    let warning = Diagnostic::of(code::LOOKS_STALE, format!("{name} looks stale: {reason}"));
+    Some(warning.help("nothing shows that crdforge wrote it as it is, so delete it yourself, or move it"))
+}
+
+/// A hand-written CRD under a name of its own may rightly stand beside the generated ones.
+fn is_named_like_an_output(stray: &Stray, crd: &Crd) -> bool {
+    is_marked(&stray.source) || Path::new(&crd.file_name()).file_stem() == stray.path.file_stem()
+}
+
+/// For the outputs that are no plain manifests: Helm templates and JSON Schemas.
+fn mentions_a_group_of(run: &Run, text: &str) -> bool {
+    let mut crds = run.build.targets.iter().flat_map(|built| built.crds()).chain(run.review.accepted());
+    crds.any(|crd| text.contains(&format!("group: {}\n", crd.group())) || text.contains(&format!("\"{}/", crd.group())))
 }

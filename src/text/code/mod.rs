@@ -61,7 +61,6 @@ pub use go::*;
 #[allow(unused_imports)]
 pub use lint::*;
 pub use overrides::*;
-#[allow(unused_imports)]
 pub use project::*;
 pub use server::*;
 pub use templates::*;
@@ -81,9 +80,12 @@ const SECTIONS: [(&str, &[Code]); 10] = [
 ];
 
 impl Code {
-    #[allow(dead_code)]
     pub fn all() -> impl Iterator<Item = Code> {
         SECTIONS.iter().flat_map(|(_, rows)| rows.iter().copied())
+    }
+
+    pub fn is_lint(self) -> bool {
+        lint::ROWS.contains(&self)
     }
 
     pub fn name(self) -> &'static str {

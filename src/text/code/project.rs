@@ -1,3 +1,33 @@
 //! The codes for projects and their outputs.
 
-codes! {}
+codes! {
+    /// A generated file is changed, missing or stale. Run `crdforge generate`, or the same command without `--check`.
+    OUT_OF_DATE = "out-of-date", Finding;
+    /// The API differs from its snapshots. If the changes are meant, run `crdforge accept`.
+    NOT_ACCEPTED = "not-accepted", Finding;
+    /// `accept` found a breaking change that no waiver covers. Add the waiver that it prints, with a reason.
+    NOT_WAIVED = "not-waived", Finding;
+    /// A source or an output folder has two CRDs of one name, and a cluster gets whichever is applied last. Remove one.
+    DEFINED_TWICE = "defined-twice", Finding;
+    /// A file in an output folder looks generated, but no target writes it and crdforge cannot show that it wrote it as
+    /// it is. Delete it yourself, or move it.
+    LOOKS_STALE = "looks-stale", Warning;
+    /// An output is a link to a file outside its folder, and that file is out of date. crdforge does not write through
+    /// such a link: update the file where it comes from.
+    DRIFT_BEHIND_LINK = "drift-behind-link", Warning;
+    /// A file among the templates starts with the header of a generated file, so it is not read. Delete that line.
+    GENERATED_TEMPLATE = "generated-template", Warning;
+    /// An entry of `allow` matched nothing in a whole `check`. Delete it.
+    UNUSED_ALLOWANCE = "unused-allowance", Warning;
+    /// An `exclude` or a patch names no CRD of its target. A CRD's name is PLURAL.GROUP.
+    UNKNOWN_CRD = "unknown-crd", Warning;
+    /// The paths given hold no CRD. Name the files or folders that do.
+    NO_CRDS = "no-crds", Warning;
+    /// An entry of `samples` has no resource of a kind that the project defines. Check their apiVersion and kind.
+    NO_SAMPLES = "no-samples", Warning;
+    /// `--check` cannot check a generator that is passed on to controller-gen. Run it, and then `git diff`.
+    NOT_CHECKED = "not-checked", Warning;
+    /// controller-gen takes plurals from inflections.json and acronyms.json, and crdforge does not. Use
+    /// `+kubebuilder:resource:path`.
+    INFLECTIONS_IGNORED = "inflections-ignored", Warning;
+}

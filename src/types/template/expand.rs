@@ -12,6 +12,7 @@ use crate::crd::Crd;
 use crate::crd::Kubernetes;
 use crate::crd::OBJECT_META;
 use crate::crd::schema::{Additional, Schema, Type};
+use crate::files::reader::Reader;
 use crate::text::data::Text;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::{Source, Span};
@@ -27,8 +28,7 @@ pub struct Templates<'a> {
     catalogue: Catalogue,
     lowerer: Lowerer<'a>,
     files: FxHashMap<PathBuf, Arc<Definitions>>,
-    /// The files that a reference led to, as opposed to those that the caller provided.
-    files_read: Vec<PathBuf>,
+    reader: &'a Reader<'a>,
     /// By file and JSON pointer.
     ids: FxHashMap<(PathBuf, String), TypeId>,
     pending: Vec<(TypeId, Schema, Arc<Definitions>)>,
@@ -45,14 +45,14 @@ struct Definitions {
 }
 
 impl<'a> Templates<'a> {
-    pub fn new(kubernetes: Kubernetes, depths: &'a Depths) -> Templates<'a> {
+    pub fn new(kubernetes: Kubernetes, depths: &'a Depths, reader: &'a Reader<'a>) -> Templates<'a> {
         Templates {
             model: Model::default(),
             kubernetes,
             catalogue: Catalogue::new(kubernetes),
             lowerer: Lowerer::new(Conflicts::UseWins, depths),
             files: FxHashMap::default(),
-            files_read: Vec::new(),
+            reader,
             ids: FxHashMap::default(),
             pending: Vec::new(),
             diagnostics: Diagnostics::default(),
@@ -71,18 +71,13 @@ impl<'a> Templates<'a> {
         Ok(())
     }
 
-    /// The files that were read because a `$ref` names them. Those given to `provide` are not among them.
-    #[allow(dead_code)]
-    pub fn files_read(&self) -> &[PathBuf] {
-        &self.files_read
-    }
-
     fn file(&mut self, path: &Path) -> Result<Arc<Definitions>> {
         let key = identity(path);
         if !self.files.contains_key(&key) {
-            let source =
-                Source::read(path).map_err(|error| error.help("a path in $ref starts at the file that holds it"))?;
-            self.files_read.push(path.to_owned());
+            let source = self
+                .reader
+                .read(path)
+                .map_err(|error| error.help("a path in $ref starts at the file that holds it"))?;
             self.provide(path, source, false)?;
         }
         Ok(Arc::clone(&self.files[&key]))

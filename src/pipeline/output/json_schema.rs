@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use super::MARK;
 use crate::crd::schema::{Additional, Schema, Type};
 use crate::crd::{Crd, Version};
+use crate::pipeline::own_output::MARK;
 use crate::text::data::ToData;
 use crate::text::yaml;
 
@@ -24,7 +24,7 @@ pub fn files(crd: &Crd) -> Vec<(PathBuf, String)> {
         let name = Path::new(crd.group()).join(format!("{}_{}.json", crd.kind().to_lowercase(), version.name));
         Some((name, yaml::to_json(&root.to_data(), "  ") + "\n"))
     };
-    crd.versions().filter(|version| version.entry["served"] == true).filter_map(file).collect()
+    crd.versions().filter(|version| version.is_served()).filter_map(file).collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -7,9 +7,9 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::{DEFAULT_OVERRIDES, FILE_NAMES, Project, editor};
+use super::project::{DEFAULT_OVERRIDES, FILE_NAMES, Project, editor};
 use crate::crd::Kubernetes;
-use crate::files::plan::{self, OutputFile, State};
+use crate::files::plan::{OutputFile, State};
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::Source;
 use crate::types::compat::{Release, v};
@@ -152,12 +152,13 @@ fn candidates<'a>(folder: &'a Folder, survey: &Survey, recipes: &'a [Recipe]) ->
 /// The target, if it gives what is on disk once the CRDs that are not there are excluded.
 fn exact(root: &Path, mut target: Value, project: &dyn Fn(Value) -> Value) -> Option<Value> {
     let mut diagnostics = Diagnostics::default();
-    let build = Project::parse(Source::new(FILE_NAMES[0], text(&project(target.clone()))), root, &mut diagnostics)
-        .ok()?
-        .build(&mut diagnostics);
-    let plan = plan::inspect(build.files, &mut diagnostics);
+    let source = Source::new(FILE_NAMES[0], text(&project(target.clone())));
+    let job = Project::parse(source, &root.join(FILE_NAMES[0]), &mut diagnostics).ok()?.job().ok()?;
+    let mut build = job.build(&mut diagnostics);
+    let plan = build.plan(&mut diagnostics);
+    let crds = build.crds();
     let is_from_go =
-        build.crds.iter().flat_map(|crd| crd.schemas.iter().flatten()).any(|schema| schema.origin.named.is_some());
+        crds.iter().flat_map(|crd| crd.schemas.iter().flatten()).any(|schema| schema.origin.named.is_some());
     let has = |wanted: fn(&State) -> bool| plan.iter().any(|pending| wanted(&pending.state));
     if diagnostics.has_errors()
         || !is_from_go
@@ -169,8 +170,7 @@ fn exact(root: &Path, mut target: Value, project: &dyn Fn(Value) -> Value) -> Op
     let is_missing = |name: String| {
         plan.iter().any(|pending| matches!(pending.state, State::Missing) && pending.file.name == Path::new(&name))
     };
-    let missing: Vec<&str> =
-        build.crds.iter().filter(|crd| is_missing(crd.file_name())).map(|crd| crd.name()).collect();
+    let missing: Vec<&str> = crds.iter().filter(|crd| is_missing(crd.file_name())).map(|crd| crd.name()).collect();
     // A folder with a few copies, such as a test's, is no output of this source.
     if missing.len() * 2 > plan.len() {
         return None;

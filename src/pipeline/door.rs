@@ -1,0 +1,49 @@
+//! The front doors, and every way in which the pipeline treats their jobs differently.
+
+use crate::text::code;
+use crate::text::diagnostic::{Diagnostic, Level};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Door {
+    /// `crdforge crd paths=./...`
+    ControllerGen,
+    /// `generate`, `check` and the other commands that read `crdforge.yaml`.
+    Project,
+    Patch,
+    Library,
+}
+
+impl Door {
+    /// The worst that it is for a CRD to be one that the server would refuse.
+    pub fn level_of_refusals(self) -> Level {
+        match self {
+            // controller-gen writes such a CRD, and a Makefile that works with it must work with us.
+            Door::ControllerGen => Level::Warning,
+            Door::Project | Door::Patch | Door::Library => Level::Finding,
+        }
+    }
+
+    /// Whether a source's CRDs are what a repository ships. Then there must be some, each once, and whatever else
+    /// the source holds is left out. The other doors pass on all that they are given.
+    pub fn ships_its_sources(self) -> bool {
+        self == Door::Project
+    }
+
+    /// How the user names a controller-gen release here.
+    pub fn compat_setting(self) -> &'static str {
+        if self == Door::Project { "compat:" } else { "--compat" }
+    }
+
+    /// Replaces a help line that names an option, so that it names the one that this door takes.
+    pub fn reword(self, diagnostic: &mut Diagnostic) {
+        let Some(code) = diagnostic.code else { return };
+        let help = match self {
+            Door::ControllerGen if code == code::EMBEDDED_METADATA_PRUNED => "pass generateEmbeddedObjectMeta=true",
+            Door::Project if code == code::EMBEDDED_METADATA_PRUNED => {
+                "set `generateEmbeddedObjectMeta: true` under `go`"
+            }
+            _ => return,
+        };
+        *diagnostic = diagnostic.clone().help(help);
+    }
+}

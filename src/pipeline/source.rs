@@ -1,0 +1,198 @@
+//! Reads a target's source and applies the overrides.
+
+use std::path::{Path, PathBuf};
+
+use super::job::{Job, JsonSchemaVersion, Packages, SchemaSource, SourceKind};
+use super::{command, own_output};
+use crate::crd::Crd;
+use crate::files::input::InputFile;
+use crate::files::manifest::{Manifest, Rewrite};
+use crate::files::reader::Reader;
+use crate::generators::{self, Context, Edit, Form, Product, Unit};
+use crate::overrides::{Engine, patch};
+use crate::text::code;
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::types::go::Program;
+use crate::types::template::{Resource, ResourceVersion, Templates};
+
+/// What one target may read.
+pub struct Sources<'run, 'call> {
+    pub job: &'call Job,
+    /// Its index among the job's targets.
+    pub target: usize,
+    pub programs: &'run [(Packages, Program)],
+    pub reader: &'call Reader<'call>,
+}
+
+impl<'run> Sources<'run, '_> {
+    pub fn read(&self, engine: &mut Engine<'run>, diagnostics: &mut Diagnostics) -> Result<Product> {
+        let job = self.job;
+        let product = match &job.targets[self.target].source.value {
+            SourceKind::Go { packages, generator } => {
+                // Files that could not be read have been reported, and would make every type in them look unknown.
+                let readable =
+                    self.programs.iter().find(|(known, program)| known == packages && !program.is_incomplete);
+                let Some((_, program)) = readable else { return Ok(Product::Files(Vec::new())) };
+                let (release, root, reader) = (job.release, &job.root, self.reader);
+                generator.generate(&mut Context { program, release, root, reader, engine, diagnostics })?
+            }
+            SourceKind::Templates(patterns) => Product::Crds(self.templates(patterns, engine, diagnostics)),
+            SourceKind::JsonSchema(versions) => Product::Crds(self.json_schemas(versions, engine, diagnostics)),
+            SourceKind::Crds(patterns) => {
+                Product::Crds(self.patched(self.manifests(patterns, diagnostics), engine, diagnostics))
+            }
+            SourceKind::Command(words) => Product::Crds(self.printed_crds(words, engine, diagnostics)?),
+        };
+        match product {
+            Product::Crds(mut units) if job.door.ships_its_sources() => {
+                // A Go kind without a group has been warned of, and is no CRD.
+                let is_from_go = matches!(job.targets[self.target].source.value, SourceKind::Go { .. });
+                units.retain(|unit| !unit.crds.iter().all(|crd| is_from_go && crd.group().is_empty()));
+                if units.is_empty() && !diagnostics.has_errors() {
+                    return Err(Diagnostic::error("this source gives no CRD").help("check its paths"));
+                }
+                Ok(Product::Crds(units))
+            }
+            product => Ok(product),
+        }
+    }
+
+    /// The manifests that `patterns` name, less the job's own overrides and outputs.
+    fn manifests(&self, patterns: &[String], diagnostics: &mut Diagnostics) -> Vec<(InputFile, Manifest)> {
+        let files = self.reader.list(&self.job.root, patterns, diagnostics);
+        let files = own_output::without(self.job, self.target, patterns, files, self.reader);
+        self.reader.load(files, diagnostics)
+    }
+
+    /// What a program prints has no file to keep the text of, so each CRD is written anew.
+    fn printed_crds(&self, words: &[String], engine: &mut Engine, diagnostics: &mut Diagnostics) -> Result<Vec<Unit>> {
+        let manifest = Manifest::parse(command::output_of(words, self.job)?, diagnostics)?;
+        if manifest.crds.is_empty() {
+            let error = Diagnostic::error(format!("`{}` printed no CRD", words.join(" ")));
+            return Err(
+                error.help("if it prints a JSON Schema, make it the `spec` of a `jsonSchema` source: {command: [...]}")
+            );
+        }
+        let file = InputFile { path: PathBuf::new(), relative: PathBuf::new() };
+        let crds = self.patched(vec![(file, manifest)], engine, diagnostics).into_iter().flat_map(|unit| unit.crds);
+        Ok(crds.map(|crd| Unit::new(crd, None)).collect())
+    }
+
+    fn patched(
+        &self,
+        mut manifests: Vec<(InputFile, Manifest)>,
+        engine: &mut Engine,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<Unit> {
+        // A project's version is that of its templates. Its finished CRDs may come from any.
+        let kubernetes = self.job.kubernetes.filter(|_| !self.job.door.ships_its_sources());
+        let patched = patch::manifests(&mut manifests, kubernetes, engine, diagnostics);
+        let mut units = Vec::new();
+        for (patched, (file, manifest)) in patched.into_iter().zip(manifests) {
+            let (crds, sightings) = patched.into_iter().map(|patched| (patched.crd, patched.sightings)).unzip();
+            let edit = Edit { file, manifest, rewrite: Rewrite::ChangedLines, sightings };
+            units.push(Unit { crds, form: Form::Edit(Box::new(edit)) });
+        }
+        units
+    }
+
+    fn templates(&self, patterns: &[String], engine: &mut Engine, diagnostics: &mut Diagnostics) -> Vec<Unit> {
+        let manifests = self.manifests(patterns, diagnostics);
+        let mut templates: Vec<(&Crd, &Path)> = Vec::new();
+        for (file, manifest) in &manifests {
+            if !own_output::is_marked(&manifest.source) {
+                templates.extend(manifest.crds.iter().map(|crd| (crd, file.path.as_path())));
+            } else if !manifest.crds.is_empty() && !self.reader.is_fresh(&file.path) {
+                diagnostics.report(marked_template(manifest));
+            }
+        }
+        expand(self.expander(engine), templates, engine, diagnostics)
+    }
+
+    fn json_schemas(&self, all: &[JsonSchemaVersion], engine: &mut Engine, diagnostics: &mut Diagnostics) -> Vec<Unit> {
+        let mut expander = self.expander(engine);
+        for schema in all.iter().flat_map(|entry| std::iter::once(&entry.spec).chain(&entry.status)) {
+            let reference = schema.reference();
+            let path = self.job.root.join(reference.split('#').next().unwrap_or_default());
+            let source = match schema {
+                SchemaSource::File(_) => self.reader.read(&path),
+                SchemaSource::Command(words) => command::output_of(words, self.job),
+            };
+            diagnostics.report_err(source.and_then(|source| expander.provide(&path, source, true)));
+        }
+        if diagnostics.has_errors() {
+            return Vec::new();
+        }
+        let templates = self.resource_templates(all);
+        // A reference starts at the folder of its template's file. These have none, so any name in the root will do.
+        let beside = self.job.root.join("template");
+        expand(expander, templates.iter().map(|crd| (crd, beside.as_path())).collect(), engine, diagnostics)
+    }
+
+    /// One template for each group and kind, with all its versions.
+    fn resource_templates(&self, all: &[JsonSchemaVersion]) -> Vec<Crd> {
+        let mut templates = Vec::new();
+        for (index, first) in all.iter().enumerate() {
+            let is_same_kind =
+                |other: &&JsonSchemaVersion| other.group == first.group && other.kind.value == first.kind.value;
+            if all[..index].iter().any(|earlier| is_same_kind(&earlier)) {
+                continue;
+            }
+            let entries: Vec<&JsonSchemaVersion> = all.iter().filter(is_same_kind).collect();
+            let references: Vec<(String, Option<String>)> = entries
+                .iter()
+                .map(|entry| (entry.spec.reference(), entry.status.as_ref().map(SchemaSource::reference)))
+                .collect();
+            let versions = entries.iter().zip(&references).map(|(entry, (spec, status))| ResourceVersion {
+                name: &entry.version,
+                spec,
+                status: status.as_deref(),
+            });
+            let resource = Resource {
+                group: &first.group,
+                kind: &first.kind.value,
+                plural: first.plural.clone().unwrap_or_else(|| generators::plural(&first.kind.value, self.job.release)),
+                cluster_scoped: first.is_cluster_scoped,
+                versions: versions.collect(),
+            };
+            let mut template = resource.template();
+            if let Some(place) = &first.kind.place {
+                template.place("", place.clone());
+            }
+            templates.push(template);
+        }
+        templates
+    }
+
+    fn expander<'a>(&'a self, engine: &Engine<'a>) -> Templates<'a> {
+        Templates::new(self.job.kubernetes.unwrap_or_default(), &engine.overrides().depths, self.reader)
+    }
+}
+
+impl SchemaSource {
+    /// As a `$ref` names it. What a command prints stands in for a file that is named after the command.
+    fn reference(&self) -> String {
+        match self {
+            SchemaSource::File(reference) => reference.clone(),
+            SchemaSource::Command(words) => format!("<{}>.json", words.join(" ").replace(['#', '/', '\\'], " ")),
+        }
+    }
+}
+
+fn expand(
+    expander: Templates,
+    templates: Vec<(&Crd, &Path)>,
+    engine: &mut Engine,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Unit> {
+    let crds = generators::from_templates(expander, templates.into_iter(), engine, diagnostics);
+    crds.into_iter().map(|crd| Unit::new(crd, None)).collect()
+}
+
+/// A new template often starts as a copy of a generated file, header and all.
+fn marked_template(manifest: &Manifest) -> Diagnostic {
+    let message = format!("{} starts like a generated file, so it is not read as a template", manifest.source.name);
+    Diagnostic::of(code::GENERATED_TEMPLATE, message)
+        .at(manifest.source.span(0..0))
+        .help("if it is a template, delete that line; otherwise move it out of this source")
+}
