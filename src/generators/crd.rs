@@ -5,6 +5,7 @@ use serde_json::json;
 use super::kinds::{Api, Kind};
 use super::plural::plural;
 use crate::crd::{self, Crd};
+use crate::text::code;
 use crate::text::diagnostic::Diagnostic;
 use crate::types::compat::{Release, Switch};
 use crate::types::marker::Target;
@@ -13,24 +14,20 @@ impl Api<'_, '_> {
     pub fn crds(&mut self) -> Vec<Crd> {
         let kinds = self.kinds();
         if kinds.is_empty() {
-            let warning = Diagnostic::warning("found no kinds in these packages");
-            self.diagnostics.report(
-                warning
-                    .help("a kind embeds metav1.TypeMeta and metav1.ObjectMeta; does the path need /... at its end?"),
-            );
+            let help = "a kind embeds metav1.TypeMeta and metav1.ObjectMeta; does the path need /... at its end?";
+            self.diagnostics.report(Diagnostic::of(code::NO_KINDS, "found no kinds in these packages").help(help));
         }
         kinds.iter().map(|kind| self.crd(kind)).collect()
     }
 
+    /// As `Parser.NeedCRDFor` in controller-tools' pkg/crd/spec.go.
     fn crd(&mut self, kind: &Kind) -> Crd {
-        let (name, span) = (kind.declaration.name(), kind.declaration.span());
+        let name = kind.declaration.name();
+        let span = kind.declaration.span();
         if kind.group.is_empty() {
-            let warning =
-                Diagnostic::warning(format!("the package of {name} has no API group, so its CRD is of no use"))
-                    .at(span.clone());
-            self.diagnostics.report(
-                warning.help("add `// +groupName=example.com` above a package clause, or `// +kubebuilder:skip`"),
-            );
+            let message = format!("the package of {name} has no API group, so its CRD is of no use");
+            let help = "add `// +groupName=example.com` above a package clause, or `// +kubebuilder:skip`";
+            self.diagnostics.report(Diagnostic::of(code::KIND_WITHOUT_GROUP, message).at(span.clone()).help(help));
         }
         let mut versions = self.versions(kind);
         let release = self.settings.go.release;
@@ -89,7 +86,7 @@ fn stamp(crd: &mut Crd, release: Release) {
     if !release.has(Switch::NoCreationTimestamp) {
         crd.add_null_creation_timestamp();
     }
-    if !release.has(Switch::CompactDocuments) {
+    if !release.has(Switch::NoStatus) {
         crd.add_empty_status();
     }
 }

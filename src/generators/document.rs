@@ -11,7 +11,7 @@ pub fn header(text: &str, year: Option<&str>) -> String {
     text.replace(" YEAR", &format!(" {}", year.unwrap_or_default()))
 }
 
-/// Appends one document as controller-gen writes it.
+/// Appends one document, as `GenerationContext.WriteYAML` in controller-tools' pkg/genall does.
 pub fn push_document(out: &mut String, data: Data, release: Release) {
     out.push_str(if release.has(Switch::CompactDocuments) { "---\n" } else { "\n---\n" });
     yaml::to_yaml(out, data, Style::V2);
@@ -20,8 +20,10 @@ pub fn push_document(out: &mut String, data: Data, release: Release) {
 /// A Kubernetes object with nothing but its name.
 pub fn object(api_version: &str, kind: &str, name: &str, namespace: &str, release: Release) -> Value {
     let mut metadata = json!({});
-    for (key, value) in [("name", name), ("namespace", namespace)].into_iter().filter(|(_, value)| !value.is_empty()) {
-        metadata[key] = value.into();
+    for (key, value) in [("name", name), ("namespace", namespace)] {
+        if !value.is_empty() {
+            metadata[key] = value.into();
+        }
     }
     if !release.has(Switch::NoCreationTimestamp) {
         metadata["creationTimestamp"] = Value::Null;

@@ -8,11 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::crd::schema::{Schema, SchemaPath, Type};
 use crate::crd::{Crd, OBJECT_META};
 use crate::overrides::{Ending, Engine, Lookup, Shortener};
+use crate::text::code;
 use crate::text::data::Text;
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::types::compat::Switch;
 use crate::types::go::{self, Declaration, Package, Program, Types};
-use crate::types::lower::{Conflicts, Lowerer};
+use crate::types::lower::{self, Conflicts, Lowerer};
 use crate::types::marker::Marker;
 
 #[derive(Clone, Copy)]
@@ -30,10 +31,17 @@ pub struct Api<'a, 'b> {
     engine: &'b mut Engine<'a>,
     lowerer: Lowerer<'a>,
     shortener: Option<Shortener>,
-    /// The packages of each group, with their versions.
-    groups: FxHashMap<Text, Vec<(Text, Arc<Package>)>>,
+    /// The packages of each API group.
+    groups: FxHashMap<Text, Vec<VersionPackage>>,
     indexed: FxHashSet<*const Package>,
+    /// The schemas whose faults are reported, by address. Each is kept so that its address is not reused.
     surveyed: FxHashMap<*const Schema, Arc<Schema>>,
+}
+
+/// A Go package that holds one version of an API group.
+struct VersionPackage {
+    version: Text,
+    package: Arc<Package>,
 }
 
 pub struct Kind {
@@ -64,10 +72,6 @@ impl<'a, 'b> Api<'a, 'b> {
         }
     }
 
-    pub(super) fn keep<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|error| self.diagnostics.report(error)).ok()
-    }
-
     /// Files a package under its group, which it returns. `None` if it is skipped, or filed already.
     fn index(&mut self, package: &Arc<Package>) -> Option<Text> {
         if !self.indexed.insert(Arc::as_ptr(package)) {
@@ -75,28 +79,29 @@ impl<'a, 'b> Api<'a, 'b> {
         }
         let release = self.settings.go.release;
         let found = package.markers(&["groupName", "versionName", "kubebuilder:skip"], release, |_| true);
-        let markers: Vec<Marker> = found.into_iter().filter_map(|marker| self.keep(marker)).collect();
+        let markers: Vec<Marker> = found.into_iter().filter_map(|marker| self.diagnostics.report_err(marker)).collect();
         let text = |name: &str| markers.iter().find(|marker| marker.is(name)).map(Marker::text);
         if text("kubebuilder:skip").is_some() {
             return None;
         }
-        let place = match text("groupName") {
-            Some(group) => Some((group, text("versionName").unwrap_or_else(|| package.name.clone()))),
-            None => release.has(Switch::GrouplessKinds).then(Default::default),
+        let (group, version) = match text("groupName") {
+            Some(group) => (group, text("versionName").unwrap_or_else(|| package.name.clone())),
+            None if release.has(Switch::GrouplessKinds) => (Text::default(), Text::default()),
+            // Older releases find the kinds of such a package, but no version of them.
+            None => return Some(Text::default()),
         };
-        let Some((group, version)) = place else { return Some(Text::default()) };
-        self.groups.entry(group.clone()).or_default().push((version, Arc::clone(package)));
+        self.groups.entry(group.clone()).or_default().push(VersionPackage { version, package: Arc::clone(package) });
         Some(group)
     }
 
-    /// Each kind of the root packages once, in controller-gen's order.
+    /// Each kind of the root packages once, in the order of `FindKubeKinds` in controller-tools' pkg/crd/gen.go.
     pub(super) fn kinds(&mut self) -> Vec<Kind> {
         let mut kinds = BTreeMap::new();
         for root in &self.program.roots {
             self.diagnostics.report_all(root.package.stray_markers(self.settings.go.release));
             let Some(group) = self.index(&root.package) else { continue };
             for declaration in root.package.declarations().filter(|declaration| root.includes(declaration.source())) {
-                if self.keep(self.program.is_kind(&declaration)) == Some(true) {
+                if self.diagnostics.report_err(self.program.is_kind(&declaration)) == Some(true) {
                     kinds
                         .entry(format!("{}.{group}", declaration.name()))
                         .or_insert(Kind { group: group.clone(), declaration });
@@ -112,10 +117,12 @@ impl<'a, 'b> Api<'a, 'b> {
         for package in self.types.packages.clone() {
             self.index(&package);
         }
-        let packages = self.groups.get(&kind.group).into_iter().flatten();
-        let mut versions: Vec<(Text, Declaration)> = packages
-            .filter_map(|(version, package)| Some((version.clone(), package.declaration(kind.declaration.name())?)))
-            .collect();
+        let mut versions = Vec::new();
+        for VersionPackage { version, package } in self.groups.get(&kind.group).into_iter().flatten() {
+            if let Some(declaration) = package.declaration(kind.declaration.name()) {
+                versions.push((version.clone(), declaration));
+            }
+        }
         versions.sort_by(|left, right| left.0.cmp(&right.0));
         versions
     }
@@ -124,7 +131,8 @@ impl<'a, 'b> Api<'a, 'b> {
     pub(super) fn fill(&mut self, crd: &mut Crd, version: usize, declaration: &Declaration) {
         let id = self.types.add(declaration);
         let lowered = self.lowerer.root(&self.types.model, id);
-        let Some(mut root) = self.keep(lowered) else { return };
+        let Some(mut root) = self.diagnostics.report_err(lowered) else { return };
+        // The server allows no schema for a resource's own metadata. As `FixTopLevelMetadata` in pkg/crd/gen.go.
         if let Some(metadata) = root.properties.get_mut("metadata") {
             let mut plain = Schema::of(Type::Object);
             plain.origin.place = metadata.origin.place.clone();
@@ -133,30 +141,26 @@ impl<'a, 'b> Api<'a, 'b> {
         crd.set_schema(version, Arc::new(root));
         self.engine.apply_to_version(crd, version);
         let Some(schema) = &mut crd.schemas[version] else { return };
-        self.survey(schema, false, &mut SchemaPath::default());
+        self.survey(schema, None, &mut SchemaPath::default());
         if let Some(shortener) = &mut self.shortener {
             *schema = shortener.all(schema);
         }
     }
 
     /// Reports the faults that no override hid.
-    fn survey(&mut self, schema: &Arc<Schema>, in_embedded_resource: bool, path: &mut SchemaPath) {
+    fn survey(&mut self, schema: &Arc<Schema>, parent: Option<&Schema>, path: &mut SchemaPath) {
         if self.surveyed.insert(Arc::as_ptr(schema), Arc::clone(schema)).is_some() {
             return;
         }
-        self.diagnostics.report_all(schema.origin.faults.iter().cloned());
-        let is_bare =
-            schema.properties.is_empty() && !schema.preserves_unknown_fields() && schema.origin.edits.is_empty();
-        if schema.origin.type_name() == Some(OBJECT_META) && is_bare && !in_embedded_resource {
-            let warning = Diagnostic::of(
-                crate::text::code::EMBEDDED_METADATA_PRUNED,
-                format!("the API server will prune the labels and annotations of {path}"),
-            );
-            self.diagnostics.report(warning.at(schema.origin.span()).help("pass generateEmbeddedObjectMeta=true"));
+        self.diagnostics.report_all(lower::standing_faults(schema));
+        if is_pruned_metadata(schema, parent) {
+            let message = format!("the API server will prune the labels and annotations of {path}");
+            let warning = Diagnostic::of(code::EMBEDDED_METADATA_PRUNED, message).at(schema.origin.span());
+            self.diagnostics.report(warning.help("turn on the option generateEmbeddedObjectMeta"));
         }
         for (name, child) in schema.children() {
             path.0.push(name.cloned());
-            self.survey(child, schema.embedded_resource, path);
+            self.survey(child, Some(schema), path);
             path.0.pop();
         }
     }
@@ -165,21 +169,28 @@ impl<'a, 'b> Api<'a, 'b> {
     pub fn finish(&mut self) {
         let Some(root) = self.program.roots.first() else { return };
         self.engine.check_types(|name| {
-            let (path, short) = name.rsplit_once('.').unwrap_or(("", name));
-            let Some(package) = Some(path)
-                .filter(|path| !path.is_empty())
-                .and_then(|path| self.program.import(&root.package, path).ok())
-            else {
-                return Lookup::Missing(self.types.model.types.iter().map(|known| known.name.clone()).collect());
-            };
-            let Some(declaration) = self.program.declaration(&package, short) else {
-                let used = self.types.model.types.iter().map(|known| known.name.clone());
-                return Lookup::Missing(
-                    package.type_names().map(|known| format!("{path}.{known}").into()).chain(used).collect(),
-                );
-            };
-            let id = self.types.add(&declaration);
-            Lookup::Found(Arc::new(self.lowerer.root(&self.types.model, id).unwrap_or_default()))
+            let (path, short_name) = name.rsplit_once('.').unwrap_or(("", name));
+            let package = if path.is_empty() { None } else { self.program.import(&root.package, path).ok() };
+            let mut candidates: Vec<Text> = Vec::new();
+            if let Some(package) = package {
+                if let Some(declaration) = self.program.declaration(&package, short_name) {
+                    let id = self.types.add(&declaration);
+                    return Lookup::Found(Arc::new(self.lowerer.root(&self.types.model, id).unwrap_or_default()));
+                }
+                candidates.extend(package.type_names().map(|known| Text::from(format!("{path}.{known}"))));
+            }
+            candidates.extend(self.types.model.types.iter().map(|used| used.name.clone()));
+            Lookup::Missing(candidates)
         });
     }
+}
+
+/// Whether this is an ObjectMeta whose schema lists no field, and that no override has attended to.
+/// The server keeps the metadata of an embedded resource whatever its schema says.
+fn is_pruned_metadata(schema: &Schema, parent: Option<&Schema>) -> bool {
+    schema.origin.type_name() == Some(OBJECT_META)
+        && schema.properties.is_empty()
+        && !schema.preserves_unknown_fields()
+        && schema.origin.edits.is_empty()
+        && !parent.is_some_and(|parent| parent.embedded_resource)
 }

@@ -6,119 +6,179 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::document::{object, strings, text};
+use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::types::compat::{Release, Switch};
 use crate::types::marker::Marker;
 
 pub const MARKERS: &[&str] = &["kubebuilder:rbac"];
 
-/// The lists of a rule, by their names in a marker and in a role.
-const LISTS: [(&str, &str); 5] = [
-    ("groups", "apiGroups"),
-    ("resources", "resources"),
-    ("resourceNames", "resourceNames"),
-    ("urls", "nonResourceURLs"),
-    ("verbs", "verbs"),
-];
-const GROUPS: usize = 0;
-const RESOURCES: usize = 1;
-const URLS: usize = 3;
-const VERBS: usize = 4;
+/// Which role a rule belongs to. With no namespace it is a ClusterRole.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct RoleName<'a> {
+    namespace: &'a str,
+    name: &'a str,
+}
 
-type Rule<'a> = [BTreeSet<&'a str>; LISTS.len()];
+#[derive(Clone)]
+struct Rule<'a> {
+    groups: BTreeSet<&'a str>,
+    resources: BTreeSet<&'a str>,
+    resource_names: BTreeSet<&'a str>,
+    urls: BTreeSet<&'a str>,
+    verbs: BTreeSet<&'a str>,
+    /// The marker that it comes from; of several that were joined, the first.
+    marker: &'a Marker,
+}
 
-/// A ClusterRole or a Role for each namespace and name, in order.
+/// A list in which two rules may differ and still be joined.
+#[derive(Clone, Copy)]
+enum List {
+    Groups,
+    Resources,
+    Urls,
+    Verbs,
+}
+
+/// A ClusterRole or a Role for each namespace and name, in order. As `GenerateRoles` in controller-tools'
+/// pkg/rbac/parser.go.
 pub fn roles(markers: &[Marker], role_name: &str, release: Release, diagnostics: &mut Diagnostics) -> Vec<Value> {
-    let mut roles: BTreeMap<(&str, &str), Vec<Rule>> = BTreeMap::new();
+    let mut rules_by_role: BTreeMap<RoleName, Vec<Rule>> = BTreeMap::new();
     for marker in markers {
-        let role = (text(&marker.value["namespace"]).unwrap_or_default(), text(&marker.value["roleName"]));
-        let rules = rules_of(&marker.value, release);
-        let fault = if rules.is_empty() {
-            let warning = Diagnostic::warning(format!("controller-gen {release} drops a rule that has no resources"));
-            Some(warning.help("pass a later --compat to keep it"))
-        } else {
-            refusal(&marker.value)
+        let role = RoleName {
+            namespace: text(&marker.value["namespace"]).unwrap_or_default(),
+            name: text(&marker.value["roleName"]).unwrap_or(role_name),
         };
-        diagnostics.report_all(fault.map(|warning| warning.at(marker.span.clone())));
-        for rule in rules {
-            roles.entry((role.0, role.1.unwrap_or(role_name))).or_default().push(rule);
+        let rules = rules_of(marker, release);
+        if rules.is_empty() {
+            let message = format!("controller-gen {release} drops a rule that has no resources");
+            let warning = Diagnostic::of(code::RBAC_RULE_DROPPED, message).at(marker.span.clone());
+            diagnostics.report(warning.help("choose controller-gen v0.16.2 or later to keep it"));
+        } else {
+            rules_by_role.entry(role).or_default().extend(rules);
         }
     }
-    let role = |((namespace, name), rules): ((&str, &str), Vec<Rule>)| {
+
+    let mut roles = Vec::new();
+    for (RoleName { namespace, name }, rules) in rules_by_role {
+        let rules = condensed(rules, release);
+        // A marker may lack what another one supplies, so the rules are judged only once they are joined.
+        for rule in &rules {
+            if let Some(help) = rule.why_refused(namespace) {
+                let warning =
+                    Diagnostic::of(code::RBAC_RULE_REFUSED, "the API server will refuse a role with this rule");
+                diagnostics.report(warning.at(rule.marker.span.clone()).help(help));
+            }
+        }
         let kind = if namespace.is_empty() { "ClusterRole" } else { "Role" };
         let mut role = object("rbac.authorization.k8s.io/v1", kind, name, namespace, release);
-        role["rules"] = condensed(rules, release).iter().map(|rule| written(rule, release)).collect();
-        role
-    };
-    roles.into_iter().map(role).collect()
-}
-
-/// Why the API server would refuse the role.
-fn refusal(marker: &Value) -> Option<Diagnostic> {
-    let has = |list: &str| strings(&marker[list]).next().is_some();
-    let help = match has("urls") {
-        _ if !has("verbs") => "name at least one verb",
-        true if text(&marker["namespace"]).is_some() => "remove `namespace`: only a ClusterRole may name URLs",
-        true if has("groups") || has("resources") || has("resourceNames") => "give `urls` a marker of its own",
-        false if !has("groups") => "add `groups`; the core group is \"\" or core",
-        false if !has("resources") => "add `resources`",
-        _ => return None,
-    };
-    Some(Diagnostic::warning("the API server will refuse a role with this rule").help(help))
-}
-
-fn rules_of(marker: &Value, release: Release) -> Vec<Rule<'_>> {
-    let mut rule: Rule = LISTS.map(|(list, _)| strings(&marker[list]).collect());
-    let has_url_rules = release.has(Switch::JoinedUrlRules);
-    if has_url_rules && rule[GROUPS].remove("core") {
-        rule[GROUPS].insert("");
+        role["rules"] = rules.iter().map(|rule| rule.written(release)).collect();
+        roles.push(role);
     }
-    if !release.has(Switch::RegroupedRules) || has_url_rules && rule[RESOURCES].is_empty() {
+    roles
+}
+
+/// The rules of one marker: since v0.16.0, one for each of its resources.
+fn rules_of(marker: &Marker, release: Release) -> Vec<Rule<'_>> {
+    let list = |name: &str| strings(&marker.value[name]).collect();
+    let mut rule = Rule {
+        groups: list("groups"),
+        resources: list("resources"),
+        resource_names: list("resourceNames"),
+        urls: list("urls"),
+        verbs: list("verbs"),
+        marker,
+    };
+    let has_url_rules = release.has(Switch::JoinedUrlRules);
+    if has_url_rules && rule.groups.remove("core") {
+        rule.groups.insert("");
+    }
+    if !release.has(Switch::RegroupedRules) || (has_url_rules && rule.resources.is_empty()) {
         return vec![rule];
     }
-    let resources = std::mem::take(&mut rule[RESOURCES]);
-    let for_one = |resource| {
-        let mut single = rule.clone();
-        single[RESOURCES].insert(resource);
-        single
-    };
-    resources.into_iter().map(for_one).collect()
+    let resources = std::mem::take(&mut rule.resources);
+    resources.into_iter().map(|resource| Rule { resources: BTreeSet::from([resource]), ..rule.clone() }).collect()
 }
 
 fn condensed(mut rules: Vec<Rule>, release: Release) -> Vec<Rule> {
-    rules = joined(rules, VERBS);
+    rules = joined(rules, List::Verbs);
     if release.has(Switch::RegroupedRules) {
-        rules = joined(joined(rules, RESOURCES), GROUPS);
+        rules = joined(rules, List::Resources);
+        rules = joined(rules, List::Groups);
     }
     if release.has(Switch::JoinedUrlRules) {
-        rules = joined(rules, URLS);
+        rules = joined(rules, List::Urls);
     }
     // Joining can leave two rules for the same things. controller-gen loses one of them at random.
-    joined(rules, VERBS)
+    joined(rules, List::Verbs)
 }
 
 /// Joins the rules that differ only in one list, and sorts them by the others.
-fn joined(rules: Vec<Rule>, differing: usize) -> Vec<Rule> {
+fn joined(rules: Vec<Rule>, differing: List) -> Vec<Rule> {
     let mut by_rest: BTreeMap<String, Rule> = BTreeMap::new();
     for mut rule in rules {
-        let rest = rule.iter().enumerate().filter(|(list, _)| *list != differing);
-        let key: Vec<String> = rest.map(|(_, items)| Vec::from_iter(items.iter().copied()).join("&")).collect();
-        match by_rest.entry(key.join(" + ")) {
-            Entry::Occupied(mut known) => known.get_mut()[differing].append(&mut rule[differing]),
-            Entry::Vacant(new) => drop(new.insert(rule)),
-        }
+        let mut items = std::mem::take(rule.list_mut(differing));
+        let kept = match by_rest.entry(rule.key()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(rule),
+        };
+        kept.list_mut(differing).append(&mut items);
     }
     by_rest.into_values().collect()
 }
 
-fn written(rule: &Rule, release: Release) -> Value {
-    let mut written = json!({ "verbs": null });
-    for (list, items) in rule.iter().enumerate().filter(|(_, items)| !items.is_empty()) {
-        written[LISTS[list].1] = match list {
-            VERBS if release.has(Switch::StarHidesOtherVerbs) && items.contains("*") => json!(["*"]),
-            GROUPS => items.iter().map(|group| if *group == "core" { "" } else { group }).collect(),
-            _ => json!(items),
-        };
+impl<'a> Rule<'a> {
+    fn list_mut(&mut self, list: List) -> &mut BTreeSet<&'a str> {
+        match list {
+            List::Groups => &mut self.groups,
+            List::Resources => &mut self.resources,
+            List::Urls => &mut self.urls,
+            List::Verbs => &mut self.verbs,
+        }
     }
-    written
+
+    /// The text by which controller-gen compares and sorts rules. No group and the core group give the same.
+    fn key(&self) -> String {
+        let lists = [&self.groups, &self.resources, &self.resource_names, &self.urls, &self.verbs];
+        lists.map(|items| Vec::from_iter(items.iter().copied()).join("&")).join(" + ")
+    }
+
+    /// The way out, if the API server would refuse a role in `namespace` with this rule.
+    fn why_refused(&self, namespace: &str) -> Option<&'static str> {
+        let names_resources = !(self.groups.is_empty() && self.resources.is_empty() && self.resource_names.is_empty());
+        let names_urls = !self.urls.is_empty();
+        if self.verbs.is_empty() {
+            Some("name at least one verb")
+        } else if names_urls && !namespace.is_empty() {
+            Some("remove `namespace`: only a ClusterRole may name URLs")
+        } else if names_urls && names_resources {
+            Some("give `urls` a marker of its own")
+        } else if !names_urls && self.groups.is_empty() {
+            Some("add `groups`; the core group is \"\" or core")
+        } else if !names_urls && self.resources.is_empty() {
+            Some("add `resources`")
+        } else {
+            None
+        }
+    }
+
+    fn written(&self, release: Release) -> Value {
+        let groups: Vec<&str> = self.groups.iter().map(|group| if *group == "core" { "" } else { group }).collect();
+        let has_every_verb = release.has(Switch::StarHidesOtherVerbs) && self.verbs.contains("*");
+        let lists = [
+            ("apiGroups", json!(groups)),
+            ("resources", json!(self.resources)),
+            ("resourceNames", json!(self.resource_names)),
+            ("nonResourceURLs", json!(self.urls)),
+            ("verbs", if has_every_verb { json!(["*"]) } else { json!(self.verbs) }),
+        ];
+        // Go leaves out every empty list but the verbs.
+        let mut written = json!({ "verbs": null });
+        for (name, items) in lists {
+            if items != json!([]) {
+                written[name] = items;
+            }
+        }
+        written
+    }
 }

@@ -41,33 +41,40 @@ fn may_concern_a_crd(problem: &Diagnostic) -> bool {
 }
 
 impl Api<'_, '_> {
-    /// The CRDs of each manifest, with the schemas that the program defines.
+    /// The CRDs of each manifest, with the schemas that the program defines. As `Generator.Generate` in
+    /// controller-tools' pkg/schemapatcher.
     pub fn patch(&mut self, manifests: &[(InputFile, Manifest)]) -> Vec<Vec<Crd>> {
         let kinds = self.kinds();
         let by_name: FxHashMap<(&str, &str), &Kind> =
             kinds.iter().map(|kind| ((kind.group.as_str(), kind.declaration.name()), kind)).collect();
-        let mut patch = |crd: &Crd| self.patch_one(crd, by_name.get(&(crd.group(), crd.kind())).copied());
-        manifests.iter().map(|(_, manifest)| manifest.crds.iter().map(&mut patch).collect()).collect()
+        let mut patched = Vec::new();
+        for (_, manifest) in manifests {
+            let mut crds: Vec<Crd> = manifest.crds.iter().map(Crd::to_edit).collect();
+            for crd in &mut crds {
+                match by_name.get(&(crd.group(), crd.kind())).copied() {
+                    Some(kind) => self.patch_versions(crd, kind),
+                    None => self.diagnostics.report(left_alone(crd, crd.name())),
+                }
+            }
+            patched.push(crds);
+        }
+        patched
     }
 
-    fn patch_one(&mut self, existing: &Crd, kind: Option<&Kind>) -> Crd {
-        let mut crd = existing.to_edit();
-        let left_alone =
-            |what: String| Diagnostic::note(format!("{what} is left as it is: the given paths do not define it"));
-        let file = existing.span("").map(|span| span.source.name.clone()).unwrap_or_default();
-        let Some(kind) = kind else {
-            self.diagnostics.report(left_alone(existing.name().to_owned()).in_file(&file));
-            return crd;
-        };
+    fn patch_versions(&mut self, crd: &mut Crd, kind: &Kind) {
         let defined = self.versions(kind);
-        for (index, version) in existing.versions().enumerate() {
-            match defined.iter().find(|(name, _)| name == version.name) {
-                Some((_, declaration)) => self.fill(&mut crd, index, declaration),
-                None => self
-                    .diagnostics
-                    .report(left_alone(format!("version {} of {}", version.name, existing.name())).in_file(&file)),
+        let names: Vec<String> = crd.versions().map(|version| version.name.to_owned()).collect();
+        for (index, name) in names.iter().enumerate() {
+            match defined.iter().find(|(defined_name, _)| defined_name == name) {
+                Some((_, declaration)) => self.fill(crd, index, declaration),
+                None => self.diagnostics.report(left_alone(crd, &format!("version {name} of {}", crd.name()))),
             }
         }
-        crd
     }
+}
+
+/// The note for a CRD, or a version of it, that the Go source does not have.
+fn left_alone(crd: &Crd, what: &str) -> Diagnostic {
+    let file = crd.span("").map(|span| span.source.name.clone()).unwrap_or_default();
+    Diagnostic::note(format!("{what} is left as it is: the given paths do not define it")).in_file(&file)
 }

@@ -2,29 +2,38 @@
 
 use std::fmt;
 
+use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Result};
 
-/// The minor and patch number of a v0 release.
+/// A release of controller-gen. Later ones compare as greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Release(u8, u8);
+pub struct Release {
+    major: u16,
+    minor: u16,
+    patch: u16,
+}
 
-pub const fn v(minor: u8, patch: u8) -> Release {
-    Release(minor, patch)
+/// The release v0.MINOR.PATCH.
+pub const fn v(minor: u16, patch: u16) -> Release {
+    Release { major: 0, minor, patch }
 }
 
 #[rustfmt::skip]
 const RELEASES: &[Release] = &[
-    v(6, 2), v(7, 0), v(10, 0), v(14, 0), v(15, 0),
+    v(6, 2), v(7, 0), v(8, 0), v(9, 0), v(9, 1), v(9, 2), v(10, 0),
+    v(11, 0), v(11, 1), v(11, 2), v(11, 3), v(11, 4),
+    v(12, 0), v(12, 1), v(13, 0), v(14, 0), v(15, 0),
     v(16, 0), v(16, 1), v(16, 2), v(16, 3), v(16, 4), v(16, 5),
     v(17, 0), v(17, 1), v(17, 2), v(17, 3),
     v(18, 0), v(19, 0), v(20, 0), v(20, 1), v(21, 0),
-    Release::NEXT,
+    Release::NEXT, v(22, 0), v(23, 0),
 ];
 
 macro_rules! switches {
     ($($(#[doc = $doc:literal])* $name:ident since $release:expr,)*) => {
         /// A change in behaviour. Markers carry their first release in the marker table.
         #[derive(Clone, Copy)]
+        #[allow(dead_code)]
         pub enum Switch {
             $($(#[doc = $doc])* $name,)*
         }
@@ -47,28 +56,38 @@ switches! {
     JsonMarshalers since v(7, 0),
     /// `webhookVersions=v1beta1` is refused; before, it gave `manifests.v1beta1.yaml`.
     OnlyV1Webhooks since v(7, 0),
-    /// No blank line above `---`, and no empty `status`.
-    CompactDocuments since v(10, 0),
+    /// There is no blank line above `---`.
+    CompactDocuments since v(8, 0),
     /// Each line of a description is trimmed.
-    TrimmedCommentLines since v(10, 0),
+    TrimmedCommentLines since v(8, 0),
+    /// A CRD has no empty `status`.
+    NoStatus since v(9, 0),
+    /// Each path is loaded on its own; before, the packages of all came in one order of imports.
+    PathsLoadedApart since v(9, 0),
+    /// `./...` takes in nested modules.
+    NestedModules since v(9, 0),
+    /// The plural of Boot is boots; before, it was beet.
+    RegularFeet since v(9, 0),
+    /// A field's map type beats its type's; before, both went into `allOf`.
+    FieldMapTypeWins since v(9, 2),
+    /// A field and its type may both preserve unknown fields; before, both markers went into `allOf`.
+    FieldPruningWins since v(10, 0),
     /// `RawExtension` preserves unknown fields.
     RawExtensionPreservesFields since v(10, 0),
-    /// A field's map type and pruning marker beat its type's; before, both went into `allOf`.
-    FieldTopologyWins since v(10, 0),
-    /// Each path is loaded on its own; before, the packages of all came in one order of imports.
-    PathsLoadedApart since v(10, 0),
-    /// `./...` takes in nested modules.
-    NestedModules since v(10, 0),
-    /// The plural of Boot is boots; before, it was beet.
-    RegularFeet since v(10, 0),
+    /// The plural of Eclipse is eclipses, of Orion orions and of Medium media; before, eclipsis, oria and mediums.
+    MendedPlurals since v(11, 0),
+    /// `listType=set` makes the list's items atomic.
+    AtomicSetItems since v(11, 0),
+    /// `listType=set` leaves the items as they are again.
+    PlainSetItems since v(11, 1),
     /// `creationTimestamp: null` is left out.
-    NoCreationTimestamp since v(14, 0),
+    NoCreationTimestamp since v(11, 4),
     /// Plurals follow a new dictionary and new rules.
-    RevisedPlurals since v(14, 0),
+    RevisedPlurals since v(12, 0),
     /// A package's webhooks are sorted by name; before, they came in the order of the source.
-    WebhooksSortedInPackage since v(14, 0),
+    WebhooksSortedInPackage since v(12, 0),
     /// A webhook has a `path` or a `url`; before, an empty path was allowed.
-    PathOrUrl since v(14, 0),
+    PathOrUrl since v(13, 0),
     /// Descriptions keep their line breaks, and `//` lines their indentation.
     MultilineDescriptions since v(14, 0),
     /// `{}` in a marker is an empty map; before, it was null.
@@ -115,21 +134,61 @@ switches! {
     LooseBareStrings since Release::NEXT,
     /// A map's key may be any type with `MarshalText`.
     TextMapKeys since Release::NEXT,
+    /// A webhook's `patch` is a strategic merge patch: null removes a field, a list is replaced whole, and an unknown field is an error.
+    StrategicWebhookPatches since v(22, 0),
+    /// `k8s:required` also sets `minLength`, `minItems` or `minProperties` to 1, unless a marker beside it sets them.
+    RequiredIsNotEmpty since v(23, 0),
+    /// A field's markers see the type of a named slice or map, and of a scalar behind two aliases.
+    TypedNamedCollections since v(23, 0),
+    /// A field's list type and list keys beat its type's; before, both went into `allOf`.
+    FieldListTypeWins since v(23, 0),
+    /// `Minimum`, `Maximum` and `MaxItems` may have a `+` sign, and their `k8s:` forms a trailing `# comment`.
+    BoundsReadWhole since v(23, 0),
 }
 
 impl Release {
     pub const OLDEST: Release = v(0, 0);
     pub const DEFAULT: Release = v(21, 0);
-    /// What controller-gen's main branch has added since the default.
-    pub const NEXT: Release = v(u8::MAX, 0);
+    /// A commit of controller-gen's main branch that lies between v0.21.0 and v0.22.0.
+    pub const NEXT: Release = v(21, u16::MAX);
+    /// The last release whose behaviour is known. It has every marker and every switch.
+    pub const NEWEST: Release = RELEASES[RELEASES.len() - 1];
 
+    /// Takes each known release, and any that may have been published since. See `Release::warning`.
     pub fn parse(name: &str) -> Result<Release> {
-        let named = |release: &Release| release.to_string().trim_start_matches('v') == name.trim_start_matches('v');
-        RELEASES.iter().copied().find(named).ok_or_else(|| {
-            let supported: Vec<String> = RELEASES.iter().map(Release::to_string).collect();
-            Diagnostic::error(format!("controller-gen release `{name}` is not supported"))
-                .help(format!("use one of: {}", supported.join(", ")))
+        let release = if name == "next" { Some(Release::NEXT) } else { Release::numbered(name) };
+        match release {
+            Some(release) if RELEASES.contains(&release) || release > Release::NEXT => Ok(release),
+            _ => {
+                let supported: Vec<String> = RELEASES.iter().map(Release::to_string).collect();
+                Err(Diagnostic::error(format!("controller-gen release `{name}` is not supported"))
+                    .help(format!("use one of: {}", supported.join(", "))))
+            }
+        }
+    }
+
+    /// Reads `v0.21.0` or `0.21.0`. A pre-release has no number of its own here.
+    fn numbered(name: &str) -> Option<Release> {
+        let version = semver::Version::parse(name.trim_start_matches('v')).ok()?;
+        if !version.pre.is_empty() || !version.build.is_empty() {
+            return None;
+        }
+        Some(Release {
+            major: version.major.try_into().ok()?,
+            minor: version.minor.try_into().ok()?,
+            patch: version.patch.try_into().ok()?,
         })
+    }
+
+    /// What a run must say if this release is too new to be known.
+    #[allow(dead_code)]
+    pub fn warning(self) -> Option<Diagnostic> {
+        let known = *RELEASES.iter().rfind(|known| **known <= self)?;
+        if known == self {
+            return None;
+        }
+        let message = format!("controller-gen {self} is newer than this crdforge, which writes what {known} would");
+        Some(Diagnostic::of(code::UNKNOWN_RELEASE, message).help("update crdforge, or compare the output once"))
     }
 
     pub fn has(self, switch: Switch) -> bool {
@@ -149,7 +208,10 @@ impl Release {
 
 impl fmt::Display for Release {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        if *self == Release::NEXT { formatter.write_str("next") } else { write!(formatter, "v0.{}.{}", self.0, self.1) }
+        if *self == Release::NEXT {
+            return formatter.write_str("next");
+        }
+        write!(formatter, "v{}.{}.{}", self.major, self.minor, self.patch)
     }
 }
 

@@ -117,8 +117,6 @@ pub const OLD_ENDINGS: Changes = &[
     ("", "ren", "child"),
     ("", "s", "dium hello iano io"),
     ("an", "en", "man"),
-    ("e", "is", "pse"),
-    ("era", "us", "genera"),
     ("es", "is", "eses"),
     ("eus", "i", "leus"),
     ("ex", "ice", "odex"),
@@ -128,7 +126,6 @@ pub const OLD_ENDINGS: Changes = &[
         zfe"),
     ("i", "us", "oci"),
     ("is", "es", "isis stis"),
-    ("on", "a", "rion"),
     ("oose", "eese", "oose"),
     ("ouse", "ice", "louse mouse"),
     ("rson", "ople", "person"),
@@ -136,6 +133,15 @@ pub const OLD_ENDINGS: Changes = &[
     ("us", "i", "actus focus irus mnus"),
     ("y", "ies", "by cy dy fy gy hy jy ky ly my ny py quy qy ry sy ty vy wy xy zy"),
 ];
+
+/// The words that `MendedPlurals` added to the old ones.
+pub const MENDED_WORDS: Changes = &[("on", "a", "criterion"), ("um", "a", "medium")];
+
+/// The endings that `MendedPlurals` added to the old ones.
+pub const MENDED_ENDINGS: Changes = &[("", "", "genera"), ("us", "era", "genus")];
+
+/// The endings that `MendedPlurals` took away.
+pub const UNMENDED_ENDINGS: Changes = &[("e", "is", "pse"), ("era", "us", "genera"), ("on", "a", "rion")];
 
 /// Before `RegularFeet`: Boot gives beet, and Fleet stays.
 pub const OLDEST_ENDINGS: Changes = &[("", "", "eet"), ("oot", "eet", "oot")];

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::patch;
+use super::{Phase, patch};
 use crate::generators::document::{strings, text};
-use crate::text::diagnostic::Diagnostic;
+use crate::text::code;
+use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::types::compat::{Release, Switch};
 
 const OPERATIONS: &[&str] = &["CREATE", "UPDATE", "DELETE", "CONNECT", "*"];
@@ -14,28 +15,30 @@ const REINVOCATION_POLICIES: &[&str] = &["Never", "IfNeeded"];
 const SIDE_EFFECTS: &[&str] = &["None", "NoneOnDryRun", "Some"];
 
 /// What controller-gen refuses is an error. What it drops, or leaves to the API server, is a warning.
-pub fn build(marker: &Value, is_v1: bool, release: Release, faults: &mut Vec<Diagnostic>) -> Value {
+pub fn build(marker: &Value, phase: Phase, release: Release, diagnostics: &mut Diagnostics) -> Value {
+    let failure_policy = text(&marker["failurePolicy"]).unwrap_or_default();
     let mut hook = json!({
         "name": marker["name"],
         "admissionReviewVersions": list(strings(&marker["admissionReviewVersions"])),
-        "clientConfig": client(marker, release, faults),
-        "failurePolicy": kept("failurePolicy", text(&marker["failurePolicy"]).unwrap_or_default(), FAILURE_POLICIES, faults),
-        "rules": [rule(marker, faults)],
+        "clientConfig": client(marker, release, diagnostics),
+        "failurePolicy": kept("failurePolicy", failure_policy, FAILURE_POLICIES, diagnostics),
+        "rules": [rule(marker, diagnostics)],
     });
     if let Some(given) = text(&marker["matchPolicy"]) {
         match spelled(given, MATCH_POLICIES) {
             Some(policy) => hook["matchPolicy"] = policy.into(),
-            None => {
-                faults.push(Diagnostic::error(format!("unknown matchPolicy `{given}`")).help(one_of(MATCH_POLICIES)))
-            }
+            None => diagnostics
+                .report(Diagnostic::error(format!("unknown matchPolicy `{given}`")).help(one_of(MATCH_POLICIES))),
         }
     }
     if let Some(given) = text(&marker["reinvocationPolicy"]) {
-        let ignored = Diagnostic::warning(format!("reinvocationPolicy={given} is ignored"));
+        let ignored = Diagnostic::of(code::WEBHOOK_SETTING_IGNORED, format!("reinvocationPolicy={given} is ignored"));
         match spelled(given, REINVOCATION_POLICIES) {
-            _ if marker["mutating"] != true => faults.push(ignored.help("remove it: only a mutating webhook has one")),
+            _ if phase == Phase::Validating => {
+                diagnostics.report(ignored.help("remove it: only a mutating webhook has one"))
+            }
             Some(policy) => hook["reinvocationPolicy"] = policy.into(),
-            None => faults.push(ignored.help(one_of(REINVOCATION_POLICIES))),
+            None => diagnostics.report(ignored.help(one_of(REINVOCATION_POLICIES))),
         }
     }
     if let Some(effects) = text(&marker["sideEffects"]).and_then(|given| spelled(given, SIDE_EFFECTS)) {
@@ -45,46 +48,46 @@ pub fn build(marker: &Value, is_v1: bool, release: Release, faults: &mut Vec<Dia
         hook["timeoutSeconds"] = seconds.into();
     }
     if let Some(patch) = text(&marker["patch"]) {
-        patch::apply(&mut hook, patch, marker["mutating"] == true, faults);
-    }
-    if is_v1 {
-        check_v1(&hook, faults);
+        patch::apply(&mut hook, patch, phase, release, diagnostics);
     }
     hook
 }
 
-fn check_v1(hook: &Value, faults: &mut Vec<Diagnostic>) {
+/// What admissionregistration.k8s.io/v1 demands and v1beta1 does not.
+pub fn check_v1(hook: &Value, diagnostics: &mut Diagnostics) {
     if matches!(hook["sideEffects"].as_str(), None | Some("Some" | "Unknown")) {
-        faults.push(
+        diagnostics.report(
             Diagnostic::error("a webhook must be free of side effects")
                 .help("write sideEffects=None or sideEffects=NoneOnDryRun"),
         );
     }
     if let Some(seconds) = hook["timeoutSeconds"].as_i64().filter(|seconds| !(1..=30).contains(seconds)) {
-        faults.push(Diagnostic::error(format!("timeoutSeconds={seconds} is out of range")).help("use 1 to 30"));
+        diagnostics.report(Diagnostic::error(format!("timeoutSeconds={seconds} is out of range")).help("use 1 to 30"));
     }
     if strings(&hook["admissionReviewVersions"]).next().is_none() {
-        faults.push(
+        diagnostics.report(
             Diagnostic::error("a webhook needs `admissionReviewVersions`").help("add admissionReviewVersions=v1"),
         );
     }
 }
 
-fn rule(marker: &Value, faults: &mut Vec<Diagnostic>) -> Value {
+fn rule(marker: &Value, diagnostics: &mut Diagnostics) -> Value {
     let lists = [
         ("apiGroups", list(strings(&marker["groups"]).map(|group| if group == "core" { "" } else { group }))),
         ("apiVersions", list(strings(&marker["versions"]))),
         ("resources", list(strings(&marker["resources"]))),
-        ("operations", list(strings(&marker["verbs"]).map(|verb| kept("the verb", verb, OPERATIONS, faults)))),
+        ("operations", list(strings(&marker["verbs"]).map(|verb| kept("the verb", verb, OPERATIONS, diagnostics)))),
     ];
     lists.into_iter().filter(|(_, items)| !items.is_null()).collect()
 }
 
-fn client(marker: &Value, release: Release, faults: &mut Vec<Diagnostic>) -> Value {
-    let (path, url) = (text(&marker["path"]), text(&marker["url"]));
-    if path.is_some() == url.is_some() && (release.has(Switch::PathOrUrl) || marker["path"] != "") {
+fn client(marker: &Value, release: Release, diagnostics: &mut Diagnostics) -> Value {
+    let path = text(&marker["path"]);
+    let url = text(&marker["url"]);
+    let has_allowed_empty_path = marker["path"] == "" && !release.has(Switch::PathOrUrl);
+    if path.is_some() == url.is_some() && !has_allowed_empty_path {
         let error = Diagnostic::error("a webhook needs exactly one of `path` and `url`");
-        faults.push(error.help("give path=/... for a service in the cluster, or url=\"https://...\""));
+        diagnostics.report(error.help("give path=/... for a service in the cluster, or url=\"https://...\""));
     }
     if let Some(url) = url {
         return json!({ "url": url });
@@ -102,7 +105,8 @@ fn client(marker: &Value, release: Release, faults: &mut Vec<Diagnostic>) -> Val
 
 /// Null if it is empty, like a Go slice.
 fn list<'a>(items: impl Iterator<Item = &'a str>) -> Value {
-    Some(items.collect::<Vec<_>>()).filter(|items| !items.is_empty()).into()
+    let items: Vec<&str> = items.collect();
+    if items.is_empty() { Value::Null } else { items.into() }
 }
 
 /// The API's spelling of a value, which a marker may give in any case.
@@ -111,11 +115,13 @@ fn spelled(given: &str, known: &[&'static str]) -> Option<&'static str> {
 }
 
 /// Like `spelled`, but an unknown value is kept.
-fn kept<'a>(what: &str, given: &'a str, known: &[&'static str], faults: &mut Vec<Diagnostic>) -> &'a str {
-    spelled(given, known).unwrap_or_else(|| {
-        faults.push(Diagnostic::warning(format!("the API server will refuse {what} `{given}`")).help(one_of(known)));
-        given
-    })
+fn kept<'a>(what: &str, given: &'a str, known: &[&'static str], diagnostics: &mut Diagnostics) -> &'a str {
+    if let Some(value) = spelled(given, known) {
+        return value;
+    }
+    let message = format!("the API server will refuse {what} `{given}`");
+    diagnostics.report(Diagnostic::of(code::WEBHOOK_VALUE_REFUSED, message).help(one_of(known)));
+    given
 }
 
 fn one_of(known: &[&str]) -> String {

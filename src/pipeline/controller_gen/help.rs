@@ -167,8 +167,8 @@ Generated from `src/types/marker/table.rs` by `CRDFORGE_UPDATE=1 cargo test --li
         let mut tables: BTreeMap<&str, String> = BTreeMap::new();
         for definition in DEFINITIONS {
             let Definition { name, arguments, since, help, .. } = definition;
-            let mut targets = entry((*name).to_owned(), definition, String::new(), Release::NEXT).unwrap().targets;
-            targets.extend(on_items(definition, Release::NEXT).map(|_| "items"));
+            let mut targets = entry((*name).to_owned(), definition, String::new(), Release::NEWEST).unwrap().targets;
+            targets.extend(on_items(definition, Release::NEWEST).map(|_| "items"));
             let since = if *since == Release::OLDEST { String::new() } else { since.to_string() };
             let arguments = arguments.to_string().replace("[,", " [,").replace(">,", ">, ");
             let row = format!("| `+{name}{arguments}` | {} | {since} | {help} |\n", targets.join(", "));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Conflicts;
+use super::{Conflicts, Position};
 use crate::crd::schema::{Additional, Schema};
 use crate::text::diagnostic::Diagnostic;
 use crate::types::compat::Switch;
@@ -23,24 +23,27 @@ pub fn use_of(target: &Schema, keywords: &Schema, conflicts: Conflicts) -> Schem
 
 /// controller-gen joins a resource's own keywords before those that it inlines, and any other
 /// struct's after them. That decides the order of rules and which map type stands.
-pub fn with_inlined(own: Schema, inlined: Vec<Schema>, is_root: bool, conflicts: Conflicts) -> Schema {
+pub fn with_inlined(own: Schema, inlined: Vec<Schema>, position: Position, conflicts: Conflicts) -> Schema {
     if inlined.is_empty() {
         return own;
     }
     let mut schema = Schema::default();
     take_annotations(&mut schema, &own);
-    let own_first = is_root && matches!(conflicts, Conflicts::Like(_));
+    let own_first = position == Position::Root && matches!(conflicts, Conflicts::Like(_));
     let among_inlined = if let Conflicts::UseWins = conflicts { Conflicts::ChecksAdd } else { conflicts };
     if own_first {
         absorb(&mut schema, &own, conflicts);
     }
-    inlined.iter().for_each(|part| absorb(&mut schema, part, among_inlined));
+    for part in &inlined {
+        absorb(&mut schema, part, among_inlined);
+    }
     if !own_first {
         absorb(&mut schema, &own, conflicts);
     }
     schema
 }
 
+/// Copies what only describes a value. Two descriptions never clash: the later one stands.
 fn take_annotations(schema: &mut Schema, from: &Schema) {
     fn prefer<T: Clone>(slot: &mut Option<T>, value: &Option<T>) {
         if value.is_some() {
@@ -54,7 +57,9 @@ fn take_annotations(schema: &mut Schema, from: &Schema) {
     prefer(&mut schema.origin.place.0, &from.origin.place.0);
 }
 
+/// Adds what `from` states to `into`. As `flattenAllOfInto` in controller-tools' pkg/crd/flatten.go.
 fn absorb(into: &mut Schema, from: &Schema, conflicts: Conflicts) {
+    // Every field is named, so that the compiler asks how a new keyword is merged.
     let Schema {
         description: _,
         title: _,
@@ -99,33 +104,39 @@ fn absorb(into: &mut Schema, from: &Schema, conflicts: Conflicts) {
     let use_wins = !matches!(conflicts, Conflicts::Like(_));
     let checks_add = matches!(conflicts, Conflicts::ChecksAdd);
     let has = |switch| matches!(conflicts, Conflicts::Like(release) if release.has(switch));
-    let mut clashes: Option<Box<[Schema; 2]>> = None;
+    let mut clashes: Option<Box<Clashes>> = None;
 
+    // Settles keywords that are an `Option` or a `Vec`, which is why `iter` tells whether they are set.
     // `$replace` says when the newer value simply stands. Otherwise both move into `allOf`.
     macro_rules! settle {
         ($($field:ident),+ replace if $replace:expr) => {$(
             if $field.iter().next().is_some() {
+                let is_first = into.$field.iter().next().is_none();
                 let both_hold = checks_add && !STRUCTURAL.contains(&stringify!($field)) && into.$field != *$field;
-                if into.$field.iter().next().is_none() || use_wins && !both_hold || $replace {
+                if is_first || (use_wins && !both_hold) || $replace {
                     into.$field = $field.clone();
                 } else {
-                    let [ours, theirs] = &mut **clashes.get_or_insert_default();
-                    ours.$field = std::mem::take(&mut into.$field);
-                    theirs.$field = $field.clone();
+                    let clashes = clashes.get_or_insert_default();
+                    clashes.older.$field = std::mem::take(&mut into.$field);
+                    clashes.newer.$field = $field.clone();
                 }
             }
         )+};
     }
     // One marker that is reached along two ways is no clash; two equal ones are.
     settle!(default replace if into.default.as_ref().map(Arc::as_ptr) == default.as_ref().map(Arc::as_ptr));
-    settle!(list_type replace if into.list_type == *list_type && into.origin.span() == origin.span());
+    let is_same_list_marker =
+        list_type.is_some() && into.list_type == *list_type && into.origin.span() == origin.span();
+    settle!(list_type replace if is_same_list_marker || has(Switch::FieldListTypeWins));
+    settle!(list_map_keys replace if has(Switch::FieldListTypeWins));
     settle!(maximum, minimum, max_length, min_length, max_items, min_items, multiple_of replace if false);
-    settle!(items, one_of, any_of, not, list_map_keys replace if false);
+    settle!(items, one_of, any_of, not replace if false);
     settle!(format replace if into.format == *format);
     settle!(pattern replace if into.pattern == *pattern);
     settle!(max_properties replace if has(Switch::EqualPropertyCountsMerge) && into.max_properties == *max_properties);
     settle!(min_properties replace if has(Switch::EqualPropertyCountsMerge) && into.min_properties == *min_properties);
-    settle!(preserve_unknown_fields, map_type replace if has(Switch::FieldTopologyWins));
+    settle!(map_type replace if has(Switch::FieldMapTypeWins));
+    settle!(preserve_unknown_fields replace if has(Switch::FieldPruningWins));
     if into.enumeration.is_empty() || !has(Switch::FirstEnumWins) {
         settle!(enumeration replace if false);
     }
@@ -169,10 +180,19 @@ fn absorb(into: &mut Schema, from: &Schema, conflicts: Conflicts) {
     into.other.extend(other.iter().cloned());
     into.origin.faults.extend(origin.faults.iter().cloned());
     into.all_of.extend(all_of.iter().cloned());
-    into.all_of.extend(clashes.into_iter().flat_map(|pair| *pair).map(Arc::new));
+    if let Some(clashes) = clashes {
+        into.all_of.extend([Arc::new(clashes.older), Arc::new(clashes.newer)]);
+    }
 }
 
-/// Two declarations of one property.
+/// The keywords that both of two schemas state. Each side becomes a branch of `allOf`.
+#[derive(Default)]
+struct Clashes {
+    older: Schema,
+    newer: Schema,
+}
+
+/// Joins two declarations of one property.
 fn join(ours: &mut Arc<Schema>, theirs: &Schema, conflicts: Conflicts) {
     // controller-gen expands a named type late, so its keywords come after those of the other.
     if matches!(conflicts, Conflicts::Like(_)) && ours.origin.named.is_some() {
@@ -181,7 +201,8 @@ fn join(ours: &mut Arc<Schema>, theirs: &Schema, conflicts: Conflicts) {
         joined.origin.named = ours.origin.named.clone();
         absorb(&mut joined, theirs, conflicts);
         absorb(&mut joined, ours, conflicts);
-        return *ours = Arc::new(joined);
+        *ours = Arc::new(joined);
+        return;
     }
     let ours = Arc::make_mut(ours);
     absorb(ours, theirs, conflicts);

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::crd::schema::{Additional, Member, NamedType, Schema, Type};
+use crate::text::code;
 use crate::text::data::Text;
 use crate::text::diagnostic::{Diagnostic, Result};
 use crate::text::limits;
@@ -32,8 +33,25 @@ pub struct Lowerer<'a> {
     depths: &'a Depths,
     /// By type, and by the depth-limited types that enclose it.
     done: FxHashMap<(TypeId, Vec<TypeId>), Lowered>,
-    open: Vec<(TypeId, usize)>,
+    /// The named types that are being lowered, outermost first.
+    open: Vec<OpenType>,
+    /// Those of the open types that have a `maxDepth`.
     enclosing: Vec<TypeId>,
+}
+
+/// A type that is met again at the same `limited_depth` would recur without end.
+#[derive(Clone, Copy, PartialEq)]
+struct OpenType {
+    id: TypeId,
+    /// How many depth-limited types enclose it.
+    limited_depth: usize,
+}
+
+/// Whether a struct is a resource itself, or lies within one.
+#[derive(Clone, Copy, PartialEq)]
+enum Position {
+    Root,
+    Nested,
 }
 
 #[derive(Clone)]
@@ -49,7 +67,22 @@ struct Extent {
     height: usize,
 }
 
+impl Lowered {
+    fn leaf(schema: Schema) -> Lowered {
+        Lowered { schema: Arc::new(schema), extent: Extent { size: 1, height: 0 } }
+    }
+}
+
 impl Extent {
+    /// The size of one node without its children. Long text and long lists weigh as much as several nodes.
+    fn of(keywords: &Schema) -> Extent {
+        const BYTES_PER_NODE: usize = 512;
+        const ENUM_VALUES_PER_NODE: usize = 8;
+        let description = keywords.description.as_ref().map_or(0, |text| text.len() / BYTES_PER_NODE);
+        let values = keywords.enumeration.len() / ENUM_VALUES_PER_NODE;
+        Extent { size: 1 + description + values + keywords.validations.len(), height: 0 }
+    }
+
     fn include(&mut self, part: Extent) {
         self.size += part.size;
         self.height = self.height.max(part.height + 1);
@@ -65,15 +98,17 @@ impl<'a> Lowerer<'a> {
     pub fn root(&mut self, model: &Model, id: TypeId) -> Result<Schema> {
         self.open.clear();
         self.enclosing.clear();
-        self.enclosing.extend(self.depths.contains_key(&model.get(id).name).then_some(id));
-        self.definition(model, id, true).map(|(schema, _)| schema)
+        if self.depths.contains_key(&model.get(id).name) {
+            self.enclosing.push(id);
+        }
+        self.definition(model, id, Position::Root).map(|(schema, _)| schema)
     }
 
-    fn definition(&mut self, model: &Model, id: TypeId, is_root: bool) -> Result<(Schema, Extent)> {
+    fn definition(&mut self, model: &Model, id: TypeId, position: Position) -> Result<(Schema, Extent)> {
         let definition = model.get(id);
-        let (mut schema, extent) = self.node(model, &definition.node, is_root)?;
-        let inner = schema.origin.named.take();
-        let (members, underlying) = match inner {
+        let (mut schema, extent) = self.node(model, &definition.node, position)?;
+        // A struct that is spelled out here hands over its members. A named type becomes the underlying one.
+        let (members, underlying) = match schema.origin.named.take() {
             Some(inner) if inner.name.is_empty() => (Arc::unwrap_or_clone(inner).members, None),
             underlying => (Vec::new(), underlying),
         };
@@ -89,44 +124,46 @@ impl<'a> Lowerer<'a> {
             return Ok(lowered.clone());
         }
         let definition = model.get(id);
-        let leaf = |schema| Ok(Lowered { schema: Arc::new(schema), extent: Extent { size: 1, height: 0 } });
         let limit = self.depths.get(&definition.name);
         if limit.is_some_and(|limit| self.enclosing.iter().filter(|outer| **outer == id).count() >= *limit) {
             let kind = definition.node.keywords.kind.filter(|kind| *kind == Type::Object);
-            return leaf(Schema { kind, preserve_unknown_fields: Some(true), ..Schema::default() });
+            return Ok(Lowered::leaf(Schema { kind, preserve_unknown_fields: Some(true), ..Schema::default() }));
         }
-        let frame = (id, self.enclosing.len());
+        let frame = OpenType { id, limited_depth: self.enclosing.len() };
         if let Some(start) = self.open.iter().position(|open| *open == frame) {
+            // controller-gen leaves the schema empty here. See `Flattener.FlattenType` in its pkg/crd/flatten.go.
             let mut schema = Schema::default();
             schema.origin.faults.push(cycle(model, &self.open[start..]));
-            return leaf(schema);
+            return Ok(Lowered::leaf(schema));
         }
         if self.open.len() > limits::TYPE_DEPTH.max {
             return Err(limits::TYPE_DEPTH.exceeded().at(definition.node.keywords.origin.span()));
         }
         self.open.push(frame);
-        self.enclosing.extend(limit.map(|_| id));
-        let (schema, extent) = self.definition(model, id, false)?;
-        self.enclosing.truncate(frame.1);
+        if limit.is_some() {
+            self.enclosing.push(id);
+        }
+        let (schema, extent) = self.definition(model, id, Position::Nested)?;
+        self.enclosing.truncate(frame.limited_depth);
         self.open.pop();
         let lowered = Lowered { schema: Arc::new(schema), extent };
         self.done.insert(key, lowered.clone());
         Ok(lowered)
     }
 
-    fn node(&mut self, model: &Model, node: &Node, is_root: bool) -> Result<(Schema, Extent)> {
+    fn node(&mut self, model: &Model, node: &Node, position: Position) -> Result<(Schema, Extent)> {
         let keywords = &node.keywords;
-        let bulk = keywords.description.as_ref().map_or(0, |text| text.len() / 512) + keywords.enumeration.len() / 8;
-        let mut extent = Extent { size: 1 + bulk + keywords.validations.len(), height: 0 };
+        let mut extent = Extent::of(keywords);
         let schema = match &node.shape {
             Shape::Leaf => keywords.clone(),
             Shape::Named(id) => {
                 let target = self.named(model, *id)?;
+                // A use and its type come to one node.
                 extent = Extent { size: extent.size + target.extent.size - 1, height: target.extent.height };
                 merge::use_of(&target.schema, keywords, self.conflicts)
             }
             Shape::List(element) | Shape::Map(element) => {
-                let (element, inner) = self.node(model, element, false)?;
+                let (element, inner) = self.node(model, element, Position::Nested)?;
                 extent.include(inner);
                 let mut schema = keywords.clone();
                 match node.shape {
@@ -135,7 +172,7 @@ impl<'a> Lowerer<'a> {
                 }
                 schema
             }
-            Shape::Struct(fields) => self.structure(model, keywords, fields, is_root, &mut extent)?,
+            Shape::Struct(fields) => self.structure(model, keywords, fields, position, &mut extent)?,
         };
         if extent.size > limits::SCHEMA_SIZE.max {
             return Err(limits::SCHEMA_SIZE.exceeded().at(keywords.origin.span()));
@@ -151,14 +188,14 @@ impl<'a> Lowerer<'a> {
         model: &Model,
         keywords: &Schema,
         fields: &[Field],
-        is_root: bool,
+        position: Position,
         extent: &mut Extent,
     ) -> Result<Schema> {
         let mut own = keywords.clone();
         let mut inlined = Vec::new();
         let mut members = Vec::with_capacity(fields.len());
         for field in fields {
-            let (schema, inner) = self.node(model, &field.node, false)?;
+            let (schema, inner) = self.node(model, &field.node, Position::Nested)?;
             extent.include(inner);
             let go_name = field.go_name.clone();
             match &field.json_name {
@@ -167,26 +204,38 @@ impl<'a> Lowerer<'a> {
                     own.properties.insert(json_name.clone(), Arc::new(schema));
                 }
                 None => {
-                    members.extend(schema.origin.named.clone().map(|inlined| Member::Inline { go_name, inlined }));
+                    if let Some(named) = &schema.origin.named {
+                        members.push(Member::Inline { go_name, inlined: Arc::clone(named) });
+                    }
                     inlined.push(schema);
                 }
             }
         }
-        let mut schema = merge::with_inlined(own, inlined, is_root, self.conflicts);
+        let mut schema = merge::with_inlined(own, inlined, position, self.conflicts);
         schema.origin.named =
             Some(Arc::new(NamedType { name: Text::default(), declared: None, members, underlying: None }));
         Ok(schema)
     }
 }
 
-fn cycle(model: &Model, frames: &[(TypeId, usize)]) -> Diagnostic {
-    let name = |id: TypeId| model.get(id).name.as_str();
-    let ids = frames.iter().chain(&frames[..1]).map(|(id, _)| *id);
-    let chain: Vec<&str> = ids.map(|id| name(id).rsplit('.').next().unwrap_or_default()).collect();
-    Diagnostic::warning(format!("recursive type: {}; its schema is empty where it recurs", chain.join(" -> "))).help(
-        format!(
-            "in the overrides, give `{}` a `maxDepth`; or mark the field Schemaless and PreserveUnknownFields",
-            name(frames[0].0)
-        ),
-    )
+/// The warning for types that contain each other, from the first that recurs.
+fn cycle(model: &Model, frames: &[OpenType]) -> Diagnostic {
+    let name = |frame: &OpenType| model.get(frame.id).name.as_str();
+    let round_trip = frames.iter().chain(&frames[..1]);
+    let chain: Vec<&str> = round_trip.map(|frame| name(frame).rsplit('.').next().unwrap_or_default()).collect();
+    let message = format!("recursive type: {}; its schema is empty where it recurs", chain.join(" -> "));
+    Diagnostic::of(code::RECURSIVE_TYPE, message).help(format!(
+        "in the overrides, give `{}` a `maxDepth`; or mark the field Schemaless and PreserveUnknownFields",
+        name(&frames[0])
+    ))
+}
+
+/// The faults that a finished schema holds back and that still stand.
+///
+/// A recursion that is cut at a schema which preserves unknown fields does no harm: the server takes the CRD, and
+/// keeps the whole value.
+pub fn standing_faults(schema: &Schema) -> impl Iterator<Item = Diagnostic> {
+    let is_harmless =
+        |fault: &Diagnostic| fault.code == Some(code::RECURSIVE_TYPE) && schema.preserves_unknown_fields();
+    schema.origin.faults.iter().filter(move |fault| !is_harmless(fault)).cloned()
 }

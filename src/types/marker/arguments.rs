@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde_json::{Map, Value};
 
+use super::literal::{literal_length, unquote};
 use crate::text::data::number;
 use crate::text::limits;
 use crate::types::compat::{Release, Switch};
@@ -51,6 +52,7 @@ pub enum Arguments {
 type Parsed<T> = Result<T, String>;
 
 /// `text` is what follows the name: nothing, `=value`, or `:name=value,...`.
+/// As `Definition.Parse` in controller-tools' pkg/markers/parse.go.
 pub fn parse_arguments(text: &str, arguments: &Arguments, release: Release) -> Parsed<Value> {
     let rest = match arguments {
         Arguments::Named(_) => text.get(1..).unwrap_or_default(),
@@ -61,7 +63,7 @@ pub fn parse_arguments(text: &str, arguments: &Arguments, release: Release) -> P
         Arguments::None => Value::Null,
         Arguments::Maybe(_) if rest.is_empty() => Value::Null,
         Arguments::One(_) if rest.is_empty() => return Err("it needs a value".to_owned()),
-        Arguments::One(kind) | Arguments::Maybe(kind) => parser.value(*kind, false)?,
+        Arguments::One(kind) | Arguments::Maybe(kind) => parser.value(*kind, Within::Argument)?,
         Arguments::Named(known) => parser.named(known)?,
     };
     match parser.peek() {
@@ -70,6 +72,7 @@ pub fn parse_arguments(text: &str, arguments: &Arguments, release: Release) -> P
     }
 }
 
+/// A clone of the parser looks ahead without consuming anything.
 #[derive(Clone)]
 struct Parser<'a> {
     rest: &'a str,
@@ -83,7 +86,22 @@ enum Form {
     List(Box<Form>),
 }
 
+/// Where a value stands. Outside a list, `a;b` is a list without braces.
+#[derive(Clone, Copy, PartialEq)]
+enum Within {
+    Argument,
+    List,
+}
+
+/// What a string is read as. A map's key always ends at a colon.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Key,
+    Value,
+}
+
 impl<'a> Parser<'a> {
+    /// The next character, after any white space.
     fn peek(&mut self) -> Option<char> {
         self.rest = self.rest.trim_start_matches([' ', '\t', '\r', '\n']);
         self.rest.chars().next()
@@ -96,7 +114,11 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, wanted: char) -> bool {
-        self.peek() == Some(wanted) && !self.take(1).is_empty()
+        let is_next = self.peek() == Some(wanted);
+        if is_next {
+            self.take(wanted.len_utf8());
+        }
+        is_next
     }
 
     fn expected<T>(&self, what: &str) -> Parsed<T> {
@@ -126,7 +148,7 @@ impl<'a> Parser<'a> {
             if !self.eat('=') {
                 return self.expected("`=`");
             }
-            values.insert(name.to_owned(), self.value(argument.kind, false)?);
+            values.insert(name.to_owned(), self.value(argument.kind, Within::Argument)?);
             more = self.eat(',');
         }
         match known.iter().find(|argument| argument.required && !values.contains_key(argument.name)) {
@@ -135,7 +157,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn value(&mut self, kind: Kind, in_list: bool) -> Parsed<Value> {
+    fn value(&mut self, kind: Kind, within: Within) -> Parsed<Value> {
         match kind {
             Kind::Bool => match self.clone().word() {
                 "true" | "false" => Ok(Value::Bool(self.word() == "true")),
@@ -148,17 +170,20 @@ impl<'a> Parser<'a> {
                     Kind::Int => digits.parse::<i64>().ok().map(Into::into),
                     _ => digits.parse().ok().and_then(number),
                 };
-                parsed.map(Value::Number).map_or_else(|| start.expected(&format!("a value of type {kind}")), Ok)
+                match parsed {
+                    Some(number) => Ok(Value::Number(number)),
+                    None => start.expected(&format!("a value of type {kind}")),
+                }
             }
-            Kind::Str => self.string(false).map(Value::String),
+            Kind::Str => self.string(Role::Value).map(Value::String),
             Kind::Any => {
                 let mut form = self.clone().form()?;
-                if !in_list && self.clone().reaches_semicolon() {
+                if within == Within::Argument && self.clone().reaches_semicolon() {
                     form = Form::List(Box::new(form));
                 }
                 self.formed(&form)
             }
-            Kind::List(item) => self.list(|parser| parser.value(*item, true)),
+            Kind::List(item) => self.list(|parser| parser.value(*item, Within::List)),
             Kind::Map(item) => self.map(*item),
             // A reference to a Go constant, which controller-gen passes over.
             Kind::Json if self.rest.trim_start().starts_with("ref(") => {
@@ -175,9 +200,10 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Reads a value of a form that was guessed. An empty list is nil in Go, and so null.
     fn formed(&mut self, form: &Form) -> Parsed<Value> {
         match form {
-            Form::Known(kind) => self.value(*kind, true),
+            Form::Known(kind) => self.value(*kind, Within::List),
             Form::List(item) => match self.list(|parser| parser.formed(item))? {
                 Value::Array(items) if items.is_empty() => Ok(Value::Null),
                 list => Ok(list),
@@ -190,13 +216,14 @@ impl<'a> Parser<'a> {
         if self.depth > limits::MARKER_DEPTH.max { Err(limits::MARKER_DEPTH.exceeded().message) } else { Ok(()) }
     }
 
+    /// Guesses the form of the value ahead. As `guessType` in controller-tools' pkg/markers/parse.go.
     fn form(mut self) -> Parsed<Form> {
         if self.eat('{') {
             self.descend()?;
             let first = self.clone().form()?;
             let is_map = match first {
                 _ if self.peek() == Some('}') => self.release.has(Switch::EmptyBracesAreAMap),
-                Form::Known(Kind::Str) => self.string(true).is_ok() && self.eat(':'),
+                Form::Known(Kind::Str) => self.string(Role::Key).is_ok() && self.eat(':'),
                 _ => false,
             };
             return Ok(if is_map { Form::Known(Kind::Map(&Kind::Any)) } else { Form::List(Box::new(first)) });
@@ -219,7 +246,7 @@ impl<'a> Parser<'a> {
         self.peek();
         let bytes = self.rest.as_bytes();
         let digits_from = |at: usize| at + bytes[at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-        let start = usize::from(bytes.first() == Some(&b'-'));
+        let start = if self.rest.starts_with('-') { 1 } else { 0 };
         let mut end = digits_from(start);
         if bytes.get(end) == Some(&b'.') {
             end = digits_from(end + 1);
@@ -228,8 +255,11 @@ impl<'a> Parser<'a> {
             return "";
         }
         if matches!(bytes.get(end), Some(b'e' | b'E')) {
-            let exponent = end + 1 + usize::from(matches!(bytes.get(end + 1), Some(b'+' | b'-')));
-            end = Some(digits_from(exponent)).filter(|after| *after > exponent).unwrap_or(end);
+            let exponent = if matches!(bytes.get(end + 1), Some(b'+' | b'-')) { end + 2 } else { end + 1 };
+            // An `e` with no digits after it is no part of the number.
+            if digits_from(exponent) > exponent {
+                end = digits_from(exponent);
+            }
         }
         self.take(end)
     }
@@ -237,29 +267,30 @@ impl<'a> Parser<'a> {
     /// One character, or a whole quoted string.
     fn token(&mut self) -> Parsed<&'a str> {
         let length = match self.peek() {
-            Some(quote @ ('"' | '`')) => {
-                let mut escaped = false;
-                let closes = |found: char| {
-                    let closes = found == quote && !escaped;
-                    escaped = quote == '"' && found == '\\' && !escaped;
-                    closes
-                };
-                self.rest[1..].find(closes).ok_or_else(|| format!("the string {} is not closed", self.rest))? + 2
+            Some('"' | '`') => {
+                literal_length(self.rest).ok_or_else(|| format!("the string {} is not closed", self.rest))?
             }
             other => other.map_or(0, char::len_utf8),
         };
         Ok(self.take(length))
     }
 
+    /// Whether a `;` comes before the next `,`, outside quotes.
     fn reaches_semicolon(mut self) -> bool {
         let Some(end) = memchr::memchr2(b',', b';', self.rest.as_bytes()) else { return false };
         if !self.rest[..end].contains(['"', '`']) {
             return self.rest[end..].starts_with(';');
         }
-        std::iter::from_fn(|| self.token().ok()).find(|token| matches!(*token, "" | "," | ";")) == Some(";")
+        loop {
+            match self.token() {
+                Ok(";") => return true,
+                Ok("" | ",") | Err(_) => return false,
+                Ok(_) => {}
+            }
+        }
     }
 
-    fn string(&mut self, is_key: bool) -> Parsed<String> {
+    fn string(&mut self, role: Role) -> Parsed<String> {
         self.peek();
         let start = self.rest;
         let first = self.token()?;
@@ -267,8 +298,9 @@ impl<'a> Parser<'a> {
             return unquote(first)
                 .ok_or_else(|| format!("{first} has an escape that Go does not know; use `backquotes`"));
         }
-        let colon_ends = is_key || !self.release.has(Switch::LooseBareStrings);
-        while self.peek().is_some_and(|next| !(matches!(next, ',' | ';' | '}') || next == ':' && colon_ends)) {
+        let colon_ends = role == Role::Key || !self.release.has(Switch::LooseBareStrings);
+        let ends_string = |next: char| matches!(next, ',' | ';' | '}') || (next == ':' && colon_ends);
+        while self.peek().is_some_and(|next| !ends_string(next)) {
             self.token()?;
         }
         Ok(start[..start.len() - self.rest.len()].trim_end_matches([' ', '\t']).to_owned())
@@ -277,7 +309,10 @@ impl<'a> Parser<'a> {
     fn list(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<Value>) -> Parsed<Value> {
         let mut items = Vec::new();
         if self.eat('{') {
-            self.braced(|parser| item(parser).map(|value| items.push(value)))?;
+            self.braced(|parser| {
+                items.push(item(parser)?);
+                Ok(())
+            })?;
         } else {
             while !matches!(self.peek(), None | Some(',' | '}')) {
                 items.push(item(self)?);
@@ -295,11 +330,11 @@ impl<'a> Parser<'a> {
         }
         let mut entries = Map::new();
         self.braced(|parser| {
-            let key = parser.string(true)?;
+            let key = parser.string(Role::Key)?;
             if !parser.eat(':') {
                 return parser.expected("`:`");
             }
-            entries.insert(key, parser.value(kind, false)?);
+            entries.insert(key, parser.value(kind, Within::Argument)?);
             Ok(())
         })?;
         entries.sort_keys();
@@ -342,39 +377,6 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// The value of a Go string literal, given with its quotes.
-pub fn unquote(literal: &str) -> Option<String> {
-    let inner = literal.get(1..literal.len().checked_sub(1)?)?;
-    if literal.starts_with('`') || !inner.contains('\\') {
-        return Some(inner.replace('\r', ""));
-    }
-    let mut bytes = Vec::with_capacity(inner.len());
-    let mut rest = inner;
-    while let Some((plain, escape)) = rest.split_once('\\') {
-        bytes.extend(plain.bytes());
-        let code = |from: usize, to: usize, radix: u32| {
-            u32::from_str_radix(escape.get(from..to).filter(|digits| !digits.starts_with('+'))?, radix).ok()
-        };
-        let letter = *escape.as_bytes().first()?;
-        let length = match letter {
-            b'x' => 3,
-            b'0'..=b'7' => 3,
-            b'u' => 5,
-            b'U' => 9,
-            _ => 1,
-        };
-        match letter {
-            b'x' => bytes.push(u8::try_from(code(1, length, 16)?).ok()?),
-            b'0'..=b'7' => bytes.push(u8::try_from(code(0, length, 8)?).ok()?),
-            b'u' | b'U' => bytes.extend(char::from_u32(code(1, length, 16)?)?.to_string().bytes()),
-            _ => bytes.push(b"\x07\x08\x0C\n\r\t\x0B\\\""[b"abfnrtv\\\"".iter().position(|known| *known == letter)?]),
-        }
-        rest = &escape[length..];
-    }
-    bytes.extend(rest.bytes());
-    Some(String::from_utf8_lossy(&bytes).into_owned())
-}
-
 impl fmt::Display for Kind {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -397,12 +399,14 @@ impl fmt::Display for Arguments {
             Arguments::None => Ok(()),
             Arguments::One(kind) => write!(formatter, "=<{kind}>"),
             Arguments::Maybe(kind) => write!(formatter, "[=<{kind}>]"),
-            Arguments::Named(known) => known.iter().enumerate().try_for_each(|(index, argument)| {
-                let Argument { name, kind, required } = argument;
-                let separator = if index == 0 { ':' } else { ',' };
-                let (open, close) = if *required { ("", "") } else { ("[", "]") };
-                write!(formatter, "{open}{separator}{name}=<{kind}>{close}")
-            }),
+            Arguments::Named(known) => {
+                for (index, Argument { name, kind, required }) in known.iter().enumerate() {
+                    let separator = if index == 0 { ':' } else { ',' };
+                    let usage = format!("{separator}{name}=<{kind}>");
+                    if *required { write!(formatter, "{usage}")? } else { write!(formatter, "[{usage}]")? }
+                }
+                Ok(())
+            }
         }
     }
 }

@@ -3,20 +3,26 @@
 
 mod arguments;
 mod crd_effects;
+mod literal;
 mod schema_effects;
 mod table;
+mod unknown;
+
+use std::borrow::Cow;
 
 use serde_json::Value;
 
-pub use arguments::{Argument, Arguments, Kind, parse_arguments, unquote};
+pub use arguments::{Argument, Arguments, Kind, parse_arguments};
+pub use literal::unquote;
 pub use table::DEFINITIONS;
+pub use unknown::explain_unknown;
 
 use crate::crd::Crd;
 use crate::crd::schema::Schema;
 use crate::text::data::Text;
 use crate::text::diagnostic::{Diagnostic, Result};
 use crate::text::source::Span;
-use crate::types::compat::Release;
+use crate::types::compat::{Release, Switch, v};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Target {
@@ -62,7 +68,7 @@ pub struct Marker {
 
 const VALIDATION: &str = "kubebuilder:validation:";
 const ITEMS: &str = "kubebuilder:validation:items:";
-const ITEMS_SINCE: Release = crate::types::compat::v(15, 0);
+const ITEMS_SINCE: Release = v(15, 0);
 
 /// The name that a marker's text may stand for, longest first. `a:b=c` is either the marker `a:b`
 /// with one argument, or the marker `a` with the argument `b`.
@@ -74,13 +80,14 @@ pub fn candidate_names(text: &str) -> impl Iterator<Item = &str> {
     std::iter::once(head).chain(shorter)
 }
 
+/// A row of the table that a marker's text names.
 struct Found {
     definition: &'static Definition,
     on_items: bool,
     name_length: usize,
 }
 
-/// Whatever the target or release.
+/// The row that `text` names, whatever the target or release. As `Registry.Lookup` in controller-tools' pkg/markers.
 fn find(text: &str) -> Option<Found> {
     candidate_names(text).find_map(|name| {
         let item_name = name.strip_prefix(ITEMS);
@@ -122,67 +129,30 @@ pub fn is_known(text: &str, target: Target, release: Release) -> bool {
 pub fn parse(text: &str, target: Target, release: Release, span: impl FnOnce() -> Span) -> Option<Result<Marker>> {
     let Found { definition, on_items, name_length } = find(text).filter(|found| found.allows(target, release))?;
     let span = span();
-    let grammar = if target == Target::Override { Release::NEXT } else { release };
-    Some(match parse_arguments(&text[name_length..], &definition.arguments, grammar) {
+    // The overrides are ours alone, so they take the most lenient grammar.
+    let grammar = if target == Target::Override { Release::NEWEST } else { release };
+    let arguments = argument_text(definition, &text[name_length..], grammar);
+    Some(match parse_arguments(&arguments, &definition.arguments, grammar) {
         Ok(value) => Ok(Marker { definition, value, on_items, release, span }),
         Err(problem) => {
-            Err(Diagnostic::error(format!("malformed marker `{}`: {problem}", definition.name)).at(span).help(format!(
-                "write +{}{}, and quote text that holds punctuation",
-                definition.name, definition.arguments
-            )))
+            let Definition { name, arguments, .. } = definition;
+            let help = format!("write +{name}{arguments}, and quote text that holds punctuation");
+            Err(Diagnostic::error(format!("malformed marker `{name}`: {problem}")).at(span).help(help))
         }
     })
 }
 
-/// Why `text` has no effect on `target`, or in a comment that belongs to nothing.
-/// `None` if it is probably meant for another tool.
-pub fn explain_unknown(text: &str, target: Option<Target>, release: Release) -> Option<Diagnostic> {
-    let name = text.split(['=', ' ']).next().unwrap_or(text);
-    let prefix = name.split(':').next().unwrap_or(name);
-    let ours = name.contains(':') && strsim::osa_distance(&prefix.to_lowercase(), "kubebuilder") <= 2;
-    if target != Some(Target::Override)
-        && (!ours || table::OTHER_GENERATORS.iter().any(|other| name.starts_with(other)))
+/// What follows a marker's name, less what `Switch::BoundsReadWhole` allows beyond the common grammar.
+fn argument_text<'a>(definition: &Definition, mut text: &'a str, release: Release) -> Cow<'a, str> {
+    if !release.has(Switch::BoundsReadWhole) || !table::READ_WHOLE.contains(&definition.name) {
+        return text.into();
+    }
+    if definition.name.starts_with("k8s:")
+        && let Some((before_comment, _)) = text.split_once('#')
     {
-        return None;
+        text = before_comment;
     }
-    let Some(found) = find(text) else {
-        let warning = Diagnostic::warning(format!("unknown marker `{name}` is ignored"))
-            .help("`crdforge crd -w` lists the markers");
-        if DEFINITIONS
-            .iter()
-            .any(|definition| name.starts_with(&format!("{}:", definition.name)) || definition.name == name)
-        {
-            return Some(warning.help("arguments follow `=`, with no space or other text after the marker's name"));
-        }
-        let all = || DEFINITIONS.iter().map(|definition| definition.name);
-        let last = |name: &str| name.rsplit(':').next().unwrap_or_default().to_lowercase();
-        let guess = candidate_names(text).find_map(|name| {
-            let same_ending = all().find(|known| last(known) == last(name));
-            let slips = (last(name).len() / 3).clamp(1, 4);
-            let close = crate::text::diagnostic::nearest(name, all())
-                .filter(|known| strsim::osa_distance(known, name) <= slips);
-            let known = same_ending.or(close)?;
-            let on_items = name.to_lowercase().contains(":item").then(|| known.replacen(VALIDATION, ITEMS, 1));
-            Some(on_items.filter(|name| find(name).is_some()).unwrap_or_else(|| known.to_owned()))
-        });
-        return Some(match guess {
-            Some(known) => warning.help(format!("did you mean `{known}`?")),
-            None => warning,
-        });
-    };
-    let name = found.definition.name;
-    if target.is_some_and(|target| found.allows(target, Release::NEXT)) {
-        let warning = Diagnostic::warning(format!("controller-gen {release} ignores the marker `{name}` here"));
-        return Some(warning.help("pass a later --compat to apply it"));
-    }
-    let home = match found.definition.targets {
-        [Target::Package] => "put it in a comment of its own, with a blank line below",
-        [Target::Override] => "it belongs in the overrides file",
-        [Target::Type] => "put it directly above a type",
-        [Target::Field] | [Target::Field, Target::Package] => "put it directly above a field",
-        _ => "put it directly above a type or field",
-    };
-    Some(Diagnostic::warning(format!("misplaced marker `{name}` is ignored")).help(home))
+    text.replacen("=+", "=", 1).into()
 }
 
 impl Marker {
@@ -207,6 +177,7 @@ impl Marker {
         apply(application).map_err(|problem| self.fault(&problem))
     }
 
+    /// The error for a marker that cannot apply. `problem` is a phrase that follows the marker's name.
     pub fn fault(&self, problem: &str) -> Diagnostic {
         Diagnostic::error(format!("`{}` {problem}", self.definition.name))
             .at(self.span.clone())
@@ -214,7 +185,7 @@ impl Marker {
     }
 }
 
-/// Puts markers in the order in which they take effect.
+/// Puts markers in the order in which they take effect. As `applyMarkers` in controller-tools' pkg/crd/schema.go.
 pub fn sort(markers: &mut [Marker]) {
     markers.sort_by_key(|marker| match marker.definition.effect {
         Effect::Schema { turn, .. } => (marker.on_items, turn),

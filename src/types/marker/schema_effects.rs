@@ -11,7 +11,7 @@ use crate::types::compat::Switch;
 
 /// Checks that a marker suits the schema. Int-or-string counts as a string.
 pub fn needs(schema: &Schema, kinds: &[Type]) -> Outcome {
-    if kinds.iter().any(|kind| schema.is(*kind) || *kind == Type::String && schema.int_or_string) {
+    if kinds.iter().any(|kind| schema.is(*kind) || (*kind == Type::String && schema.int_or_string)) {
         return Ok(());
     }
     let wanted = kinds.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(" or ");
@@ -26,6 +26,7 @@ pub fn needs(schema: &Schema, kinds: &[Type]) -> Outcome {
 
 pub const NUMERIC: &[Type] = &[Type::Integer, Type::Number];
 
+/// The value of a marker that bounds a number.
 pub fn bound(schema: &Schema, marker: &Marker) -> Result<Option<Number>, String> {
     needs(schema, NUMERIC)?;
     if schema.is(Type::Integer) && marker.value.as_f64().is_some_and(|value| value.fract() != 0.0) {
@@ -34,14 +35,17 @@ pub fn bound(schema: &Schema, marker: &Marker) -> Result<Option<Number>, String>
     Ok(marker.value.as_number().cloned())
 }
 
+/// The value of a marker that bounds the size of a string, list or object.
 pub fn count(schema: &Schema, kind: Type, marker: &Marker) -> Result<Option<i64>, String> {
     needs(schema, &[kind]).map(|()| marker.value.as_i64())
 }
 
+/// The value of a marker that is true or false.
 pub fn flag(schema: &Schema, kinds: &[Type], marker: &Marker) -> Result<bool, String> {
     needs(schema, kinds).map(|()| marker.value == true)
 }
 
+/// A string argument. As in Go, an empty one counts as not given.
 pub fn text(value: &Value) -> Option<Text> {
     value.as_str().filter(|text| !text.is_empty()).map(Text::from)
 }
@@ -51,6 +55,7 @@ fn choice(marker: &Marker, allowed: &[&str]) -> Result<Option<Text>, String> {
     chosen.map(Some).ok_or_else(|| format!("takes one of {}, not {}", allowed.join(", "), marker.value))
 }
 
+/// A type that JSON Schema does not have is written as it is given, for the server to refuse.
 pub fn kind(schema: &mut Schema, marker: &Marker) -> Outcome {
     schema.kind = Type::parse(&marker.text());
     schema.other.retain(|(key, _)| key != "type");
@@ -61,11 +66,13 @@ pub fn kind(schema: &mut Schema, marker: &Marker) -> Outcome {
 }
 
 pub fn default(schema: &mut Schema, marker: &Marker) -> Outcome {
+    // `{}` reads as an empty map, but on a list it means an empty list.
     let empty_list = schema.is(Type::Array) && marker.value.as_object().is_some_and(serde_json::Map::is_empty);
     schema.default = Some(Arc::new(if empty_list { Value::Array(Vec::new()) } else { marker.value.clone() }));
     Ok(())
 }
 
+/// Null stands for `ref(Constant)` too, which controller-gen passes over.
 pub fn json_default(schema: &mut Schema, marker: &Marker) -> Outcome {
     if !marker.value.is_null() {
         schema.default = Some(Arc::new(marker.value.clone()));
@@ -80,21 +87,25 @@ pub fn title(schema: &mut Schema, marker: &Marker) -> Outcome {
 
 pub fn external_docs(schema: &mut Schema, marker: &Marker) -> Outcome {
     let url = marker.value["url"].as_str().unwrap_or_default();
-    let is_scheme = |scheme: &str| {
-        scheme.starts_with(|first: char| first.is_ascii_alphabetic())
-            && scheme.chars().all(|found| found.is_ascii_alphanumeric() || "+-.".contains(found))
-    };
-    let has_clean_host =
-        |rest: &str| !rest.strip_prefix("//").and_then(|rest| rest.split('/').next()).unwrap_or("").contains(' ');
-    if !url.starts_with('/')
-        && !url.split_once(':').is_some_and(|(scheme, rest)| is_scheme(scheme) && has_clean_host(rest))
-    {
+    if !is_request_uri(url) {
         return Err(format!("needs an absolute URL, not `{url}`"));
     }
     let entries =
         ["description", "url"].into_iter().filter_map(|key| Some((key, text(&marker.value[key])?.to_string())));
     schema.external_docs = Some(Arc::new(entries.collect()));
     Ok(())
+}
+
+/// Whether Go's `url.ParseRequestURI` takes this: a path from the root, or a scheme and a host with no space in it.
+fn is_request_uri(url: &str) -> bool {
+    if url.starts_with('/') {
+        return true;
+    }
+    let Some((scheme, rest)) = url.split_once(':') else { return false };
+    let is_scheme = scheme.starts_with(|first: char| first.is_ascii_alphabetic())
+        && scheme.chars().all(|found| found.is_ascii_alphanumeric() || "+-.".contains(found));
+    let host = rest.strip_prefix("//").and_then(|rest| rest.split('/').next()).unwrap_or_default();
+    is_scheme && !host.contains(' ')
 }
 
 pub fn list_type(schema: &mut Schema, marker: &Marker) -> Outcome {
@@ -118,6 +129,7 @@ pub fn list_map_key(schema: &mut Schema, marker: &Marker) -> Outcome {
 }
 
 pub fn map_type(schema: &mut Schema, marker: &Marker) -> Outcome {
+    // The use of a named struct has no type yet.
     if schema.kind.is_some() || !marker.is("structType") {
         needs(schema, &[Type::Object])?;
     }
@@ -150,8 +162,15 @@ pub fn push_rule(schema: &mut Schema, marker: &Marker, rule: &str, message: &str
     Ok(())
 }
 
-/// A rule on how many of some fields are set, such as `== 1`.
-pub fn one_of(schema: &mut Schema, marker: &Marker, comparison: &str, phrase: &str, verb: &str) -> Outcome {
+#[derive(Clone, Copy, PartialEq)]
+pub enum OneOf {
+    AtMost,
+    Exactly,
+    AtLeast,
+}
+
+/// A rule on how many of some fields are set.
+pub fn one_of(schema: &mut Schema, marker: &Marker, bound: OneOf) -> Outcome {
     let fields: Vec<&str> = marker.value.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
     if let Some(nested) = fields.iter().find(|field| field.contains('.')) {
         return Err(format!("cannot name the nested field {nested}"));
@@ -159,13 +178,20 @@ pub fn one_of(schema: &mut Schema, marker: &Marker, comparison: &str, phrase: &s
     if fields.is_empty() {
         return Ok(());
     }
+    let names = fields.join(" ");
+    let (comparison, message) = match bound {
+        OneOf::AtMost => ("<= 1", format!("at most one of the fields in [{names}] may be set")),
+        OneOf::Exactly => ("== 1", format!("exactly one of the fields in [{names}] must be set")),
+        OneOf::AtLeast => (">= 1", format!("at least one of the fields in [{names}] must be set")),
+    };
     let tests: Vec<String> = fields.iter().map(|field| format!("has(self.{field})")).collect();
     let rule = if !marker.release.has(Switch::SummedOneOfRules) {
         format!("[{}].filter(x,x==true).size() {comparison}", tests.join(","))
-    } else if comparison == ">= 1" {
+    } else if bound == OneOf::AtLeast {
         tests.join("||")
     } else {
-        format!("({}?1:0) {comparison}", tests.join("?1:0)+("))
+        let summands: Vec<String> = tests.iter().map(|test| format!("({test}?1:0)")).collect();
+        format!("{} {comparison}", summands.join("+"))
     };
-    push_rule(schema, marker, &rule, &format!("{phrase} one of the fields in [{}] {verb} be set", fields.join(" ")))
+    push_rule(schema, marker, &rule, &message)
 }

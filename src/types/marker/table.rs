@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Arguments::{self, Maybe, Named, One};
 use super::Kind::{Any, Bool, Int, Json, List, Number, Str};
 use super::crd_effects as crd;
-use super::schema_effects::{self as keyword, NUMERIC, bound, count, flag, needs, one_of, text};
+use super::schema_effects::{self as keyword, NUMERIC, OneOf, bound, count, flag, needs, one_of, text};
 use super::{Argument, Definition, Effect, Marker, Outcome, Target};
 use crate::crd::schema::{Schema, Type};
 use crate::types::compat::{Release, v};
@@ -22,29 +22,44 @@ const BARE: Arguments = Arguments::None;
 pub const OTHER_GENERATORS: &[&str] =
     &["kubebuilder:object:", "kubebuilder:scaffold:", "kubebuilder:ac:", "kubebuilder:docs-gen:"];
 
+/// The markers that have their own `ParseMarker` in controller-tools' pkg/crd/markers/validation.go.
+pub const READ_WHOLE: &[&str] = &[
+    "kubebuilder:validation:Maximum",
+    "kubebuilder:validation:Minimum",
+    "kubebuilder:validation:MaxItems",
+    "k8s:maximum",
+    "k8s:minimum",
+    "k8s:maxItems",
+];
+
 /// Some markers were allowed on types later than on fields.
 pub fn reaches(definition: &Definition, target: Target, release: Release) -> bool {
-    target != Target::Type
-        || release.includes(match definition.name {
-            "listType" | "listMapKey" | "mapType" | "structType" => v(10, 0),
-            "kubebuilder:title" => v(20, 0),
-            _ => Release::OLDEST,
-        })
+    let on_types_since = match definition.name {
+        "listType" | "listMapKey" | "mapType" | "structType" => v(9, 1),
+        "kubebuilder:title" => v(20, 0),
+        _ => Release::OLDEST,
+    };
+    target != Target::Type || release.includes(on_types_since)
 }
 
 type Apply = fn(&mut Schema, &Marker) -> Outcome;
+
+// The turns in which markers apply, as `ApplyPriority` in controller-tools' pkg/crd/markers/priority.go.
+const EARLY: u8 = 9;
+const USUAL: u8 = 10;
+const LATE: u8 = 11;
 
 const fn in_turn(turn: u8, apply: Apply) -> Effect {
     Effect::Schema { turn, on_items: false, apply }
 }
 
 const fn keyword(apply: Apply) -> Effect {
-    in_turn(10, apply)
+    in_turn(USUAL, apply)
 }
 
 /// A keyword that others check, so it goes before them.
 const fn early(apply: Apply) -> Effect {
-    in_turn(9, apply)
+    in_turn(EARLY, apply)
 }
 
 /// Also exists as `kubebuilder:validation:items:NAME`.
@@ -80,7 +95,7 @@ impl Definition {
     }
 }
 
-/// An effect that stores one value.
+/// An effect that stores one value, which is computed from the schema so far and from the marker.
 macro_rules! set {
     ($field:ident = |$schema:pat_param, $marker:pat_param| $value:expr) => {
         |schema, $marker| {
@@ -113,7 +128,7 @@ pub static DEFINITIONS: &[Definition] = &[
         Effect::Crd(crd::resource),
         "Sets the names of a resource, and its scope: Namespaced or Cluster."),
     row("kubebuilder:metadata", TYPE, Named(&[optional("annotations", List(&Str)), optional("labels", List(&Str))]), Effect::Crd(crd::metadata),
-        "Adds key=value annotations and labels to the CRD.").since(v(14, 0)),
+        "Adds key=value annotations and labels to the CRD.").since(v(11, 0)),
     row("kubebuilder:subresource:status", TYPE, BARE, Effect::Crd(crd::status),
         "Serves /status."),
     row("kubebuilder:subresource:scale", TYPE, Named(&[required("specpath", Str), required("statuspath", Str), optional("selectorpath", Str)]), Effect::Crd(crd::scale),
@@ -140,7 +155,8 @@ pub static DEFINITIONS: &[Definition] = &[
     row("optional", FIELD, BARE, presence(false, 2), "Makes a field optional."),
     row("required", FIELD, BARE, presence(true, 1), "Makes a field required.").since(v(16, 0)),
     row("k8s:optional", FIELD, BARE, presence(false, 2), "Makes a field optional.").since(v(20, 0)),
-    row("k8s:required", FIELD, BARE, presence(true, 1), "Makes a field required.").since(v(20, 0)),
+    row("k8s:required", FIELD, BARE, presence(true, 1),
+        "Makes a field required. From v0.23.0 on, it also forbids an empty string, list or object.").since(v(20, 0)),
 
     row("kubebuilder:validation:Type", BOTH, One(Str), with_items(early(keyword::kind)),
         "Sets the JSON type, for a Go type that encodes itself."),
@@ -158,6 +174,10 @@ pub static DEFINITIONS: &[Definition] = &[
         "Bounds a number from above."),
     row("kubebuilder:validation:Minimum", BOTH, One(Number), validation(set!(minimum = |s, m| bound(s, m)?)),
         "Bounds a number from below."),
+    row("k8s:maximum", FIELD, One(Number), keyword(set!(maximum = |s, m| bound(s, m)?)),
+        "Bounds a number from above.").since(v(23, 0)),
+    row("k8s:minimum", FIELD, One(Number), keyword(set!(minimum = |s, m| bound(s, m)?)),
+        "Bounds a number from below.").since(v(23, 0)),
     row("kubebuilder:validation:ExclusiveMaximum", BOTH, One(Bool), validation(set!(exclusive_maximum = |s, m| flag(s, NUMERIC, m)?)),
         "Refuses the maximum itself."),
     row("kubebuilder:validation:ExclusiveMinimum", BOTH, One(Bool), validation(set!(exclusive_minimum = |s, m| flag(s, NUMERIC, m)?)),
@@ -172,6 +192,8 @@ pub static DEFINITIONS: &[Definition] = &[
         "Gives a regular expression that a string must match."),
     row("kubebuilder:validation:MaxItems", BOTH, One(Int), validation(set!(max_items = |s, m| count(s, Type::Array, m)?)),
         "Sets the most items that a list may have."),
+    row("k8s:maxItems", FIELD, One(Int), keyword(set!(max_items = |s, m| count(s, Type::Array, m)?)),
+        "Sets the most items that a list may have.").since(v(23, 0)),
     row("kubebuilder:validation:MinItems", BOTH, One(Int), validation(set!(min_items = |s, m| count(s, Type::Array, m)?)),
         "Sets the fewest items that a list may have."),
     row("kubebuilder:validation:UniqueItems", BOTH, One(Bool), validation(set!(unique_items = |s, m| flag(s, &[Type::Array], m)?)),
@@ -183,14 +205,14 @@ pub static DEFINITIONS: &[Definition] = &[
     row("kubebuilder:validation:XValidation", BOTH,
         Named(&[required("rule", Str), optional("message", Str), optional("messageExpression", Str), optional("reason", Str), optional("fieldPath", Str), optional("optionalOldSelf", Bool)]),
         validation(keyword::rule),
-        "Adds a CEL rule.").since(v(10, 0)),
+        "Adds a CEL rule.").since(v(9, 0)),
     row("k8s:immutable", FIELD, BARE, keyword(|s, m| keyword::push_rule(s, m, "self == oldSelf", "field is immutable")),
         "Forbids changing or clearing a field that is set.").since(v(21, 0)),
-    row("kubebuilder:validation:AtMostOneOf", TYPE, One(List(&Str)), in_turn(11, |s, m| one_of(s, m, "<= 1", "at most", "may")),
+    row("kubebuilder:validation:AtMostOneOf", TYPE, One(List(&Str)), in_turn(LATE, |s, m| one_of(s, m, OneOf::AtMost)),
         "Allows one of these fields, or none.").since(v(19, 0)),
-    row("kubebuilder:validation:ExactlyOneOf", TYPE, One(List(&Str)), in_turn(12, |s, m| one_of(s, m, "== 1", "exactly", "must")),
+    row("kubebuilder:validation:ExactlyOneOf", TYPE, One(List(&Str)), in_turn(LATE + 1, |s, m| one_of(s, m, OneOf::Exactly)),
         "Requires one of these fields, and allows no second.").since(v(19, 0)),
-    row("kubebuilder:validation:AtLeastOneOf", TYPE, One(List(&Str)), in_turn(13, |s, m| one_of(s, m, ">= 1", "at least", "must")),
+    row("kubebuilder:validation:AtLeastOneOf", TYPE, One(List(&Str)), in_turn(LATE + 2, |s, m| one_of(s, m, OneOf::AtLeast)),
         "Requires one or more of these fields.").since(v(20, 0)),
 
     row("nullable", FIELD, BARE, keyword(set!(nullable = |_, _| true)),
@@ -200,7 +222,7 @@ pub static DEFINITIONS: &[Definition] = &[
     row("default", FIELD, One(Json), early(keyword::json_default),
         "Sets the default, as JSON.").since(v(16, 0)),
     row("kubebuilder:example", FIELD, One(Any), keyword(set!(example = |_, m| Some(Arc::new(m.value.clone())))),
-        "Gives an example value.").since(v(14, 0)),
+        "Gives an example value.").since(v(11, 3)),
     row("kubebuilder:title", BOTH, One(Any), keyword(keyword::title),
         "Sets the title.").since(v(18, 0)),
     row("kubebuilder:externalDocs", BOTH, Named(&[required("url", Str), optional("description", Str)]), keyword(keyword::external_docs),
