@@ -33,7 +33,6 @@ macro_rules! switches {
     ($($(#[doc = $doc:literal])* $name:ident since $release:expr,)*) => {
         /// A change in behaviour. Markers carry their first release in the marker table.
         #[derive(Clone, Copy)]
-        #[allow(dead_code)]
         pub enum Switch {
             $($(#[doc = $doc])* $name,)*
         }

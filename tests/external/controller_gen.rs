@@ -18,14 +18,29 @@ use crate::support::{Run, Sandbox, capture, crdforge};
 const GO_MOD: &str = "module example.com/generated\n\ngo 1.23.0\n\nrequire (\n\tk8s.io/api v0.32.2\n\
     \tk8s.io/apiextensions-apiserver v0.32.2\n\tk8s.io/apimachinery v0.32.2\n)\n";
 
-/// What releases before the named one fail on, and what they get instead.
-const TOO_NEW: &[(&str, &str, &str)] = &[
-    ("v0.17", "Word =", "Word"),
-    ("v0.17", ", optionalOldSelf=false", ""),
-    ("v0.16", ",reason=FieldValueForbidden", ""),
-    ("v0.16", ",fieldPath=\".a\"", ""),
-    ("v0.15", "messageExpression", "message"),
-    ("v0.15", "v0.32.2", "v0.29.0"),
+/// Source text that some releases fail on, and what they get instead.
+struct Substitute {
+    /// The minor versions of those releases.
+    minors: Range<u32>,
+    text: &'static str,
+    instead: &'static str,
+}
+
+const fn substitute(minors: Range<u32>, text: &'static str, instead: &'static str) -> Substitute {
+    Substitute { minors, text, instead }
+}
+
+const SUBSTITUTES: &[Substitute] = &[
+    substitute(0..17, "Word =", "Word"),
+    substitute(0..17, ", optionalOldSelf=false", ""),
+    substitute(0..16, ",reason=FieldValueForbidden", ""),
+    substitute(0..16, ",fieldPath=\".a\"", ""),
+    substitute(0..15, "messageExpression", "message"),
+    substitute(0..15, "v0.32.2", "v0.29.0"),
+    substitute(0..15, "go 1.23.0", "go 1.21"),
+    // It takes a named slice for an array, even one that is written as a string.
+    substitute(23..24, "json.RawMessage", "json.Number"),
+    substitute(23..24, "net.IP", "net.Flags"),
 ];
 
 fn controller_gen(folder: &Path, arguments: &[&str]) -> Run {
@@ -36,6 +51,11 @@ fn controller_gen(folder: &Path, arguments: &[&str]) -> Run {
 fn release() -> String {
     let version = controller_gen(Path::new("."), &["--version"]).expect(0).stdout;
     version.trim().trim_start_matches("Version: ").replace("(devel)", "next")
+}
+
+/// `next` lies just before v0.22.
+fn minor_version(release: &str) -> u32 {
+    release.split('.').nth(1).map_or(22, |minor| minor.parse().unwrap())
 }
 
 fn files(folder: &Path) -> BTreeMap<String, String> {
@@ -82,10 +102,12 @@ fn manifest(Api { group, kind, versions }: &Api) -> String {
 }
 
 fn module(root: &Path, apis: &[(u64, Api)]) {
-    let release = release();
+    let minor = minor_version(&release());
     let write = |name: String, text: &str| {
-        let lacking = TOO_NEW.iter().filter(|(first, ..)| release.starts_with('v') && release.as_str() < *first);
-        let text = lacking.fold(text.to_owned(), |text, (_, new, old)| text.replace(new, old));
+        let mut text = text.to_owned();
+        for substitute in SUBSTITUTES.iter().filter(|substitute| substitute.minors.contains(&minor)) {
+            text = text.replace(substitute.text, substitute.instead);
+        }
         std::fs::create_dir_all(root.join(&name).parent().unwrap()).unwrap();
         std::fs::write(root.join(name), text).unwrap();
     };
@@ -145,8 +167,9 @@ fn differs_in_grouping(theirs: &BTreeMap<String, String>, ours: &BTreeMap<String
 fn compare(part: u64, generator: &str) {
     let sandbox = Sandbox::new();
     let root = std::env::var_os("CRDFORGE_KEEP").map_or(sandbox.path(""), PathBuf::from).join(part.to_string());
+    let minor = minor_version(&release());
     let apis: Vec<(u64, Api)> =
-        seeds(part, 5).map(|seed| (seed, api(seed, generator.starts_with("schemapatch")))).collect();
+        seeds(part, 5).map(|seed| (seed, api(seed, minor, generator.starts_with("schemapatch")))).collect();
     module(&root, &apis);
     let real = controller_gen(&root, &[generator, "paths=./api/...", "output:dir=theirs"]);
     let (written, release) = (files(&root.join("theirs")), release());
@@ -224,6 +247,7 @@ fn copy(from: &Path, to: &Path) {
 #[test]
 fn crd_on_the_fixtures() {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    let release = release();
     for name in ["go-constructs", "go-markers"] {
         let (vendored, real) = (Sandbox::new(), Sandbox::new());
         copy(&fixtures.join("go-module"), &vendored.path(""));
@@ -235,14 +259,13 @@ fn crd_on_the_fixtures() {
             }
             let arguments = ["crd:allowDangerousTypes=true", "paths=./api/..."];
             controller_gen(&root, &[&arguments[..], &["output:dir=theirs"]].concat()).expect(0);
-            capture(crdforge(&root).args(arguments).arg("output:dir=ours"), b"").expect(0);
+            capture(crdforge(&root).args(["--compat", &release]).args(arguments).arg("output:dir=ours"), b"").expect(0);
             let mismatch = difference(&files(&root.join("theirs")), &files(&root.join("ours")));
             assert!(mismatch.is_none(), "{name}\n{}", mismatch.unwrap_or_default());
         }
-        assert_eq!(
-            files(&vendored.path("theirs")),
-            files(&vendored.path("crds")),
-            "the CRDs of {name} are out of date"
-        );
+        if release == "v0.21.0" {
+            let checked_in = files(&vendored.path("crds"));
+            assert_eq!(files(&vendored.path("theirs")), checked_in, "the CRDs of {name} are out of date");
+        }
     }
 }

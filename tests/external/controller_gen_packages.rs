@@ -138,9 +138,11 @@ pub struct Api {
     pub versions: Vec<(&'static str, String)>,
 }
 
-pub fn api(seed: u64, for_schemapatch: bool) -> Api {
+/// `minor` is the minor version of the release that is to read the package.
+pub fn api(seed: u64, minor: u32, for_schemapatch: bool) -> Api {
     let mut author = Author {
         rng: Rng::with_seed(seed),
+        minor,
         for_schemapatch,
         out: String::new(),
         declared: Vec::new(),
@@ -156,6 +158,7 @@ pub fn api(seed: u64, for_schemapatch: bool) -> Api {
 
 struct Author {
     rng: Rng,
+    minor: u32,
     for_schemapatch: bool,
     out: String,
     /// Each type's name, and the class of what it is declared as.
@@ -312,13 +315,18 @@ impl Author {
     fn expression(&mut self, depth: usize) -> (String, Class) {
         match self.rng.usize(..if depth < 2 { 12 } else { 9 }) {
             0 if !self.for_schemapatch => ("float64".to_owned(), Class::Float),
+            1 if self.minor >= 23 && self.one_in(3) => {
+                let (name, class) = self.pick(&[("shared.Names", Class::List), ("corev1.ResourceList", Class::Map)]);
+                (name.to_owned(), class)
+            }
             1 | 2 => (self.pick(IMPORTED).to_owned(), Class::Opaque),
             3..=5 if !self.declared.is_empty() => {
                 let (name, class) = self.declared[self.rng.usize(..self.declared.len())].clone();
                 let is_scalar = matches!(class, Class::Text | Class::Integer | Class::Float);
+                let shows_its_type = is_scalar || (self.minor >= 23 && matches!(class, Class::List | Class::Map));
                 (
                     format!("{}{name}", self.pick(&["", "*"])),
-                    if is_scalar && self.one_in(3) { class } else { Class::Opaque },
+                    if shows_its_type && self.one_in(3) { class } else { Class::Opaque },
                 )
             }
             9 | 10 => (format!("[]{}", self.expression(depth + 1).0), Class::List),
@@ -331,6 +339,17 @@ impl Author {
                 (name.to_owned(), class)
             }
         }
+    }
+
+    /// Kubernetes' own validation markers, which releases before v0.23 ignore.
+    fn declarative_markers(&mut self, class: Class) -> Vec<String> {
+        let bound = match class {
+            Class::Integer | Class::Float => format!("{}={}", self.pick(&["minimum", "maximum"]), self.number(class)),
+            Class::List => format!("maxItems={}", self.pick(&["3", "+3", " 3"])),
+            _ => "optional".to_owned(),
+        };
+        let comment = self.pick(&["", " # Why."]);
+        vec![format!("k8s:{bound}{comment}"), "k8s:required".to_owned()]
     }
 
     fn field(&mut self, json_name: &str, (expression, class): (String, Class)) {
@@ -356,6 +375,7 @@ impl Author {
         match self.rng.usize(..20) {
             0 => markers = vec!["k8s:immutable".to_owned()],
             1 => markers = ["Schemaless", "Type=object"].map(|name| format!("kubebuilder:validation:{name}")).into(),
+            2..=5 => markers = self.declarative_markers(class),
             _ => {}
         }
         self.comment(markers);
@@ -412,11 +432,15 @@ impl Author {
         let is_struct = self.rng.usize(..5) < 2;
         let (expression, mut class) = if is_struct { (String::new(), Class::Struct) } else { self.expression(0) };
         let may_be_aliased = !expression.contains(['*', '[', '.']) || ALIASED.contains(&expression.as_str());
-        let is_alias = !is_struct && may_be_aliased && self.one_in(3);
+        // v0.23 panics on an alias of an imported scalar, and fails on a slice or map that is written as a string.
+        let is_v23 = self.minor == 23;
+        let is_alias = !is_struct && may_be_aliased && !(is_v23 && expression == "shared.Word") && self.one_in(3);
+        let is_collection = expression.starts_with('[') || matches!(class, Class::List | Class::Map);
+        let may_marshal = !is_alias && !expression.starts_with('*') && !(is_v23 && is_collection);
         let mut markers = self.markers(class);
         let mut after = String::new();
         match self.rng.usize(..12) {
-            0 | 1 if !is_alias && !expression.starts_with('*') && (is_struct || class != Class::Opaque) => {
+            0 | 1 if may_marshal && class != Class::Opaque => {
                 let method = self.pick(&["JSON", "Text"]);
                 let receiver = self.pick(&["", "*", "v ", "v *"]);
                 after = format!(
@@ -449,8 +473,8 @@ impl Author {
             self.out += &format!("{expression}\n");
         }
         self.out += &format!("{}{after}", if is_grouped { ")\n" } else { "" });
-        let is_scalar = !expression.starts_with(['*', '[']);
-        self.declared.push((name, if is_scalar { class } else { Class::Opaque }));
+        let keeps_class = !expression.starts_with(['*', '[']) || (self.minor >= 23 && expression.starts_with("[]"));
+        self.declared.push((name, if keeps_class { class } else { Class::Opaque }));
     }
 
     fn kind_markers(&mut self, version: &str) -> Vec<String> {

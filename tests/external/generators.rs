@@ -71,7 +71,10 @@ fn webhook(rng: &mut Rng, help: &str) -> String {
         ("webhookVersions", "v1 v1;v1"),
         (
             "patch",
-            r#"`{"timeoutSeconds":9,"failurePolicy":null,"nope":1}` `{"rules":[{"scope":"Cluster"},{"resources":["x"]}]}`
+            r#"`{"timeoutSeconds":9,"failurePolicy":null}` `{"rules":[{"scope":"Cluster"},{"resources":["x"]}]}`
+ `{"clientConfig":{"$patch":"replace","url":"u"}}` `{"clientConfig":{"$patch":"delete"},"objectSelector":{"$patch":"delete"}}`
+ `{"clientConfig":{"$retainKeys":["caBundle"],"caBundle":"YQ=="}}` `{"$deleteFromPrimitiveList/admissionReviewVersions":["v0"]}`
+ `{"namespaceSelector":{"$patch":"replace","matchLabels":{"a":"b"}},"matchConditions":[{"$patch":"replace"},{"name":"b"}]}`
  `{"objectSelector":{"matchLabels":{"b":"1","a":"on"}},"namespaceSelector":{"matchExpressions":[{"key":"k","values":[]}]}}`
  `{"matchConditions":[{"name":"z","expression":"a<b"},{"name":"a"}],"clientConfig":{"service":{"port":1}}}`"#,
         ),

@@ -55,7 +55,6 @@ pub use cel::*;
 pub use changes::*;
 #[allow(unused_imports)]
 pub use files::*;
-#[allow(unused_imports)]
 pub use generators::*;
 pub use go::*;
 #[allow(unused_imports)]

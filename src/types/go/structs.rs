@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::comment::{description, json_tag};
 use super::go_type::{Struct, StructField, is_exported};
-use super::types::{Types, apply, faulty};
+use super::types::{Types, faulty};
 use super::workaround;
 use crate::crd::schema::{Place, Rule, Schema, Type};
 use crate::text::code;
@@ -88,7 +88,7 @@ impl Types<'_> {
             }
         }
         node.keywords.description = comment;
-        apply(&markers, &mut node);
+        marker::apply_to_node(&markers, &mut node);
         node.keywords.origin.place.0 = Some(field.span());
         node.keywords.origin.faults.extend(faults);
         Field { go_name: field.name().into(), json_name: (!tag.is_inline()).then(|| tag.name.into()), node }

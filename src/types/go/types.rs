@@ -16,8 +16,8 @@ use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::limits;
 use crate::types::compat::{Release, Switch};
-use crate::types::marker::{Marker, Target, unquote};
-use crate::types::model::{Model, Node, Shape, TypeId};
+use crate::types::marker::{Marker, Target, apply_to_node, unquote};
+use crate::types::model::{Model, Node, TypeId};
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -134,7 +134,7 @@ impl<'a> Types<'a> {
     }
 
     /// A type that marshals itself is described by its markers alone.
-    fn self_encoding(&self, named: &Named, markers: &[Marker]) -> Option<Node> {
+    pub(super) fn self_encoding(&self, named: &Named, markers: &[Marker]) -> Option<Node> {
         let release = self.options.release;
         let go_type = named.clone().into_type();
         let has = |method| self.program.implements(&go_type, method);
@@ -171,7 +171,7 @@ impl<'a> Types<'a> {
         if !self.options.release.has(Switch::PointerMarkersOnce) {
             let mut expression = &spec.expression;
             while let Form::Pointer(target) = &expression.form {
-                apply(markers, &mut node);
+                apply_to_node(markers, &mut node);
                 expression = target;
             }
         }
@@ -184,7 +184,7 @@ impl<'a> Types<'a> {
         {
             node.keywords.origin.faults.push(fault);
         }
-        apply(markers, node);
+        apply_to_node(markers, node);
     }
 
     /// Lists the constants of a type as its enum.
@@ -216,22 +216,4 @@ pub(super) fn faulty(error: Diagnostic) -> Node {
     let mut node = Node::default();
     node.keywords.origin.faults.push(error);
     node
-}
-
-/// As `applyMarkers` in controller-tools' pkg/crd/schema.go.
-pub(super) fn apply(markers: &[Marker], node: &mut Node) {
-    // Where the type itself failed, every marker would fail after it.
-    if !node.keywords.origin.faults.is_empty() {
-        return;
-    }
-    for marker in markers {
-        let result = match &mut node.shape {
-            _ if !marker.on_items => marker.apply(&mut node.keywords),
-            Shape::List(items) if node.keywords.is(Type::Array) => marker.apply(&mut items.keywords),
-            _ => Err(marker.fault("with `items:` needs a list that is spelled out here")),
-        };
-        if let Err(fault) = result {
-            node.keywords.origin.faults.push(fault);
-        }
-    }
 }

@@ -86,17 +86,35 @@ impl Types<'_> {
     fn reference_to(&mut self, target: &Named, written: &Named) -> Node {
         let id = self.refer(target);
         let mut node = Node::named(id);
-        let shows_its_type = self.options.release.has(Switch::TypedLocalScalars)
+        let release = self.options.release;
+        let shows_its_type = release.has(Switch::TypedLocalScalars)
             && !written.is_qualified
-            && !target.declaration.is_alias()
+            && (!target.declaration.is_alias() || release.has(Switch::TypedNamedCollections))
             && self.basic(&target.clone().into_type()).is_some();
         if shows_its_type {
             self.define(id);
             let defined = &self.model.get(id).node.keywords;
             node.keywords.kind = defined.kind;
             node.keywords.format = defined.format.clone();
+        } else if release.has(Switch::TypedNamedCollections) {
+            node.keywords.kind = self.collection_type(target);
         }
         node
+    }
+
+    /// The JSON type of a named slice or map. controller-gen takes each slice for an array, and so fails on one
+    /// that is written as a string, such as `net.IP`.
+    fn collection_type(&self, named: &Named) -> Option<Type> {
+        let kind = match self.program.underlying(&named.clone().into_type()).kind {
+            Kind::Slice(item) if matches!(item.kind, Kind::Basic("byte")) => Type::String,
+            Kind::Slice(_) => Type::Array,
+            Kind::Map { .. } => Type::Object,
+            _ => return None,
+        };
+        match self.self_encoding(named, &self.markers_of(&named.declaration)) {
+            Some(node) => node.keywords.kind,
+            None => Some(kind),
+        }
     }
 
     /// As `builtinToType` in controller-tools' pkg/crd/schema.go.

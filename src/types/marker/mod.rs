@@ -4,6 +4,7 @@
 mod arguments;
 mod crd_effects;
 mod literal;
+mod node;
 mod schema_effects;
 mod table;
 mod unknown;
@@ -14,6 +15,7 @@ use serde_json::Value;
 
 pub use arguments::{Argument, Arguments, Kind, parse_arguments};
 pub use literal::unquote;
+pub use node::apply_to_node;
 pub use table::DEFINITIONS;
 pub use unknown::explain_unknown;
 
