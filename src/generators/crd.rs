@@ -1,9 +1,12 @@
 //! The `crd` generator: a whole manifest for each kind.
 
+use std::sync::Arc;
+
 use serde_json::json;
 
 use super::kinds::{Api, Kind};
 use super::plural::plural;
+use crate::crd::schema::Schema;
 use crate::crd::{self, Crd};
 use crate::text::code;
 use crate::text::diagnostic::Diagnostic;
@@ -60,6 +63,11 @@ impl Api<'_, '_> {
         for (version, (_, declaration)) in versions.iter().enumerate() {
             self.fill(&mut crd, version, declaration);
         }
+        if !release.has(Switch::EmptyBracesAreAMap) {
+            for schema in crd.schemas_mut() {
+                drop_null_values(schema);
+            }
+        }
 
         let error =
             |problem: &str, help: &str| Diagnostic::error(format!("{name} {problem}")).at(span.clone()).help(help);
@@ -79,6 +87,27 @@ impl Api<'_, '_> {
 fn husk() -> Crd {
     let spec = json!({ "group": "", "names": { "kind": "", "plural": "" }, "scope": "", "versions": null });
     Crd::new(json!({ "apiVersion": crd::API_VERSION, "kind": crd::KIND, "metadata": {}, "spec": spec }), Vec::new())
+}
+
+/// `{}` in an old release's marker is null. `crd` loses such a default or example when it converts the CRD, in
+/// `Convert_apiextensions_JSONSchemaProps_To_v1_JSONSchemaProps`. `schemapatch` converts nothing, and keeps it.
+fn drop_null_values(schema: &mut Arc<Schema>) {
+    // Most schemas have none, and stay shared.
+    if !has_null_value(schema) {
+        return;
+    }
+    let schema = Arc::make_mut(schema);
+    schema.default.take_if(|value| value.is_null());
+    schema.example.take_if(|value| value.is_null());
+    for inner in schema.subschemas_mut() {
+        drop_null_values(inner);
+    }
+}
+
+fn has_null_value(schema: &Schema) -> bool {
+    let mut below = schema.children().map(|(_, child)| child).chain(schema.branches());
+    schema.default.iter().chain(&schema.example).any(|value| value.is_null())
+        || below.any(|inner| has_null_value(inner))
 }
 
 fn stamp(crd: &mut Crd, release: Release) {

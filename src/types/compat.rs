@@ -89,11 +89,11 @@ switches! {
     PathOrUrl since v(13, 0),
     /// Descriptions keep their line breaks, and `//` lines their indentation.
     MultilineDescriptions since v(14, 0),
-    /// `{}` in a marker is an empty map; before, it was null.
+    /// `{}` in a marker is an empty map; before, it was null, and `crd` left out such a default or example.
     EmptyBracesAreAMap since v(14, 0),
     /// `TODO` lines and all after `---` are left out, and paragraphs are one blank line apart.
     FilteredDescriptions since v(16, 0),
-    /// `Required` on a field beats `omitempty`.
+    /// `Required` on a field beats `omitempty` and `+optional`.
     ExplicitRequiredWins since v(16, 0),
     /// The rules of a field and of its type form one list; before, both went into `allOf`.
     MergedRules since v(16, 0),

@@ -10,7 +10,7 @@ use crate::crd::schema::{Place, Rule, Schema, Type};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::types::compat::Switch;
-use crate::types::marker::{self, Marker, Target};
+use crate::types::marker::{self, Effect, Marker, Target};
 use crate::types::model::{Field, Node, Shape};
 
 /// The `json` part of a struct tag: `name,option,...`.
@@ -96,8 +96,7 @@ impl Types<'_> {
 
     fn is_required(&self, field: &StructField, tag: &JsonTag, markers: &[Marker]) -> bool {
         let release = self.options.release;
-        let marked_required = marker::presence(markers).map(|(_, required)| required);
-        if let Some(required) = marked_required
+        if let Some((_, required)) = marker::presence(markers)
             && release.has(Switch::ExplicitRequiredWins)
         {
             return required;
@@ -107,7 +106,9 @@ impl Types<'_> {
         }
         let may_be_omitted =
             tag.is_inline() || tag.has("omitempty") || (release.has(Switch::OmitZero) && tag.has("omitzero"));
-        marked_required != Some(false) && !may_be_omitted
+        let says_optional =
+            |marker: &Marker| matches!(marker.definition.effect, Effect::Presence { required: false, .. });
+        !may_be_omitted && !markers.iter().any(says_optional)
     }
 }
 
