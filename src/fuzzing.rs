@@ -56,7 +56,7 @@ pub fn go_source(bytes: &[u8]) {
     }
     std::fs::write(MODULE.join("types.go"), bytes).unwrap();
     let program = go::Program::load(&MODULE, &[], &[], &mut Diagnostics::default());
-    let release = [Release::DEFAULT, Release::NEXT, Release::OLDEST][bytes.len() % 3];
+    let release = [Release::DEFAULT, Release::NEWEST, Release::OLDEST][bytes.len() % 3];
     let options =
         go::Options { release, ignore_unexported_fields: true, allow_floats: true, embedded_object_meta: true };
     let (mut types, depths) = (go::Types::new(&program, options), Depths::default());
@@ -87,7 +87,7 @@ pub fn go_mod(bytes: &[u8]) {
 /// Each line is a marker, without its `+`.
 pub fn markers(bytes: &[u8]) {
     let Some(source) = decode(bytes) else { return };
-    for (target, release) in [(Target::Field, Release::DEFAULT), (Target::Type, Release::NEXT)] {
+    for (target, release) in [(Target::Field, Release::DEFAULT), (Target::Type, Release::NEWEST)] {
         let mut schema = Schema::of(Type::ALL[bytes.len() % Type::ALL.len()]);
         let mut document = serde_json::json!({ "spec": { "versions": [{}] } });
         for line in source.text.lines().take(10) {

@@ -58,7 +58,10 @@ impl Api<'_, '_> {
             _ => {}
         }
         let is_served = crd.versions().any(|version| version.is_served());
-        stamp(&mut crd, release);
+        if self.settings.has_stamp {
+            crd.stamp(&release.stamp());
+        }
+        add_zero_values(&mut crd, release);
         crd.place("", span.clone());
         for (version, (_, declaration)) in versions.iter().enumerate() {
             self.fill(&mut crd, version, declaration);
@@ -110,8 +113,7 @@ fn has_null_value(schema: &Schema) -> bool {
         || below.any(|inner| has_null_value(inner))
 }
 
-fn stamp(crd: &mut Crd, release: Release) {
-    crd.stamp(&release.stamp());
+fn add_zero_values(crd: &mut Crd, release: Release) {
     if !release.has(Switch::NoCreationTimestamp) {
         crd.add_null_creation_timestamp();
     }

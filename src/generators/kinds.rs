@@ -20,6 +20,8 @@ use crate::types::marker::Marker;
 pub struct Settings {
     pub go: go::Options,
     pub max_description: Option<usize>,
+    /// Whether a new CRD gets controller-gen's version annotation.
+    pub has_stamp: bool,
 }
 
 /// One run of a generator over a program.

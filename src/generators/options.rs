@@ -29,6 +29,7 @@ pub struct CrdOptions {
     pub crd_versions: Vec<String>,
     pub header_file: Option<String>,
     pub year: Option<String>,
+    pub omit_tool_version: bool,
     pub deprecated_v1beta1_compatibility_preserve_unknown_fields: Option<bool>,
 }
 
@@ -73,7 +74,11 @@ impl CrdOptions {
             embedded_object_meta: self.generate_embedded_object_meta,
         };
         // A negative length keeps descriptions whole.
-        Settings { go, max_description: self.max_desc_len.and_then(|length| usize::try_from(length).ok()) }
+        Settings {
+            go,
+            has_stamp: !self.omit_tool_version,
+            max_description: self.max_desc_len.and_then(|length| usize::try_from(length).ok()),
+        }
     }
 }
 

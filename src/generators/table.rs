@@ -46,7 +46,7 @@ pub static GENERATORS: &[Definition] = &[
         optional("maxDescLen", Int), optional("allowDangerousTypes", Bool), optional("ignoreUnexportedFields", Bool),
         optional("generateEmbeddedObjectMeta", Bool), optional("crdVersions", List(&Str)), optional("headerFile", Str),
         optional("year", Str), optional("deprecatedV1beta1CompatibilityPreserveUnknownFields", Bool),
-        optional("trivialVersions", Bool), optional("preserveUnknownFields", Bool),
+        optional("omitToolVersion", Bool), optional("trivialVersions", Bool), optional("preserveUnknownFields", Bool),
     ]),
     native::<SchemapatchOptions>("schemapatch", Makes::Crds, "Replaces the schemas in existing CRD manifests.", &[
         Argument::required("manifests", Str), optional("maxDescLen", Int), optional("generateEmbeddedObjectMeta", Bool),

@@ -9,6 +9,7 @@ use crate::crd::Crd;
 use crate::crd::schema::Schema;
 use crate::overrides::{Engine, Lookup};
 use crate::text::diagnostic::Diagnostics;
+use crate::types::lower::standing_faults;
 use crate::types::template::Templates;
 
 /// Each template comes with the path of its file. One that fails is reported and left out.
@@ -40,7 +41,7 @@ fn report_held_faults(schema: &Arc<Schema>, seen: &mut FxHashSet<*const Schema>,
     if !seen.insert(Arc::as_ptr(schema)) {
         return;
     }
-    diagnostics.report_all(schema.origin.faults.iter().cloned());
+    diagnostics.report_all(standing_faults(schema));
     for (_, child) in schema.children() {
         report_held_faults(child, seen, diagnostics);
     }

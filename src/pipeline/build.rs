@@ -78,6 +78,7 @@ impl Job {
             reads: Vec::new(),
             programs: Vec::new(),
         };
+        diagnostics.report_all(self.release_warning());
         let overrides = self.read_overrides(&mut build.reads, diagnostics);
         let programs = self.load_programs(diagnostics);
         // One engine for each file, since a line of it is useless only if no target had a use for it.
@@ -94,6 +95,12 @@ impl Job {
         }
         build.programs = programs;
         build
+    }
+
+    /// Only Go sources depend on the release.
+    fn release_warning(&self) -> Option<Diagnostic> {
+        let reads_go = self.targets.iter().any(|target| matches!(target.source.value, SourceKind::Go { .. }));
+        self.release.warning().filter(|_| reads_go)
     }
 
     /// Each file once. `None` stands for no overrides at all.

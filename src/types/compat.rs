@@ -180,7 +180,6 @@ impl Release {
     }
 
     /// What a run must say if this release is too new to be known.
-    #[allow(dead_code)]
     pub fn warning(self) -> Option<Diagnostic> {
         let known = *RELEASES.iter().rfind(|known| **known <= self)?;
         if known == self {

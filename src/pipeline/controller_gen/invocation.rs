@@ -154,7 +154,7 @@ impl Invocation {
 /// What follows `name` in `word`.
 fn arguments(word: &str, name: &str, grammar: &Arguments) -> Result<Value> {
     // The newest grammar, whatever the release: it takes `C:\dir` without quotes.
-    parse_arguments(&word[name.len()..], grammar, Release::NEXT).map_err(|problem| {
+    parse_arguments(&word[name.len()..], grammar, Release::NEWEST).map_err(|problem| {
         Diagnostic::error(format!("malformed option `{word}`: {problem}")).help(format!("write {name}{grammar}"))
     })
 }

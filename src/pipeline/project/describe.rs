@@ -159,6 +159,7 @@ fn go_source(keys: &GoSource) -> SourceKind {
         allow_dangerous_types: keys.allow_dangerous_types,
         ignore_unexported_fields: keys.ignore_unexported_fields,
         generate_embedded_object_meta: keys.generate_embedded_object_meta,
+        omit_tool_version: keys.omit_tool_version,
         header_file: keys.header_file.clone(),
         year: keys.year.clone(),
         ..CrdOptions::default()

@@ -123,6 +123,9 @@ pub struct GoSource {
     /// Give an embedded ObjectMeta its name, namespace, labels, annotations and finalizers.
     #[serde(default)]
     pub generate_embedded_object_meta: bool,
+    /// Leave out the annotation that names the controller-gen release.
+    #[serde(default)]
+    pub omit_tool_version: bool,
     /// A file whose text starts each manifest.
     pub header_file: Option<String>,
     /// What replaces YEAR in that text.
