@@ -20,6 +20,10 @@ impl<'a> Pair<'a> {
         Pair { new, stored, schema, position: Position::Root }
     }
 
+    pub fn stored(self) -> &'a Value {
+        self.stored
+    }
+
     /// A field is paired if both objects have it and the schema describes it.
     pub fn field(self, key: &str) -> Option<Pair<'a>> {
         let schema = schema_of(self.schema, key)?;

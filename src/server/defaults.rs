@@ -55,7 +55,7 @@ fn check_value(default: &Value, schema: &Schema, position: Position, server: Kub
     let validator = Validator { server, subject: Subject::Default };
     validator.check(&field, schema, None, found);
     if !found.refuses() {
-        extensions::check_rules(&field, schema, position, None, validator, &mut Evaluator::default(), found);
+        extensions::check_rules(&field, schema, position, None, validator, &mut Evaluator::new(server), found);
     }
 }
 

@@ -40,7 +40,7 @@ pub struct Written {
 impl<'a> Endpoint<'a> {
     pub fn new(crd: &'a Crd, version_name: &'a str, server: Kubernetes) -> Endpoint<'a> {
         let version = crd.versions().find(|version| version.name == version_name && version.is_served());
-        Endpoint { crd, version_name, version, server, evaluator: Evaluator::default() }
+        Endpoint { crd, version_name, version, server, evaluator: Evaluator::new(server) }
     }
 
     /// As BeforeCreate in apiserver's pkg/registry/rest, with customResourceStrategy.
@@ -149,7 +149,7 @@ impl<'a> Endpoint<'a> {
         extensions::check_embedded(resource, schema, Position::Nested, faults);
         check_repeats(resource, stored, schema, faults);
         if !faults.refuses() {
-            self.evaluator = Evaluator::default();
+            self.evaluator.start_document();
             extensions::check_rules(resource, schema, Position::Root, pair, validator, &mut self.evaluator, faults);
         }
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::cel::{self, Evaluator};
+use super::cel::{Evaluator, Old};
 use super::coerce::{Position, schema_of};
 use super::correlate::{Pair, PairedItems};
 use super::fault::ValueFaults;
@@ -102,11 +102,16 @@ pub fn check_rules<'v, 's>(
     evaluator: &mut Evaluator<'s>,
     faults: &mut ValueFaults,
 ) {
-    let subject = if validator.subject == Subject::Default { cel::Subject::Default } else { cel::Subject::Resource };
     Stop::start(field, schema, position, pair).walk(&mut |stop| {
-        for failure in evaluator.evaluate(stop.schema, stop.field.value, stop.is_resource(), subject) {
-            faults.report(&stop.field, failure);
-            if validator.server.has(Switch::Ratcheting) && stop.ratchet.is_some_and(Pair::is_unchanged) {
+        let old = match (validator.subject, stop.pair) {
+            (Subject::Default, _) => Old::OfDefault,
+            (_, Some(pair)) => Old::Stored(pair.stored()),
+            (_, None) => Old::Absent,
+        };
+        for failure in evaluator.evaluate(stop.schema, stop.field.value, stop.is_resource(), old) {
+            faults.report(&stop.field, failure.diagnostic);
+            let can_ratchet = failure.can_ratchet && validator.server.has(Switch::Ratcheting);
+            if can_ratchet && stop.ratchet.is_some_and(Pair::is_unchanged) {
                 faults.ratchet_from(faults.len() - 1);
             }
         }

@@ -5,7 +5,7 @@
 //! Each answers for one Kubernetes version. `switch` has the ways in which versions differ, and `range` joins the
 //! answers of several.
 
-mod cel;
+pub mod cel;
 mod coerce;
 mod conversion;
 mod correlate;
@@ -60,8 +60,8 @@ fn faults_on(server: Kubernetes, crd: &Crd) -> Vec<Fault> {
     for (index, version) in crd.versions().enumerate() {
         let Some(schema) = version.schema else { continue };
         let mut found = walk.version(schema, &version);
-        for (path, diagnostic) in cel::check_rules(schema) {
-            found.push((path, SchemaFault { subject: String::new(), diagnostic }));
+        for cel::RuleFault { path, subject, diagnostic } in cel::check_rules(schema, server) {
+            found.push((path, SchemaFault { subject, diagnostic }));
         }
         for (path, SchemaFault { subject, diagnostic }) in found {
             let diagnostic = diagnostic.or_at(crd.span(&format!("/spec/versions/{index}/schema/{SCHEMA_KEY}")));

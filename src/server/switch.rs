@@ -47,6 +47,56 @@ switches! {
     ExamplesAreStructure since 36,
     /// A set of objects or lists gets a warning.
     WarnsOfCompoundSets since 37,
+
+    // What a new CEL rule may use. A server takes only what the version before it can run.
+    /// CEL has `sets.contains`, `sets.equivalent` and `sets.intersects`.
+    CelSets since 30,
+    /// CEL has `format` on strings, and `strings.quote`.
+    CelStringFormat since 30,
+    /// CEL refuses `matches(a, b)` if the constant `a` is no regular expression, though the expression is `b`.
+    CelLiteralChecks since 30,
+    /// CEL has IP addresses and CIDR ranges.
+    CelAddresses since 31,
+    /// CEL has named formats, such as `format.dns1123Label()`.
+    CelNamedFormats since 32,
+    /// CEL knows an authorizer's `fieldSelector` and `labelSelector`.
+    CelSelectors since 32,
+    /// CEL takes a reserved word as a field, as in `self.namespace`.
+    CelReservedFields since 32,
+    /// CEL has loops with two variables, such as `all(k, v, ...)` and `transformMap`.
+    CelTwoVariableLoops since 33,
+    /// CEL has `first`, `last`, `optional.unwrap` and `unwrapOpt`.
+    CelOptionalLists since 33,
+    /// CEL has semantic versions.
+    CelSemver since 34,
+    /// CEL has `sort`, `sortBy`, `distinct`, `slice`, `flatten`, `reverse` and `lists.range`.
+    CelListExtensions since 35,
+    /// CEL refuses `duration` of an int. Before, that compiled and always ended in an error.
+    CelNoDurationOfInt since 37,
+    /// In CEL, a negative `lists.range` is an error, and so is a time zone with more than 59 minutes.
+    CelArgumentRanges since 37,
+    /// CEL has `includes`.
+    CelIncludes since 38,
+
+    // How the cost of a CEL rule is estimated.
+    /// CEL's estimate charges `quantity` and `isQuantity` by the length of their argument.
+    CelQuantityPrice since 30,
+    /// CEL's estimate knows the size of what `map` and `filter` give.
+    CelLoopSizes since 30,
+    /// CEL's estimate knows the size of a URL, and can price `==` on quantities, addresses and URLs.
+    CelLibraryEquality since 32,
+    /// CEL's estimate knows the sizes of the items that a rule writes out or maps, and sees through `dyn`.
+    CelEntrySizes since 33,
+    /// CEL's estimate reads the `maxLength` of an int-or-string.
+    CelIntOrStringLength since 34,
+    /// CEL's estimate knows that `metadata.name` has at most 253 characters.
+    CelNameLength since 37,
+    /// CEL's estimate charges `matches(a, b)` as it does `a.matches(b)`.
+    CelMatchesPrice since 37,
+    /// CEL's estimate knows the sizes of a URL's parts.
+    CelUrlPartSizes since 38,
+    /// CEL's estimate charges for a field of a `dyn` value too, and no longer takes a field of a computed value for `self`.
+    CelSelectionPrice since 38,
 }
 
 impl Kubernetes {

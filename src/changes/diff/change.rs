@@ -74,5 +74,3 @@ impl Excuse {
         }
     }
 }
-
-pub use super::wording::quote_all;

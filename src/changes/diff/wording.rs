@@ -1,7 +1,7 @@
 //! How a change's message quotes users' text.
 
 /// The most characters of one piece of users' text that a message quotes.
-const QUOTED_LENGTH: usize = 120;
+pub const QUOTED_LENGTH: usize = 120;
 
 /// Users' text as a message holds it: on one line, not too long, between backticks.
 pub fn quote(text: impl ToString) -> String {

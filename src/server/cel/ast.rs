@@ -26,15 +26,27 @@ pub enum Kind {
         access: Access,
     },
     Call(Call),
-    /// `||` if one true term decides, `&&` if one false term does.
     Logic {
-        decisive: bool,
+        connective: Connective,
         terms: Vec<Expr>,
     },
     List(Vec<Item>),
     Map(Vec<(Expr, Item)>),
     Loop(Box<Loop>),
     Unwrap(Box<Unwrap>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Connective {
+    And,
+    Or,
+}
+
+impl Connective {
+    /// The value of a term that decides the whole, whatever the other terms give.
+    pub fn decisive(self) -> bool {
+        self == Connective::Or
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,7 +60,7 @@ pub enum Literal {
     Bytes(Vec<u8>),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
     /// `a.b`
     Plain,
@@ -68,6 +80,19 @@ pub struct Call {
     pub fitting: u32,
 }
 
+impl Call {
+    /// The positions of the arguments in the order that cel-go's checker and its estimate visit them: a method's
+    /// receiver comes last.
+    pub fn visiting_order(&self) -> impl Iterator<Item = usize> + use<> {
+        let first = if self.is_method { 1 } else { 0 };
+        (first..self.args.len()).chain(0..first)
+    }
+
+    pub fn fits(&self, overload_position: usize) -> bool {
+        self.fitting & (1 << overload_position) != 0
+    }
+}
+
 /// An element of a list literal or a value of a map literal.
 pub struct Item {
     pub value: Expr,
@@ -85,14 +110,22 @@ pub struct Loop {
     pub body: Expr,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Yield {
+    /// `all`
     All,
+    /// `exists`
     Any,
+    /// `exists_one`
     ExactlyOne,
+    /// `map`, `filter` and `transformList`
     List,
+    /// `transformMap`
     MapValues,
+    /// `transformMapEntry`
     MapEntries,
+    /// `sortBy`, whose body gives the key of each item.
+    Sorted,
 }
 
 /// `optMap` and `optFlatMap`.
@@ -104,42 +137,44 @@ pub struct Unwrap {
     pub is_flat: bool,
 }
 
-/// The same walk for shared and for exclusive references.
-macro_rules! visit_children {
-    ($kind:expr, $visit:ident, $iter:ident, $($borrow:tt)+) => {
-        match $kind {
-            Kind::Literal(_) | Kind::Variable(_) | Kind::TypeName(_) => {}
-            Kind::Field { of, .. } => $visit(of),
-            Kind::Call(Call { args: all, .. }) | Kind::Logic { terms: all, .. } => all.$iter().for_each($visit),
-            Kind::List(items) => items.$iter().for_each(|item| $visit($($borrow)+ item.value)),
-            Kind::Map(entries) => entries.$iter().for_each(|(key, item)| {
-                $visit(key);
-                $visit($($borrow)+ item.value);
-            }),
-            Kind::Loop(each) => {
-                $visit($($borrow)+ each.over);
-                each.filter.$iter().for_each(&mut $visit);
-                $visit($($borrow)+ each.body);
-            }
-            Kind::Unwrap(unwrap) => {
-                $visit($($borrow)+ unwrap.of);
-                $visit($($borrow)+ unwrap.body);
-            }
-        }
-    };
-}
-
 impl Expr {
     pub fn new(kind: Kind, range: Range<usize>) -> Expr {
         Expr { kind, range, depth: 0, ty: Ty::Dyn }
     }
 
-    pub fn each_child(&self, mut visit: impl FnMut(&Expr)) {
-        visit_children!(&self.kind, visit, iter, &);
+    /// The expressions directly inside this one, in the order of the source.
+    pub fn children(&self) -> Vec<&Expr> {
+        match &self.kind {
+            Kind::Literal(_) | Kind::Variable(_) | Kind::TypeName(_) => Vec::new(),
+            Kind::Field { of, .. } => vec![of],
+            Kind::Call(call) => call.args.iter().collect(),
+            Kind::Logic { terms, .. } => terms.iter().collect(),
+            Kind::List(items) => items.iter().map(|item| &item.value).collect(),
+            Kind::Map(entries) => entries.iter().flat_map(|(key, item)| [key, &item.value]).collect(),
+            Kind::Loop(each) => [&each.over].into_iter().chain(&each.filter).chain([&each.body]).collect(),
+            Kind::Unwrap(unwrap) => vec![&unwrap.of, &unwrap.body],
+        }
     }
 
-    pub fn each_child_mut(&mut self, mut visit: impl FnMut(&mut Expr)) {
-        visit_children!(&mut self.kind, visit, iter_mut, &mut);
+    pub fn children_mut(&mut self) -> Vec<&mut Expr> {
+        match &mut self.kind {
+            Kind::Literal(_) | Kind::Variable(_) | Kind::TypeName(_) => Vec::new(),
+            Kind::Field { of, .. } => vec![of],
+            Kind::Call(call) => call.args.iter_mut().collect(),
+            Kind::Logic { terms, .. } => terms.iter_mut().collect(),
+            Kind::List(items) => items.iter_mut().map(|item| &mut item.value).collect(),
+            Kind::Map(entries) => entries.iter_mut().flat_map(|(key, item)| [key, &mut item.value]).collect(),
+            Kind::Loop(each) => [&mut each.over].into_iter().chain(&mut each.filter).chain([&mut each.body]).collect(),
+            Kind::Unwrap(unwrap) => vec![&mut unwrap.of, &mut unwrap.body],
+        }
+    }
+
+    /// Whether a variable of this name stands anywhere in the expression.
+    pub fn mentions(&self, variable: &str) -> bool {
+        match &self.kind {
+            Kind::Variable(name) => name == variable,
+            _ => self.children().iter().any(|child| child.mentions(variable)),
+        }
     }
 
     /// `a.b.c`, if the expression is nothing but that.

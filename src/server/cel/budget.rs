@@ -1,29 +1,58 @@
 //! The server's limits on estimated cost, and the bounds that would bring a rule within them.
 
 use super::cost::{self, Cost};
-use super::fault::quoted;
-use super::program::Program;
-use super::shape::Shape;
+use super::program::{Environment, Program};
+use super::refusal::quoted;
 use super::site::Site;
-use super::trail::{Bound, Trails};
+use super::trail::{Bound, Bounds, Trails, Trial};
+use super::view::SizeKeyword;
 
 pub const PER_EXPRESSION: u64 = 10_000_000;
 pub const PER_SCHEMA: u64 = 100_000_000;
 
-/// Bounds to try, the most generous first: for lists and maps, and for strings.
-const PROPOSALS: [(u64, u64); 6] = [(100, 1024), (100, 256), (64, 128), (32, 64), (16, 64), (8, 32)];
+/// Round bounds to offer.
+struct Proposal {
+    /// For lists and maps.
+    count: u64,
+    /// For strings.
+    length: u64,
+}
+
+/// The most generous comes first.
+const PROPOSALS: [Proposal; 6] = [
+    Proposal { count: 100, length: 1024 },
+    Proposal { count: 100, length: 256 },
+    Proposal { count: 64, length: 128 },
+    Proposal { count: 32, length: 64 },
+    Proposal { count: 16, length: 64 },
+    Proposal { count: 8, length: 32 },
+];
 
 /// Each bound is tried out with an estimate of its own.
 const MOST_BOUNDS_TRIED: usize = 50;
 
+/// Which bounds a piece of advice may change.
+#[derive(Clone, Copy)]
+enum Reach {
+    Missing,
+    MissingAndLoose,
+}
+
+/// Which expression of a rule it is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Condition,
+    /// A `messageExpression` is charged once, however often its rule runs.
+    Message,
+}
+
 /// A compiled expression in its place.
 pub struct Expense<'s> {
     pub site: Site<'s>,
-    pub shape: Shape<'s>,
+    pub environment: Environment<'s>,
     pub program: Program,
     pub source: &'s str,
-    /// A message is charged once, however often its rule runs.
-    pub is_message: bool,
+    pub role: Role,
 }
 
 impl Expense<'_> {
@@ -31,69 +60,98 @@ impl Expense<'_> {
         self.cost_with(None)
     }
 
-    fn cost_with(&self, mut bounds: Option<&mut Vec<Bound>>) -> Cost {
-        let runs = if self.is_message { 1 } else { self.site.runs(self.shape, bounds.as_deref_mut()) };
-        let path = bounds.is_some().then(|| self.site.path());
-        let once = cost::estimate(&self.program.expr, Trails::new(self.shape, path.as_ref().zip(bounds)));
+    fn cost_with(&self, mut bounds: Option<&mut Bounds>) -> Cost {
+        let Environment { own, kubernetes, .. } = self.environment;
+        let runs = match self.role {
+            Role::Condition => self.site.runs(own, bounds.as_deref_mut()),
+            Role::Message => 1,
+        };
+        let trial = bounds.map(|bounds| Trial { path_of_self: self.site.path(), bounds });
+        let once = cost::estimate(&self.program.expr, Trails::new(own, kubernetes, trial), kubernetes);
         Cost { units: once.units.saturating_mul(runs), ..once }
     }
 }
 
-/// How to bring the sum of some expenses down to `allowed`.
-pub fn advice(expenses: &[&Expense], allowed: u64) -> String {
-    let cost = |bounds: &mut Vec<Bound>| {
-        expenses.iter().map(|expense| expense.cost_with(Some(bounds)).units).fold(0, u64::saturating_add)
-    };
-    let mut read = Vec::new();
-    cost(&mut read);
+fn total(expenses: &[&Expense], bounds: &mut Bounds) -> u64 {
+    expenses.iter().map(|expense| expense.cost_with(Some(bounds)).units).fold(0, u64::saturating_add)
+}
+
+impl Proposal {
+    fn applied_to(&self, read: &Bounds, reach: Reach) -> Bounds {
+        let mut proposed = read.clone();
+        for bound in &mut proposed.0 {
+            let offer = if bound.keyword == SizeKeyword::Length { self.length } else { self.count };
+            bound.value = Some(match (bound.value, reach) {
+                (None, _) => offer,
+                (Some(value), Reach::Missing) => value,
+                (Some(value), Reach::MissingAndLoose) => value.min(offer),
+            });
+        }
+        proposed
+    }
+}
+
+/// The lines of a help that says how to bring the sum of some expenses down to `allowed`.
+pub fn advice(expenses: &[&Expense], allowed: u64) -> Vec<String> {
+    // An estimate with no stand-ins lists the bounds that it reads.
+    let mut read = Bounds::default();
+    total(expenses, &mut read);
     // Adding a missing bound is the smaller change, so that is tried first.
-    for may_lower in [false, true] {
-        for (count, length) in PROPOSALS {
-            let propose = |bound: &Bound| {
-                let proposed = if bound.keyword == "maxLength" { length } else { count };
-                let value = bound.value.map_or(proposed, |value| if may_lower { value.min(proposed) } else { value });
-                Bound { value: Some(value), ..bound.clone() }
-            };
-            let mut proposal: Vec<Bound> = read.iter().map(propose).collect();
-            let reached = cost(&mut proposal);
-            if reached > allowed {
-                continue;
+    for reach in [Reach::Missing, Reach::MissingAndLoose] {
+        for proposal in &PROPOSALS {
+            let mut proposed = proposal.applied_to(&read, reach);
+            if total(expenses, &mut proposed) <= allowed {
+                drop_needless(expenses, allowed, &read, &mut proposed);
+                return overrides(&read, &proposed);
             }
-            for position in 0..read.len().min(MOST_BOUNDS_TRIED) {
-                let proposed = std::mem::replace(&mut proposal[position].value, read[position].value);
-                if cost(&mut proposal) > if read[position].value.is_some() { allowed } else { reached } {
-                    proposal[position].value = proposed;
-                }
-            }
-            return overrides(&read, &proposal);
         }
     }
-    let mut tightest: Vec<Bound> = read.iter().map(|bound| Bound { value: Some(1), ..bound.clone() }).collect();
-    let boundless = expenses.iter().find_map(|it| Some(&it.source[it.cost_with(Some(&mut tightest)).boundless?]));
-    match boundless {
-        Some(part) => format!(
-            "no bound helps, because the server cannot tell the size of a value in {}; it loses track in \
-             `string()`, optionals, `map.key`, reserved words without their `__`, and most functions' results",
-            quoted(part)
-        ),
-        None => format!("{}simplify the rules, or set very tight bounds", lacking(read.iter())),
+    vec![last_resort(expenses, &read)]
+}
+
+/// Takes back each lowered bound that the cost can do without, and each added bound that changes nothing.
+fn drop_needless(expenses: &[&Expense], allowed: u64, read: &Bounds, proposed: &mut Bounds) {
+    let reached = total(expenses, proposed);
+    for (position, original) in read.0.iter().enumerate().take(MOST_BOUNDS_TRIED) {
+        let offer = std::mem::replace(&mut proposed.0[position].value, original.value);
+        let tolerated = if original.value.is_some() { allowed } else { reached };
+        if total(expenses, proposed) > tolerated {
+            proposed.0[position].value = offer;
+        }
     }
 }
 
-fn lacking<'b>(bounds: impl Iterator<Item = &'b Bound>) -> String {
-    let describe = |bound: &Bound| match bound.value {
-        Some(value) => format!("{} has {} {value}; ", bound.path, bound.keyword),
-        None => format!("{} has no {}; ", bound.path, bound.keyword),
-    };
-    bounds.map(describe).collect()
+/// The advice where no round bounds are enough.
+fn last_resort(expenses: &[&Expense], read: &Bounds) -> String {
+    let mut tightest = Proposal { count: 1, length: 1 }.applied_to(read, Reach::MissingAndLoose);
+    for expense in expenses {
+        if let Some(part) = expense.cost_with(Some(&mut tightest)).boundless {
+            return format!(
+                "no bound helps, because the server cannot tell the size of a value in {}; it loses track in \
+                 `string()`, optionals, `map.key`, reserved words without their `__`, and most functions' results",
+                quoted(&expense.source[part])
+            );
+        }
+    }
+    format!("{}simplify the rules, or set very tight bounds", read.0.iter().map(describe).collect::<String>())
 }
 
-fn overrides(read: &[Bound], proposal: &[Bound]) -> String {
-    let changes = || read.iter().zip(proposal).filter(|(before, after)| before != after);
-    let mut help = lacking(changes().map(|(before, _)| before)) + "these overrides would fit:";
-    for (_, Bound { path, keyword, value }) in changes() {
-        let key = serde_json::Value::from(path.to_string());
-        help += &format!("\n{key}:\n  set: {{{keyword}: {}}}", value.unwrap_or_default());
+fn describe(bound: &Bound) -> String {
+    match bound.value {
+        Some(value) => format!("{} has {} {value}; ", bound.path, bound.keyword.name()),
+        None => format!("{} has no {}; ", bound.path, bound.keyword.name()),
     }
-    help
+}
+
+fn overrides(read: &Bounds, proposed: &Bounds) -> Vec<String> {
+    let mut reasons = String::new();
+    let mut lines = Vec::new();
+    for (before, after) in read.0.iter().zip(&proposed.0).filter(|(before, after)| before != after) {
+        reasons += &describe(before);
+        let key = serde_json::Value::from(after.path.to_string());
+        lines.push(format!("{key}:"));
+        lines.push(format!("  set: {{{}: {}}}", after.keyword.name(), after.value.unwrap_or_default()));
+    }
+    lines.insert(0, format!("{reasons}these overrides would fit:"));
+    lines
 }

@@ -1,47 +1,50 @@
-//! Gives each part of an expression its type, or says why it has none.
+//! Gives each part of an expression its type, or says why it has none, as cel-go's checker/checker.go does.
 
 use std::rc::Rc;
 
 use super::ast::{Access, Call, Expr, Item, Kind, Literal, Loop, Unwrap, Yield};
-use super::fault::{Compiled, quoted, refuse, refuse_with, undecided};
-use super::shape::{Form, Shape};
+use super::program::Environment;
+use super::refusal::{Compiled, quoted, refuse, refuse_with, undecided};
 use super::types::{Inference, LibraryType, Ty};
+use super::view::{Form, SchemaView};
 use super::{library, mistakes, names};
+use crate::crd::Kubernetes;
+use crate::server::switch::Switch;
+use crate::text::code;
 use crate::text::data::Text;
 
-/// Returns whether the expression reads `oldSelf`.
-pub fn check(expr: &mut Expr, source: &str, shape: Shape, is_old_self_optional: bool) -> Compiled<bool> {
+pub fn check(expr: &mut Expr, source: &str, environment: Environment) -> Compiled<()> {
     let mut checker = Checker {
         source,
+        kubernetes: environment.kubernetes,
         inference: Inference::default(),
         objects: Vec::new(),
         scope: Vec::new(),
-        uses_old_self: false,
     };
-    let own = checker.type_of(shape, None, "");
-    let old = if is_old_self_optional { Ty::optional(own.clone()) } else { own.clone() };
+    let own = checker.type_of(environment.own, None, "");
+    let old = if environment.is_old_self_optional { Ty::optional(own.clone()) } else { own.clone() };
     checker.scope.extend([(Text::new_static("self"), own), (Text::new_static("oldSelf"), old)]);
     let checked = checker.check(expr);
     checker.settle(expr);
     if checker.inference.is_exhausted() {
         return undecided("has types that are too large to follow");
     }
-    checked.map(|_| checker.uses_old_self)
+    checked.map(drop)
 }
 
 struct Checker<'a> {
     source: &'a str,
+    kubernetes: Kubernetes,
     inference: Inference,
     /// The objects that the expression has reached; `Ty::Object` indexes this.
     objects: Vec<Object<'a>>,
     scope: Vec<(Text, Ty)>,
-    uses_old_self: bool,
 }
 
 struct Object<'a> {
     parent: Option<usize>,
     property: Text,
-    shape: Shape<'a>,
+    view: SchemaView<'a>,
 }
 
 /// The types that have a name, with the name that `type()` gives.
@@ -83,25 +86,34 @@ impl<'a> Checker<'a> {
         quoted(&self.source[expr.range.clone()])
     }
 
-    fn type_of(&mut self, shape: Shape<'a>, parent: Option<usize>, property: &str) -> Ty {
-        match shape.form() {
+    /// Refuses a part of CEL that the server does not yet take in a new rule. `what` names it in a sentence.
+    fn require(&self, switch: Switch, what: impl FnOnce() -> String) -> Compiled<()> {
+        if self.kubernetes.has(switch) { Ok(()) } else { Err(mistakes::too_new(&what(), self.kubernetes, switch)) }
+    }
+
+    /// `parent` and `property` lead to the value, and so tell one object type from another.
+    fn type_of(&mut self, view: SchemaView<'a>, parent: Option<usize>, property: &str) -> Ty {
+        match view.form() {
             Form::Scalar(ty) => ty,
             Form::List(item) => Ty::list(self.type_of(item, parent, property)),
             Form::Map(value) => Ty::map(Ty::String, self.type_of(value, parent, property)),
             Form::Untyped => Ty::Dyn,
             Form::Object => {
                 let known = self.objects.iter().position(|it| it.parent == parent && it.property == property);
-                Ty::Object(known.unwrap_or_else(|| {
-                    self.objects.push(Object { parent, property: property.into(), shape });
-                    self.objects.len() - 1
-                }))
+                if let Some(index) = known {
+                    return Ty::Object(index);
+                }
+                self.objects.push(Object { parent, property: property.into(), view });
+                Ty::Object(self.objects.len() - 1)
             }
         }
     }
 
     fn settle(&mut self, expr: &mut Expr) {
         expr.ty = self.inference.settled(&expr.ty);
-        expr.each_child_mut(|child| self.settle(child));
+        for child in expr.children_mut() {
+            self.settle(child);
+        }
     }
 
     fn check(&mut self, expr: &mut Expr) -> Compiled<Ty> {
@@ -115,7 +127,7 @@ impl<'a> Checker<'a> {
             Kind::Variable(name) => self.variable(name),
             Kind::Field { of, name, access } => self.field(of, name, *access),
             Kind::Call(call) => self.call(call, source),
-            Kind::Logic { terms, .. } => terms.iter_mut().try_for_each(|term| self.condition(term)).map(|()| Ty::Bool),
+            Kind::Logic { terms, .. } => self.logic(terms),
             Kind::List(items) => self.list(items),
             Kind::Map(entries) => self.map(entries),
             Kind::Loop(each) => self.each(each),
@@ -124,7 +136,7 @@ impl<'a> Checker<'a> {
         Ok(expr.ty.clone())
     }
 
-    /// Turns a name that stands for a type into a `TypeName`.
+    /// Turns a name that stands for a type into a `TypeName`, and says whether it was one.
     fn name_a_type(&self, expr: &mut Expr) -> Compiled<bool> {
         let found = match &expr.kind {
             Kind::Variable(name) if self.scope.iter().all(|(known, _)| known != name) => named_type(name),
@@ -138,16 +150,18 @@ impl<'a> Checker<'a> {
             _ => None,
         };
         let Some((name, ty)) = found else { return Ok(false) };
+        if matches!(ty, Ty::Library(_)) {
+            self.require(Switch::CelAddresses, || format!("`{name}`"))?;
+        }
         expr.kind = Kind::TypeName(name);
         expr.ty = Ty::Type(Rc::new(ty));
         Ok(true)
     }
 
     fn variable(&mut self, name: &str) -> Compiled<Ty> {
-        self.uses_old_self |= name == "oldSelf";
         match self.scope.iter().rfind(|(known, _)| known == name) {
             Some((_, ty)) => Ok(ty.clone()),
-            None => Err(mistakes::unknown_variable(name, &self.scope, self.objects.first().map(|own| own.shape))),
+            None => Err(mistakes::unknown_variable(name, &self.scope, self.objects.first().map(|own| own.view))),
         }
     }
 
@@ -160,18 +174,17 @@ impl<'a> Checker<'a> {
         };
         let ty = match holder {
             Ty::Map(_, value) => Ty::clone(value),
-            &Ty::Object(object) => {
-                let shape = self.objects[object].shape;
-                match names::unescape(name).and_then(|property| Some((shape.field(&property)?, property))) {
-                    Some((field, property)) => self.type_of(field, Some(object), &property),
-                    None => return Err(mistakes::unknown_field(&self.text(of), shape, name)),
-                }
-            }
+            &Ty::Object(object) => self.property(of, object, name)?,
             Ty::Dyn | Ty::Open(_) => {
                 self.inference.fits(&Ty::Dyn, holder);
                 Ty::Dyn
             }
-            other => return refuse(format!("{} has the type {other}, which has no field `{name}`", self.text(of))),
+            other => {
+                return refuse(
+                    code::CEL_UNKNOWN_FIELD,
+                    format!("{} has the type {other}, which has no field `{name}`", self.text(of)),
+                );
+            }
         };
         Ok(match access {
             Access::Test => Ty::Bool,
@@ -180,16 +193,30 @@ impl<'a> Checker<'a> {
         })
     }
 
+    fn property(&mut self, of: &Expr, object: usize, name: &str) -> Compiled<Ty> {
+        let view = self.objects[object].view;
+        let property = names::unescape(name);
+        let field = property.as_ref().and_then(|property| view.field(property));
+        let (Some(property), Some(field)) = (property, field) else {
+            return Err(mistakes::unknown_field(&self.text(of), view, name));
+        };
+        if names::is_reserved(name) && !self.kubernetes.has(Switch::CelReservedFields) {
+            return Err(mistakes::reserved_field(name, self.kubernetes));
+        }
+        Ok(self.type_of(field, Some(object), &property))
+    }
+
     fn call(&mut self, call: &mut Call, source: &str) -> Compiled<Ty> {
-        let overloads = library::overloads(&call.name);
-        if overloads.is_empty() {
+        let Some(function) = library::function(&call.name) else {
             return Err(mistakes::unknown_function(&call.name));
+        };
+        if let Some(switch) = function.needs {
+            self.require(switch, || format!("`{}`", call.name))?;
         }
-        let (receiver, others) = call.args.split_at_mut(usize::from(call.is_method));
-        for arg in others.iter_mut().chain(receiver) {
-            self.check(arg)?;
+        for position in call.visiting_order() {
+            self.check(&mut call.args[position])?;
         }
-        match self.resolve(call, overloads) {
+        match self.resolve(call, function.overloads) {
             Some(ty) => Ok(ty),
             None => {
                 let types: Vec<Ty> = call.args.iter().map(|arg| self.inference.settled(&arg.ty)).collect();
@@ -198,23 +225,24 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// With `dyn` among the arguments several overloads may fit. If their results differ, it is `dyn` too.
+    /// With `dyn` among the arguments several overloads may fit. If their results differ, the result is `dyn` too.
     fn resolve(&mut self, call: &mut Call, overloads: &[library::Overload]) -> Option<Ty> {
         let mut result = None;
         for (position, overload) in overloads.iter().enumerate() {
-            if overload.is_method != call.is_method || overload.params.len() != call.args.len() {
+            let has_form = overload.is_method == call.is_method && overload.params.len() == call.args.len();
+            if !has_form || !overload.exists_on(self.kubernetes) {
                 continue;
             }
-            let mut open = [None, None];
+            let mut parameters = library::TypeParameters::default();
             let fits = self.inference.attempt(|inference| {
                 call.args.iter().zip(overload.params).all(|(arg, param)| {
-                    let wanted = param.instance(&mut open, inference);
+                    let wanted = param.instance(&mut parameters, inference);
                     inference.compare(&arg.ty, &wanted)
                 })
             });
             if fits {
                 call.fitting |= 1 << position;
-                let ty = overload.result.instance(&mut open, &mut self.inference);
+                let ty = overload.result.instance(&mut parameters, &mut self.inference);
                 let ty = self.inference.current(&ty);
                 result = Some(if result.is_none_or(|earlier| earlier == ty) { ty } else { Ty::Dyn });
             }
@@ -227,7 +255,10 @@ impl<'a> Checker<'a> {
             return Ok(());
         }
         let found = self.inference.settled(&expr.ty);
-        refuse(format!("{} has the type {found}, where {described} is needed", self.text(expr)))
+        refuse(
+            code::CEL_TYPE_MISMATCH,
+            format!("{} has the type {found}, where {described} is needed", self.text(expr)),
+        )
     }
 
     fn condition(&mut self, expr: &mut Expr) -> Compiled<()> {
@@ -235,15 +266,27 @@ impl<'a> Checker<'a> {
         self.demand(expr, &Ty::Bool, "a bool")
     }
 
+    fn logic(&mut self, terms: &mut [Expr]) -> Compiled<Ty> {
+        for term in terms {
+            self.condition(term)?;
+        }
+        Ok(Ty::Bool)
+    }
+
     fn item(&mut self, item: &mut Item) -> Compiled<Ty> {
         match self.check(&mut item.value)? {
             ty if !item.is_optional => Ok(ty),
             Ty::Optional(inner) => Ok(Ty::clone(&inner)),
             Ty::Dyn => Ok(Ty::Dyn),
-            _ => refuse_with(format!("{} is not an optional", self.text(&item.value)), "remove the `?` before it"),
+            _ => refuse_with(
+                code::CEL_TYPE_MISMATCH,
+                format!("{} is not an optional", self.text(&item.value)),
+                "remove the `?` before it",
+            ),
         }
     }
 
+    /// Takes one more item into the type that the items of a literal have in common.
     fn widen(&mut self, so_far: &mut Option<Ty>, next: Ty) {
         *so_far = Some(match so_far.take() {
             None => next,
@@ -266,7 +309,8 @@ impl<'a> Checker<'a> {
     }
 
     fn map(&mut self, entries: &mut [(Expr, Item)]) -> Compiled<Ty> {
-        let (mut keys, mut values) = (None, None);
+        let mut keys = None;
+        let mut values = None;
         for (key, value) in entries {
             let ty = self.check(key)?;
             self.widen(&mut keys, ty);
@@ -287,26 +331,37 @@ impl<'a> Checker<'a> {
                 (Ty::Dyn, Ty::Dyn)
             }
             other => {
-                return refuse(format!(
-                    "{} has the type {other}, where a list or map is needed",
-                    self.text(&each.over)
-                ));
+                return refuse(
+                    code::CEL_TYPE_MISMATCH,
+                    format!("{} has the type {other}, where a list or map is needed", self.text(&each.over)),
+                );
             }
         })
     }
 
     fn each(&mut self, each: &mut Loop) -> Compiled<Ty> {
+        if each.second.is_some() {
+            self.require(Switch::CelTwoVariableLoops, || "a loop with two variables".to_owned())?;
+        }
+        if each.yields == Yield::Sorted {
+            self.require(Switch::CelListExtensions, || "`sortBy`".to_owned())?;
+        }
         self.check(&mut each.over)?;
         let (first, second) = self.loop_variables(each)?;
         let outer = self.scope.len();
         self.scope.push((each.first.clone(), first.clone()));
-        self.scope.extend(each.second.clone().map(|name| (name, second)));
-        each.filter.iter_mut().try_for_each(|filter| self.condition(filter))?;
+        if let Some(name) = &each.second {
+            self.scope.push((name.clone(), second));
+        }
+        if let Some(filter) = &mut each.filter {
+            self.condition(filter)?;
+        }
         let body = self.check(&mut each.body)?;
         self.scope.truncate(outer);
         let ty = match each.yields {
             Yield::All | Yield::Any | Yield::ExactlyOne => {
-                self.demand(&each.body, &Ty::Bool, "a bool").map(|()| Ty::Bool)?
+                self.demand(&each.body, &Ty::Bool, "a bool")?;
+                Ty::Bool
             }
             Yield::List => Ty::list(body),
             Yield::MapValues => Ty::map(first, body),
@@ -315,8 +370,25 @@ impl<'a> Checker<'a> {
                 self.demand(&each.body, &merged, "a map")?;
                 merged
             }
+            Yield::Sorted => self.sorted(each)?,
         };
         Ok(self.inference.current(&ty))
+    }
+
+    /// `sortBy` takes a list, and keys that `sort` would take.
+    fn sorted(&mut self, each: &Loop) -> Compiled<Ty> {
+        const ORDERED: [Ty; 8] =
+            [Ty::Int, Ty::Uint, Ty::Double, Ty::Bool, Ty::Duration, Ty::Timestamp, Ty::String, Ty::Bytes];
+        let list = Ty::list(self.inference.open());
+        self.demand(&each.over, &list, "a list")?;
+        if ORDERED.iter().any(|ordered| self.inference.fits(&each.body.ty, ordered)) {
+            return Ok(list);
+        }
+        let found = self.inference.settled(&each.body.ty);
+        refuse(
+            code::CEL_TYPE_MISMATCH,
+            format!("{} has the type {found}, which has no order to sort by", self.text(&each.body)),
+        )
     }
 
     fn unwrap(&mut self, unwrap: &mut Unwrap) -> Compiled<Ty> {

@@ -1,20 +1,25 @@
 //! A rule's `fieldPath`: steps such as `.name` and `['a.b']`, from the schema that has the rule.
+//!
+//! It is read as by `ValidFieldPath` in k8s.io/apiextensions-apiserver's pkg/apiserver/schema/cel/validation.go.
 
-use super::fault::{Compiled, quoted, refuse, refuse_with};
 use super::mistakes::blame_override;
+use super::names;
+use super::refusal::{Compiled, quoted, refuse, refuse_with};
 use crate::crd::schema::Schema;
+use crate::text::code;
 use crate::text::diagnostic::Diagnostic;
 
 pub fn check(path: &str, schema: &Schema) -> Compiled<()> {
     if path.contains(['\n', '\r']) {
-        return refuse("it has a line break");
+        return refuse(code::CEL_INVALID_FIELD_PATH, "it has a line break");
     }
     let mut rest = path;
-    // `None` below `additionalProperties: true`.
+    // There is no schema below `additionalProperties: true`.
     let mut holder = Some(schema);
     while !rest.is_empty() {
         let Some(name) = step(&mut rest) else {
             return refuse_with(
+                code::CEL_INVALID_FIELD_PATH,
                 "it is not a path",
                 "write `.name` or `['name']` for each step; lists cannot be entered",
             );
@@ -26,7 +31,9 @@ pub fn check(path: &str, schema: &Schema) -> Compiled<()> {
             }
             _ => {
                 let known = holder.iter().flat_map(|object| object.properties.keys()).map(|known| known.as_str());
-                let finding = Diagnostic::finding(format!("there is no field {}", quoted(&name))).suggest(&name, known);
+                let finding =
+                    Diagnostic::of(code::CEL_INVALID_FIELD_PATH, format!("there is no field {}", quoted(&name)))
+                        .suggest(&name, known);
                 return Err(Box::new(blame_override(finding, holder, &name)));
             }
         };
@@ -34,6 +41,7 @@ pub fn check(path: &str, schema: &Schema) -> Compiled<()> {
     Ok(())
 }
 
+/// Takes one step off the path, and gives the name in it.
 fn step(rest: &mut &str) -> Option<String> {
     match token(rest)? {
         "." => token(rest).map(str::to_owned),
@@ -61,10 +69,11 @@ fn unquote(text: &str) -> Option<String> {
     let mut characters = text.chars();
     let mut name = String::new();
     while let Some(character) = characters.next() {
-        name.push(match (character == '\\').then(|| characters.next()).flatten() {
+        let escaped = if character == '\\' { characters.next() } else { None };
+        name.push(match escaped {
             None => character,
             Some(sign @ ('\'' | '\\')) => sign,
-            Some(letter) => char::from(7 + "abtnvfr".find(letter)? as u8),
+            Some(letter) => names::control_character(letter)?,
         });
     }
     Some(name)

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use super::ast::Literal;
-use super::fault::{Compiled, quoted, refuse, refuse_with};
+use super::names;
+use super::refusal::{Compiled, quoted, refuse, refuse_with};
+use crate::text::code;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Token<'a> {
@@ -53,12 +55,14 @@ impl<'a> Lexer<'a> {
     fn stray<T>(&self) -> Compiled<T> {
         let message = format!("syntax error at {}", quoted(&self.source[self.at..]));
         match self.source[self.at..].chars().next() {
-            Some('=') => refuse_with(message, "compare with `==`"),
-            Some('`') => refuse_with(message, "in a field's name write `__dash__`, `__dot__` or `__slash__`"),
-            Some('“' | '”' | '‘' | '’') => {
-                refuse_with(message, "use straight quotes; gofmt turns '' into a curly one")
+            Some('=') => refuse_with(code::CEL_SYNTAX, message, "compare with `==`"),
+            Some('`') => {
+                refuse_with(code::CEL_SYNTAX, message, "in a field's name write `__dash__`, `__dot__` or `__slash__`")
             }
-            _ => refuse(message),
+            Some('“' | '”' | '‘' | '’') => {
+                refuse_with(code::CEL_SYNTAX, message, "use straight quotes; gofmt turns '' into a curly one")
+            }
+            _ => refuse(code::CEL_SYNTAX, message),
         }
     }
 
@@ -77,7 +81,9 @@ impl<'a> Lexer<'a> {
 
     fn eat(&mut self, any_of: &[u8]) -> bool {
         let found = self.rest().first().is_some_and(|byte| any_of.contains(byte));
-        self.at += usize::from(found);
+        if found {
+            self.at += 1;
+        }
         found
     }
 
@@ -93,10 +99,13 @@ impl<'a> Lexer<'a> {
 
     fn number(&mut self) -> Compiled<Token<'a>> {
         let start = self.at;
-        let radix = if matches!(self.rest(), [b'0', b'x', digit, ..] if digit.is_ascii_hexdigit()) { 16 } else { 10 };
-        self.at += if radix == 16 { 2 } else { 0 };
+        let is_hex = matches!(self.rest(), [b'0', b'x', digit, ..] if digit.is_ascii_hexdigit());
+        if is_hex {
+            self.at += "0x".len();
+        }
+        let radix = if is_hex { 16 } else { 10 };
         let digits = self.take_while(|byte| char::from(byte).is_digit(radix));
-        let token = if radix == 10 && self.fraction_and_exponent() {
+        let token = if !is_hex && self.fraction_and_exponent() {
             let double = self.source[start..self.at].parse().ok().filter(|double: &f64| double.is_finite());
             double.map(|double| Token::Literal(Literal::Double(double)))
         } else {
@@ -107,10 +116,15 @@ impl<'a> Lexer<'a> {
                 whole.map(Token::Whole)
             }
         };
-        token.map_or_else(|| refuse(format!("the number {} is too large", quoted(&self.source[start..self.at]))), Ok)
+        match token {
+            Some(token) => Ok(token),
+            None => {
+                refuse(code::CEL_SYNTAX, format!("the number {} is too large", quoted(&self.source[start..self.at])))
+            }
+        }
     }
 
-    /// Whether there was either.
+    /// Takes a fraction and an exponent, and says whether there was either.
     fn fraction_and_exponent(&mut self) -> bool {
         let start = self.at;
         if let [b'.', b'0'..=b'9', ..] = self.rest() {
@@ -126,14 +140,15 @@ impl<'a> Lexer<'a> {
 
     fn string(&mut self) -> Compiled<Literal> {
         let start = self.at;
-        let is_bytes = self.eat(b"bB");
+        let quoting = if self.eat(b"bB") { Quoting::Bytes } else { Quoting::Text };
         let is_raw = self.eat(b"rR");
         let is_triple = matches!(self.rest(), [a, b, c, ..] if a == b && b == c);
         let quote = self.take(if is_triple { 3 } else { 1 }).as_bytes();
         let mut content = Vec::new();
         while !self.rest().starts_with(quote) {
             match self.rest() {
-                [b'\\', ..] if !is_raw => self.escape(is_bytes, &mut content)?,
+                [b'\\', ..] if !is_raw => self.escape(quoting, &mut content)?,
+                // Every kind of line break reads as `\n`.
                 [b'\r', ..] if is_triple => {
                     self.at += 1;
                     self.eat(b"\n");
@@ -143,39 +158,57 @@ impl<'a> Lexer<'a> {
                     self.at += 1;
                     content.push(*byte);
                 }
-                _ => return refuse(format!("the string {} is not closed", quoted(&self.source[start..self.at]))),
+                _ => {
+                    return refuse(
+                        code::CEL_SYNTAX,
+                        format!("the string {} is not closed", quoted(&self.source[start..self.at])),
+                    );
+                }
             }
         }
         self.at += quote.len();
-        Ok(if is_bytes { Literal::Bytes(content) } else { Literal::String(String::from_utf8_lossy(&content).into()) })
+        Ok(match quoting {
+            Quoting::Bytes => Literal::Bytes(content),
+            Quoting::Text => Literal::String(String::from_utf8_lossy(&content).into()),
+        })
     }
 
-    fn escape(&mut self, is_bytes: bool, content: &mut Vec<u8>) -> Compiled<()> {
+    fn escape(&mut self, quoting: Quoting, content: &mut Vec<u8>) -> Compiled<()> {
         let rest = &self.source[self.at..];
-        let digits = |range: Range<usize>, radix| {
-            let digits = rest.get(range.clone()).filter(|digits| !digits.starts_with('+'))?;
-            Some((u32::from_str_radix(digits, radix).ok()?, range.end))
-        };
-        let read = match rest.as_bytes().get(1) {
-            Some(b'x' | b'X') => digits(2..4, 16),
-            Some(b'u') if !is_bytes => digits(2..6, 16),
-            Some(b'U') if !is_bytes => digits(2..10, 16),
-            Some(b'0'..=b'3') => digits(1..4, 8),
-            Some(sign @ (b'\\' | b'\'' | b'"' | b'`' | b'?')) => Some((u32::from(*sign), 2)),
-            // These stand for the codes from 7 on.
-            Some(letter) => (7..).zip(b"abtnvfr").find(|(_, known)| *known == letter).map(|(code, _)| (code, 2)),
-            None => None,
-        };
-        let Some((character, length)) = read.and_then(|(code, length)| Some((char::from_u32(code)?, length))) else {
+        let Some((character, length)) = escaped_character(rest, quoting) else {
             let shown: String = rest.chars().take(2).collect();
             let help = "double the backslash, or write a raw string: r'...'";
-            return refuse_with(format!("{} does not start a valid escape", quoted(&shown)), help);
+            return refuse_with(code::CEL_SYNTAX, format!("{} does not start a valid escape", quoted(&shown)), help);
         };
         self.at += length;
         match u8::try_from(character) {
-            Ok(byte) if is_bytes => content.push(byte),
+            Ok(byte) if quoting == Quoting::Bytes => content.push(byte),
             _ => content.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
         }
         Ok(())
+    }
+}
+
+/// What stands between quotes: `'text'` or `b'bytes'`.
+#[derive(Clone, Copy, PartialEq)]
+enum Quoting {
+    Text,
+    Bytes,
+}
+
+/// The character that the escape at the start of `text` stands for, and the length of the escape.
+fn escaped_character(text: &str, quoting: Quoting) -> Option<(char, usize)> {
+    let by_number = |place: Range<usize>, radix| {
+        // Rust's parser would take a plus sign.
+        let digits = text.get(place.clone()).filter(|digits| !digits.starts_with('+'))?;
+        Some((char::from_u32(u32::from_str_radix(digits, radix).ok()?)?, place.end))
+    };
+    match text.chars().nth(1)? {
+        'x' | 'X' => by_number(2..4, 16),
+        'u' if quoting == Quoting::Text => by_number(2..6, 16),
+        'U' if quoting == Quoting::Text => by_number(2..10, 16),
+        '0'..='3' => by_number(1..4, 8),
+        sign @ ('\\' | '\'' | '"' | '`' | '?') => Some((sign, 2)),
+        letter => Some((names::control_character(letter)?, 2)),
     }
 }

@@ -1,8 +1,13 @@
 //! The functions and operators that the API server allows in a new rule: their types and their prices.
+//!
+//! They are those of `baseOpts` in k8s.io/apiserver's pkg/cel/environment/base.go.
 
 use std::rc::Rc;
 
+use super::price::Price;
 use super::types::{Inference, LibraryType, Ty};
+use crate::crd::Kubernetes;
+use crate::server::switch::Switch;
 use Pattern::{A, B, Bool, Bytes, Double, Duration, Dyn, Int, Library, List, Map, Optional, Str, Timestamp, Uint};
 
 /// A type in a signature. `A` and `B` stand for any type, the same one throughout.
@@ -26,38 +31,10 @@ pub enum Pattern {
     Library(LibraryType),
 }
 
-/// Which of the formulas in `price.rs` the server applies.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Price {
-    Flat(u64),
-    /// Reads one argument, by its position, this many times.
-    Scan(usize, u8),
-    /// Reads the first argument and gives something no longer.
-    Copy,
-    Encode,
-    Decode,
-    Quote,
-    Equality,
-    Comparison,
-    Choice,
-    Concatenation,
-    ListConcatenation,
-    Index,
-    Membership,
-    Substring,
-    Match,
-    Find,
-    EachItem,
-    /// Compares each item of one list with each of another, this many times.
-    Pairs(u8),
-    Replace,
-    Split,
-    Join,
-    /// A fixed part, and the parsing of the second argument.
-    Containment(u64),
-    Validation,
-    Selector,
-    Dyn,
+pub struct Function {
+    /// The switch that a server must have to take it.
+    pub needs: Option<Switch>,
+    pub overloads: &'static [Overload],
 }
 
 pub struct Overload {
@@ -67,12 +44,30 @@ pub struct Overload {
     pub price: Price,
 }
 
+impl Overload {
+    /// An overload comes with the types that it names, so `string` takes an address only where there are addresses.
+    pub fn exists_on(&self, kubernetes: Kubernetes) -> bool {
+        match (self.params, self.result) {
+            ([Library(LibraryType::Ip | LibraryType::Cidr), ..], _) => kubernetes.has(Switch::CelAddresses),
+            ([Library(LibraryType::Semver), ..], _) => kubernetes.has(Switch::CelSemver),
+            ([Int], Duration) => !kubernetes.has(Switch::CelNoDurationOfInt),
+            _ => true,
+        }
+    }
+}
+
+/// What `A` and `B` stand for in one call.
+#[derive(Default)]
+pub struct TypeParameters {
+    a: Option<Ty>,
+    b: Option<Ty>,
+}
+
 impl Pattern {
-    /// `open` holds what `A` and `B` stand for in this call.
-    pub fn instance(self, open: &mut [Option<Ty>; 2], inference: &mut Inference) -> Ty {
+    pub fn instance(self, parameters: &mut TypeParameters, inference: &mut Inference) -> Ty {
         match self {
-            A => open[0].get_or_insert_with(|| inference.open()).clone(),
-            B => open[1].get_or_insert_with(|| inference.open()).clone(),
+            A => parameters.a.get_or_insert_with(|| inference.open()).clone(),
+            B => parameters.b.get_or_insert_with(|| inference.open()).clone(),
             Dyn => Ty::Dyn,
             Bool => Ty::Bool,
             Int => Ty::Int,
@@ -82,10 +77,10 @@ impl Pattern {
             Bytes => Ty::Bytes,
             Duration => Ty::Duration,
             Timestamp => Ty::Timestamp,
-            List(item) => Ty::list(item.instance(open, inference)),
-            Map(key, value) => Ty::map(key.instance(open, inference), value.instance(open, inference)),
-            Optional(value) => Ty::optional(value.instance(open, inference)),
-            Pattern::TypeOfA => Ty::Type(Rc::new(A.instance(open, inference))),
+            List(item) => Ty::list(item.instance(parameters, inference)),
+            Map(key, value) => Ty::map(key.instance(parameters, inference), value.instance(parameters, inference)),
+            Optional(value) => Ty::optional(value.instance(parameters, inference)),
+            Pattern::TypeOfA => Ty::Type(Rc::new(A.instance(parameters, inference))),
             Library(name) => Ty::Library(name),
         }
     }
@@ -105,30 +100,33 @@ const DECISION: Pattern = Library(LibraryType::Decision);
 
 pub const NAMESPACES: [&str; 6] = ["optional", "sets", "strings", "ip", "format", "lists"];
 
-/// Functions that v1.34 runs in stored rules, but refuses in new ones so that it can be rolled back.
-pub fn is_too_new(name: &str) -> bool {
-    matches!(name, "slice" | "flatten" | "sort" | "sortBy" | "reverse" | "distinct" | "lists.range")
-}
-
-/// A row is the names, then the overloads: `fn` or `method`, the parameters, the result, and a price other than 1.
+/// A row is the names, the switch that they need if there is one, and then the overloads. An overload is `fn` or
+/// `method`, the parameters, the result, and its price if that is not 1.
 macro_rules! library {
     (@price) => { Price::Flat(1) };
     (@price $($price:tt)+) => { Price::$($price)+ };
+    (@needs) => { None };
+    (@needs $switch:ident) => { Some(Switch::$switch) };
     (@is_method fn) => { false };
     (@is_method method) => { true };
-    ($($($name:literal)|+ => $($style:tt($($param:expr),*) -> $result:expr $(=> $price:ident $(($($by:expr),+))?)?),+;)+) => {
+    ($(
+        $($name:literal)|+ $(if $switch:ident)? =>
+        $($style:tt($($param:expr),*) -> $result:expr $(=> $price:ident $(($by:expr))?)?),+;
+    )+) => {
         pub const NAMES: &[&str] = &[$($($name),+),+];
 
-        /// Empty if there is no such function.
-        pub fn overloads(name: &str) -> &'static [Overload] {
+        pub fn function(name: &str) -> Option<Function> {
             match name {
-                $($($name)|+ => &[$(Overload {
-                    is_method: library!(@is_method $style),
-                    params: &[$($param),*],
-                    result: $result,
-                    price: library!(@price $($price $(($($by),+))?)?),
-                }),+],)+
-                _ => &[],
+                $($($name)|+ => Some(Function {
+                    needs: library!(@needs $($switch)?),
+                    overloads: &[$(Overload {
+                        is_method: library!(@is_method $style),
+                        params: &[$($param),*],
+                        result: $result,
+                        price: library!(@price $($price $(($by))?)?),
+                    }),+],
+                }),)+
+                _ => None,
             }
         }
     };
@@ -186,8 +184,8 @@ library! {
         fn(Bytes) -> Int, fn(List(&A)) -> Int, fn(Map(&A, &B)) -> Int, fn(Str) -> Int,
         method(Bytes) -> Int, method(List(&A)) -> Int, method(Map(&A, &B)) -> Int, method(Str) -> Int;
     "contains" => method(Str, Str) -> Bool => Substring;
-    "startsWith" | "endsWith" => method(Str, Str) -> Bool => Scan(1, 1);
-    "matches" => fn(Str, Str) -> Bool, method(Str, Str) -> Bool => Match;
+    "startsWith" | "endsWith" => method(Str, Str) -> Bool => ScanArgument;
+    "matches" => fn(Str, Str) -> Bool => MatchFunction, method(Str, Str) -> Bool => Match;
     "find" => method(Str, Str) -> Str => Find;
     "findAll" => method(Str, Str) -> List(&Str) => Find, method(Str, Str, Int) -> List(&Str) => Find;
     "charAt" => method(Str, Int) -> Str;
@@ -199,8 +197,8 @@ library! {
     "replace" => method(Str, Str, Str) -> Str => Replace, method(Str, Str, Str, Int) -> Str => Replace;
     "split" => method(Str, Str) -> List(&Str) => Split, method(Str, Str, Int) -> List(&Str) => Split;
     "join" => method(List(&Str)) -> Str => Join, method(List(&Str), Str) -> Str => Join;
-    "format" => method(Str, List(&Dyn)) -> Str => Scan(0, 1);
-    "strings.quote" => fn(Str) -> Str => Quote;
+    "format" if CelStringFormat => method(Str, List(&Dyn)) -> Str => Scan;
+    "strings.quote" if CelStringFormat => fn(Str) -> Str => Quote;
 
     // Time.
     "getFullYear" | "getMonth" | "getDayOfYear" | "getDayOfMonth" | "getDate" | "getDayOfWeek" =>
@@ -222,39 +220,55 @@ library! {
     "sum" =>
         method(List(&Int)) -> Int => EachItem, method(List(&Uint)) -> Uint => EachItem,
         method(List(&Double)) -> Double => EachItem, method(List(&Duration)) -> Duration => EachItem;
-    "sets.contains" | "sets.intersects" => fn(List(&A), List(&A)) -> Bool => Pairs(1);
-    "sets.equivalent" => fn(List(&A), List(&A)) -> Bool => Pairs(2);
+    "includes" if CelIncludes => method(Dyn, Dyn) -> Bool => Includes;
+    "slice" if CelListExtensions => method(List(&A), Int, Int) -> List(&A) => Slice;
+    "reverse" if CelListExtensions => method(List(&A)) -> List(&A) => Reverse;
+    "distinct" if CelListExtensions => method(List(&A)) -> List(&A) => Sort;
+    "lists.range" if CelListExtensions => fn(Int) -> List(&Int) => Range;
+    "flatten" if CelListExtensions =>
+        method(List(&List(&A))) -> List(&A) => Flatten, method(List(&Dyn), Int) -> List(&Dyn) => Flatten;
+    "sort" if CelListExtensions =>
+        method(List(&Int)) -> List(&Int) => Sort, method(List(&Uint)) -> List(&Uint) => Sort,
+        method(List(&Double)) -> List(&Double) => Sort, method(List(&Bool)) -> List(&Bool) => Sort,
+        method(List(&Duration)) -> List(&Duration) => Sort, method(List(&Timestamp)) -> List(&Timestamp) => Sort,
+        method(List(&Str)) -> List(&Str) => SortText, method(List(&Bytes)) -> List(&Bytes) => SortText;
+    "sets.contains" | "sets.intersects" if CelSets => fn(List(&A), List(&A)) -> Bool => Pairs(1);
+    "sets.equivalent" if CelSets => fn(List(&A), List(&A)) -> Bool => Pairs(2);
 
     // Optional values.
     "optional.of" | "optional.ofNonZeroValue" => fn(A) -> Optional(&A);
     "optional.none" => fn() -> Optional(&A);
-    "optional.unwrap" => fn(List(&Optional(&A))) -> List(&A);
-    "unwrapOpt" => method(List(&Optional(&A))) -> List(&A);
+    "optional.unwrap" if CelOptionalLists => fn(List(&Optional(&A))) -> List(&A);
+    "unwrapOpt" if CelOptionalLists => method(List(&Optional(&A))) -> List(&A);
     "value" => method(Optional(&A)) -> A;
     "hasValue" => method(Optional(&A)) -> Bool;
     "or" => method(Optional(&A), Optional(&A)) -> Optional(&A);
     "orValue" => method(Optional(&A), A) -> A;
-    "first" | "last" => method(List(&A)) -> Optional(&A);
+    "first" | "last" if CelOptionalLists => method(List(&A)) -> Optional(&A);
 
     // URLs and addresses.
-    "url" => fn(Str) -> URL => Copy;
+    "url" => fn(Str) -> URL => ParseUrl;
     "isURL" => fn(Str) -> Bool;
-    "getScheme" | "getHost" | "getHostname" | "getPort" | "getEscapedPath" => method(URL) -> Str;
-    "getQuery" => method(URL) -> Map(&Str, &List(&Str));
-    "ip" => fn(Str) -> IP => Scan(0, 1), method(CIDR) -> IP;
-    "cidr" => fn(Str) -> CIDR => Scan(0, 1);
-    "isIP" | "isCIDR" | "isQuantity" => fn(Str) -> Bool => Scan(0, 1);
-    "ip.isCanonical" => fn(Str) -> Bool => Scan(0, 2);
-    "family" => method(IP) -> Int;
-    "isUnspecified" | "isLoopback" | "isLinkLocalMulticast" | "isLinkLocalUnicast" | "isGlobalUnicast" =>
-        method(IP) -> Bool;
-    "containsIP" => method(CIDR, Str) -> Bool => Containment(4), method(CIDR, IP) -> Bool => Flat(4);
-    "containsCIDR" => method(CIDR, Str) -> Bool => Containment(7), method(CIDR, CIDR) -> Bool => Flat(7);
-    "prefixLength" => method(CIDR) -> Int;
-    "masked" => method(CIDR) -> CIDR;
+    "getScheme" | "getHost" | "getHostname" | "getPort" => method(URL) -> Str => UrlPart(1);
+    "getEscapedPath" => method(URL) -> Str => UrlPart(3);
+    "getQuery" => method(URL) -> Map(&Str, &List(&Str)) => UrlPart(1);
+    "ip" if CelAddresses => fn(Str) -> IP => Scan, method(CIDR) -> IP;
+    "cidr" if CelAddresses => fn(Str) -> CIDR => Scan;
+    "isIP" | "isCIDR" if CelAddresses => fn(Str) -> Bool => Scan;
+    "ip.isCanonical" if CelAddresses => fn(Str) -> Bool => ScanTwice;
+    "family" if CelAddresses => method(IP) -> Int;
+    "isUnspecified" | "isLoopback" | "isLinkLocalMulticast" | "isLinkLocalUnicast" | "isGlobalUnicast"
+        if CelAddresses => method(IP) -> Bool;
+    "containsIP" if CelAddresses =>
+        method(CIDR, Str) -> Bool => Containment(4), method(CIDR, IP) -> Bool => Flat(4);
+    "containsCIDR" if CelAddresses =>
+        method(CIDR, Str) -> Bool => Containment(7), method(CIDR, CIDR) -> Bool => Flat(7);
+    "prefixLength" if CelAddresses => method(CIDR) -> Int;
+    "masked" if CelAddresses => method(CIDR) -> CIDR;
 
     // Quantities and versions.
-    "quantity" => fn(Str) -> QUANTITY => Scan(0, 1);
+    "quantity" => fn(Str) -> QUANTITY => ParseQuantity;
+    "isQuantity" => fn(Str) -> Bool => ParseQuantity;
     "sign" => fn(QUANTITY) -> Int;
     "asInteger" => method(QUANTITY) -> Int;
     "isInteger" => method(QUANTITY) -> Bool;
@@ -262,17 +276,17 @@ library! {
     "add" | "sub" => method(QUANTITY, QUANTITY) -> QUANTITY, method(QUANTITY, Int) -> QUANTITY;
     "isGreaterThan" | "isLessThan" => method(QUANTITY, QUANTITY) -> Bool, method(SEMVER, SEMVER) -> Bool;
     "compareTo" => method(QUANTITY, QUANTITY) -> Int, method(SEMVER, SEMVER) -> Int;
-    "semver" => fn(Str) -> SEMVER => Scan(0, 1), fn(Str, Bool) -> SEMVER => Scan(0, 1);
-    "isSemver" => fn(Str) -> Bool => Scan(0, 1), fn(Str, Bool) -> Bool => Scan(0, 1);
-    "major" | "minor" | "patch" => method(SEMVER) -> Int;
+    "semver" if CelSemver => fn(Str) -> SEMVER => Scan, fn(Str, Bool) -> SEMVER => Scan;
+    "isSemver" if CelSemver => fn(Str) -> Bool => Scan, fn(Str, Bool) -> Bool => Scan;
+    "major" | "minor" | "patch" if CelSemver => method(SEMVER) -> Int;
 
     // Named formats.
-    "format.named" => fn(Str) -> Optional(&FORMAT);
+    "format.named" if CelNamedFormats => fn(Str) -> Optional(&FORMAT);
     "format.dns1123Label" | "format.dns1123Subdomain" | "format.dns1035Label" | "format.qualifiedName"
         | "format.dns1123LabelPrefix" | "format.dns1123SubdomainPrefix" | "format.dns1035LabelPrefix"
-        | "format.labelValue" | "format.uri" | "format.uuid" | "format.byte" | "format.date" | "format.datetime" =>
-        fn() -> FORMAT;
-    "validate" => method(FORMAT, Str) -> Optional(&List(&Str)) => Validation;
+        | "format.labelValue" | "format.uri" | "format.uuid" | "format.byte" | "format.date" | "format.datetime"
+        if CelNamedFormats => fn() -> FORMAT;
+    "validate" if CelNamedFormats => method(FORMAT, Str) -> Optional(&List(&Str)) => Validation;
 
     // Authorization. A rule has no authorizer, but the server lets `dyn` and `null` pass for one.
     "path" => method(AUTHORIZER, Str) -> PATH;
@@ -280,7 +294,7 @@ library! {
     "serviceAccount" => method(AUTHORIZER, Str, Str) -> AUTHORIZER;
     "resource" => method(GROUP, Str) -> RESOURCE;
     "subresource" | "namespace" | "name" => method(RESOURCE, Str) -> RESOURCE;
-    "fieldSelector" | "labelSelector" => method(RESOURCE, Str) -> RESOURCE => Selector;
+    "fieldSelector" | "labelSelector" if CelSelectors => method(RESOURCE, Str) -> RESOURCE => Selector;
     "check" => method(PATH, Str) -> DECISION => Flat(350_000), method(RESOURCE, Str) -> DECISION => Flat(350_000);
     "allowed" | "errored" => method(DECISION) -> Bool;
     "reason" | "error" => method(DECISION) -> Str;

@@ -1,7 +1,8 @@
 //! The calls that are syntax: `has`, the loops, `optMap` and `optFlatMap`.
 
 use super::ast::{Access, Expr, Kind, Loop, Unwrap, Yield};
-use super::fault::{Compiled, refuse, refuse_with};
+use super::refusal::{Compiled, refuse, refuse_with};
+use crate::text::code;
 use crate::text::data::Text;
 
 pub const NAMES: &[&str] = &[
@@ -14,14 +15,21 @@ pub const NAMES: &[&str] = &[
     "transformList",
     "transformMap",
     "transformMapEntry",
+    "sortBy",
     "optMap",
     "optFlatMap",
     "has",
 ];
 
-/// What a loop yields and how many variables it has, by its name and its number of arguments.
-fn loop_form(name: &str, count: usize) -> Option<(Yield, usize)> {
-    Some(match (name, count) {
+/// A loop as it is written.
+struct LoopForm {
+    yields: Yield,
+    variables: usize,
+}
+
+/// `count` is the number of arguments between the parentheses.
+fn loop_form(name: &str, count: usize) -> Option<LoopForm> {
+    let (yields, variables) = match (name, count) {
         ("all", 2 | 3) => (Yield::All, count - 1),
         ("exists", 2 | 3) => (Yield::Any, count - 1),
         ("exists_one", 2 | 3) | ("existsOne", 3) => (Yield::ExactlyOne, count - 1),
@@ -29,8 +37,10 @@ fn loop_form(name: &str, count: usize) -> Option<(Yield, usize)> {
         ("transformList", 3 | 4) => (Yield::List, 2),
         ("transformMap", 3 | 4) => (Yield::MapValues, 2),
         ("transformMapEntry", 3 | 4) => (Yield::MapEntries, 2),
+        ("sortBy", 2) => (Yield::Sorted, 1),
         _ => return None,
-    })
+    };
+    Some(LoopForm { yields, variables })
 }
 
 pub fn is_macro(name: &str, count: usize) -> bool {
@@ -42,27 +52,42 @@ pub fn has(mut args: Vec<Expr>) -> Compiled<Kind> {
         Some(Kind::Field { of, name, access: Access::Plain | Access::Test }) => {
             Ok(Kind::Field { of, name, access: Access::Test })
         }
-        _ => refuse_with("`has` takes a field, as in `has(self.name)`", "for a map's key write `'key' in self.map`"),
+        _ => refuse_with(
+            code::CEL_SYNTAX,
+            "`has` takes a field, as in `has(self.name)`",
+            "for a map's key write `'key' in self.map`",
+        ),
     }
 }
 
 /// `args` starts with the receiver, and `is_macro` holds.
 pub fn expand(name: &str, mut args: Vec<Expr>) -> Compiled<Kind> {
-    let variable = |arg: &Expr| match &arg.kind {
-        Kind::Variable(variable) if variable != "__result__" || name.starts_with("opt") => Ok(variable.clone()),
-        _ => refuse::<Text>(format!("`{name}` must start with a name for its variable")),
+    let receiver = args.remove(0);
+    let first = variable(name, &args[0])?;
+    let Some(LoopForm { yields, variables }) = loop_form(name, args.len()) else {
+        let unwrap = Unwrap { of: receiver, name: first, body: args.remove(1), is_flat: name == "optFlatMap" };
+        return Ok(Kind::Unwrap(Box::new(unwrap)));
     };
-    let first = variable(&args[1])?;
-    let Some((yields, variables)) = loop_form(name, args.len() - 1) else {
-        let (body, of) = (args.swap_remove(2), args.swap_remove(0));
-        return Ok(Kind::Unwrap(Box::new(Unwrap { of, name: first, body, is_flat: name == "optFlatMap" })));
-    };
-    let second = (variables == 2).then(|| variable(&args[2])).transpose()?;
+    let second = if variables == 2 { Some(variable(name, &args[1])?) } else { None };
     if second.as_ref() == Some(&first) {
-        return refuse(format!("both variables of `{name}` are called `{first}`"));
+        return refuse(code::CEL_SYNTAX, format!("both variables of `{name}` are called `{first}`"));
     }
-    // `filter` yields its own variable.
-    let body = args.remove(if name == "filter" { 1 } else { args.len() - 1 });
-    let filter = if name == "filter" || args.len() > 1 + variables { args.pop() } else { None };
-    Ok(Kind::Loop(Box::new(Loop { yields, over: args.swap_remove(0), first, second, filter, body })))
+    let last = args.remove(args.len() - 1);
+    let (filter, body) = if name == "filter" {
+        // `filter(x, condition)` is `map(x, condition, x)`.
+        (Some(last), args.remove(0))
+    } else if args.len() > variables {
+        (args.pop(), last)
+    } else {
+        (None, last)
+    };
+    Ok(Kind::Loop(Box::new(Loop { yields, over: receiver, first, second, filter, body })))
+}
+
+fn variable(macro_name: &str, arg: &Expr) -> Compiled<Text> {
+    match &arg.kind {
+        // A loop keeps its result under this name.
+        Kind::Variable(name) if name != "__result__" || macro_name.starts_with("opt") => Ok(name.clone()),
+        _ => refuse(code::CEL_SYNTAX, format!("`{macro_name}` must start with a name for its variable")),
+    }
 }

@@ -1,14 +1,13 @@
-//! CEL validation rules, judged as kube-apiserver v1.34 judges them.
+//! CEL validation rules, judged as the API server of one Kubernetes version judges them.
 //!
 //! `parser`, `checker` and `literals` make a `Program` of an expression. `cost` prices it and `eval` runs it.
-//! `rules` applies all that to a schema, and `run` to a value.
+//! `rules` applies all that to a schema, and `run` to a value. `reading` hands the trees to `diff`.
 
-mod ast;
+pub mod ast;
 mod budget;
 mod checker;
 mod cost;
 mod eval;
-mod fault;
 mod field_path;
 mod lexer;
 mod library;
@@ -19,13 +18,20 @@ mod names;
 mod parser;
 mod price;
 mod program;
+mod reading;
+mod refusal;
 mod rules;
 mod run;
-mod shape;
 mod site;
 mod template;
 mod trail;
 mod types;
+mod view;
 
-pub use rules::check_rules;
-pub use run::{Evaluator, Subject};
+pub use names::unescape;
+pub use program::Program;
+pub use reading::{compile, constant_duration, parse};
+pub use rules::{RuleFault, check_rules};
+pub use run::{Evaluator, Old};
+pub use types::Ty;
+pub use view::{Form, SchemaView};

@@ -1,13 +1,27 @@
-//! Reserved words, and how a rule spells a property's name.
+//! Reserved words, and how a rule spells a property's name, as `Escape` and `Unescape` in k8s.io/apiserver's
+//! pkg/cel/escaping.go.
 
 use std::borrow::Cow;
 
 const ESCAPES: [(&str, &str); 4] = [("__", "__underscores__"), (".", "__dot__"), ("-", "__dash__"), ("/", "__slash__")];
 
+/// The letters that follow a backslash for a control character, in CEL's strings as in Go's.
+pub const CONTROL_ESCAPES: [(char, char); 7] =
+    [('a', '\x07'), ('b', '\x08'), ('t', '\t'), ('n', '\n'), ('v', '\x0B'), ('f', '\x0C'), ('r', '\r')];
+
+#[rustfmt::skip]
+const RESERVED: [&str; 21] = [
+    "true", "false", "null", "in", "as", "break", "const", "continue", "else", "for", "if", "function", "import",
+    "let", "loop", "package", "namespace", "return", "var", "void", "while",
+];
+
 pub fn is_reserved(word: &str) -> bool {
-    matches!(word, "true" | "false" | "null" | "in" | "as" | "break" | "const" | "continue" | "else" | "for" | "if")
-        || matches!(word, "function" | "import" | "let" | "loop" | "package" | "namespace" | "return" | "var")
-        || matches!(word, "void" | "while")
+    RESERVED.contains(&word)
+}
+
+/// The character that a backslash and this letter stand for.
+pub fn control_character(letter: char) -> Option<char> {
+    CONTROL_ESCAPES.iter().find(|(known, _)| *known == letter).map(|(_, character)| *character)
 }
 
 /// The messages that every CEL environment knows.
@@ -26,16 +40,18 @@ pub fn escape(property: &str) -> Option<Cow<'_, str>> {
     if is_reserved(property) {
         return Some(format!("__{property}__").into());
     }
-    let replace = |name: Cow<'static, str>, (plain, escaped): (&str, &str)| name.replace(plain, escaped).into();
-    if ESCAPES.iter().any(|(plain, _)| property.contains(plain)) {
-        return Some(ESCAPES.into_iter().fold(property.to_owned().into(), replace));
+    let mut field = Cow::Borrowed(property);
+    for (plain, escaped) in ESCAPES {
+        if field.contains(plain) {
+            field = field.replace(plain, escaped).into();
+        }
     }
-    Some(property.into())
+    Some(field)
 }
 
 /// The property that a rule means by a field. A reserved word may stand for itself.
 pub fn unescape(field: &str) -> Option<Cow<'_, str>> {
-    if !field.as_bytes().windows(2).any(|pair| pair == b"__") {
+    if !field.contains("__") {
         return Some(field.into());
     }
     if let Some(word) =
@@ -46,10 +62,17 @@ pub fn unescape(field: &str) -> Option<Cow<'_, str>> {
     let mut property = String::new();
     let mut rest = field;
     while let Some(next) = rest.chars().next() {
-        let known = ESCAPES.iter().find(|(_, escaped)| rest.starts_with(escaped));
-        let (plain, escaped) = known.copied().unwrap_or((&rest[..next.len_utf8()], &rest[..next.len_utf8()]));
-        property.push_str(plain);
-        rest = &rest[escaped.len()..];
+        match ESCAPES.iter().find(|(_, escaped)| rest.starts_with(escaped)) {
+            Some((plain, escaped)) => {
+                property.push_str(plain);
+                rest = &rest[escaped.len()..];
+            }
+            None => {
+                property.push(next);
+                rest = &rest[next.len_utf8()..];
+            }
+        }
     }
+    // A property has only one spelling, so `a__b` names nothing.
     (escape(&property)? == field).then_some(property.into())
 }

@@ -2,27 +2,32 @@
 
 use std::ops::Range;
 
-use super::ast::{Access, Call, Expr, Item, Kind, Literal};
-use super::fault::{Compiled, quoted, refuse, refuse_with, undecided};
+use super::ast::{Access, Call, Connective, Expr, Item, Kind, Literal};
 use super::lexer::{Lexer, Token};
+use super::refusal::{Compiled, quoted, refuse, refuse_with, undecided};
 use super::{library, macros, names};
+use crate::text::code;
 use crate::text::data::Text;
 use crate::text::limits::CEL_DEPTH;
 
 /// The server's limit, in characters.
 const LONGEST_EXPRESSION: usize = 100_000;
 
+// How tightly each kind of operator binds.
 const OR: u8 = 1;
 const AND: u8 = 2;
 const COMPARISON: u8 = 3;
+const SUM: u8 = 4;
+const PRODUCT: u8 = 5;
 
 pub fn parse(source: &str) -> Compiled<Expr> {
     if source.len() > LONGEST_EXPRESSION && source.chars().count() > LONGEST_EXPRESSION {
-        return refuse(format!("it is longer than {LONGEST_EXPRESSION} characters"));
+        return refuse(code::CEL_TOO_LARGE, format!("it is longer than {LONGEST_EXPRESSION} characters"));
     }
     let mut lexer = Lexer::new(source);
     let (token, range) = lexer.next_token()?;
-    let mut parser = Parser { source, lexer, token, range, end: 0, nesting: 0, open_operands: [0; 2] };
+    let mut parser =
+        Parser { source, lexer, token, range, end: 0, nesting: 0, open_comparisons: 0, open_arithmetic: 0 };
     let expr = parser.expression()?;
     if parser.token == Token::End { Ok(*expr) } else { parser.unexpected("an operator") }
 }
@@ -37,9 +42,12 @@ struct Parser<'a> {
     range: Range<usize>,
     /// Where the token before this one ended.
     end: usize,
+    /// How many whole expressions are open, one inside the other.
     nesting: usize,
-    /// The right operands that are open, of comparisons and of arithmetic. The server adds each count to `nesting`.
-    open_operands: [usize; 2],
+    /// How many right operands of comparisons are open. The server limits the sum of this and `nesting`.
+    open_comparisons: usize,
+    /// The same for arithmetic, which the server counts apart.
+    open_arithmetic: usize,
 }
 
 fn binding_power(sign: &str) -> Option<u8> {
@@ -47,14 +55,21 @@ fn binding_power(sign: &str) -> Option<u8> {
         "||" => Some(OR),
         "&&" => Some(AND),
         "==" | "!=" | "<" | "<=" | ">" | ">=" | "in" => Some(COMPARISON),
-        "+" | "-" => Some(4),
-        "*" | "/" | "%" => Some(5),
+        "+" | "-" => Some(SUM),
+        "*" | "/" | "%" => Some(PRODUCT),
         _ => None,
     }
 }
 
 fn too_deep<T>() -> Compiled<T> {
-    refuse(format!("it is nested more than {} levels deep", CEL_DEPTH.max))
+    refuse(code::CEL_TOO_LARGE, format!("it is nested more than {} levels deep", CEL_DEPTH.max))
+}
+
+fn int(number: i128) -> Compiled<Literal> {
+    match i64::try_from(number) {
+        Ok(int) => Ok(Literal::Int(int)),
+        Err(_) => refuse(code::CEL_SYNTAX, format!("the number `{}` is too large", number.abs())),
+    }
 }
 
 fn operator(sign: &str, args: Vec<Expr>) -> Kind {
@@ -73,7 +88,11 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, sign: &str) -> Compiled<bool> {
-        if self.is_at(sign) { self.advance().map(|_| true) } else { Ok(false) }
+        let is_there = self.is_at(sign);
+        if is_there {
+            self.advance()?;
+        }
+        Ok(is_there)
     }
 
     fn expect(&mut self, sign: &str) -> Compiled<()> {
@@ -82,17 +101,22 @@ impl<'a> Parser<'a> {
 
     fn unexpected<T>(&self, wanted: &str) -> Compiled<T> {
         match self.token {
-            Token::End => refuse(format!("syntax error: expected {wanted} at the end")),
-            _ => refuse(format!("syntax error: expected {wanted} at {}", quoted(&self.source[self.range.start..]))),
+            Token::End => refuse(code::CEL_SYNTAX, format!("syntax error: expected {wanted} at the end")),
+            _ => refuse(
+                code::CEL_SYNTAX,
+                format!("syntax error: expected {wanted} at {}", quoted(&self.source[self.range.start..])),
+            ),
         }
     }
 
     fn word(&mut self) -> Compiled<&'a str> {
         match (&self.token, &self.source[self.range.clone()]) {
             (&Token::Word(word), _) => self.advance().map(|_| word),
-            (_, word) if names::is_reserved(word) => {
-                refuse_with(format!("`{word}` is a keyword, not a field"), format!("write `__{word}__`"))
-            }
+            (_, word) if names::is_reserved(word) => refuse_with(
+                code::CEL_SYNTAX,
+                format!("`{word}` is a keyword, not a field"),
+                format!("write `__{word}__`"),
+            ),
             _ => self.unexpected("a name"),
         }
     }
@@ -100,9 +124,7 @@ impl<'a> Parser<'a> {
     /// A node that adds nothing to the depth that the server limits.
     fn flat(&self, start: usize, kind: Kind) -> Box<Expr> {
         let mut expr = Box::new(Expr::new(kind, start..self.end));
-        let mut depth = 0;
-        expr.each_child(|child| depth = depth.max(child.depth));
-        expr.depth = depth;
+        expr.depth = expr.children().iter().map(|child| child.depth).max().unwrap_or(0);
         expr
     }
 
@@ -134,8 +156,9 @@ impl<'a> Parser<'a> {
         self.nested(start, operator(sign, operands.into_iter().map(|operand| *operand).collect()))
     }
 
+    /// Operands joined by the operators that bind at least as tightly as `weakest`.
     fn binary(&mut self, weakest: u8) -> Parsed {
-        if self.open_operands.iter().any(|open| self.nesting + open > CEL_DEPTH.max) {
+        if self.nesting + self.open_comparisons.max(self.open_arithmetic) > CEL_DEPTH.max {
             return too_deep();
         }
         let start = self.range.start;
@@ -147,23 +170,27 @@ impl<'a> Parser<'a> {
                 self.logic(start, left, sign, power)?
             } else {
                 self.expect(sign)?;
-                let class = usize::from(power > COMPARISON);
-                self.open_operands[class] += 1;
+                *self.open_operands(power) += 1;
                 let right = self.binary(power + 1)?;
-                self.open_operands[class] -= 1;
+                *self.open_operands(power) -= 1;
                 self.apply(start, sign, [left, right])?
             };
         }
         Ok(left)
     }
 
+    fn open_operands(&mut self, power: u8) -> &mut usize {
+        if power == COMPARISON { &mut self.open_comparisons } else { &mut self.open_arithmetic }
+    }
+
+    #[expect(clippy::boxed_local, reason = "unboxing in the caller would enlarge a frame of the recursion")]
     fn logic(&mut self, start: usize, first: Box<Expr>, sign: &str, power: u8) -> Parsed {
-        let mut terms = Vec::with_capacity(2);
-        terms.extend(Some(first).map(|first| *first));
+        let mut terms = vec![*first];
         while self.eat(sign)? {
             terms.push(*self.binary(power + 1)?);
         }
-        Ok(self.flat(start, Kind::Logic { decisive: power == OR, terms }))
+        let connective = if power == OR { Connective::Or } else { Connective::And };
+        Ok(self.flat(start, Kind::Logic { connective, terms }))
     }
 
     /// Signs do not mix: `!-x` is refused, but `!-1` is not, because `-1` is a literal.
@@ -176,11 +203,12 @@ impl<'a> Parser<'a> {
         }
         let operand = if sign == "-" && count == 1 && self.is_at_signed_number() {
             count = 0;
-            self.literal(start, true)?
+            self.negative_number(start)?
         } else {
             self.primary()?
         };
         let operand = self.suffixes(operand)?;
+        // The server drops signs in pairs, without a look at the operand.
         Ok(if count % 2 == 0 { operand } else { self.prefixed(start, sign, *operand) })
     }
 
@@ -192,16 +220,20 @@ impl<'a> Parser<'a> {
         matches!(self.token, Token::Whole(_) | Token::Literal(Literal::Double(_)))
     }
 
-    fn literal(&mut self, start: usize, is_negative: bool) -> Parsed {
-        if is_negative && !self.is_at_signed_number() {
-            return self.unexpected("a number");
-        }
+    /// The number after a minus.
+    fn negative_number(&mut self, start: usize) -> Parsed {
+        let literal = match self.token {
+            Token::Whole(digits) => int(-i128::from(digits))?,
+            Token::Literal(Literal::Double(double)) => Literal::Double(-double),
+            _ => return self.unexpected("a number"),
+        };
+        self.advance()?;
+        Ok(self.flat(start, Kind::Literal(literal)))
+    }
+
+    fn literal(&mut self, start: usize) -> Parsed {
         let literal = match &self.token {
-            &Token::Whole(whole) => match i64::try_from(i128::from(whole) * if is_negative { -1 } else { 1 }) {
-                Ok(int) => Literal::Int(int),
-                Err(_) => return refuse(format!("the number `{whole}` is too large")),
-            },
-            Token::Literal(Literal::Double(double)) if is_negative => Literal::Double(-double),
+            Token::Whole(digits) => int(i128::from(*digits))?,
             Token::Literal(literal) => literal.clone(),
             _ => return self.unexpected("a value"),
         };
@@ -222,10 +254,11 @@ impl<'a> Parser<'a> {
             }
             Token::Sign("[") => self.list(start),
             Token::Sign("{") => self.map(start),
-            _ => {
-                let is_negative = self.eat("-")?;
-                self.literal(start, is_negative)
+            Token::Sign("-") => {
+                self.expect("-")?;
+                self.negative_number(start)
             }
+            _ => self.literal(start),
         }
     }
 
@@ -233,7 +266,7 @@ impl<'a> Parser<'a> {
         let is_rooted = self.eat(".")?;
         let name = self.word()?;
         if names::is_reserved(name) {
-            return refuse(format!("`{name}` is a reserved word"));
+            return refuse(code::CEL_SYNTAX, format!("`{name}` is a reserved word"));
         }
         if !self.eat("(")? {
             return Ok(self.flat(start, Kind::Variable(name.into())));
@@ -251,7 +284,8 @@ impl<'a> Parser<'a> {
             args.push(*self.expression()?);
             has_more = self.eat(",")?;
         }
-        self.expect(")").map(|()| args)
+        self.expect(")")?;
+        Ok(args)
     }
 
     /// The entries of a literal, from its opening sign. A last comma is allowed, even with no entries.
@@ -264,7 +298,8 @@ impl<'a> Parser<'a> {
             entries.push(entry(self, is_optional)?);
             has_more = self.eat(",")?;
         }
-        self.expect(close).map(|()| entries)
+        self.expect(close)?;
+        Ok(entries)
     }
 
     fn list(&mut self, start: usize) -> Parsed {
@@ -323,7 +358,7 @@ fn method(name: &str, mut args: Vec<Expr>) -> Compiled<Kind> {
     if let Kind::Variable(namespace) = &args[0].kind
         && library::NAMESPACES.contains(&namespace.as_str())
         && let full_name = format!("{namespace}.{name}")
-        && (!library::overloads(&full_name).is_empty() || library::is_too_new(&full_name))
+        && library::function(&full_name).is_some()
     {
         args.remove(0);
         return Ok(operator(&full_name, args));

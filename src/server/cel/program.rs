@@ -1,36 +1,62 @@
 //! From the text of an expression to a tree that the server would agree to run.
 
 use super::ast::Expr;
-use super::fault::{Compiled, refuse, refuse_with};
-use super::shape::Shape;
+use super::refusal::{Compiled, refuse, refuse_with};
 use super::types::Ty;
+use super::view::SchemaView;
 use super::{checker, literals, parser};
+use crate::crd::Kubernetes;
 use crate::crd::schema::Rule;
+use crate::server::switch::Switch;
+use crate::text::code;
+
+/// What an expression is compiled against.
+#[derive(Clone, Copy)]
+pub struct Environment<'s> {
+    pub kubernetes: Kubernetes,
+    /// What `self` is.
+    pub own: SchemaView<'s>,
+    pub is_old_self_optional: bool,
+}
 
 pub struct Program {
     pub expr: Expr,
     pub uses_old_self: bool,
 }
 
-impl Program {
-    pub fn condition(rule: &Rule, shape: Shape) -> Compiled<Program> {
-        Program::compile(&rule.rule, rule, shape, Ty::Bool)
+/// The rule's `optionalOldSelf`, which a server that does not ratchet drops from the CRD.
+pub fn optional_old_self(rule: &Rule, kubernetes: Kubernetes) -> Option<bool> {
+    rule.optional_old_self.filter(|_| kubernetes.has(Switch::Ratcheting))
+}
+
+impl<'s> Environment<'s> {
+    pub fn new(rule: &Rule, own: SchemaView<'s>, kubernetes: Kubernetes) -> Environment<'s> {
+        Environment { kubernetes, own, is_old_self_optional: optional_old_self(rule, kubernetes) == Some(true) }
     }
 
-    pub fn message(rule: &Rule, shape: Shape) -> Option<Compiled<Program>> {
+    pub fn condition(self, rule: &Rule) -> Compiled<Program> {
+        self.compile(&rule.rule, Ty::Bool)
+    }
+
+    /// `None` if the rule has no `messageExpression`.
+    pub fn message(self, rule: &Rule) -> Option<Compiled<Program>> {
         let source = rule.message_expression.as_ref().filter(|source| !source.is_empty())?;
-        Some(Program::compile(source, rule, shape, Ty::String))
+        Some(self.compile(source, Ty::String))
     }
 
-    fn compile(source: &str, rule: &Rule, shape: Shape, wanted: Ty) -> Compiled<Program> {
+    /// As `compileRule` in k8s.io/apiextensions-apiserver's pkg/apiserver/schema/cel/compilation.go.
+    fn compile(self, source: &str, wanted: Ty) -> Compiled<Program> {
         let mut expr = parser::parse(source)?;
-        let uses_old_self = checker::check(&mut expr, source, shape, rule.optional_old_self == Some(true))?;
-        literals::check(&expr, source)?;
-        let message = || format!("its result has the type {}, not {wanted}", expr.ty);
-        match &expr.ty {
-            found if *found == wanted => Ok(Program { expr, uses_old_self }),
-            Ty::Dyn => refuse_with(message(), format!("wrap it in `{wanted}()`")),
-            _ => refuse(message()),
+        checker::check(&mut expr, source, self)?;
+        literals::check(&expr, source, self.kubernetes)?;
+        if expr.ty == wanted {
+            let uses_old_self = source.contains("oldSelf") && expr.mentions("oldSelf");
+            return Ok(Program { expr, uses_old_self });
+        }
+        let message = format!("its result has the type {}, not {wanted}", expr.ty);
+        match expr.ty {
+            Ty::Dyn => refuse_with(code::CEL_RESULT_TYPE, message, format!("wrap it in `{wanted}()`")),
+            _ => refuse(code::CEL_RESULT_TYPE, message),
         }
     }
 }

@@ -1,16 +1,23 @@
 //! Where in a schema a rule stands, and what follows from that.
 
 use super::names;
-use super::shape::{REQUEST_BYTES, Shape};
-use super::trail::{Bound, consult};
+use super::trail::Bounds;
+use super::view::{REQUEST_BYTES, SchemaView, SizeKeyword};
 use crate::crd::schema::{Schema, SchemaPath, Type};
 use crate::text::data::Text;
 
 #[derive(Clone)]
 pub struct Site<'s> {
-    /// From the root down, each with the step that leads on from it.
-    pub ancestors: Vec<(&'s Schema, Option<&'s Text>)>,
+    /// From the root down.
+    pub ancestors: Vec<Ancestor<'s>>,
     pub schema: &'s Schema,
+}
+
+#[derive(Clone, Copy)]
+pub struct Ancestor<'s> {
+    pub schema: &'s Schema,
+    /// The property that leads on from it, or `None` for its items or values.
+    pub step: Option<&'s Text>,
 }
 
 impl<'s> Site<'s> {
@@ -19,49 +26,55 @@ impl<'s> Site<'s> {
     }
 
     fn path_of(&self, depth: usize) -> SchemaPath {
-        SchemaPath(self.ancestors[..depth].iter().map(|(_, step)| step.cloned()).collect())
+        SchemaPath(self.ancestors[..depth].iter().map(|ancestor| ancestor.step.cloned()).collect())
     }
 
     /// What `self` is, if it has a type. Below a schema with rules, it is what those rules see.
-    pub fn shape(&self) -> Option<Shape<'s>> {
-        let outermost = self.ancestors.iter().position(|(ancestor, _)| !ancestor.validations.is_empty());
+    pub fn view(&self) -> Option<SchemaView<'s>> {
+        let outermost = self.ancestors.iter().position(|ancestor| !ancestor.schema.validations.is_empty());
         let outermost = outermost.unwrap_or(self.ancestors.len());
-        let schema_at = |depth: usize| self.ancestors.get(depth).map_or(self.schema, |(ancestor, _)| ancestor);
-        let alone = |depth: usize| Some(Shape::new(schema_at(depth), depth == 0)).filter(|shape| shape.is_typed());
-        (outermost..self.ancestors.len()).try_fold(alone(outermost)?, |parent, depth| {
-            let seen = match self.ancestors[depth].1 {
-                Some(property) => parent.field(property).filter(|_| names::escape(property).is_some()),
-                None => parent.element(),
+        let mut view = self.view_alone(outermost)?;
+        for (depth, ancestor) in self.ancestors.iter().enumerate().skip(outermost) {
+            let seen_from_above = match ancestor.step {
+                Some(property) => view.field(property).filter(|_| names::escape(property).is_some()),
+                None => view.element(),
             };
-            seen.or_else(|| alone(depth + 1))
-        })
+            view = seen_from_above.or_else(|| self.view_alone(depth + 1))?;
+        }
+        Some(view)
+    }
+
+    /// The view of the schema at a depth, without regard to those above it.
+    fn view_alone(&self, depth: usize) -> Option<SchemaView<'s>> {
+        let schema = self.ancestors.get(depth).map_or(self.schema, |ancestor| ancestor.schema);
+        let view = if depth == 0 { SchemaView::of_resource(schema) } else { SchemaView::of(schema) };
+        view.is_typed().then_some(view)
     }
 
     /// The outermost list whose items the server cannot pair with their old values.
     pub fn unpaired_list(&self) -> Option<(SchemaPath, &'s Schema)> {
-        let depth = self.ancestors.iter().position(|(ancestor, step)| {
-            step.is_none() && ancestor.items.is_some() && ancestor.list_type.as_deref() != Some("map")
+        let depth = self.ancestors.iter().position(|Ancestor { schema, step }| {
+            step.is_none() && schema.items.is_some() && schema.list_type.as_deref() != Some("map")
         })?;
-        Some((self.path_of(depth), self.ancestors[depth].0))
+        Some((self.path_of(depth), self.ancestors[depth].schema))
     }
 
     /// How often the server reckons that a rule here can run for one resource.
-    pub fn runs(&self, shape: Shape, mut bounds: Option<&mut Vec<Bound>>) -> u64 {
+    pub fn runs(&self, view: SchemaView, mut bounds: Option<&mut Bounds>) -> u64 {
+        // It is `None` from the first list or map that has no bound.
         let mut runs = Some(1u64);
-        for (depth, (ancestor, _)) in self.ancestors.iter().enumerate() {
-            let (keyword, value) = match ancestor.kind {
-                Some(Type::Array) => ("maxItems", ancestor.max_items),
-                Some(Type::Object) if ancestor.additional_properties.is_some() => {
-                    ("maxProperties", ancestor.max_properties)
-                }
+        for (depth, Ancestor { schema, .. }) in self.ancestors.iter().enumerate() {
+            let limit = match schema.kind {
+                Some(Type::Array) => SizeKeyword::Items.of(schema),
+                Some(Type::Object) if schema.additional_properties.is_some() => SizeKeyword::Properties.of(schema),
                 _ => continue,
             };
-            let mut value = value.map(|value| value.max(0).unsigned_abs());
-            if let Some(bounds) = &mut bounds {
-                value = consult(bounds, Bound { path: self.path_of(depth), keyword, value });
-            }
-            runs = runs.zip(value).map(|(runs, value)| runs.saturating_mul(value));
+            let most = match &mut bounds {
+                Some(bounds) => bounds.consult(self.path_of(depth), limit),
+                None => limit.value,
+            };
+            runs = runs.zip(most).map(|(runs, most)| runs.saturating_mul(most));
         }
-        runs.unwrap_or_else(|| REQUEST_BYTES / (shape.shortest_json() + 1))
+        runs.unwrap_or_else(|| REQUEST_BYTES / (view.shortest_json() + 1))
     }
 }

@@ -1,6 +1,6 @@
 //! The text that `format` is called on.
 
-use super::fault::quoted;
+use super::refusal::quoted;
 
 pub enum Piece<'a> {
     Text(&'a str),

@@ -1,12 +1,14 @@
 //! How the server's estimate finds a value's size in the schema: by the steps that led to the value.
 //!
+//! This is `sizeEstimator.EstimateSize` in k8s.io/apiextensions-apiserver's pkg/apiserver/schema/cel/compilation.go.
 //! Two of its slips decide real verdicts, so they are kept. The first step of a trail is taken for `self`, whatever
 //! it is. And trails are Go slices that share memory: extending one twice overwrites the first extension, unless
 //! its length is a power of two.
 
 use super::names;
 use super::price::Size;
-use super::shape::{Form, Shape};
+use super::view::{Form, SchemaView, SizeKeyword, SizeLimit};
+use crate::crd::Kubernetes;
 use crate::crd::schema::SchemaPath;
 
 #[derive(Clone, Copy)]
@@ -18,7 +20,8 @@ pub enum Step<'a> {
     Other,
 }
 
-#[derive(Clone, Copy)]
+/// A stretch of `Trails::memory`, as a Go slice is.
+#[derive(Clone, Copy, Default)]
 pub struct Trail {
     start: usize,
     length: usize,
@@ -28,33 +31,46 @@ pub struct Trail {
 #[derive(Clone, PartialEq)]
 pub struct Bound {
     pub path: SchemaPath,
-    pub keyword: &'static str,
+    pub keyword: SizeKeyword,
     pub value: Option<u64>,
 }
 
-pub struct Trails<'a> {
-    own: Shape<'a>,
-    memory: Vec<Step<'a>>,
-    /// When advice is wanted: the path of `self`, and the bounds, whose values stand in for the schema's.
-    advice: Option<(&'a SchemaPath, &'a mut Vec<Bound>)>,
+/// Bounds that stand in for the schema's, so that advice can be tried out before it is given.
+#[derive(Clone, Default)]
+pub struct Bounds(pub Vec<Bound>);
+
+impl Bounds {
+    /// The value to reckon with at a path. A limit that is not yet listed is added as the schema has it.
+    pub fn consult(&mut self, path: SchemaPath, limit: SizeLimit) -> Option<u64> {
+        if let Some(known) = self.0.iter().find(|known| known.path == path) {
+            return known.value;
+        }
+        self.0.push(Bound { path, keyword: limit.keyword, value: limit.value });
+        limit.value
+    }
 }
 
-/// The value to reckon with for a bound. One that is not yet listed is added.
-pub fn consult(bounds: &mut Vec<Bound>, bound: Bound) -> Option<u64> {
-    let position = bounds.iter().position(|known| known.path == bound.path).unwrap_or_else(|| {
-        bounds.push(bound);
-        bounds.len() - 1
-    });
-    bounds[position].value
+/// An estimate that is made for advice.
+pub struct Trial<'a> {
+    pub path_of_self: SchemaPath,
+    pub bounds: &'a mut Bounds,
+}
+
+pub struct Trails<'a> {
+    own: SchemaView<'a>,
+    kubernetes: Kubernetes,
+    memory: Vec<Step<'a>>,
+    trial: Option<Trial<'a>>,
 }
 
 impl<'a> Trails<'a> {
-    pub fn new(own: Shape<'a>, advice: Option<(&'a SchemaPath, &'a mut Vec<Bound>)>) -> Trails<'a> {
-        Trails { own, memory: Vec::with_capacity(32), advice }
+    pub fn new(own: SchemaView<'a>, kubernetes: Kubernetes, trial: Option<Trial<'a>>) -> Trails<'a> {
+        Trails { own, kubernetes, memory: Vec::with_capacity(32), trial }
     }
 
+    /// As Go's `append`: a slice that is full moves to memory of twice its length, and any other grows in place.
     pub fn extend(&mut self, trail: Option<Trail>, step: Step<'a>) -> Trail {
-        let Trail { mut start, length } = trail.unwrap_or(Trail { start: 0, length: 0 });
+        let Trail { mut start, length } = trail.unwrap_or_default();
         if length == 0 || length.is_power_of_two() {
             let moved = self.memory.len();
             self.memory.extend_from_within(start..start + length);
@@ -68,30 +84,31 @@ impl<'a> Trails<'a> {
     /// The size of what the trail leads to, or with `last`, of what is one step further.
     pub fn size(&mut self, trail: Trail, last: Option<Step<'a>>) -> Option<Size> {
         let mut steps = self.memory[trail.start + 1..trail.start + trail.length].iter().copied().chain(last);
-        let mut shape = self.own;
-        let mut path = self.advice.as_ref().map(|(own, _)| SchemaPath::clone(own));
+        let mut view = self.own;
+        let mut path = self.trial.as_ref().map(|trial| trial.path_of_self.clone());
         while let Some(step) = steps.next() {
             let (next, property) = match step {
-                Step::Element => (shape.element()?, None),
-                // Here a reserved word must be escaped.
+                Step::Element => (view.element()?, None),
+                // The estimate knows a reserved word only in its escaped spelling.
                 Step::Field(name) if !names::is_reserved(name) => {
                     let property = names::unescape(name)?;
-                    (shape.field(&property)?, Some(property))
+                    (view.field(&property)?, Some(property))
                 }
-                Step::Key if matches!(shape.form(), Form::Map(_)) && steps.next().is_none() => {
+                // The server gives the keys of a map no size.
+                Step::Key if matches!(view.form(), Form::Map(_)) && steps.next().is_none() => {
                     return Some(Size::exactly(0));
                 }
                 _ => return None,
             };
-            shape = next;
+            view = next;
             if let Some(path) = &mut path {
                 path.0.push(property.map(Into::into));
             }
         }
-        let bound = shape.bound().and_then(|(keyword, value)| match (&mut self.advice, path) {
-            (Some((_, bounds)), Some(path)) => consult(bounds, Bound { path, keyword, value }),
-            _ => value,
+        let limit = view.size_limit(self.kubernetes).and_then(|limit| match (&mut self.trial, path) {
+            (Some(trial), Some(path)) => trial.bounds.consult(path, limit),
+            _ => limit.value,
         });
-        Some(Size::up_to(shape.largest(bound)))
+        Some(Size::up_to(view.largest(limit, self.kubernetes)))
     }
 }

@@ -1,4 +1,5 @@
-//! CEL's types, and the inference of those that an expression leaves open.
+//! CEL's types, and the inference of those that an expression leaves open, which follows `isAssignable` in cel-go's
+//! checker/types.go.
 
 use std::fmt;
 use std::rc::Rc;
@@ -59,17 +60,14 @@ impl Ty {
 
     /// Whether every value has the size 1.
     pub fn is_scalar(&self) -> bool {
-        match self {
-            Ty::Bool | Ty::Int | Ty::Uint | Ty::Double | Ty::Duration | Ty::Timestamp => true,
-            Ty::Optional(value) => value.is_scalar(),
-            _ => false,
-        }
+        matches!(self, Ty::Bool | Ty::Int | Ty::Uint | Ty::Double | Ty::Duration | Ty::Timestamp)
     }
 
     fn takes_null(&self) -> bool {
         matches!(self, Ty::Null | Ty::Duration | Ty::Timestamp | Ty::Optional(_) | Ty::Object(_) | Ty::Library(_))
     }
 
+    /// Whether this type says no more than `other` does.
     fn covers(&self, other: &Ty) -> bool {
         match (self, other) {
             (Ty::Dyn | Ty::Open(_), _) | (Ty::Type(_), Ty::Type(_)) => true,
@@ -100,12 +98,19 @@ impl fmt::Display for Ty {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Unknowns {
+    StayOpen,
+    BecomeDyn,
+}
+
 #[derive(Default)]
 pub struct Inference {
+    /// What is known so far of each `Ty::Open`.
     known: Vec<Option<Ty>>,
     /// What the attempt under way has overwritten.
     undo: Vec<(usize, Option<Ty>)>,
-    /// A short expression can double the size of a type again and again.
+    /// The work done so far. It is bounded, because a short expression can double the size of a type again and again.
     work: usize,
 }
 
@@ -123,8 +128,10 @@ impl Inference {
     pub fn attempt(&mut self, attempt: impl FnOnce(&mut Self) -> bool) -> bool {
         self.undo.clear();
         let succeeded = attempt(self);
-        while !succeeded && let Some((slot, before)) = self.undo.pop() {
-            self.known[slot] = before;
+        if !succeeded {
+            while let Some((slot, before)) = self.undo.pop() {
+                self.known[slot] = before;
+            }
         }
         succeeded
     }
@@ -133,7 +140,7 @@ impl Inference {
         self.attempt(|inference| inference.compare(given, wanted))
     }
 
-    /// For use inside `attempt`.
+    /// Whether the types fit. It learns as it goes, so it is only for use inside `attempt`.
     pub fn compare(&mut self, given: &Ty, wanted: &Ty) -> bool {
         match (given, wanted) {
             (_, &Ty::Open(slot)) if self.known[slot].is_some() => self.learn(slot, given),
@@ -159,6 +166,7 @@ impl Inference {
             Some(_) => return false,
             None => ty.clone(),
         };
+        // A type cannot contain itself.
         if self.mentions(&learnt, slot) {
             return self.known[slot].is_some();
         }
@@ -177,22 +185,23 @@ impl Inference {
 
     /// The type with all that is known so far filled in.
     pub fn current(&mut self, ty: &Ty) -> Ty {
-        self.fill(ty, false, 0)
+        self.fill(ty, Unknowns::StayOpen, 0)
     }
 
     /// As `current`, and what is still open becomes `dyn`.
     pub fn settled(&mut self, ty: &Ty) -> Ty {
-        self.fill(ty, true, 0)
+        self.fill(ty, Unknowns::BecomeDyn, 0)
     }
 
-    fn fill(&mut self, ty: &Ty, is_final: bool, depth: usize) -> Ty {
+    fn fill(&mut self, ty: &Ty, unknowns: Unknowns, depth: usize) -> Ty {
+        // A type this deep would overflow the stack, so it uses up all the work that is left.
         self.work += if depth > 2 * CEL_DEPTH.max { CEL_WORK.max } else { 1 };
         if self.is_exhausted() {
             return Ty::Dyn;
         }
         let mut fill = |inner: &Rc<Ty>| match **inner {
             Ty::List(_) | Ty::Map(..) | Ty::Optional(_) | Ty::Type(_) | Ty::Open(_) => {
-                Rc::new(self.fill(inner, is_final, depth + 1))
+                Rc::new(self.fill(inner, unknowns, depth + 1))
             }
             _ => Rc::clone(inner),
         };
@@ -202,8 +211,8 @@ impl Inference {
             Ty::Optional(value) => Ty::Optional(fill(value)),
             Ty::Type(of) => Ty::Type(fill(of)),
             &Ty::Open(slot) => match self.known[slot].clone() {
-                Some(known) => self.fill(&known, is_final, depth + 1),
-                None if is_final => Ty::Dyn,
+                Some(known) => self.fill(&known, unknowns, depth + 1),
+                None if unknowns == Unknowns::BecomeDyn => Ty::Dyn,
                 None => Ty::Open(slot),
             },
             plain => plain.clone(),

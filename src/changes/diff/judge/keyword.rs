@@ -59,8 +59,9 @@ fn differences(old: Node, new: Node, knows: Knows) -> Vec<Ruling> {
         map_type,
         embedded_resource,
         preserve_unknown_fields,
-        validations,
         other,
+        // `cel` also looks at rules that did not change.
+        validations: _,
         // The walk pairs these and asks `field` about them.
         required: _,
         items: _,
@@ -111,13 +112,7 @@ fn differences(old: Node, new: Node, knows: Knows) -> Vec<Ruling> {
     if differs!(preserve_unknown_fields) {
         rulings.extend(idle_preservation(old.schema, now));
     }
-    if differs!(validations) {
-        for (rule, message) in
-            cel::judge(validations, &now.validations, knows, &|name| is_always_absent(old, new, name))
-        {
-            rulings.push(Ruling::new(rule, message));
-        }
-    }
+    rulings.extend(cel::judge(old, new, &[], knows));
     if differs!(other) {
         rulings.extend(unknown(old.schema, now));
     }

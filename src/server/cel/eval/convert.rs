@@ -2,13 +2,13 @@
 
 use super::operators::in_range;
 use super::time::{self, SECOND, Timestamp};
-use super::value::{Outcome, Stop, Val, error, parsed};
+use super::value::{Evaluated, Stop, Val, error, parsed};
 
 pub fn is_conversion(name: &str) -> bool {
     matches!(name, "bool" | "bytes" | "double" | "duration" | "dyn" | "int" | "string" | "timestamp" | "type" | "uint")
 }
 
-pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Outcome<Val<'a>>> {
+pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Evaluated<Val<'a>>> {
     let [value] = args else { return None };
     Some(match (name, value) {
         ("type", _) => Ok(Val::Type(value.type_name())),
@@ -37,7 +37,7 @@ pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Outcome<Val<'a>>> {
     })
 }
 
-fn parse<'a>(name: &str, text: &str) -> Option<Outcome<Val<'a>>> {
+fn parse<'a>(name: &str, text: &str) -> Option<Evaluated<Val<'a>>> {
     Some(match (name, text) {
         ("bool", "1" | "t" | "T" | "true" | "TRUE" | "True") => Ok(Val::Bool(true)),
         ("bool", "0" | "f" | "F" | "false" | "FALSE" | "False") => Ok(Val::Bool(false)),
@@ -54,18 +54,19 @@ fn parse<'a>(name: &str, text: &str) -> Option<Outcome<Val<'a>>> {
     })
 }
 
-fn double(text: &str) -> Outcome<f64> {
+fn double(text: &str) -> Evaluated<f64> {
     let unsigned = text.trim_start_matches(['+', '-']);
     if unsigned.starts_with(|first: char| first.is_ascii_digit()) && text.contains(['p', 'P', '_']) {
         return Err(Stop::Undecided("reads a double in one of Go's own notations"));
     }
+    // Go takes the words for infinity and NaN, but no number that is too large, and no sign on NaN.
     let is_word = unsigned.starts_with(char::is_alphabetic);
-    let is_valid = |double: &f64| double.is_finite() || is_word && (double.is_infinite() || unsigned == text);
+    let is_valid = |double: &f64| double.is_finite() || (is_word && (double.is_infinite() || unsigned == text));
     parsed(text.parse().ok().filter(is_valid), text, "a double")
 }
 
 /// What `string()` makes of a value; `None` if it does not take its type.
-pub fn text(value: &Val) -> Option<Outcome<String>> {
+pub fn text(value: &Val) -> Option<Evaluated<String>> {
     Some(Ok(match value {
         Val::String(text) => text.to_string(),
         Val::Bool(value) => value.to_string(),

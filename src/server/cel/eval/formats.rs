@@ -1,9 +1,9 @@
 //! `format.dns1123Label()` and the other named formats.
 
-use super::value::{Outcome, Val};
+use super::value::{Evaluated, Val};
 use crate::server::formats::{self, name};
 
-pub fn call<'a>(function: &str, args: &[Val<'a>]) -> Option<Outcome<Val<'a>>> {
+pub fn call<'a>(function: &str, args: &[Val<'a>]) -> Option<Evaluated<Val<'a>>> {
     let named = |name: &str| complaint(name, "").map(|_| Val::Format(name.into()));
     Some(Ok(match (function, args) {
         ("format.named", [Val::String(name)]) => Val::optional(named(name)),

@@ -1,12 +1,41 @@
-//! URLs, IP addresses and CIDR ranges.
+//! URLs, IP addresses and CIDR ranges, as in urls.go, ip.go and cidr.go of k8s.io/apiserver's pkg/cel/library.
 
 use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use super::value::{Key, Outcome, Val, parsed};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
+
+use super::value::{Entry, Evaluated, Key, Val, parsed};
 use crate::server::formats::url::Url;
 
-pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Outcome<Val<'a>>> {
+/// What Go's `net/url` escapes in a path.
+const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~')
+    .remove(b'$')
+    .remove(b'&')
+    .remove(b'+')
+    .remove(b',')
+    .remove(b'/')
+    .remove(b':')
+    .remove(b';')
+    .remove(b'=')
+    .remove(b'@');
+
+/// What Go's `validEncoded` does not let stand in a path that is already escaped.
+const REFUSED_IN_PATH: &AsciiSet = &ESCAPED_IN_PATH
+    .remove(b'!')
+    .remove(b'\'')
+    .remove(b'(')
+    .remove(b')')
+    .remove(b'*')
+    .remove(b'[')
+    .remove(b']')
+    .remove(b'%');
+
+pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Evaluated<Val<'a>>> {
     Some(match (name, args) {
         ("isURL", [Val::String(text)]) => Ok(Val::Bool(Url::of_request(text).is_some())),
         ("url", [Val::String(text)]) => {
@@ -37,15 +66,18 @@ pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Outcome<Val<'a>>> {
     })
 }
 
-fn ip(text: &str) -> Outcome<IpAddr> {
+fn ip(text: &str) -> Evaluated<IpAddr> {
     // An IPv4 address in IPv6 form is refused.
     parsed(text.parse().ok().filter(|address: &IpAddr| address.to_canonical() == *address), text, "an IP address")
 }
 
-fn cidr(text: &str) -> Outcome<(IpAddr, u8)> {
+fn cidr(text: &str) -> Evaluated<(IpAddr, u8)> {
     let range = text.split_once('/').and_then(|(address, digits)| {
-        let (address, bits) = (ip(address).ok()?, digits.parse::<u8>().ok()?);
-        (bits.to_string() == digits && bits <= if address.is_ipv4() { 32 } else { 128 }).then_some((address, bits))
+        let address = ip(address).ok()?;
+        let width = if address.is_ipv4() { 32 } else { 128 };
+        // A sign or a leading zero is refused.
+        let bits = digits.parse::<u8>().ok().filter(|bits| bits.to_string() == digits)?;
+        (bits <= width).then_some((address, bits))
     });
     parsed(range, text, "a CIDR range")
 }
@@ -57,22 +89,24 @@ fn masked(address: IpAddr, bits: u8) -> IpAddr {
     }
 }
 
+fn is_link_local_unicast(address: IpAddr) -> bool {
+    match address {
+        IpAddr::V4(address) => address.is_link_local(),
+        IpAddr::V6(address) => address.is_unicast_link_local(),
+    }
+}
+
+/// As the methods of Go's `netip.Addr` with the same names.
 fn is_of_class(test: &str, address: IpAddr) -> Option<bool> {
-    let (is_link_local, is_local_multicast, is_broadcast) = match address {
-        IpAddr::V4(it) => (it.is_link_local(), matches!(it.octets(), [224, 0, 0, _]), it.is_broadcast()),
-        IpAddr::V6(it) => (it.is_unicast_link_local(), it.segments()[0] & 0xff0f == 0xff02, false),
-    };
-    Some(match test {
-        "isUnspecified" => address.is_unspecified(),
-        "isLoopback" => address.is_loopback(),
-        "isLinkLocalUnicast" => is_link_local,
-        "isLinkLocalMulticast" => is_local_multicast,
-        "isGlobalUnicast" => {
-            !(address.is_unspecified()
-                || address.is_loopback()
-                || address.is_multicast()
-                || is_link_local
-                || is_broadcast)
+    Some(match (test, address) {
+        ("isUnspecified", _) => address.is_unspecified(),
+        ("isLoopback", _) => address.is_loopback(),
+        ("isLinkLocalUnicast", _) => is_link_local_unicast(address),
+        ("isLinkLocalMulticast", IpAddr::V4(address)) => matches!(address.octets(), [224, 0, 0, _]),
+        ("isLinkLocalMulticast", IpAddr::V6(address)) => address.segments()[0] & 0xff0f == 0xff02,
+        ("isGlobalUnicast", _) => {
+            let is_local = address.is_unspecified() || address.is_loopback() || is_link_local_unicast(address);
+            !is_local && !address.is_multicast() && address != Ipv4Addr::BROADCAST
         }
         _ => return None,
     })
@@ -90,35 +124,25 @@ fn url_part<'a>(getter: &str, text: &str) -> Option<Val<'a>> {
             Val::string(hostname.strip_prefix('[').and_then(|it| it.strip_suffix(']')).unwrap_or(hostname))
         }
         "getPort" => Val::string(port),
-        "getEscapedPath" => Val::string(escaped_path(url.path)?),
+        "getEscapedPath" => Val::string(escaped_path(url.path)),
         "getQuery" => query(url.query),
         _ => return None,
     })
 }
 
-fn decoded(text: &str) -> Option<Vec<u8>> {
-    let mut parts = text.split('%');
-    let mut bytes = Vec::from(parts.next()?);
-    for part in parts {
-        let (digits, rest) = part.split_at_checked(2).filter(|_| !part.starts_with('+'))?;
-        bytes.push(u8::from_str_radix(digits, 16).ok()?);
-        bytes.extend(rest.bytes());
-    }
-    Some(bytes)
-}
-
+/// `None` if a `%` is not followed by two hexadecimal digits, which Go refuses.
 fn decoded_text(text: &str) -> Option<String> {
-    decoded(text).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    let has_digits = |rest: &str| rest.as_bytes().get(..2).is_some_and(|pair| pair.iter().all(u8::is_ascii_hexdigit));
+    text.split('%').skip(1).all(has_digits).then(|| percent_decode_str(text).decode_utf8_lossy().into_owned())
 }
 
 /// A path is kept as written if it can be, and else encoded afresh.
-fn escaped_path(path: &str) -> Option<String> {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.~$&+,/:;=@".contains(&byte);
-    if path.bytes().all(|byte| is_plain(byte) || b"!'()*[]%".contains(&byte)) {
-        return Some(path.to_owned());
+fn escaped_path(path: &str) -> String {
+    if percent_encode(path.as_bytes(), REFUSED_IN_PATH).to_string() == path {
+        return path.to_owned();
     }
-    let escape = |byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") };
-    Some(decoded(path)?.into_iter().map(escape).collect())
+    let bytes: Vec<u8> = percent_decode_str(path).collect();
+    percent_encode(&bytes, ESCAPED_IN_PATH).to_string()
 }
 
 /// A pair that cannot be read is left out.
@@ -130,6 +154,9 @@ fn query<'a>(text: &str) -> Val<'a> {
             values.entry(key).or_default().push(Val::string(value));
         }
     }
-    let entry = |(key, values): (String, _)| (Key::String((&key).into()), (Val::string(key), Val::list(values)));
-    Val::map(values.into_iter().map(entry).collect())
+    let mut entries = BTreeMap::new();
+    for (key, values) in values {
+        entries.insert(Key::String((&key).into()), Entry { key: Val::string(key), value: Val::list(values) });
+    }
+    Val::map(entries)
 }

@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 
 use serde_json::{Map, Value};
 
-use super::value::{Context, Identity, List, Outcome, Val, error};
-use crate::server::cel::shape::Shape;
+use super::value::{Absence, Context, Entry, Evaluated, Identity, List, Val, error};
+use crate::server::cel::view::SchemaView;
 
-pub fn call<'a>(name: &str, args: &[Val<'a>], context: &mut Context<'a>) -> Option<Outcome<Val<'a>>> {
+pub fn call<'a>(name: &str, args: &[Val<'a>], context: &mut Context<'a>) -> Option<Evaluated<Val<'a>>> {
     Some(match (name, args) {
         ("==", [Val::Quantity(_), Val::Quantity(right)]) if right.is_computed => {
             error("the server cannot take a result of `add` or `sub` on the right of `==`; use `compareTo`")
@@ -24,7 +24,8 @@ pub fn call<'a>(name: &str, args: &[Val<'a>], context: &mut Context<'a>) -> Opti
         ("-", [Val::Int(value)]) => in_range(value.checked_neg().map(Val::Int)),
         ("-", [Val::Double(value)]) => Ok(Val::Double(-value)),
         ("-", [Val::Duration(value)]) => in_range(value.checked_neg().map(Val::Duration)),
-        ("[]" | "[?]", [holder, key]) => context.select(holder, key, name == "[?]"),
+        ("[]", [holder, key]) => context.select(holder, key, Absence::IsError),
+        ("[?]", [holder, key]) => context.select(holder, key, Absence::IsEmpty),
         ("in", [item, Val::List(list)]) => position(list.items.iter(), item, context).map(|at| Val::Bool(at.is_some())),
         ("in", [key, map @ (Val::Map(..) | Val::Object(..))]) => {
             context.find(map, key).map(|it| Val::Bool(it.is_some()))
@@ -35,23 +36,25 @@ pub fn call<'a>(name: &str, args: &[Val<'a>], context: &mut Context<'a>) -> Opti
     })
 }
 
-pub fn in_range<T>(value: Option<T>) -> Outcome<T> {
+pub fn in_range<T>(value: Option<T>) -> Evaluated<T> {
     value.map_or_else(|| error("a result is out of range"), Ok)
 }
 
-fn whole<T: TryFrom<i128>>(sign: &str, left: i128, right: i128) -> Outcome<T> {
+/// Exact arithmetic on whole numbers, whose result must fit `T`.
+fn whole<T: TryFrom<i128>>(sign: &str, left: i128, right: i128) -> Evaluated<T> {
     let result = match sign {
         "+" => left.checked_add(right),
         "-" => left.checked_sub(right),
         "*" => left.checked_mul(right),
         _ if right == 0 => return error("it divides by zero"),
         "/" => Some(left / right),
+        // A remainder overflows where its quotient does.
         _ => T::try_from(left / right).ok().map(|_| left % right),
     };
     in_range(result.and_then(|result| T::try_from(result).ok()))
 }
 
-pub fn arithmetic<'a>(sign: &str, left: &Val, right: &Val) -> Option<Outcome<Val<'a>>> {
+pub fn arithmetic<'a>(sign: &str, left: &Val, right: &Val) -> Option<Evaluated<Val<'a>>> {
     Some(match (sign, left, right) {
         (_, &Val::Int(left), &Val::Int(right)) => whole(sign, left.into(), right.into()).map(Val::Int),
         (_, &Val::Uint(left), &Val::Uint(right)) => whole(sign, left.into(), right.into()).map(Val::Uint),
@@ -95,15 +98,20 @@ pub fn compare(left: &Val, right: &Val) -> Option<Ordering> {
 }
 
 /// Whether `test` holds for every item.
-pub fn every<T>(items: impl IntoIterator<Item = T>, mut test: impl FnMut(T) -> Outcome<bool>) -> Outcome<bool> {
-    items.into_iter().map(&mut test).find(|outcome| !matches!(outcome, Ok(true))).unwrap_or(Ok(true))
+pub fn every<T>(items: impl IntoIterator<Item = T>, mut test: impl FnMut(T) -> Evaluated<bool>) -> Evaluated<bool> {
+    for item in items {
+        if !test(item)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 pub fn position<'v, 'a: 'v>(
     items: impl Iterator<Item = &'v Val<'a>>,
     wanted: &Val<'a>,
     context: &mut Context<'a>,
-) -> Outcome<Option<usize>> {
+) -> Evaluated<Option<usize>> {
     for (position, item) in items.enumerate() {
         if equal(item, wanted, context)? {
             return Ok(Some(position));
@@ -112,11 +120,11 @@ pub fn position<'v, 'a: 'v>(
     Ok(None)
 }
 
-pub fn contains_all<'a>(list: &List<'a>, wanted: &List<'a>, context: &mut Context<'a>) -> Outcome<bool> {
+pub fn contains_all<'a>(list: &List<'a>, wanted: &List<'a>, context: &mut Context<'a>) -> Evaluated<bool> {
     every(&wanted.items, |item| Ok(position(list.items.iter(), item, context)?.is_some()))
 }
 
-pub fn equal<'a>(left: &Val<'a>, right: &Val<'a>, context: &mut Context<'a>) -> Outcome<bool> {
+pub fn equal<'a>(left: &Val<'a>, right: &Val<'a>, context: &mut Context<'a>) -> Evaluated<bool> {
     context.charge(1 + left.weight().min(right.weight()))?;
     Ok(match (left, right) {
         (Val::Null, Val::Null) | (Val::Optional(None), Val::Optional(None)) => true,
@@ -126,16 +134,13 @@ pub fn equal<'a>(left: &Val<'a>, right: &Val<'a>, context: &mut Context<'a>) -> 
         {
             false
         }
-        (Val::List(left), Val::List(right)) => {
-            every(left.items.iter().zip(&right.items), |(left, right)| equal(left, right, context))?
-                || matches!(left.identity, Identity::Value | Identity::Keys(_)) && contains_all(left, right, context)?
-        }
-        (&Val::Object(left, shape), &Val::Object(right, facing)) => {
-            equal_fields((left, shape), (right, facing), context)?
+        (Val::List(left), Val::List(right)) => equal_lists(left, right, context)?,
+        (&Val::Object(left, view), &Val::Object(right, facing)) => {
+            equal_fields(Fields { values: left, view }, Fields { values: right, view: facing }, context)?
         }
         (map @ Val::Map(..), other @ (Val::Map(..) | Val::Object(..)))
         | (other @ Val::Object(..), map @ Val::Map(..)) => {
-            every(context.entries(map)?, |(key, value)| match context.find(other, &key)? {
+            every(context.entries(map)?, |Entry { key, value }| match context.find(other, &key)? {
                 Some(facing) => equal(&value, &facing, context),
                 None => Ok(false),
             })?
@@ -150,16 +155,28 @@ pub fn equal<'a>(left: &Val<'a>, right: &Val<'a>, context: &mut Context<'a>) -> 
     })
 }
 
-type Fields<'a> = (&'a Map<String, Value>, Shape<'a>);
+/// The lists are of one length. Order does not count if the left one is a set or has keys.
+fn equal_lists<'a>(left: &List<'a>, right: &List<'a>, context: &mut Context<'a>) -> Evaluated<bool> {
+    if every(left.items.iter().zip(&right.items), |(left, right)| equal(left, right, context))? {
+        return Ok(true);
+    }
+    Ok(matches!(left.identity, Identity::Value | Identity::Keys(_)) && contains_all(left, right, context)?)
+}
+
+/// An object or map of the document.
+struct Fields<'a> {
+    values: &'a Map<String, Value>,
+    view: SchemaView<'a>,
+}
 
 /// What has no type is compared as JSON.
-fn equal_fields<'a>(left: Fields<'a>, right: Fields<'a>, context: &mut Context<'a>) -> Outcome<bool> {
-    let typed = |shape: Shape<'a>, key: &str| shape.element().or(shape.property(key)).filter(|it| it.is_typed());
-    every(left.0, |(key, value)| {
-        let Some(facing) = right.0.get(key) else { return Ok(false) };
-        match typed(left.1, key).zip(typed(right.1, key)) {
-            Some((shape, facing_shape)) if !value.is_null() && !facing.is_null() => {
-                equal(&context.read(value, shape)?, &context.read(facing, facing_shape)?, context)
+fn equal_fields<'a>(left: Fields<'a>, right: Fields<'a>, context: &mut Context<'a>) -> Evaluated<bool> {
+    let typed = |view: SchemaView<'a>, key: &str| view.element().or(view.property(key)).filter(|it| it.is_typed());
+    every(left.values, |(key, value)| {
+        let Some(facing) = right.values.get(key) else { return Ok(false) };
+        match typed(left.view, key).zip(typed(right.view, key)) {
+            Some((view, facing_view)) if !value.is_null() && !facing.is_null() => {
+                equal(&context.read(value, view)?, &context.read(facing, facing_view)?, context)
             }
             _ => context.charge(1 + value.to_string().len() / 10).map(|()| value == facing),
         }
@@ -167,7 +184,7 @@ fn equal_fields<'a>(left: Fields<'a>, right: Fields<'a>, context: &mut Context<'
 }
 
 /// A set or a keyed list merges, and stays one.
-fn concatenate<'a>(left: &List<'a>, right: &List<'a>, context: &mut Context<'a>) -> Outcome<Val<'a>> {
+fn concatenate<'a>(left: &List<'a>, right: &List<'a>, context: &mut Context<'a>) -> Evaluated<Val<'a>> {
     let mut items = left.items.clone();
     let most = items.len() + right.items.len();
     context.charge(most / 4)?;

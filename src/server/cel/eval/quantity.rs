@@ -1,11 +1,18 @@
-//! Resource quantities such as `500m` and `2Gi`.
+//! Resource quantities such as `500m` and `2Gi`, with the quirks of k8s.io/apimachinery's pkg/api/resource.
 
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-use super::time::{split_decimal, split_sign};
-use super::value::{Outcome, Stop, Val, error, parsed};
+use super::numerals::{Decimal, without_sign};
+use super::value::{Evaluated, Stop, Val, error, parsed};
 
+/// Each with its power of ten.
+const DECIMAL_SUFFIXES: [(&str, i32); 10] =
+    [("n", -9), ("u", -6), ("m", -3), ("", 0), ("k", 3), ("M", 6), ("G", 9), ("T", 12), ("P", 15), ("E", 18)];
+/// Each with its power of two.
+const BINARY_SUFFIXES: [(&str, u32); 6] = [("Ki", 10), ("Mi", 20), ("Gi", 30), ("Ti", 40), ("Pi", 50), ("Ei", 60)];
+
+/// The billionths in one.
 const UNIT: i128 = 1_000_000_000;
 const TOO_LARGE: Stop = Stop::Undecided("has a quantity of more than 29 digits");
 
@@ -28,7 +35,7 @@ struct Notation<'a> {
     power_of_two: u32,
 }
 
-pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Outcome<Val<'a>>> {
+pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Evaluated<Val<'a>>> {
     let wrap = |quantity| Val::Quantity(Rc::new(quantity));
     Some(match (name, args) {
         ("isQuantity", [Val::String(text)]) => Ok(Val::Bool(Notation::parse(text).is_some())),
@@ -99,21 +106,27 @@ impl Quantity {
 
 impl Notation<'_> {
     fn parse(text: &str) -> Option<Notation<'_>> {
-        let (is_negative, unsigned) = split_sign(text);
-        let (whole, fraction, suffix) = split_decimal(unsigned);
-        let rank = |letters: &str, letter: &str| letters.find(letter).filter(|_| letter.len() == 1);
-        let (power_of_ten, power_of_two) = match suffix.strip_suffix('i') {
-            _ if text.is_empty() => return None,
-            _ if suffix.is_empty() => (0, 0),
-            Some(letter) => (0, 10 * (rank("KMGTPE", letter)? as u32 + 1)),
-            None if suffix.len() == 1 && suffix != " " => (3 * rank("num kMGTPE", suffix)? as i32 - 9, 0),
-            None => (suffix.strip_prefix(['e', 'E'])?.parse::<i64>().ok()? as i32, 0),
+        if text.is_empty() {
+            return None;
+        }
+        let number = Decimal::starting(without_sign(text));
+        let mut notation = Notation {
+            is_negative: text.starts_with('-'),
+            whole: number.whole.trim_start_matches('0'),
+            fraction: number.fraction,
+            power_of_ten: 0,
+            power_of_two: 0,
         };
-        let has_digits = !whole.is_empty() || !fraction.is_empty();
-        let notation =
-            Notation { is_negative, whole: whole.trim_start_matches('0'), fraction, power_of_ten, power_of_two };
+        if let Some((_, power)) = DECIMAL_SUFFIXES.iter().find(|(suffix, _)| *suffix == number.rest) {
+            notation.power_of_ten = *power;
+        } else if let Some((_, power)) = BINARY_SUFFIXES.iter().find(|(suffix, _)| *suffix == number.rest) {
+            notation.power_of_two = *power;
+        } else {
+            // Kubernetes reads an exponent in 64 bits, and then keeps the lower 32.
+            notation.power_of_ten = number.rest.strip_prefix(['e', 'E'])?.parse::<i64>().ok()? as i32;
+        }
         // Without digits it is zero, but only the parser for small quantities knows that.
-        (has_digits || notation.small_scale().is_some()).then_some(notation)
+        (number.has_digits() || notation.small_scale().is_some()).then_some(notation)
     }
 
     fn scale(&self) -> i64 {
@@ -125,6 +138,7 @@ impl Notation<'_> {
         let digits = self.whole.len().max(1) + self.fraction.len();
         let is_small = match self.power_of_two {
             0 => digits <= 18 && self.scale() >= -9,
+            // Ten bits are about three digits.
             power => self.fraction.is_empty() && digits + power as usize * 3 / 10 <= 14,
         };
         is_small.then(|| self.scale().min(99) as i32)

@@ -1,30 +1,18 @@
-//! Semantic versions.
+//! Semantic versions, as in k8s.io/apiserver's pkg/cel/library/semverlib.go.
 
 use std::rc::Rc;
 
+use semver::{BuildMetadata, Version};
+
 use super::quantity::comparison;
-use super::value::{Outcome, Val, parsed};
+use super::value::{Evaluated, Val, parsed};
 
-/// The fields are in the order that versions are compared in. Build metadata does not count.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Version {
-    numbers: [u64; 3],
-    is_release: bool,
-    pre_release: Vec<Label>,
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Label {
-    Number(u64),
-    Word(String),
-}
-
-pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Outcome<Val<'a>>> {
+pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Evaluated<Val<'a>>> {
     Some(match (name, args) {
-        ("semver" | "isSemver", [Val::String(text), option @ ..]) => {
-            let version = match option {
-                [] | [Val::Bool(false)] => Version::parse(text),
-                [Val::Bool(true)] => normalized(text).and_then(|text| Version::parse(&text)),
+        ("semver" | "isSemver", [Val::String(text), should_normalize @ ..]) => {
+            let version = match should_normalize {
+                [] | [Val::Bool(false)] => parse(text),
+                [Val::Bool(true)] => normalized(text).and_then(|text| parse(&text)),
                 _ => return None,
             };
             match name {
@@ -32,24 +20,26 @@ pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Outcome<Val<'a>>> {
                 _ => parsed(version, text, "a semantic version").map(|version| Val::Version(Rc::new(version))),
             }
         }
-        (_, [Val::Version(version)]) => {
-            let position = ["major", "minor", "patch"].iter().position(|part| *part == name)?;
-            Ok(Val::Int(version.numbers[position].cast_signed()))
-        }
+        ("major", [Val::Version(version)]) => Ok(Val::Int(version.major.cast_signed())),
+        ("minor", [Val::Version(version)]) => Ok(Val::Int(version.minor.cast_signed())),
+        ("patch", [Val::Version(version)]) => Ok(Val::Int(version.patch.cast_signed())),
         (_, [Val::Version(left), Val::Version(right)]) => Ok(comparison(name, left.cmp(right))?),
         _ => return None,
     })
 }
 
-fn number(digits: &str) -> Option<u64> {
-    digits.parse().ok().filter(|number: &u64| number.to_string() == digits)
+/// The build metadata is dropped, since no comparison looks at it.
+fn parse(text: &str) -> Option<Version> {
+    let version = Version::parse(text).ok()?;
+    // The server holds a number in the pre-release in 64 bits.
+    let is_too_large = |label: &str| label.bytes().all(|byte| byte.is_ascii_digit()) && label.parse::<u64>().is_err();
+    if !version.pre.is_empty() && version.pre.split('.').any(is_too_large) {
+        return None;
+    }
+    Some(Version { build: BuildMetadata::EMPTY, ..version })
 }
 
-fn is_word(word: &str) -> bool {
-    !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-}
-
-/// Without a `v` or leading zeros, and with all three numbers.
+/// Without a `v` or leading zeros, and with all three numbers. As `normalizeAndParse`.
 fn normalized(text: &str) -> Option<String> {
     let without_zeros = |part: &str| match part.trim_start_matches('0') {
         rest if part.is_empty() || rest.starts_with(|first: char| first.is_ascii_digit()) => rest.to_owned(),
@@ -62,26 +52,4 @@ fn normalized(text: &str) -> Option<String> {
     }
     parts.resize(3, "0".to_owned());
     Some(parts.join("."))
-}
-
-impl Version {
-    fn parse(text: &str) -> Option<Version> {
-        let (text, build) = text.split_once('+').map_or((text, None), |(text, build)| (text, Some(build)));
-        let (core, labels) = text.split_once('-').map_or((text, None), |(core, labels)| (core, Some(labels)));
-        let label = |word: &str| match word.bytes().all(|byte| byte.is_ascii_digit()) {
-            true => number(word).map(Label::Number),
-            false => is_word(word).then(|| Label::Word(word.to_owned())),
-        };
-        let version = Version {
-            numbers: core.split('.').map(number).collect::<Option<Vec<_>>>()?.try_into().ok()?,
-            is_release: labels.is_none(),
-            pre_release: labels.iter().flat_map(|labels| labels.split('.')).map(label).collect::<Option<_>>()?,
-        };
-        build.is_none_or(|build| build.split('.').all(is_word)).then_some(version)
-    }
-
-    /// Roughly, in bytes.
-    pub fn length(&self) -> usize {
-        self.pre_release.iter().map(|label| if let Label::Word(word) = label { word.len() } else { 1 }).sum()
-    }
 }

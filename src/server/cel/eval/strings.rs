@@ -1,7 +1,8 @@
-//! The functions on strings. Positions count characters.
+//! The functions on strings, as in cel-go's ext/strings.go. Positions count characters.
 
 use super::convert;
-use super::value::{Context, Outcome, Stop, Val, error, wrong_types};
+use super::value::{Context, Evaluated, Stop, Val, error, wrong_types};
+use crate::server::cel::names::CONTROL_ESCAPES;
 use crate::server::cel::template::{self, Piece};
 use crate::server::formats::pattern;
 
@@ -10,7 +11,7 @@ const COMPILING: usize = 200;
 
 const UNCOMMON_FORMAT: Stop = Stop::Undecided("uses `format` in a way that depends on the server's locale or on Go");
 
-pub fn call<'a>(name: &str, args: &[Val<'a>], context: &mut Context<'a>) -> Option<Outcome<Val<'a>>> {
+pub fn call<'a>(name: &str, args: &[Val<'a>], context: &mut Context<'a>) -> Option<Evaluated<Val<'a>>> {
     let (text, rest) = match (name, args) {
         (_, [Val::String(text), rest @ ..]) => (text.as_str(), rest),
         ("join", [Val::List(list)]) => return Some(join(&list.items, "", context)),
@@ -29,13 +30,11 @@ pub fn call<'a>(name: &str, args: &[Val<'a>], context: &mut Context<'a>) -> Opti
         ("charAt", &[Val::Int(at)]) => substring(text, at, at.saturating_add(1).min(length())),
         ("substring", &[Val::Int(start)]) => substring(text, start, length()),
         ("substring", &[Val::Int(start), Val::Int(end)]) => substring(text, start, end),
-        ("indexOf", [Val::String(part)]) => search(text, part, 0, false),
-        ("lastIndexOf", [Val::String(part)]) => {
-            search(text, part, (length() - i64::from(!part.is_empty())).max(0), true)
-        }
-        ("indexOf" | "lastIndexOf", [Val::String(part), Val::Int(from)]) => {
-            search(text, part, *from, name == "lastIndexOf")
-        }
+        ("indexOf", [Val::String(part)]) => search(text, part, 0, Direction::Forward),
+        ("indexOf", [Val::String(part), Val::Int(from)]) => search(text, part, *from, Direction::Forward),
+        ("lastIndexOf", [Val::String(part)]) if part.is_empty() => Ok(Val::Int(length())),
+        ("lastIndexOf", [Val::String(part)]) => search(text, part, (length() - 1).max(0), Direction::Backward),
+        ("lastIndexOf", [Val::String(part), Val::Int(from)]) => search(text, part, *from, Direction::Backward),
         ("replace", [Val::String(old), Val::String(new), limit @ ..]) => {
             let count = text.matches(old.as_str()).take(most(limit)?).count();
             let charged = context.charge(count.saturating_mul(new.len()) / 10);
@@ -65,25 +64,30 @@ fn byte_offset(text: &str, position: i64) -> Option<usize> {
     text.char_indices().map(|(offset, _)| offset).chain([text.len()]).nth(usize::try_from(position).ok()?)
 }
 
-fn substring<'a>(text: &str, start: i64, end: i64) -> Outcome<Val<'a>> {
+fn substring<'a>(text: &str, start: i64, end: i64) -> Evaluated<Val<'a>> {
     let part = byte_offset(text, start).zip(byte_offset(text, end)).and_then(|(start, end)| text.get(start..end));
     part.map_or_else(|| error("a position is outside its string"), |part| Ok(Val::string(part)))
 }
 
-fn search<'a>(text: &str, part: &str, from: i64, is_backward: bool) -> Outcome<Val<'a>> {
+enum Direction {
+    Forward,
+    Backward,
+}
+
+fn search<'a>(text: &str, part: &str, from: i64, direction: Direction) -> Evaluated<Val<'a>> {
     if part.is_empty() {
         return Ok(Val::Int(from));
     }
     if from < 0 {
         return error("a position is negative");
     }
-    let found = byte_offset(text, from).filter(|start| *start < text.len()).and_then(|start| {
-        if is_backward {
+    let Some(start) = byte_offset(text, from).filter(|start| *start < text.len()) else { return Ok(Val::Int(-1)) };
+    let found = match direction {
+        Direction::Forward => text[start..].find(part).map(|offset| start + offset),
+        Direction::Backward => {
             memchr::memmem::rfind(&text.as_bytes()[..text.len().min(start + part.len())], part.as_bytes())
-        } else {
-            text[start..].find(part).map(|offset| start + offset)
         }
-    });
+    };
     Ok(found.map_or(Val::Int(-1), |offset| Val::count(text[..offset].chars().count())))
 }
 
@@ -95,27 +99,29 @@ fn split<'a>(text: &str, separator: &str, most: usize) -> Val<'a> {
     Val::list(cuts.windows(2).map(|cut| Val::string(&text[cut[0]..cut[1]])).collect())
 }
 
-fn join<'a>(items: &[Val], glue: &str, context: &mut Context) -> Outcome<Val<'a>> {
+fn join<'a>(items: &[Val], glue: &str, context: &mut Context) -> Evaluated<Val<'a>> {
     let parts = items.iter().map(|item| match item {
         Val::String(text) => context.charge(1 + (text.len() + glue.len()) / 10).map(|()| text.as_str()),
         other => wrong_types("join", std::slice::from_ref(other)),
     });
-    Ok(Val::string(parts.collect::<Outcome<Vec<_>>>()?.join(glue)))
+    Ok(Val::string(parts.collect::<Evaluated<Vec<_>>>()?.join(glue)))
 }
 
 fn quote(text: &str) -> String {
     let mut quoted = String::from('"');
     for character in text.chars() {
-        match character {
-            '\u{7}'..='\r' => quoted.extend(['\\', char::from(b"abtnvfr"[character as usize - 7])]),
-            '\\' | '"' => quoted.extend(['\\', character]),
-            _ => quoted.push(character),
+        if let Some((letter, _)) = CONTROL_ESCAPES.iter().find(|(_, control)| *control == character) {
+            quoted.extend(['\\', *letter]);
+        } else if matches!(character, '\\' | '"') {
+            quoted.extend(['\\', character]);
+        } else {
+            quoted.push(character);
         }
     }
     quoted + "\""
 }
 
-fn match_regex<'a>(name: &str, text: &str, regex: &str, most: usize, context: &mut Context) -> Outcome<Val<'a>> {
+fn match_regex<'a>(name: &str, text: &str, regex: &str, most: usize, context: &mut Context) -> Evaluated<Val<'a>> {
     let unusable = |_| match pattern::check(regex) {
         Ok(()) => Stop::Undecided("has too large a regular expression"),
         Err(why) => Stop::Error(format!("a regular expression is not valid: {why}")),
@@ -129,7 +135,7 @@ fn match_regex<'a>(name: &str, text: &str, regex: &str, most: usize, context: &m
     Ok(if name == "find" { found.next().unwrap_or(Val::string("")) } else { Val::list(found.collect()) })
 }
 
-fn format<'a>(text: &str, values: &[Val], context: &mut Context) -> Outcome<Val<'a>> {
+fn format<'a>(text: &str, values: &[Val], context: &mut Context) -> Evaluated<Val<'a>> {
     let mut values = values.iter();
     let mut formatted = String::new();
     for piece in template::parse(text).map_err(Stop::Error)? {
@@ -145,7 +151,7 @@ fn format<'a>(text: &str, values: &[Val], context: &mut Context) -> Outcome<Val<
     Ok(Val::string(formatted))
 }
 
-fn format_value(verb: char, precision: Option<usize>, value: &Val, context: &mut Context) -> Outcome<String> {
+fn format_value(verb: char, precision: Option<usize>, value: &Val, context: &mut Context) -> Evaluated<String> {
     let in_radix = |sign: &str, digits: u64| match verb {
         'b' => format!("{sign}{digits:b}"),
         'o' => format!("{sign}{digits:o}"),
@@ -160,6 +166,7 @@ fn format_value(verb: char, precision: Option<usize>, value: &Val, context: &mut
         ('b', Val::Bool(value)) => in_radix("", (*value).into()),
         ('x' | 'X', Val::String(text)) => in_hex(text.as_bytes()),
         ('x' | 'X', Val::Bytes(bytes)) => in_hex(bytes),
+        // From a thousand on, the server's locale groups the digits.
         ('f', Val::Double(double)) if double.abs() < 999.0 && precision < Some(16) => {
             format!("{double:.*}", precision.unwrap_or(6))
         }
@@ -177,7 +184,7 @@ fn format_value(verb: char, precision: Option<usize>, value: &Val, context: &mut
                     _ => Err(UNCOMMON_FORMAT),
                 }
             });
-            format!("[{}]", items.collect::<Outcome<Vec<_>>>()?.join(", "))
+            format!("[{}]", items.collect::<Evaluated<Vec<_>>>()?.join(", "))
         }
         _ => {
             let text = convert::text(value).filter(|_| verb == 's' && !matches!(value, Val::Ip(_) | Val::Cidr(..)));

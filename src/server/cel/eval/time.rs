@@ -1,14 +1,42 @@
-//! Durations and timestamps, read and written as Go does.
+//! Durations and timestamps. They are read as Go reads them, which differs from RFC 3339 in small ways.
 
 use std::fmt;
 
-use super::value::{Outcome, Stop, Val};
+use jiff::SignedDuration;
+use jiff::civil::{self, DateTime};
+use jiff::tz::TimeZone;
 
-/// In nanoseconds.
-pub const SECOND: i64 = 1_000_000_000;
+use super::numerals::{Decimal, split_digits, without_sign};
+use super::value::{Evaluated, Stop, Val, error, parsed};
+use crate::crd::Kubernetes;
+use crate::server::switch::Switch;
 
-/// In seconds.
-const DAY: i64 = 24 * 60 * 60;
+// In nanoseconds.
+const MILLISECOND: i64 = 1_000_000;
+pub const SECOND: i64 = 1000 * MILLISECOND;
+const MINUTE: i64 = 60 * SECOND;
+const HOUR: i64 = 60 * MINUTE;
+
+const UNITS: [(&str, i64); 8] = [
+    ("ns", 1),
+    ("us", 1000),
+    ("\u{b5}s", 1000),
+    ("\u{3bc}s", 1000),
+    ("ms", MILLISECOND),
+    ("s", SECOND),
+    ("m", MINUTE),
+    ("h", HOUR),
+];
+
+const EPOCH: DateTime = civil::datetime(1970, 1, 1, 0, 0, 0, 0);
+
+// The first second of the year 1 and the last of the year 9999.
+const EARLIEST: i64 = -62_135_596_800;
+const LATEST: i64 = 253_402_300_799;
+
+// The calendar repeats after this long, the days of the week included.
+const CYCLE_YEARS: i64 = 400;
+const CYCLE_SECONDS: i64 = 146_097 * 24 * 60 * 60;
 
 #[derive(Clone, Copy)]
 pub struct Timestamp {
@@ -16,21 +44,28 @@ pub struct Timestamp {
     pub seconds: i64,
     /// In nanoseconds.
     fraction: u32,
-    /// Of the zone that it was written in, in minutes.
+    /// Of the zone that it was written in, in seconds.
     offset: i32,
 }
 
-pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Outcome<Val<'a>>> {
+/// What a clock and a calendar show in some zone.
+struct Local {
+    year: i64,
+    /// The same day and time one cycle earlier. A zone can take a time into the year 10000, which `jiff` lacks.
+    earlier: DateTime,
+}
+
+pub fn call<'a>(name: &str, args: &[Val<'a>], kubernetes: Kubernetes) -> Option<Evaluated<Val<'a>>> {
     let part = match (name, args) {
-        ("getHours", [Val::Duration(nanos)]) => nanos / (3600 * SECOND),
-        ("getMinutes", [Val::Duration(nanos)]) => nanos / (60 * SECOND),
+        ("getHours", [Val::Duration(nanos)]) => nanos / HOUR,
+        ("getMinutes", [Val::Duration(nanos)]) => nanos / MINUTE,
         ("getSeconds", [Val::Duration(nanos)]) => nanos / SECOND,
-        ("getMilliseconds", [Val::Duration(nanos)]) => nanos / 1_000_000,
+        ("getMilliseconds", [Val::Duration(nanos)]) => nanos / MILLISECOND,
         (_, [Val::Timestamp(time)]) => time.part(name, 0)?,
         (_, [Val::Timestamp(time), Val::String(zone)]) if name.starts_with("get") => {
-            match if zone == "UTC" { Some(0) } else { offset(zone) } {
-                Some(offset) => time.part(name, offset)?,
-                None => return Some(Err(Stop::Undecided("needs the rules of a named time zone"))),
+            match time.offset_in(zone, kubernetes) {
+                Ok(offset) => time.part(name, offset)?,
+                Err(stop) => return Some(Err(stop)),
             }
         }
         _ => return None,
@@ -38,110 +73,64 @@ pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Outcome<Val<'a>>> {
     Some(Ok(Val::Int(part)))
 }
 
-pub fn split_digits(text: &str) -> (&str, &str) {
-    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
-}
-
-/// Whether the sign is a minus, and what follows it.
-pub fn split_sign(text: &str) -> (bool, &str) {
-    (text.starts_with('-'), text.strip_prefix(['-', '+']).unwrap_or(text))
-}
-
-/// The digits before and after an optional point, and what follows them.
-pub fn split_decimal(text: &str) -> (&str, &str, &str) {
-    let (whole, rest) = split_digits(text);
-    let (fraction, rest) = rest.strip_prefix('.').map_or(("", rest), split_digits);
-    (whole, fraction, rest)
-}
-
-/// The nanoseconds in a text such as `1h30m`.
+/// The nanoseconds in a text such as `1h30m`, as Go's `time.ParseDuration`.
 pub fn duration(text: &str) -> Option<i64> {
-    let (is_negative, mut rest) = split_sign(text);
+    let mut rest = without_sign(text);
     if rest == "0" {
         return Some(0);
     }
     let mut total: i128 = 0;
     loop {
-        let (whole, fraction, after) = split_decimal(rest);
-        let unit;
-        (unit, rest) = after.split_at(after.find(|it: char| it == '.' || it.is_ascii_digit()).unwrap_or(after.len()));
-        let unit = match unit {
-            _ if whole.is_empty() && fraction.is_empty() => return None,
-            "ns" => 1,
-            "us" | "µs" | "μs" => 1000,
-            "ms" => 1_000_000,
-            "s" => SECOND,
-            "m" => 60 * SECOND,
-            "h" => 3600 * SECOND,
-            _ => return None,
-        };
-        let whole: u64 = format!("0{whole}").parse().ok()?;
-        let fraction: i128 = format!("{fraction:0<18.18}").parse().ok()?;
-        total =
-            total.checked_add(i128::from(whole) * i128::from(unit) + fraction * i128::from(unit) / 10i128.pow(18))?;
+        let number = Some(Decimal::starting(rest)).filter(Decimal::has_digits)?;
+        let unit_length = number.rest.find(|next: char| next == '.' || next.is_ascii_digit());
+        let (unit_name, after) = number.rest.split_at(unit_length.unwrap_or(number.rest.len()));
+        let unit = i128::from(UNITS.iter().find(|(name, _)| *name == unit_name)?.1);
+        let whole: u64 = format!("0{}", number.whole).parse().ok()?;
+        // Digits beyond the eighteenth are less than a nanosecond in any unit.
+        let fraction: i128 = format!("{:0<18.18}", number.fraction).parse().ok()?;
+        total = total.checked_add(i128::from(whole) * unit + fraction * unit / 10i128.pow(18))?;
+        rest = after;
         if rest.is_empty() {
-            return i64::try_from(if is_negative { -total } else { total }).ok();
+            return i64::try_from(if text.starts_with('-') { -total } else { total }).ok();
         }
     }
 }
 
-/// Takes a number of so many digits, and the separator after it.
-fn take(rest: &mut &str, width: usize, most: i64, separator: &str) -> Option<i64> {
+/// Takes a number of exactly `width` digits, and the separator after it.
+fn take<T: std::str::FromStr>(rest: &mut &str, width: usize, separator: &str) -> Option<T> {
     let (digits, after) = split_digits(rest);
     *rest = after.strip_prefix(separator)?;
-    digits.parse().ok().filter(|number| digits.len() == width && *number <= most)
+    if digits.len() == width { digits.parse().ok() } else { None }
 }
 
-/// The minutes in `+01:30`.
-fn offset(text: &str) -> Option<i32> {
+/// The seconds in the `+01:30` that ends a timestamp.
+fn written_offset(text: &str) -> Option<i32> {
     let mut rest = text.strip_prefix(['+', '-'])?;
-    let minutes = take(&mut rest, 2, 24, ":")? * 60 + take(&mut rest, 2, 60, "")?;
-    rest.is_empty().then_some(if text.starts_with('-') { -minutes } else { minutes } as i32)
-}
-
-fn month_lengths(year: i64) -> [i64; 12] {
-    [31, days_before(year + 1) - days_before(year) - 337, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
-}
-
-/// From 1970 to the start of a year.
-const fn days_before(year: i64) -> i64 {
-    let past = year - 1;
-    past * 365 + past.div_euclid(4) - past.div_euclid(100) + past.div_euclid(400) - 719_162
-}
-
-/// The year, and the month, day of the month and day of the year, which count from 0.
-fn date(days: i64) -> [i64; 4] {
-    let guess = 1970 + (days * 400).div_euclid(146_097);
-    let year = (guess - 1..=guess + 1).rfind(|year| days_before(*year) <= days).unwrap_or(guess);
-    let day_of_year = days - days_before(year);
-    let (lengths, mut month, mut day) = (month_lengths(year), 0, day_of_year);
-    while month < 11 && day >= lengths[month] {
-        day -= lengths[month];
-        month += 1;
-    }
-    [year, month as i64, day, day_of_year]
+    let hours: i32 = take(&mut rest, 2, ":").filter(|hours| *hours <= 24)?;
+    let minutes: i32 = take(&mut rest, 2, "").filter(|minutes| *minutes <= 60)?;
+    let seconds = (hours * 60 + minutes) * 60;
+    rest.is_empty().then_some(if text.starts_with('-') { -seconds } else { seconds })
 }
 
 impl Timestamp {
-    const EARLIEST: i64 = days_before(1) * DAY;
-
     pub fn from_seconds(seconds: i64) -> Option<Timestamp> {
-        let is_in_range = (Timestamp::EARLIEST..days_before(10_000) * DAY).contains(&seconds);
-        is_in_range.then_some(Timestamp { seconds, fraction: 0, offset: 0 })
+        (EARLIEST..=LATEST).contains(&seconds).then_some(Timestamp { seconds, fraction: 0, offset: 0 })
     }
 
+    /// As Go's `time.Parse` with `time.RFC3339`, which also takes an hour of one digit and a decimal comma.
     pub fn parse(text: &str) -> Option<Timestamp> {
         let rest = &mut { text };
-        let year = take(rest, 4, 9999, "-")?;
-        let month = usize::try_from(take(rest, 2, 12, "-")? - 1).ok()?;
-        let day = take(rest, 2, month_lengths(year)[month], "T").filter(|day| *day > 0)?;
+        let date = civil::Date::new(take(rest, 4, "-")?, take(rest, 2, "-")?, take(rest, 2, "T")?).ok()?;
         let hour_width = split_digits(rest).0.len().clamp(1, 2);
-        let clock = take(rest, hour_width, 23, ":")? * 3600 + take(rest, 2, 59, ":")? * 60 + take(rest, 2, 59, "")?;
-        let (fraction, zone) = rest.strip_prefix(['.', ',']).map_or(("0", *rest), split_digits);
-        let fraction = format!("{fraction:0<9.9}").parse().ok().filter(|_| !fraction.is_empty())?;
-        let offset = if zone == "Z" { 0 } else { offset(zone)? };
-        let days = days_before(year) + month_lengths(year)[..month].iter().sum::<i64>() + day - 1;
-        Some(Timestamp { fraction, offset, ..Timestamp::from_seconds(days * DAY + clock - i64::from(offset) * 60)? })
+        let clock = civil::Time::new(take(rest, hour_width, ":")?, take(rest, 2, ":")?, take(rest, 2, "")?, 0).ok()?;
+        let (digits, zone) = rest.strip_prefix(['.', ',']).map_or(("0", *rest), split_digits);
+        if digits.is_empty() {
+            return None;
+        }
+        let fraction = format!("{digits:0<9.9}").parse().ok()?;
+        let offset = if zone == "Z" { 0 } else { written_offset(zone)? };
+        let seconds = date.to_datetime(clock).duration_since(EPOCH).as_secs() - i64::from(offset);
+        Some(Timestamp { fraction, offset, ..Timestamp::from_seconds(seconds)? })
     }
 
     pub fn nanos(self) -> i128 {
@@ -149,7 +138,7 @@ impl Timestamp {
     }
 
     pub fn is_earliest(self) -> bool {
-        self.seconds == Timestamp::EARLIEST && self.fraction == 0
+        self.seconds == EARLIEST && self.fraction == 0
     }
 
     /// Another time in the same zone.
@@ -158,44 +147,68 @@ impl Timestamp {
         Some(Timestamp { fraction: nanos.rem_euclid(SECOND.into()) as u32, offset: self.offset, ..whole })
     }
 
-    /// The days since 1970 and the hour, minute and second, in a zone.
-    fn local(self, offset: i32) -> [i64; 4] {
-        let seconds = self.seconds + i64::from(offset) * 60;
-        let clock = seconds.rem_euclid(DAY);
-        [seconds.div_euclid(DAY), clock / 3600, clock / 60 % 60, clock % 60]
+    /// The seconds that a zone such as `Europe/Paris` or `-08:00` is ahead of UTC at this time. As `timeZone` in
+    /// cel-go's common/types/timestamp.go.
+    fn offset_in(self, zone: &str, kubernetes: Kubernetes) -> Evaluated<i32> {
+        let Some((hours, minutes)) = zone.split_once(':') else { return self.offset_in_named(zone) };
+        let hours: i64 = parsed(hours.parse().ok(), zone, "a time zone")?;
+        let minutes: i64 = parsed(minutes.parse().ok(), zone, "a time zone")?;
+        if kubernetes.has(Switch::CelArgumentRanges) && !(0..60).contains(&minutes) {
+            return error("the minutes of a time zone are out of range");
+        }
+        let signed_minutes = if zone.starts_with('-') { -i128::from(minutes) } else { i128::from(minutes) };
+        let seconds = (i128::from(hours) * 60 + signed_minutes) * 60;
+        i32::try_from(seconds).map_err(|_| Stop::Undecided("has a time zone that is decades from UTC"))
+    }
+
+    fn offset_in_named(self, name: &str) -> Evaluated<i32> {
+        match name {
+            "" | "UTC" => return Ok(0),
+            "Local" => return Err(Stop::Undecided("needs the server's own time zone")),
+            _ => {}
+        }
+        // Unlike the server, `jiff` finds a name in any letter case.
+        let zone = TimeZone::get(name).ok().filter(|zone| zone.iana_name() == Some(name));
+        // `jiff` ends a day before CEL does. No zone changes its offset on that day.
+        let instant = jiff::Timestamp::from_second(self.seconds).unwrap_or(jiff::Timestamp::MAX);
+        Ok(parsed(zone, name, "a time zone")?.to_offset(instant).seconds())
+    }
+
+    fn local(self, offset: i32) -> Local {
+        let since_epoch = SignedDuration::from_secs(self.seconds + i64::from(offset) - CYCLE_SECONDS);
+        let earlier = EPOCH.saturating_add(since_epoch);
+        Local { year: i64::from(earlier.year()) + CYCLE_YEARS, earlier }
     }
 
     fn part(self, getter: &str, offset: i32) -> Option<i64> {
-        let [days, hour, minute, second] = self.local(offset);
-        let [year, month, day, day_of_year] = date(days);
+        let Local { year, earlier: time } = self.local(offset);
         Some(match getter {
             "getFullYear" => year,
-            "getMonth" => month,
-            "getDayOfYear" => day_of_year,
-            "getDayOfMonth" => day,
-            "getDate" => day + 1,
-            // 1970 began on a Thursday.
-            "getDayOfWeek" => (days + 4).rem_euclid(7),
-            "getHours" => hour,
-            "getMinutes" => minute,
-            "getSeconds" => second,
-            "getMilliseconds" => (self.fraction / 1_000_000).into(),
+            "getMonth" => i64::from(time.month()) - 1,
+            "getDayOfYear" => i64::from(time.day_of_year()) - 1,
+            "getDayOfMonth" => i64::from(time.day()) - 1,
+            "getDate" => time.day().into(),
+            "getDayOfWeek" => time.weekday().to_sunday_zero_offset().into(),
+            "getHours" => time.hour().into(),
+            "getMinutes" => time.minute().into(),
+            "getSeconds" => time.second().into(),
+            "getMilliseconds" => i64::from(self.fraction) / MILLISECOND,
             _ => return None,
         })
     }
 }
 
+/// As Go's `time.RFC3339Nano`.
 impl fmt::Display for Timestamp {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let [days, hour, minute, second] = self.local(self.offset);
-        let [year, month, day, _] = date(days);
-        write!(formatter, "{year:04}-{:02}-{:02}T{hour:02}:{minute:02}:{second:02}", month + 1, day + 1)?;
+        let Local { year, earlier } = self.local(self.offset);
+        write!(formatter, "{year:04}-{}", earlier.strftime("%m-%dT%H:%M:%S"))?;
         formatter.write_str(format!(".{:09}", self.fraction).trim_end_matches('0').trim_end_matches('.'))?;
-        let (sign, minutes) = (if self.offset < 0 { '-' } else { '+' }, self.offset.abs());
-        if minutes == 0 {
-            formatter.write_str("Z")
-        } else {
-            write!(formatter, "{sign}{:02}:{:02}", minutes / 60, minutes % 60)
+        let minutes = self.offset.abs() / 60;
+        match self.offset {
+            0 => formatter.write_str("Z"),
+            ..0 => write!(formatter, "-{:02}:{:02}", minutes / 60, minutes % 60),
+            _ => write!(formatter, "+{:02}:{:02}", minutes / 60, minutes % 60),
         }
     }
 }

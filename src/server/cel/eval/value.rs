@@ -6,17 +6,19 @@ use std::rc::Rc;
 
 use base64::Engine;
 use rustc_hash::FxHashMap;
+use semver::Version;
 use serde_json::{Map, Value};
 
 use super::quantity::Quantity;
-use super::semver::Version;
 use super::time::{self, Timestamp};
-use crate::server::cel::fault::quoted;
+use crate::crd::Kubernetes;
 use crate::server::cel::names;
-use crate::server::cel::shape::{Form, Shape};
+use crate::server::cel::refusal::quoted;
 use crate::server::cel::types::Ty;
+use crate::server::cel::view::{Form, SchemaView};
 use crate::text::data::Text;
 
+#[derive(Clone)]
 pub enum Stop {
     /// The server would stop too.
     Error(String),
@@ -24,18 +26,18 @@ pub enum Stop {
     Undecided(&'static str),
 }
 
-pub type Outcome<T> = Result<T, Stop>;
+pub type Evaluated<T> = Result<T, Stop>;
 
-pub fn error<T>(why: impl Into<String>) -> Outcome<T> {
+pub fn error<T>(why: impl Into<String>) -> Evaluated<T> {
     Err(Stop::Error(why.into()))
 }
 
-pub fn wrong_types<T>(name: &str, args: &[Val]) -> Outcome<T> {
+pub fn wrong_types<T>(name: &str, args: &[Val]) -> Evaluated<T> {
     error(format!("`{name}` does not take {}", args.iter().map(Val::type_name).collect::<Vec<_>>().join(" and ")))
 }
 
 /// `what` has its article: "a duration".
-pub fn parsed<T>(value: Option<T>, text: &str, what: &str) -> Outcome<T> {
+pub fn parsed<T>(value: Option<T>, text: &str, what: &str) -> Evaluated<T> {
     value.map_or_else(|| error(format!("{} is not {what}", quoted(text))), Ok)
 }
 
@@ -53,9 +55,9 @@ pub enum Val<'a> {
     Timestamp(Timestamp),
     List(Rc<List<'a>>),
     /// With its depth.
-    Map(Rc<BTreeMap<Key, (Val<'a>, Val<'a>)>>, usize),
+    Map(Rc<BTreeMap<Key, Entry<'a>>>, usize),
     /// An object or a map of the document.
-    Object(&'a Map<String, Value>, Shape<'a>),
+    Object(&'a Map<String, Value>, SchemaView<'a>),
     Optional(Option<Rc<Val<'a>>>),
     Type(&'static str),
     /// Known to be valid.
@@ -65,6 +67,22 @@ pub enum Val<'a> {
     Quantity(Rc<Quantity>),
     Version(Rc<Version>),
     Format(Text),
+}
+
+/// A map's key or a list's index, with its value.
+#[derive(Clone)]
+pub struct Entry<'a> {
+    pub key: Val<'a>,
+    pub value: Val<'a>,
+}
+
+/// What comes of selecting something that is not there.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Absence {
+    /// `a.b` and `a[b]`
+    IsError,
+    /// `a.?b` and `a[?b]`, which give an optional.
+    IsEmpty,
 }
 
 pub struct List<'a> {
@@ -93,7 +111,7 @@ pub enum Key {
 }
 
 impl Key {
-    pub fn of(value: &Val) -> Outcome<Key> {
+    pub fn of(value: &Val) -> Evaluated<Key> {
         Ok(match value {
             Val::Bool(value) => Key::Bool(*value),
             Val::Int(value) => Key::Whole((*value).into()),
@@ -128,8 +146,8 @@ impl<'a> Val<'a> {
         Val::List(Rc::new(List { items, identity, depth }))
     }
 
-    pub fn map(entries: BTreeMap<Key, (Val<'a>, Val<'a>)>) -> Val<'a> {
-        let depth = 1 + entries.values().map(|(_, value)| value.depth()).max().unwrap_or(0);
+    pub fn map(entries: BTreeMap<Key, Entry<'a>>) -> Val<'a> {
+        let depth = 1 + entries.values().map(|entry| entry.value.depth()).max().unwrap_or(0);
         Val::Map(Rc::new(entries), depth)
     }
 
@@ -147,7 +165,7 @@ impl<'a> Val<'a> {
         match self {
             Val::String(text) | Val::Url(text) => text.len() / 10,
             Val::Bytes(bytes) => bytes.len() / 10,
-            Val::Version(version) => version.length() / 10,
+            Val::Version(version) => version.pre.len() / 10,
             _ => 0,
         }
     }
@@ -191,20 +209,21 @@ impl<'a> Val<'a> {
 
 /// What one run shares: the work that it may still do, and the lists and strings that it has read.
 pub struct Context<'a> {
+    pub kubernetes: Kubernetes,
     work_left: usize,
     read: FxHashMap<*const Value, Val<'a>>,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(allowed: usize) -> Context<'a> {
-        Context { work_left: allowed, read: FxHashMap::default() }
+    pub fn new(kubernetes: Kubernetes, allowed: usize) -> Context<'a> {
+        Context { kubernetes, work_left: allowed, read: FxHashMap::default() }
     }
 
     pub fn work_left(&self) -> usize {
         self.work_left
     }
 
-    pub fn charge(&mut self, work: usize) -> Outcome<()> {
+    pub fn charge(&mut self, work: usize) -> Evaluated<()> {
         self.work_left = self.work_left.saturating_sub(work);
         if self.work_left == 0 {
             Err(Stop::Undecided("takes too long; the server may refuse it for that"))
@@ -213,30 +232,32 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn read(&mut self, value: &'a Value, shape: Shape<'a>) -> Outcome<Val<'a>> {
+    /// As `UnstructuredToVal` in k8s.io/apiserver's pkg/cel/common. Lists and strings are remembered, since a loop
+    /// would otherwise convert them in every round.
+    pub fn read(&mut self, value: &'a Value, view: SchemaView<'a>) -> Evaluated<Val<'a>> {
         if !(value.is_array() || value.is_string()) {
-            return self.read_afresh(value, shape);
+            return self.read_afresh(value, view);
         }
         if let Some(known) = self.read.get(&std::ptr::from_ref(value)) {
             return Ok(known.clone());
         }
-        let fresh = self.read_afresh(value, shape)?;
+        let fresh = self.read_afresh(value, view)?;
         self.read.insert(value, fresh.clone());
         Ok(fresh)
     }
 
-    fn read_afresh(&mut self, value: &'a Value, shape: Shape<'a>) -> Outcome<Val<'a>> {
-        Ok(match (shape.form(), value) {
-            (_, Value::Null) if shape.schema().is_some_and(|schema| schema.nullable) => Val::Null,
+    fn read_afresh(&mut self, value: &'a Value, view: SchemaView<'a>) -> Evaluated<Val<'a>> {
+        Ok(match (view.form(), value) {
+            (_, Value::Null) if view.schema().is_some_and(|schema| schema.nullable) => Val::Null,
             (Form::Untyped, _) => return Err(Stop::Undecided("reads a value that has no type")),
-            (Form::Object | Form::Map(_), Value::Object(fields)) => Val::Object(fields, shape),
+            (Form::Object | Form::Map(_), Value::Object(fields)) => Val::Object(fields, view),
             (Form::List(item), Value::Array(items)) => {
-                let identity = match shape.schema().map(|list| (list.list_type.as_deref(), &list.list_map_keys)) {
+                let identity = match view.schema().map(|list| (list.list_type.as_deref(), &list.list_map_keys)) {
                     Some((Some("set"), _)) => Identity::Value,
                     Some((Some("map"), keys)) => Identity::Keys(keys),
                     _ => Identity::Position,
                 };
-                Val::list_with(items.iter().map(|value| self.read(value, item)).collect::<Outcome<_>>()?, identity)
+                Val::list_with(items.iter().map(|value| self.read(value, item)).collect::<Evaluated<_>>()?, identity)
             }
             (Form::Scalar(Ty::Bool), Value::Bool(value)) => Val::Bool(*value),
             (Form::Scalar(Ty::Int | Ty::Dyn), Value::Number(number)) => {
@@ -253,7 +274,7 @@ impl<'a> Context<'a> {
             }
             (Form::Scalar(Ty::Timestamp), Value::String(text)) => {
                 let timestamp =
-                    Timestamp::parse(&if shape.is_date() { format!("{text}T00:00:00Z") } else { text.clone() });
+                    Timestamp::parse(&if view.is_date() { format!("{text}T00:00:00Z") } else { text.clone() });
                 Val::Timestamp(timestamp.ok_or(Stop::Undecided("reads a time that is not in RFC 3339's form"))?)
             }
             _ => return error("a value does not have the type of its schema"),
@@ -261,32 +282,34 @@ impl<'a> Context<'a> {
     }
 
     /// What a list, map or object holds under a key.
-    pub fn find(&mut self, holder: &Val<'a>, key: &Val) -> Outcome<Option<Val<'a>>> {
+    pub fn find(&mut self, holder: &Val<'a>, key: &Val) -> Evaluated<Option<Val<'a>>> {
         match (holder, key) {
             (Val::List(list), Val::Int(_) | Val::Uint(_) | Val::Double(_)) => match Key::of(key)? {
                 Key::Whole(index) => Ok(usize::try_from(index).ok().and_then(|index| list.items.get(index)).cloned()),
                 _ => error("an index is not a whole number"),
             },
-            (Val::Map(entries, _), _) => Ok(entries.get(&Key::of(key)?).map(|(_, value)| value.clone())),
-            (Val::Object(fields, shape), Val::String(key)) => {
-                let found = match shape.element() {
+            (Val::Map(entries, _), _) => Ok(entries.get(&Key::of(key)?).map(|entry| entry.value.clone())),
+            (Val::Object(fields, view), Val::String(key)) => {
+                let found = match view.element() {
                     Some(values) => fields.get(key.as_str()).zip(Some(values)),
                     None => names::unescape(key).and_then(|property| {
-                        fields.get(&*property).filter(|value| !value.is_null()).zip(shape.property(&property))
+                        fields.get(&*property).filter(|value| !value.is_null()).zip(view.property(&property))
                     }),
                 };
-                found.map(|(value, shape)| self.read(value, shape)).transpose()
+                found.map(|(value, view)| self.read(value, view)).transpose()
             }
             _ => error(format!("{} cannot be indexed by {}", holder.type_name(), key.type_name())),
         }
     }
 
-    /// `a.b` and `a[b]`. The result is an optional if `a` is one, or if `is_optional`.
-    pub fn select(&mut self, holder: &Val<'a>, key: &Val, is_optional: bool) -> Outcome<Val<'a>> {
-        match holder {
-            Val::Optional(Some(inner)) => self.select(inner, key, true),
-            Val::List(_) | Val::Map(..) | Val::Object(..) if is_optional => self.find(holder, key).map(Val::optional),
-            _ if is_optional || matches!(holder, Val::Optional(None)) => Ok(Val::Optional(None)),
+    /// A field, a map's value or a list's item. Whatever is selected from an optional is an optional too.
+    pub fn select(&mut self, holder: &Val<'a>, key: &Val, absence: Absence) -> Evaluated<Val<'a>> {
+        match (holder, absence) {
+            (Val::Optional(Some(inner)), _) => self.select(inner, key, Absence::IsEmpty),
+            (Val::List(_) | Val::Map(..) | Val::Object(..), Absence::IsEmpty) => {
+                self.find(holder, key).map(Val::optional)
+            }
+            (Val::Optional(None), _) | (_, Absence::IsEmpty) => Ok(Val::Optional(None)),
             _ => self.find(holder, key)?.ok_or_else(|| {
                 Stop::Error(match key {
                     Val::String(key) => format!("{} is absent", quoted(key)),
@@ -296,15 +319,20 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// The indexes or keys, each with its value.
-    pub fn entries(&mut self, holder: &Val<'a>) -> Outcome<Vec<(Val<'a>, Val<'a>)>> {
+    pub fn entries(&mut self, holder: &Val<'a>) -> Evaluated<Vec<Entry<'a>>> {
         self.charge(holder.size().unwrap_or(0))?;
         match holder {
-            Val::List(list) => Ok((0..).map(Val::Int).zip(list.items.iter().cloned()).collect()),
+            Val::List(list) => Ok((0..)
+                .zip(&list.items)
+                .map(|(index, item)| Entry { key: Val::Int(index), value: item.clone() })
+                .collect()),
             Val::Map(entries, _) => Ok(entries.values().cloned().collect()),
-            Val::Object(fields, shape) => {
-                let values = shape.element().ok_or(Stop::Undecided("loops over an object's fields"))?;
-                fields.iter().map(|(key, value)| Ok((Val::string(key), self.read(value, values)?))).collect()
+            Val::Object(fields, view) => {
+                let values = view.element().ok_or(Stop::Undecided("loops over an object's fields"))?;
+                fields
+                    .iter()
+                    .map(|(key, value)| Ok(Entry { key: Val::string(key), value: self.read(value, values)? }))
+                    .collect()
             }
             other => error(format!("a loop cannot run over {}", other.type_name())),
         }

@@ -1,0 +1,242 @@
+//! Proves that a new rule holds for every resource that the old CRD took.
+//!
+//! The proof assumes what the old schema and the old rules say, assumes that the new rule is false or ends in an
+//! error, and looks for a contradiction. It may miss one, but whatever it cannot follow it leaves unknown, so it
+//! never finds one that is not there.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::compare::Comparison;
+use super::logic::{Claim, Logic};
+use super::loops::{Count, Universal};
+use super::place::{Place, Side};
+use super::shift::Shift;
+use super::strings::TextTest;
+use super::term::{About, Sort, Term};
+use super::translate::Scope;
+use crate::changes::diff::judge::Above;
+use crate::changes::diff::node::Node;
+use crate::crd::schema::{self, Schema, SchemaPath};
+use crate::server::cel::{self, Program};
+
+/// A proof grows to about this many claims and assumptions, and no further.
+const MOST_CLAIMS: usize = 30_000;
+
+/// Each round follows the loops and the comparisons one step further.
+const ROUNDS: usize = 6;
+
+/// A rule that compiles.
+pub struct CompiledRule {
+    program: Program,
+    is_old_self_optional: bool,
+}
+
+impl CompiledRule {
+    pub fn new(rule: &schema::Rule, node: Node) -> Option<CompiledRule> {
+        let program = cel::compile(rule, node.schema, node.is_resource())?;
+        Some(CompiledRule { program, is_old_self_optional: rule.optional_old_self == Some(true) })
+    }
+}
+
+/// The old rules that a proof may use, by the address of their schema.
+#[derive(Default)]
+pub struct OldRules(FxHashMap<*const Schema, Vec<CompiledRule>>);
+
+impl OldRules {
+    /// Those of a node, of all that is below it, and of the nodes above it.
+    pub fn around(old: Node, above: &[Above]) -> OldRules {
+        let mut rules = OldRules::default();
+        let mut pending = vec![old];
+        while let Some(node) = pending.pop() {
+            if rules.add(node) {
+                pending.extend(node.schema.properties.keys().filter_map(|name| node.field(name).kept()));
+                pending.extend(node.schema.items.as_ref().map(|_| node.items()));
+                pending.extend(node.schema.values().and(node.other_fields().kept()));
+            }
+        }
+        for ancestor in above {
+            rules.add(ancestor.old);
+        }
+        rules
+    }
+
+    /// Returns whether the schema is new here.
+    fn add(&mut self, node: Node) -> bool {
+        let is_new = !self.0.contains_key(&std::ptr::from_ref(node.schema));
+        if is_new {
+            let compiled = node.schema.validations.iter().filter_map(|rule| CompiledRule::new(rule, node));
+            self.0.insert(node.schema, compiled.collect());
+        }
+        is_new
+    }
+}
+
+/// Whether the new CRD finds the same stored value for `oldSelf` as the old one did.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pairing {
+    Kept,
+    /// It finds none, whatever the old one found.
+    Lost,
+}
+
+/// Where a new rule stands.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub old: Node<'a>,
+    pub new: Node<'a>,
+    pub above: &'a [Above<'a>],
+    pub pairing: Pairing,
+}
+
+/// One proof under way. Its methods are spread over the files of this folder, by subject.
+#[derive(Default)]
+pub struct Prover<'a> {
+    pub logic: Logic,
+    pub terms: Vec<About<'a>>,
+    pub named_terms: FxHashMap<String, Term>,
+    pub named_claims: FxHashMap<String, Claim>,
+    pub comparisons: BTreeMap<(Term, Term), Comparison>,
+    pub text_tests: Vec<TextTest>,
+    pub universals: Vec<Universal<'a>>,
+    pub counts: Vec<Count<'a>>,
+    /// How many of the counts have been tied to their members.
+    pub explained_counts: usize,
+    /// The terms whose old rules and junctors have not been assumed yet.
+    pub unvisited: Vec<Term>,
+    /// The shifts that the new rule meets, in the order that it does.
+    pub shifts: Vec<Shift>,
+    /// How many loops are being looked at with a placeholder for their member.
+    pub placeholders: usize,
+    /// How deep in an expression the translation is.
+    pub depth: usize,
+    /// How many expressions have been translated.
+    pub translated: usize,
+    /// The stored counterpart of the outermost term.
+    stored_root: Option<Term>,
+}
+
+impl<'a> Prover<'a> {
+    /// Starts a proof by assuming that the rule refuses some resource.
+    pub fn doubting(rule: &'a CompiledRule, setting: Setting<'a>) -> Prover<'a> {
+        let mut prover = Prover::default();
+        let own = prover.reach(setting);
+        let stored = if setting.pairing == Pairing::Kept { prover.stored(own) } else { None };
+        let passes = prover.passes_rule(rule, own, stored, Side::New);
+        prover.logic.assume(!passes);
+        let depth = prover.about(own).place.as_ref().map_or(0, |place| place.path.0.len());
+        for shift in &mut prover.shifts {
+            shift.path.0.drain(..depth.min(shift.path.0.len()));
+        }
+        prover
+    }
+
+    /// Returns whether the old schema and the old rules leave no such resource.
+    pub fn refute_with(mut self, old_rules: &'a OldRules) -> bool {
+        for _ in 0..ROUNDS {
+            let size_before = self.logic.size();
+            while let Some(term) = self.unvisited.pop() {
+                self.visit(term, old_rules);
+            }
+            self.unfold_loops();
+            self.link_comparisons();
+            self.link_text_tests();
+            if self.logic.is_contradictory() {
+                return true;
+            }
+            if self.is_spent() || (self.logic.size() == size_before && self.unvisited.is_empty()) {
+                break;
+            }
+        }
+        false
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.logic.size() + self.terms.len() > MOST_CLAIMS || self.translated > 10 * MOST_CLAIMS
+    }
+
+    /// The term for `self`, within the terms for all that is above it.
+    fn reach(&mut self, setting: Setting<'a>) -> Term {
+        // Only below the last schema without a type is it known what kind of step each one is.
+        let is_typed = |node: Node| Sort::of_schema(node.schema).is_some();
+        let start = setting.above.iter().rposition(|above| !is_typed(above.old)).map_or(0, |untyped| untyped + 1);
+        let above = &setting.above[start..];
+        let (old, new) = above.first().map_or((setting.old, setting.new), |outermost| (outermost.old, outermost.new));
+        let root = Place {
+            old: Some(old),
+            new: Some(new),
+            path: SchemaPath::default(),
+            exists: Claim::TRUE,
+            is_null: Claim::FALSE,
+            parent: None,
+            is_stored: false,
+        };
+        let is_update = self.logic.atom();
+        let stored_root = self.add_place(Place { exists: is_update, is_stored: true, ..root.clone() }, Sort::Other);
+        self.stored_root = Some(stored_root);
+        let mut term = self.add_place(root, Sort::Other);
+        self.unvisited.extend([stored_root, term]);
+        for Above { step, .. } in above {
+            let key = match step {
+                Some(name) => self.string(name),
+                None => self.pairing_key(),
+            };
+            term = self.child(term, key, Sort::Other).term;
+        }
+        let exists = self.exists(term);
+        self.logic.assume(exists);
+        term
+    }
+
+    fn exists(&self, term: Term) -> Claim {
+        self.about(term).place.as_ref().map_or(Claim::FALSE, |place| place.exists)
+    }
+
+    /// The part of the stored resource that the server pairs a term with, if the proof can tell which that is.
+    fn stored(&mut self, term: Term) -> Option<Term> {
+        let place = self.about(term).place.as_ref().filter(|place| !place.is_stored)?;
+        let Some((parent, key)) = place.parent else { return self.stored_root };
+        if self.sort(parent) == Sort::List && key != self.pairing_key() {
+            return None;
+        }
+        let stored_parent = self.stored(parent)?;
+        Some(self.child(stored_parent, key, Sort::Other).term)
+    }
+
+    /// Assumes what the old CRD's junctors and rules say of a term.
+    fn visit(&mut self, term: Term, old_rules: &'a OldRules) {
+        let Some(schema) = self.old_schema(term) else { return };
+        let exists = self.exists(term);
+        self.assume_junctors(term, exists);
+        for rule in old_rules.0.get(&std::ptr::from_ref(schema)).into_iter().flatten() {
+            let mut stored = None;
+            if rule.program.uses_old_self {
+                stored = self.stored(term);
+                if stored.is_none() {
+                    continue;
+                }
+            }
+            let passes = self.passes_rule(rule, term, stored, Side::Old);
+            self.logic.assume_if(exists, passes);
+        }
+    }
+
+    /// That the server lets `own` pass a rule, whether or not it runs it.
+    fn passes_rule(&mut self, rule: &'a CompiledRule, own: Term, stored: Option<Term>, side: Side) -> Claim {
+        let mut scope = Scope::new(side).with("self", self.read_existing(own, side));
+        let mut is_run = Claim::TRUE;
+        if rule.program.uses_old_self {
+            let has_stored = stored.map_or(Claim::FALSE, |stored| self.exists(stored));
+            let mut old_self = stored.map(|stored| self.read_existing(stored, side)).unwrap_or_default();
+            if rule.is_old_self_optional {
+                old_self = self.optional_if(has_stored, &old_self);
+            } else {
+                is_run = has_stored;
+            }
+            scope = scope.with("oldSelf", old_self);
+        }
+        let holds = self.condition(&rule.program.expr, &scope).holds;
+        self.logic.implies(is_run, holds)
+    }
+}
