@@ -22,7 +22,8 @@ pub struct Args {
 pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     let has_project = explain::needs_a_project(&args.subject) || args.project.exists();
     let project = if has_project { Some(args.project.open(flags, console)?) } else { None };
-    let kubernetes = project.as_ref().map_or(flags.kubernetes, |project| project.kubernetes).unwrap_or_default();
+    let kubernetes =
+        project.as_ref().map_or(flags.kubernetes, |project| project.kubernetes).newest().unwrap_or_default();
     let mut diagnostics = Diagnostics::default();
     let text = explain::explain(&args.subject, project.as_ref(), kubernetes, &mut diagnostics);
     console.report_all(diagnostics);

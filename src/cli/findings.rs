@@ -52,8 +52,13 @@ pub fn show(diagnostic: &Diagnostic, title: &str, format: Format, console: &mut 
 }
 
 pub fn to_json(diagnostic: &Diagnostic) -> Value {
+    let level = match diagnostic.level {
+        Level::Note => "note",
+        Level::Warning => "warning",
+        Level::Finding | Level::Error => "error",
+    };
     json!({
-        "level": if diagnostic.level >= Level::Finding { "error" } else { "warning" },
+        "level": level,
         "message": diagnostic.message,
         "help": diagnostic.help,
         "file": diagnostic.span.as_ref().map(|span| &span.source.name),

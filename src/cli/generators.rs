@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::console::Console;
 use super::pass_on::{ControllerGen, typed};
+use super::project::Flags;
 use super::{abandon, write};
 use crate::pipeline::controller_gen::{Invocation, help};
 use crate::text::code;
@@ -47,7 +48,8 @@ impl Args {
     }
 }
 
-pub fn run(args: Args, release: Release, console: &mut Console) -> Result<()> {
+pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
+    let release = flags.release.unwrap_or(Release::DEFAULT);
     if args.version {
         console.print(&version(release));
         return Ok(());
@@ -81,7 +83,9 @@ pub fn run(args: Args, release: Release, console: &mut Console) -> Result<()> {
     }
 
     let mut diagnostics = Diagnostics::default();
-    let mut build = invocation.job(release, args.load_build_tags.as_deref())?.build(&mut diagnostics);
+    let mut job = invocation.job(release, args.load_build_tags.as_deref())?;
+    job.servers = flags.kubernetes_here(console);
+    let mut build = job.build(&mut diagnostics);
     let plan = build.plan(&mut diagnostics);
     console.report_all(diagnostics);
     console.report_unused_allowances();

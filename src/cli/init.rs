@@ -49,7 +49,7 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
         return infer_overrides(&args, flags, root, console);
     }
     let mut notes = Vec::new();
-    let proposal = init::propose(root, flags.release, flags.kubernetes.unwrap_or_default(), &mut notes);
+    let proposal = init::propose(root, flags.release, flags.kubernetes, &mut notes);
     console.report_all(notes);
     write::create(proposal.files, console)?;
     console.status(match proposal.is_current {
@@ -69,8 +69,8 @@ fn infer_overrides(args: &Args, flags: Flags, root: &Path, console: &mut Console
         return Ok(());
     }
     let inferred = match &unpruned {
-        Some(unpruned) => infer::from_crds(&crds(&pruned), &crds(unpruned), flags.kubernetes),
-        None => infer::from_catalogue(&crds(&pruned), flags.kubernetes),
+        Some(unpruned) => infer::from_crds(&crds(&pruned), &crds(unpruned), flags.kubernetes.newest()),
+        None => infer::from_catalogue(&crds(&pruned), flags.kubernetes.newest()),
     };
     console.report_all(inferred.warnings);
     if inferred.config.is_empty() {

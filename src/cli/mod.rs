@@ -23,7 +23,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::crd::Kubernetes;
+use crate::crd::KubernetesChoice;
 use crate::pipeline::Commands;
 use crate::text::allowance::Allowance;
 use crate::text::diagnostic::Result;
@@ -42,7 +42,8 @@ struct Cli {
     /// The controller-gen release whose output to match [default: v0.21.0]
     #[arg(long, global = true, env = "CRDFORGE_COMPAT", value_name = "RELEASE")]
     compat: Option<String>,
-    /// The Kubernetes version of the built-in upstream types [default: the newest]
+    /// The Kubernetes version to answer for, a range such as 1.30-1.37, or all [default: the project's, or else 1.34's
+    /// API server and the newest upstream types]
     #[arg(long, global = true, value_name = "1.NN")]
     kubernetes: Option<String>,
     /// Treat warnings as findings: exit 1 and write nothing
@@ -105,7 +106,8 @@ fn dispatch(cli: Cli, console: &mut Console) -> Result<()> {
     let allowed = cli.allow.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
     console.allow(allowed.map(Allowance::of).collect::<Result<_>>()?);
     let commands = if cli.no_commands { Commands::Forbidden } else { Commands::Allowed };
-    let flags = Flags { commands, release, kubernetes: cli.kubernetes.as_deref().map(Kubernetes::parse).transpose()? };
+    let kubernetes = cli.kubernetes.as_deref().map(KubernetesChoice::parse).transpose()?.unwrap_or_default();
+    let flags = Flags { commands, release, kubernetes };
     if cli.command.is_some() {
         cli.generators.refuse_beside_command()?;
     }
@@ -113,15 +115,15 @@ fn dispatch(cli: Cli, console: &mut Console) -> Result<()> {
         Some(Command::Generate(args)) => project::generate(args, flags, console),
         Some(Command::Check(args)) => project::check(args, flags, console),
         Some(Command::Accept(args)) => project::accept(args, flags, console),
-        Some(Command::Patch(args)) => patch::run(args, flags.kubernetes, console),
+        Some(Command::Patch(args)) => patch::run(args, flags, console),
         Some(Command::Explain(args)) => explain::run(args, flags, console),
         Some(Command::Init(args)) => init::run(args, flags, console),
         Some(Command::Completions { shell }) => shell::completions(shell, Cli::command(), console),
         Some(Command::Man) => shell::man(Cli::command(), console),
         Some(Command::Diff(args)) => diff::run(args, console),
-        Some(Command::Validate(args)) => validate::run(args, console),
+        Some(Command::Validate(args)) => validate::run(args, flags.kubernetes_here(console), console),
         Some(Command::Size(args)) => size::run(args, console),
-        None => generators::run(cli.generators, release.unwrap_or(Release::DEFAULT), console),
+        None => generators::run(cli.generators, flags, console),
     }
 }
 

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use super::console::{Console, Verbosity};
+use super::project::Flags;
 use super::{abandon, write};
-use crate::crd::{Crd, Kubernetes};
+use crate::crd::Crd;
 use crate::files::input::STANDARD_INPUT;
 use crate::files::plan::OutputFile;
 use crate::overrides::patch::either;
@@ -40,7 +41,7 @@ pub struct Args {
     in_place: bool,
 }
 
-pub fn run(args: Args, kubernetes: Option<Kubernetes>, console: &mut Console) -> Result<()> {
+pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     if args.in_place && args.paths.iter().any(|path| path == STANDARD_INPUT) {
         let error = Diagnostic::error("standard input cannot be changed in place");
         return Err(error.help("leave out --in-place, and the result goes to standard output"));
@@ -52,7 +53,10 @@ pub fn run(args: Args, kubernetes: Option<Kubernetes>, console: &mut Console) ->
         None => Goal::Stdout,
     };
     let mut diagnostics = Diagnostics::default();
-    let mut build = patch::job(args.paths.clone(), config.clone(), goal, kubernetes).build(&mut diagnostics);
+    // The CRDs may have been made from the types of any version, so a project's choice does not narrow those.
+    let mut job = patch::job(args.paths.clone(), config.clone(), goal, flags.kubernetes.newest());
+    job.servers = flags.kubernetes_here(console);
+    let mut build = job.build(&mut diagnostics);
     let plan = build.plan(&mut diagnostics);
     if !diagnostics.has_errors() {
         if build.targets.iter().all(|target| target.crds().next().is_none()) {

@@ -6,7 +6,7 @@ use super::console::Console;
 use super::findings::counted;
 use super::{abandon, write};
 use crate::changes::diff::{self, Change, Format};
-use crate::crd::Kubernetes;
+use crate::crd::KubernetesChoice;
 use crate::files::plan::Pending;
 use crate::pipeline::Commands;
 use crate::pipeline::project::{FILE_NAMES, Project, Run};
@@ -35,8 +35,28 @@ pub struct AcceptArgs {
 #[derive(Clone, Copy)]
 pub struct Flags {
     pub release: Option<Release>,
-    pub kubernetes: Option<Kubernetes>,
+    pub kubernetes: KubernetesChoice,
     pub commands: Commands,
+}
+
+impl Flags {
+    /// For a command that builds no project: the flag's choice, or else that of the project around the working
+    /// directory. Such a command can do its job without the project, so a fault in that is only a warning.
+    pub fn kubernetes_here(self, console: &mut Console) -> KubernetesChoice {
+        if self.kubernetes != KubernetesChoice::Unchosen {
+            return self.kubernetes;
+        }
+        match Project::find().map(|path| Project::read(&path, &mut Diagnostics::default())) {
+            None => KubernetesChoice::Unchosen,
+            Some(Ok(project)) => project.kubernetes,
+            Some(Err(error)) => {
+                let message = format!("the project's Kubernetes version is not used: {}", error.message);
+                let warning = Diagnostic::of(code::PROJECT_VERSION_UNREAD, message).at(error.span);
+                console.report(warning.help("mend the project file, or pass --kubernetes"));
+                KubernetesChoice::Unchosen
+            }
+        }
+    }
 }
 
 impl Args {

@@ -1,15 +1,16 @@
 //! `crdforge validate`
 
 use rayon::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::abandon;
 use super::console::Console;
 use super::findings::{self, Format, counted};
-use crate::crd::Crd;
+use crate::crd::{Crd, Kubernetes, KubernetesChoice};
+use crate::files::input::{self, STANDARD_INPUT};
 use crate::files::manifest::Manifest;
 use crate::server::size::{Budget, Size};
-use crate::server::{self, Fault, Outcome};
+use crate::server::{self, Fault, Outcome, Resources};
 use crate::text::diagnostic::Result;
 use crate::text::yaml::Node;
 
@@ -17,67 +18,179 @@ use crate::text::yaml::Node;
 #[command(after_help = "Examples:
   crdforge validate crds/
   crdforge validate crds/ 'examples/**/*.yaml' --format github
+  crdforge validate crds/ --kubernetes 1.30-1.37
+  crdforge validate crds/ examples/ --stored main:examples/
   helm template ./chart --include-crds | crdforge validate -")]
 pub struct Args {
-    /// Files, folders or globs of CRDs and custom resources, or - for standard input
+    /// Files, folders or globs of CRDs and custom resources, REVISION:PATH, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<String>,
+    /// Judge each resource as an update of the one with its name here; may be repeated
+    #[arg(long, value_name = "PATH")]
+    stored: Vec<String>,
     /// How to report
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
 }
 
-pub fn run(args: Args, console: &mut Console) -> Result<()> {
-    let manifests = findings::load(&args.paths, console)?;
-    let crds: Vec<(&Crd, &Node)> = manifests.iter().flat_map(Manifest::crds_as_written).collect();
-    let mut faults: Vec<Fault> = crds.par_iter().flat_map_iter(|(crd, node)| check(crd, node)).collect();
-    let resources = server::resources(crds.iter().map(|(crd, _)| *crd), &manifests);
-    faults.extend(resources.faults);
+/// All that one run found.
+struct Report<'a> {
+    kubernetes: KubernetesChoice,
+    /// Each CRD with the chosen servers that would take it.
+    crds: Vec<(&'a Crd, Vec<Kubernetes>)>,
+    /// Its faults have moved to `faults`.
+    resources: Resources,
+    has_store: bool,
+    faults: Vec<Fault>,
+}
 
-    for fault in &faults {
-        findings::show(&fault.diagnostic, fault.resource.as_ref().unwrap_or(&fault.crd), args.format, console);
+pub fn run(args: Args, kubernetes: KubernetesChoice, console: &mut Console) -> Result<()> {
+    let manifests = findings::load(&args.paths, console)?;
+    // Standard input can be read only once, so if both lists name it they share what was read.
+    let is_shared = |path: &&String| *path == STANDARD_INPUT && args.paths.contains(path);
+    let (shared, own): (Vec<&String>, Vec<&String>) = args.stored.iter().partition(is_shared);
+    let stored_files = console.collecting(|diagnostics| {
+        let files = input::expand(std::path::Path::new(""), &own, diagnostics);
+        input::load(files, diagnostics).into_iter().map(|(_, manifest)| manifest).collect::<Vec<_>>()
+    });
+    let mut stored: Vec<&Manifest> = stored_files.iter().collect();
+    if !shared.is_empty() {
+        stored.extend(manifests.iter().filter(|manifest| manifest.source.name == "<stdin>"));
     }
-    if args.format == Format::Json {
-        let checked = json!({"crds": crds.len(), "resources": resources.checked, "skipped": resources.skipped});
-        let report = json!({"findings": faults.iter().map(to_json).collect::<Vec<_>>(), "checked": checked});
-        console.print(&format!("{report:#}\n"));
-    } else if !crds.is_empty() {
-        console.status(summary(crds.len(), resources.checked, resources.skipped, &faults));
-    }
-    abandon(manifests);
+
+    let mut report = Report::of(&manifests, (!args.stored.is_empty()).then_some(&stored), kubernetes);
+    report.faults.retain(|fault| !console.allows(&fault.diagnostic));
+    report.show(args.format, console);
+    abandon(report);
+    abandon((manifests, stored_files));
     Ok(())
 }
 
-fn check(crd: &Crd, written: &Node) -> Vec<Fault> {
-    let mut faults = server::crd(crd);
-    let too_large = Size::of(crd, Some(written), &Budget::default()).diagnostics(crd);
-    faults.extend(too_large.into_iter().map(|diagnostic| Fault::of_whole(crd.name(), diagnostic)));
+impl<'a> Report<'a> {
+    fn of(manifests: &'a [Manifest], stored: Option<&[&'a Manifest]>, kubernetes: KubernetesChoice) -> Report<'a> {
+        let written: Vec<(&Crd, &Node)> = manifests.iter().flat_map(Manifest::crds_as_written).collect();
+        let by_crd: Vec<Vec<Fault>> = written.par_iter().map(|(crd, node)| check(crd, node, kubernetes)).collect();
+        let mut crds = Vec::new();
+        let mut faults = Vec::new();
+        for ((crd, _), found) in written.into_iter().zip(by_crd) {
+            let mut takers = kubernetes.servers();
+            takers.retain(|server| !found.iter().any(|fault| fault.is_refusal_on(*server)));
+            crds.push((crd, takers));
+            faults.extend(found);
+        }
+        let mut resources = server::check_resources(crds.iter().map(|(crd, _)| *crd), manifests, stored, kubernetes);
+        faults.append(&mut resources.faults);
+        Report { kubernetes, crds, resources, has_store: stored.is_some(), faults }
+    }
+
+    fn show(&self, format: Format, console: &mut Console) {
+        if format == Format::Text {
+            console.report_all(self.faults.iter().map(|fault| fault.diagnostic.clone()));
+        } else {
+            for fault in &self.faults {
+                findings::show(&fault.diagnostic, fault.resource.as_ref().unwrap_or(&fault.crd), format, console);
+            }
+        }
+        if format == Format::Json {
+            console.print(&format!("{:#}\n", self.to_json()));
+        } else if !self.crds.is_empty() {
+            if self.kubernetes.is_range() {
+                self.show_takers(console);
+            }
+            console.status(self.summary());
+        }
+    }
+
+    /// Says where each CRD installs, unless that is on the whole range.
+    fn show_takers(&self, console: &Console) {
+        let servers = self.kubernetes.servers();
+        for (crd, takers) in self.crds.iter().filter(|(_, takers)| *takers != servers) {
+            console.status(match takers[..] {
+                [] => format!("{} installs on none of Kubernetes {}.", crd.name(), Kubernetes::list(&servers)),
+                _ => format!("{} installs only on Kubernetes {}.", crd.name(), Kubernetes::list(takers)),
+            });
+        }
+    }
+
+    fn summary(&self) -> String {
+        let Resources { checked, updates, skipped, .. } = self.resources;
+        let mut line = format!("Checked {}", counted(self.crds.len(), "CRD"));
+        if checked > 0 {
+            line += &format!(" and {}", counted(checked, "resource"));
+        }
+        if self.has_store {
+            line += &format!(" ({})", counted(updates, "update"));
+        }
+        if self.kubernetes != KubernetesChoice::Unchosen {
+            line += &format!(" on Kubernetes {}", Kubernetes::list(&self.kubernetes.servers()));
+        }
+        let nouns = [
+            (Outcome::Refused, "refusal"),
+            (Outcome::Pruned, "pruned field"),
+            (Outcome::Warning, "warning"),
+            (Outcome::Note, "note"),
+        ];
+        let mut tallies = Vec::new();
+        for (outcome, noun) in nouns {
+            let count = self.faults.iter().filter(|fault| fault.outcome == outcome).count();
+            if count > 0 {
+                tallies.push(counted(count, noun));
+            }
+        }
+        if self.faults.iter().all(|fault| fault.outcome == Outcome::Note) {
+            tallies.insert(0, "all valid".to_owned());
+        }
+        line += &format!(": {}.", tallies.join(", "));
+        if skipped > 0 {
+            line += &format!(" Skipped {} with no CRD here.", counted(skipped, "document"));
+        }
+        line
+    }
+
+    /// The keys about versions and updates are there only when they were asked for.
+    fn to_json(&self) -> Value {
+        let Resources { checked, updates, skipped, .. } = self.resources;
+        let findings: Vec<Value> = self.faults.iter().map(|fault| self.finding_to_json(fault)).collect();
+        let mut report =
+            json!({"findings": null, "checked": {"crds": self.crds.len(), "resources": checked, "skipped": skipped}});
+        // `json!` would copy the findings.
+        report["findings"] = findings.into();
+        if self.has_store {
+            report["checked"]["updates"] = updates.into();
+        }
+        if self.kubernetes != KubernetesChoice::Unchosen {
+            report["checked"]["kubernetes"] = names(&self.kubernetes.servers());
+            let entry = |(crd, takers): &(&Crd, Vec<_>)| json!({"name": crd.name(), "installsOn": names(takers)});
+            report["crds"] = self.crds.iter().map(entry).collect();
+        }
+        report
+    }
+
+    fn finding_to_json(&self, fault: &Fault) -> Value {
+        let Fault { crd, version, resource, path, outcome, diagnostic, .. } = fault;
+        let mut entry = json!({"crd": crd, "version": version, "resource": resource, "path": path, "outcome": outcome});
+        if let Value::Object(details) = findings::to_json(diagnostic) {
+            for (key, value) in details {
+                entry[key] = value;
+            }
+        }
+        if self.kubernetes != KubernetesChoice::Unchosen {
+            let mut servers = self.kubernetes.servers();
+            servers.retain(|server| fault.holds_on(*server));
+            entry["kubernetes"] = names(&servers);
+        }
+        entry
+    }
+}
+
+fn check(crd: &Crd, written: &Node, kubernetes: KubernetesChoice) -> Vec<Fault> {
+    let mut faults = server::check_crd(crd, kubernetes);
+    for diagnostic in Size::of(crd, Some(written), &Budget::default()).diagnostics(crd) {
+        faults.push(Fault::of_whole(crd.name(), diagnostic));
+    }
     faults
 }
 
-fn to_json(fault: &Fault) -> serde_json::Value {
-    let Fault { crd, version, resource, path, outcome, diagnostic, .. } = fault;
-    let mut entry = json!({"crd": crd, "version": version, "resource": resource, "path": path, "outcome": outcome});
-    let details = findings::to_json(diagnostic);
-    details.as_object().into_iter().flatten().for_each(|(key, value)| entry[key] = value.clone());
-    entry
-}
-
-fn summary(crds: usize, resources: usize, skipped: usize, faults: &[Fault]) -> String {
-    let nouns = [(Outcome::Refused, "refusal"), (Outcome::Pruned, "pruned field"), (Outcome::Warning, "warning")];
-    let count = |outcome| faults.iter().filter(|fault| fault.outcome == outcome).count();
-    let tallies: Vec<String> = nouns
-        .into_iter()
-        .filter(|(outcome, _)| count(*outcome) > 0)
-        .map(|(outcome, noun)| counted(count(outcome), noun))
-        .collect();
-    let mut line = format!("Checked {}", counted(crds, "CRD"));
-    if resources > 0 {
-        line += &format!(" and {}", counted(resources, "resource"));
-    }
-    line += &format!(": {}.", if tallies.is_empty() { "all valid".to_owned() } else { tallies.join(", ") });
-    if skipped > 0 {
-        line += &format!(" Skipped {} with no CRD here.", counted(skipped, "document"));
-    }
-    line
+fn names(versions: &[Kubernetes]) -> Value {
+    versions.iter().map(Kubernetes::to_string).collect()
 }

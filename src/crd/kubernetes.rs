@@ -77,9 +77,18 @@ pub enum KubernetesChoice {
     },
 }
 
+/// As a project file pins it. With no choice that is the newest version, whose types are then in use.
+impl fmt::Display for KubernetesChoice {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            KubernetesChoice::Range { oldest, newest } => write!(formatter, "{oldest}-{newest}"),
+            _ => self.newest().unwrap_or_default().fmt(formatter),
+        }
+    }
+}
+
 impl KubernetesChoice {
     /// Reads `1.34`, `1.30-1.37`, or `all` for every version that is built in.
-    #[allow(dead_code)]
     pub fn parse(text: &str) -> Result<KubernetesChoice> {
         if text == "all" {
             return Ok(KubernetesChoice::Range { oldest: Kubernetes::OLDEST, newest: Kubernetes::NEWEST });
@@ -99,6 +108,15 @@ impl KubernetesChoice {
             return Err(error.help(format!("write `{newest}-{oldest}`")));
         }
         Ok(KubernetesChoice::Range { oldest, newest })
+    }
+
+    /// This choice if one was made, and else the other.
+    pub fn or(self, other: KubernetesChoice) -> KubernetesChoice {
+        if self == KubernetesChoice::Unchosen { other } else { self }
+    }
+
+    pub fn is_range(self) -> bool {
+        matches!(self, KubernetesChoice::Range { .. })
     }
 
     /// The version to take upstream types from, if one was chosen.

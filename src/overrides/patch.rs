@@ -22,7 +22,7 @@ pub struct Patched {
 }
 
 /// A list for each manifest, which lines up with its `crds`. With no `kubernetes`, the CRDs may
-/// come from any version. `server::before_writing` and `Engine::finish` have the rest to say.
+/// come from any version. `server::check_before_writing` and `Engine::finish` have the rest to say.
 pub fn manifests(
     manifests: &mut [(InputFile, Manifest)],
     kubernetes: Option<Kubernetes>,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::door::Door;
-use crate::crd::{Kubernetes, Section};
+use crate::crd::{Kubernetes, KubernetesChoice, Section};
 use crate::files::ledger::Ledger;
 use crate::generators::Generator;
 use crate::server::size::Budget;
@@ -19,8 +19,10 @@ pub struct Job {
     /// Where the patterns of sources start. Every `PathBuf` in a job has it joined on already.
     pub root: PathBuf,
     pub release: Release,
-    /// `None` if the user named no version.
+    /// The version of the upstream types. `None` if the user named none.
     pub kubernetes: Option<Kubernetes>,
+    /// The API servers that must take the CRDs.
+    pub servers: KubernetesChoice,
     pub budget: Budget,
     /// In order: a target may read what an earlier one writes.
     pub targets: Vec<Target>,
@@ -177,6 +179,7 @@ impl Job {
             root: PathBuf::new(),
             release: Release::DEFAULT,
             kubernetes: None,
+            servers: KubernetesChoice::Unchosen,
             budget: Budget::default(),
             targets,
             given: Vec::new(),

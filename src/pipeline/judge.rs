@@ -24,7 +24,7 @@ pub fn target(job: &Job, built: &BuiltTarget) -> Vec<Diagnostic> {
             pairs.push((unit.excused_form_of(crd), crd));
         }
     }
-    let mut diagnostics = server::before_writing(&pairs, &job.budget);
+    let mut diagnostics = server::check_before_writing(&pairs, &job.budget, job.servers);
     for refusal in diagnostics.iter_mut().filter(|diagnostic| diagnostic.level > worst) {
         refusal.level = worst;
         refusal.message += "; this CRD will not install";
@@ -45,7 +45,8 @@ fn added_by_output(job: &Job, built: &BuiltTarget, form: &OutputForm) -> impl It
     let crds = form.crds.iter().take(if form.is_a_variant { usize::MAX } else { 1 });
     let pairs: Vec<_> = crds.map(|crd| (built.crds().find(|plain| plain.name() == crd.name()), crd)).collect();
     let budget = if form.is_a_variant { job.budget.clone() } else { Default::default() };
-    server::before_writing(&pairs, &budget).into_iter().filter(|diagnostic| diagnostic.level == Level::Finding)
+    let diagnostics = server::check_before_writing(&pairs, &budget, job.servers);
+    diagnostics.into_iter().filter(|diagnostic| diagnostic.level == Level::Finding)
 }
 
 /// Of two CRDs with one name, a cluster gets whichever is applied last.

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 
 use super::door::Door;
 use super::job::{Destination, Job, JsonSchemaVersion, Output, Placed, SchemaSource, SourceKind, Target};
-use crate::crd::Kubernetes;
+use crate::crd::KubernetesChoice;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
 use crate::text::source::Source;
 
@@ -93,7 +93,8 @@ impl CrdBuilder {
         CrdBuilder { overrides: yaml.to_owned(), ..self }
     }
 
-    /// Picks the built-in upstream types, such as `"1.34"`. The default is the newest.
+    /// Picks the Kubernetes version, such as `"1.34"`, or a range, such as `"1.30-1.37"`. Each of its API servers must
+    /// take the CRD, and the built-in upstream types are its newest's. The default is 1.34's server and the newest types.
     pub fn kubernetes(self, version: &str) -> CrdBuilder {
         CrdBuilder { kubernetes: Some(version.to_owned()), ..self }
     }
@@ -130,8 +131,8 @@ impl CrdBuilder {
         };
         let output = Output { header: Some(String::new()), ..Output::to(Destination::Stdout) };
         let target = Target::new(SourceKind::JsonSchema(vec![version]), Some(OVERRIDES.into()), vec![output]);
-        let kubernetes = self.kubernetes.as_deref().map(Kubernetes::parse).transpose()?;
-        Ok(Job { given, kubernetes, ..Job::new(Door::Library, vec![target]) })
+        let servers = self.kubernetes.as_deref().map(KubernetesChoice::parse).transpose()?.unwrap_or_default();
+        Ok(Job { given, kubernetes: servers.newest(), servers, ..Job::new(Door::Library, vec![target]) })
     }
 }
 

@@ -46,7 +46,7 @@ pub struct Fault {
     /// The keyword, key or rule at fault, where one path can have several faults with the same code.
     pub subject: String,
     pub outcome: Outcome,
-    /// The chosen servers that have this fault, oldest first. Empty for a fault of size, which all of them have.
+    /// The chosen servers that have this fault, oldest first. Empty if the version makes no difference.
     pub servers: Vec<Kubernetes>,
     /// What is wrong, without the object and the path.
     pub reason: String,
@@ -61,6 +61,10 @@ impl Fault {
         let place = if path == "." { object } else { format!("{object} {path}") };
         let mut fault = Fault { version: version.map(str::to_owned), path, ..Fault::of_whole(crd, diagnostic) };
         fault.diagnostic.message = format!("{}: {}", place.trim_start(), fault.diagnostic.message);
+        // An allowance names a schema path, which a fault outside the schemas does not have.
+        if version.is_some() {
+            fault.diagnostic = fault.diagnostic.about(crd, &fault.path);
+        }
         fault
     }
 
@@ -75,7 +79,7 @@ impl Fault {
             outcome: Outcome::of(&diagnostic),
             servers: Vec::new(),
             reason: diagnostic.message.clone(),
-            diagnostic,
+            diagnostic: if crd.is_empty() { diagnostic } else { diagnostic.about(crd, ".") },
         }
     }
 
@@ -93,9 +97,30 @@ impl Fault {
         })
     }
 
-    pub(super) fn is_in_place_of(&self, other: &Fault) -> bool {
+    fn is_in_place_of(&self, other: &Fault) -> bool {
         self.path == other.path && self.version == other.version && self.subject == other.subject
     }
+
+    pub(super) fn place(&self) -> Place {
+        Place { version: self.version.clone(), path: self.path.clone(), subject: self.subject.clone() }
+    }
+
+    /// Whether one of the chosen servers has this fault.
+    pub fn holds_on(&self, server: Kubernetes) -> bool {
+        self.servers.is_empty() || self.servers.contains(&server)
+    }
+
+    pub fn is_refusal_on(&self, server: Kubernetes) -> bool {
+        self.outcome == Outcome::Refused && self.holds_on(server)
+    }
+}
+
+/// Where in its CRD or resource a fault is, whatever its line.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Place {
+    version: Option<String>,
+    path: String,
+    subject: String,
 }
 
 /// A fault in one schema. Its message does not name the schema's path.

@@ -44,6 +44,15 @@ impl ValuePath {
         steps
     }
 
+    /// The path of the value's schema, if it lies within no map.
+    pub fn with_any_index(&self) -> SchemaPath {
+        let name = |step: &Step| match step {
+            Step::Key(key) => Some(key.clone()),
+            Step::Index(_) => None,
+        };
+        SchemaPath(self.steps().into_iter().map(name).collect())
+    }
+
     /// As RFC 6901 writes it.
     pub fn pointer(&self) -> String {
         let token = |step: &Step| match step {

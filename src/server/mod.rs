@@ -35,7 +35,6 @@ mod wording;
 use rayon::prelude::*;
 
 use crate::crd::{Crd, Kubernetes, KubernetesChoice, SCHEMA_KEY};
-use crate::files::manifest::Manifest;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Level};
 #[allow(unused_imports)]
@@ -102,19 +101,4 @@ pub fn check_before_writing(
         })
     };
     crds.par_iter().flat_map_iter(judge).collect()
-}
-
-pub fn crd(crd: &Crd) -> Vec<Fault> {
-    check_crd(crd, KubernetesChoice::Unchosen)
-}
-
-pub fn before_writing(crds: &[(Option<&Crd>, &Crd)], budget: &size::Budget) -> Vec<Diagnostic> {
-    check_before_writing(crds, budget, KubernetesChoice::Unchosen)
-}
-
-pub fn resources<'a>(
-    crds: impl IntoIterator<Item = &'a Crd>,
-    manifests: impl IntoIterator<Item = &'a Manifest>,
-) -> Resources {
-    check_resources(crds, manifests, None, KubernetesChoice::Unchosen)
 }

@@ -2,37 +2,35 @@
 
 use std::collections::BTreeMap;
 
-use super::fault::{Fault, Outcome};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::fault::{Fault, Outcome, Place};
 use crate::crd::{Kubernetes, KubernetesChoice};
 
 /// The faults that `judge` finds on any of the chosen servers.
 pub fn across(kubernetes: KubernetesChoice, mut judge: impl FnMut(Kubernetes) -> Vec<Fault>) -> Vec<Fault> {
-    if !matches!(kubernetes, KubernetesChoice::Range { .. }) {
-        let servers = kubernetes.servers();
+    let servers = kubernetes.servers();
+    if !kubernetes.is_range() {
         return judge(servers[0]).into_iter().map(|fault| Fault { servers: servers.clone(), ..fault }).collect();
     }
-    let mut joined: Vec<Fault> = Vec::new();
-    let mut by_server = BTreeMap::new();
-    for server in kubernetes.servers() {
+    let mut joined = Joined::default();
+    let mut refused_places = BTreeMap::new();
+    for server in servers {
         let faults = judge(server);
-        for fault in &faults {
-            // One server can have two faults that look alike, and those are not joined with each other.
-            match joined.iter_mut().find(|known| is_same(known, fault) && !known.servers.contains(&server)) {
-                Some(known) => known.servers.push(server),
-                None => joined.push(Fault { servers: vec![server], ..fault.clone() }),
-            }
+        refused_places.insert(server, places_of_refusals(&faults));
+        for fault in faults {
+            joined.add(server, fault);
         }
-        by_server.insert(server, faults);
     }
-    for fault in &mut joined {
+    for fault in &mut joined.faults {
         let mut versions = format!("on Kubernetes {}", Kubernetes::list(&fault.servers));
         if fault.outcome == Outcome::Refused {
-            // A server beyond the range is asked only when none within it takes what is refused.
+            // Only the place counts, since a rule that one server cannot compile may be too costly for the next.
+            let place = fault.place();
             let mut later = Kubernetes::all().filter(|server| Some(server) > fault.servers.last());
+            // A server beyond the range is asked only when none within it takes what is refused.
             let taker = later.find(|server| {
-                let faults = by_server.entry(*server).or_insert_with(|| judge(*server));
-                // A rule that one server cannot compile may be too costly for the next, so the code is not compared.
-                !faults.iter().any(|other| other.outcome == Outcome::Refused && other.is_in_place_of(fault))
+                !refused_places.entry(*server).or_insert_with(|| places_of_refusals(&judge(*server))).contains(&place)
             });
             if let Some(taker) = taker {
                 versions += &format!("; {taker} is the first that takes it");
@@ -40,9 +38,33 @@ pub fn across(kubernetes: KubernetesChoice, mut judge: impl FnMut(Kubernetes) ->
         }
         fault.diagnostic.message += &format!(" ({versions})");
     }
-    joined
+    joined.faults
 }
 
-fn is_same(one: &Fault, other: &Fault) -> bool {
-    one.is_in_place_of(other) && one.diagnostic.code == other.diagnostic.code && one.outcome == other.outcome
+fn places_of_refusals(faults: &[Fault]) -> FxHashSet<Place> {
+    faults.iter().filter(|fault| fault.outcome == Outcome::Refused).map(Fault::place).collect()
+}
+
+#[derive(Default)]
+struct Joined {
+    /// Each is worded as the oldest server that has it words it.
+    faults: Vec<Fault>,
+    indices: FxHashMap<Place, Vec<usize>>,
+}
+
+impl Joined {
+    fn add(&mut self, server: Kubernetes, fault: Fault) {
+        let neighbours = self.indices.entry(fault.place()).or_default();
+        for index in neighbours.iter() {
+            let known = &mut self.faults[*index];
+            let is_alike = known.diagnostic.code == fault.diagnostic.code && known.outcome == fault.outcome;
+            // One server can have two faults that look alike, and those are not joined with each other.
+            if is_alike && !known.servers.contains(&server) {
+                known.servers.push(server);
+                return;
+            }
+        }
+        neighbours.push(self.faults.len());
+        self.faults.push(Fault { servers: vec![server], ..fault });
+    }
 }

@@ -7,7 +7,7 @@ use super::endpoint::Endpoint;
 use super::fault::{Fault, Outcome, ValueFault, ValueFaults};
 use super::field::ValuePath;
 use super::range;
-use crate::crd::{Crd, KubernetesChoice};
+use crate::crd::{Crd, Kubernetes, KubernetesChoice};
 use crate::files::manifest::Manifest;
 use crate::text::code;
 use crate::text::diagnostic::Diagnostic;
@@ -29,7 +29,7 @@ pub struct Resources {
 pub fn check_resources<'a>(
     crds: impl IntoIterator<Item = &'a Crd>,
     manifests: impl IntoIterator<Item = &'a Manifest>,
-    stored: Option<&'a [Manifest]>,
+    stored: Option<&[&'a Manifest]>,
     kubernetes: KubernetesChoice,
 ) -> Resources {
     let mut cluster = Cluster { kubernetes, crds: FxHashMap::default(), stored: stored.map(Store::of) };
@@ -37,7 +37,8 @@ pub fn check_resources<'a>(
         cluster.crds.entry(crd.group()).or_default().insert(crd.kind(), crd);
     }
     let objects: Vec<Object> = manifests.into_iter().flat_map(Object::all_in).collect();
-    let results: Vec<(Operation, Vec<Fault>)> = objects.par_iter().map(|object| cluster.write(object)).collect();
+    let write = |endpoints: &mut Endpoints<'a>, object: &Object<'a>| cluster.write(object, endpoints);
+    let results: Vec<(Operation, Vec<Fault>)> = objects.par_iter().map_init(Endpoints::default, write).collect();
     let mut resources = Resources::default();
     for (operation, faults) in results {
         match operation {
@@ -100,6 +101,9 @@ impl<'a> Object<'a> {
             let range = path.locate(self.node).or(kind_key).unwrap_or(self.node.range());
             let mut fault = Fault::of_whole(crd.map_or("", Crd::name), diagnostic.at(self.manifest.source.span(range)));
             fault.diagnostic.message = format!("{title} {fate} {path}: {}", fault.reason);
+            if let Some(crd) = crd {
+                fault.diagnostic = fault.diagnostic.about(crd.name(), path.with_any_index());
+            }
             let version = Some(self.version.to_owned());
             faults.push(Fault { version, resource: Some(title), path: path.to_string(), outcome, ..fault });
         }
@@ -130,9 +134,9 @@ enum Lookup<'s, 'a> {
 }
 
 impl<'a> Store<'a> {
-    fn of(manifests: &'a [Manifest]) -> Store<'a> {
+    fn of(manifests: &[&'a Manifest]) -> Store<'a> {
         let mut by_name: FxHashMap<_, Vec<Object>> = FxHashMap::default();
-        for object in manifests.iter().flat_map(Object::all_in).filter(|object| !object.name.is_empty()) {
+        for object in manifests.iter().copied().flat_map(Object::all_in).filter(|object| !object.name.is_empty()) {
             by_name.entry([object.group, object.kind, object.name]).or_default().push(object);
         }
         Store(by_name)
@@ -169,6 +173,9 @@ struct Cluster<'a> {
     stored: Option<Store<'a>>,
 }
 
+/// Those that one thread has used, by group, kind and version. They keep the rules that they have compiled.
+type Endpoints<'a> = FxHashMap<([&'a str; 3], Kubernetes), Endpoint<'a>>;
+
 /// What was tried with an object.
 enum Operation {
     Skipped,
@@ -177,7 +184,7 @@ enum Operation {
 }
 
 impl<'a> Cluster<'a> {
-    fn write(&self, object: &Object<'a>) -> (Operation, Vec<Fault>) {
+    fn write(&self, object: &Object<'a>, endpoints: &mut Endpoints<'a>) -> (Operation, Vec<Fault>) {
         let kinds = self.crds.get(object.group).filter(|_| !object.group.is_empty());
         let Some(kinds) = kinds else { return (Operation::Skipped, Vec::new()) };
         let Some(crd) = kinds.get(object.kind).copied() else {
@@ -188,12 +195,12 @@ impl<'a> Cluster<'a> {
         };
         let name = ValuePath::default().key("metadata").key("name");
         match self.stored.as_ref().map(|store| store.find(object, crd)) {
-            None => (Operation::Create, self.judge(object, crd, None)),
-            Some(Lookup::Found(stored)) => (Operation::Update, self.judge(object, crd, Some(stored))),
+            None => (Operation::Create, self.judge(object, crd, None, endpoints)),
+            Some(Lookup::Found(stored)) => (Operation::Update, self.judge(object, crd, Some(stored), endpoints)),
             Some(Lookup::Absent) => {
                 let message = "no stored resource has this name, so it is judged as a create";
                 let mut faults = object.remark(Some(crd), &name, Diagnostic::of(code::STORED_RESOURCE_ABSENT, message));
-                faults.extend(self.judge(object, crd, None));
+                faults.extend(self.judge(object, crd, None, endpoints));
                 (Operation::Create, faults)
             }
             Some(Lookup::Ambiguous(namespaces)) => {
@@ -204,9 +211,16 @@ impl<'a> Cluster<'a> {
         }
     }
 
-    fn judge(&self, object: &Object, crd: &Crd, stored: Option<&Object>) -> Vec<Fault> {
+    fn judge(
+        &self,
+        object: &Object<'a>,
+        crd: &'a Crd,
+        stored: Option<&Object>,
+        endpoints: &mut Endpoints<'a>,
+    ) -> Vec<Fault> {
         range::across(self.kubernetes, |server| {
-            let mut endpoint = Endpoint::new(crd, object.version, server);
+            let key = ([object.group, object.kind, object.version], server);
+            let endpoint = endpoints.entry(key).or_insert_with(|| Endpoint::new(crd, object.version, server));
             let written = match stored {
                 Some(stored) => endpoint.update(stored.node.to_value(), object.node.to_value()),
                 None => endpoint.create(object.node.to_value()),

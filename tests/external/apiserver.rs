@@ -1,6 +1,6 @@
 //! One real kube-apiserver on loopback, shared by every test of a run.
 
-use std::fmt::Write;
+use std::fmt::Write as _;
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Sandbox, capture};
 
@@ -32,6 +32,14 @@ pub struct Verdict {
     /// Why it was refused.
     pub message: String,
     /// What would be stored.
+    pub object: Value,
+}
+
+/// A resource to create, or to put in the place of a stored one.
+pub struct Write {
+    /// An index into the CRDs that come with it.
+    pub crd: usize,
+    pub stored: Option<Value>,
     pub object: Value,
 }
 
@@ -79,22 +87,67 @@ impl ApiServer {
 
     /// Creates CRDs for good and waits until they are served. Tests share the server: give each a group of its own.
     pub fn install(&self, crds: &[Value]) {
-        for verdict in self.post(crds.iter().map(|crd| (CRDS.to_owned(), crd))) {
-            assert!(verdict.accepted, "{}", verdict.message);
-        }
-        let empty = serde_json::json!({});
+        self.carry_out("POST", crds.iter().map(|crd| (CRDS.to_owned(), crd)));
         let served = |crd: &Value| {
             let mut versions = crd["spec"]["versions"].as_array().unwrap().iter();
             versions.find(|version| version["served"] == true).map(|version| collection(crd, &version["name"]))
         };
+        self.wait_until_served(&crds.iter().filter_map(served).collect::<Vec<_>>());
+    }
+
+    fn wait_until_served(&self, collections: &[String]) {
+        let empty = json!({});
         for _ in 0..300 {
-            let probes = self.dry_run(crds.iter().filter_map(served).map(|path| (path, &empty)), "Ignore");
-            if probes.iter().all(|probe| !probe.message.starts_with("404")) {
+            let probes = self.dry_run(collections.iter().map(|path| (path.clone(), &empty)), "Ignore");
+            if probes.iter().all(|probe| probe.message.starts_with("400")) {
                 return;
             }
             std::thread::sleep(Duration::from_millis(200));
         }
         panic!("the CRDs were not served within a minute");
+    }
+
+    /// Would each update succeed? Each CRD has the one version `v1`, and is not installed yet. It first takes any
+    /// content, so that what is stored need not be valid under it.
+    pub fn update_verdicts(&self, crds: &[Value], updates: &[Write]) -> Vec<Verdict> {
+        let open = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        let mut open_crds = crds.to_vec();
+        for crd in &mut open_crds {
+            crd["spec"]["versions"] = json!([{"name": "v1", "served": true, "storage": true, "schema": open}]);
+        }
+        self.install(&open_crds);
+        let collection_of = |update: &Write| collection(&crds[update.crd], &"v1".into());
+        let stored = updates.iter().map(|update| (collection_of(update), update.stored.as_ref().unwrap()));
+        let created = self.carry_out("POST", stored);
+
+        // The second version only shows when the server has begun to use the new schema.
+        let signal = json!({"name": "signal", "served": true, "storage": false, "schema": open});
+        let mut patches = Vec::new();
+        for crd in crds {
+            let path = format!("{CRDS}/{}", crd["metadata"]["name"].as_str().unwrap());
+            patches.push((path, json!({"spec": {"versions": [crd["spec"]["versions"][0], signal]}})));
+        }
+        self.carry_out("PATCH", patches.iter().map(|(path, patch)| (path.clone(), patch)));
+        self.wait_until_served(&crds.iter().map(|crd| collection(crd, &signal["name"])).collect::<Vec<_>>());
+
+        let mut replacements = Vec::new();
+        for (update, stored) in updates.iter().zip(created) {
+            let mut object = update.object.clone();
+            object["metadata"]["resourceVersion"] = stored["metadata"]["resourceVersion"].clone();
+            let name = stored["metadata"]["name"].as_str().unwrap();
+            replacements.push((format!("{}/{name}?dryRun=All&fieldValidation=Ignore", collection_of(update)), object));
+        }
+        self.send("PUT", replacements.iter().map(|(path, object)| (path.clone(), object)))
+    }
+
+    /// Makes requests that must succeed, and returns what they stored.
+    fn carry_out<'a>(&self, method: &str, requests: impl Iterator<Item = (String, &'a Value)>) -> Vec<Value> {
+        let mut objects = Vec::new();
+        for verdict in self.send(method, requests) {
+            assert!(verdict.accepted, "{}", verdict.message);
+            objects.push(verdict.object);
+        }
+        objects
     }
 
     /// Would each resource of an installed CRD be created? `field_validation` is `Strict` or `Ignore`.
@@ -107,12 +160,15 @@ impl ApiServer {
     }
 
     fn dry_run<'a>(&self, requests: impl Iterator<Item = (String, &'a Value)>, field_validation: &str) -> Vec<Verdict> {
-        self.post(requests.map(|(path, body)| (format!("{path}?dryRun=All&fieldValidation={field_validation}"), body)))
+        let query = format!("dryRun=All&fieldValidation={field_validation}");
+        self.send("POST", requests.map(|(path, body)| (format!("{path}?{query}"), body)))
     }
 
     /// One curl, and so one connection, for the whole batch.
-    fn post<'a>(&self, requests: impl Iterator<Item = (String, &'a Value)>) -> Vec<Verdict> {
-        let (sandbox, mut script) = (Sandbox::new(), Vec::new());
+    fn send<'a>(&self, method: &str, requests: impl Iterator<Item = (String, &'a Value)>) -> Vec<Verdict> {
+        let sandbox = Sandbox::new();
+        let media_type = if method == "PATCH" { "application/merge-patch+json" } else { "application/json" };
+        let mut script = Vec::new();
         for (index, (path, body)) in requests.enumerate() {
             sandbox.write(&format!("{index}.in"), body.to_string());
             let mut options = String::new();
@@ -121,7 +177,8 @@ impl ApiServer {
                 ("cacert", self.folder.join("serving-certs/apiserver.crt").display().to_string()),
                 ("noproxy", "*".to_owned()),
                 ("header", format!("Authorization: Bearer {}", self.token)),
-                ("header", "Content-Type: application/json".to_owned()),
+                ("header", format!("Content-Type: {media_type}")),
+                ("request", method.to_owned()),
                 ("data-binary", format!("@{index}.in")),
                 ("output", format!("{index}.out")),
                 ("write-out", "%{http_code} ".to_owned()),
@@ -139,7 +196,7 @@ impl ApiServer {
         assert_eq!(codes.split_whitespace().count(), script.len(), "curl gave up");
         let verdict = |(index, code): (usize, &str)| {
             // The name is found to be taken only after the object has passed validation.
-            if matches!(code, "201" | "409") {
+            if matches!(code, "200" | "201") || code == "409" && method == "POST" {
                 let object = serde_json::from_str(&sandbox.read(&format!("{index}.out"))).unwrap();
                 return Verdict { accepted: true, message: String::new(), object };
             }

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::apiserver::server;
-use crate::changes::{changes, compare, crd, labelled, random_pair};
+use crate::changes::{compare, crd, labelled, random_pair};
 use crate::support::Sandbox;
 
 /// Values that may fit a schema, or just miss it. `None` leaves the field out.

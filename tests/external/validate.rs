@@ -12,25 +12,34 @@ pub fn setting(name: &str, default: usize) -> usize {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
-fn mutants(mut make: impl FnMut(&mut Mutator) -> Value) -> Vec<Value> {
+pub fn mutants(mut make: impl FnMut(&mut Mutator) -> Value) -> Vec<Value> {
     let mut mutator = Mutator::new(setting("CRDFORGE_SEED", 1) as u64);
     (0..setting("CRDFORGE_MUTATIONS", 400)).map(|_| make(&mut mutator)).collect()
 }
 
 /// Our findings on each object, from one run over them all.
 pub fn findings(objects: &[Value], crds: &[Value]) -> Vec<Vec<Value>> {
+    findings_with(&[], objects, crds, &[])
+}
+
+/// The same with more flags, and with the resources that the objects update, if any.
+pub fn findings_with(flags: &[&str], objects: &[Value], crds: &[Value], stored: &[Value]) -> Vec<Vec<Value>> {
     let sandbox = Sandbox::new();
+    // With one object on each line, a finding's line says which object it belongs to.
+    let lines: Vec<String> = objects.iter().map(Value::to_string).collect();
+    sandbox.write("objects.json", format!("[{}]", lines.join(",\n")));
     sandbox.write("crds.json", json!(crds).to_string());
-    objects
-        .iter()
-        .enumerate()
-        .for_each(|(index, object)| sandbox.write(&format!("in/{index}.json"), object.to_string()));
-    let run = sandbox.run(&["validate", "--format=json", "crds.json", "in"]);
+    let mut arguments = [&["validate", "--format=json", "crds.json", "objects.json"], flags].concat();
+    if !stored.is_empty() {
+        sandbox.write("stored.json", json!(stored).to_string());
+        arguments.push("--stored=stored.json");
+    }
+    let run = sandbox.run(&arguments);
     assert!(run.code < 2, "{}", run.stderr);
     let mut by_object = vec![Vec::new(); objects.len()];
     for finding in serde_json::from_str::<Value>(&run.stdout).unwrap()["findings"].as_array().unwrap() {
-        if let Some(name) = finding["file"].as_str().unwrap().strip_prefix("in/") {
-            by_object[name.trim_end_matches(".json").parse::<usize>().unwrap()].push(finding.clone());
+        if finding["file"].as_str().unwrap() == "objects.json" {
+            by_object[finding["line"].as_u64().unwrap() as usize - 1].push(finding.clone());
         }
     }
     by_object
@@ -56,6 +65,11 @@ pub fn assert_agreement(
 
 pub fn is_refusal(finding: &Value) -> bool {
     finding["outcome"] == "refused"
+}
+
+/// A strict request fails on each pruned field, except a status that is dropped whole.
+pub fn fails_strictly(finding: &Value) -> bool {
+    finding["level"] == "error" && finding["code"] != "status-not-written"
 }
 
 fn compare_crds(crds: &[Value]) {
@@ -97,10 +111,6 @@ fn random_resources_get_the_servers_verdict() {
     let ours = findings(&resources, &crds);
     let show = |index: usize| format!("{}\n{}", pairs[index].0["spec"]["versions"][0], pairs[index].1);
     assert_agreement(&server().resource_verdicts(&pairs, "Ignore"), &ours, is_refusal, show);
-    // A strict request fails on each pruned field, except a status that is dropped whole.
-    let fails_strictly = |finding: &Value| {
-        finding["level"] == "error" && !finding["message"].as_str().unwrap().contains("status is a subresource")
-    };
     assert_agreement(&server().resource_verdicts(&pairs, "Strict"), &ours, fails_strictly, show);
 }
 

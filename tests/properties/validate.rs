@@ -21,6 +21,64 @@ fn each_admission_case_gets_the_servers_verdict() {
 }
 
 #[test]
+fn each_version_gives_its_recorded_verdict() {
+    let folder = std::path::Path::new(ADMISSION).with_file_name("versions");
+    let table = std::fs::read_to_string(folder.join("verdicts.tsv")).unwrap();
+    let rows: Vec<Vec<&str>> = table.lines().map(|line| line.split('\t').collect()).collect();
+    let (header, rows) = rows.split_first().unwrap();
+    assert_eq!((header.len(), rows.len()), (4, 22));
+    let sandbox = Sandbox::new();
+    for row in rows {
+        let file = folder.join(format!("{}.json", row[0])).display().to_string();
+        let report = report(&sandbox.run(&["validate", "--format=json", "--kubernetes=all", &file]));
+        let takers = report["crds"][0]["installsOn"].as_array().unwrap();
+        for (version, verdict) in header.iter().zip(row).skip(1) {
+            assert_eq!(takers.contains(&json!(version)), *verdict == "accepted", "{} on {version}: {report:#}", row[0]);
+        }
+    }
+}
+
+#[test]
+fn a_range_finds_just_what_its_versions_find_one_by_one() {
+    let (sandbox, mut mutator) = (Sandbox::new(), Mutator::new(11));
+    let mut objects = Vec::new();
+    let mut stored = Vec::new();
+    for index in 0..40 {
+        let mut crd = mutator.ruled_crd();
+        crd["spec"]["group"] = format!("g{index}.example.com").into();
+        crd["metadata"]["name"] = format!("widgets.g{index}.example.com").into();
+        for name in ["a", "b", "c"] {
+            let (before, after) = mutator.update(&crd, name);
+            stored.push(before);
+            objects.push(after);
+        }
+        objects.push(crd);
+    }
+    sandbox.write("objects.json", format!("{:#}", json!(objects)));
+    sandbox.write("stored.json", json!(stored).to_string());
+    let run = |choice: &str| {
+        let arguments = ["validate", "--format=json", "objects.json", "--stored=stored.json", "--kubernetes", choice];
+        report(&sandbox.run(&arguments).expect(1))
+    };
+    let found_on = |report: &Value, version: &Value| {
+        let mut found = Vec::new();
+        for finding in report["findings"].as_array().unwrap() {
+            if finding["kubernetes"].as_array().unwrap().contains(version) {
+                found.push(["crd", "resource", "path", "code"].map(|key| finding[key].to_string()));
+            }
+        }
+        found.sort();
+        found
+    };
+    let joined = run("all");
+    let versions = joined["checked"]["kubernetes"].as_array().unwrap();
+    assert_ne!(found_on(&joined, &versions[0]), found_on(&joined, versions.last().unwrap()));
+    for version in versions {
+        assert_eq!(found_on(&joined, version), found_on(&run(version.as_str().unwrap()), version), "{version}");
+    }
+}
+
+#[test]
 fn the_verdict_is_the_same_in_yaml_and_json_and_with_one_thread() {
     let (sandbox, mut mutator) = (Sandbox::new(), Mutator::new(7));
     let mut objects: Vec<Value> = (0..300).map(|_| mutator.crd()).chain([Mutator::new(8).roomy_crd()]).collect();

@@ -7,6 +7,8 @@ use serde_json::{Map, Value, json};
 
 pub const ADMISSION: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/admission");
 
+const ROOT_SCHEMA: &str = "/spec/versions/0/schema/openAPIV3Schema";
+
 static WORDS: LazyLock<Value> = LazyLock::new(|| serde_yaml::from_str(include_str!("mutate.yaml")).unwrap());
 
 /// The admission cases: name, whether the server took it, and whether it warned.
@@ -75,6 +77,68 @@ impl Mutator {
         crd
     }
 
+    /// A roomy CRD with a few CEL rules, some of which compare with the old value.
+    pub fn ruled_crd(&mut self) -> Value {
+        let mut crd = self.roomy_crd();
+        let mut pointers = Vec::new();
+        find_schemas(&crd, ROOT_SCHEMA.to_owned(), &mut pointers);
+        for _ in 0..self.rng.u32(..4) {
+            let schema = crd.pointer_mut(self.rng.choice(&pointers).unwrap()).unwrap();
+            let typed = schema["type"].as_str().and_then(|kind| WORDS["rules"].get(kind));
+            let rules = typed.filter(|_| self.rng.bool()).unwrap_or(&WORDS["rules"]["any"]);
+            let rule = self.pick(rules);
+            schema["x-kubernetes-validations"] = json!([if rule.is_string() { json!({ "rule": rule }) } else { rule }]);
+        }
+        crd
+    }
+
+    /// A stored resource of this name, which need not be valid, and the same after up to three changes.
+    pub fn update(&mut self, crd: &Value, name: &str) -> (Value, Value) {
+        let mut stored = self.resource(crd);
+        stored["metadata"] = json!({ "name": name });
+        let mut updated = stored.clone();
+        for _ in 0..self.rng.u32(..4) {
+            let part = if self.one_in(8) { "status" } else { "spec" };
+            let schema = &crd.pointer(ROOT_SCHEMA).unwrap()["properties"][part];
+            self.change_value(&mut updated[part], schema);
+        }
+        if self.one_in(8) {
+            let (key, value) = self.pick_entry("metadata");
+            // With another name it would not be an update.
+            if key != "name" {
+                updated["metadata"][key] = value;
+            }
+        }
+        (stored, updated)
+    }
+
+    /// Changes one place at or within a value, and leaves the rest as it is.
+    fn change_value(&mut self, value: &mut Value, schema: &Value) {
+        match value {
+            Value::Object(fields) if !self.one_in(8) => {
+                let declared = schema["properties"].as_object().into_iter().flat_map(Map::keys);
+                let names: Vec<String> = declared.chain(fields.keys()).cloned().collect();
+                let name = self.rng.choice(names).unwrap_or("x".to_owned());
+                if self.one_in(6) {
+                    fields.shift_remove(&name);
+                } else {
+                    let inner = schema["properties"].get(&name).unwrap_or(&schema["additionalProperties"]);
+                    self.change_value(fields.entry(name).or_insert(Value::Null), inner);
+                }
+            }
+            Value::Array(items) if !items.is_empty() && !self.one_in(8) => {
+                let index = self.rng.usize(..items.len());
+                match self.rng.u32(..5) {
+                    0 => items.reverse(),
+                    1 => drop(items.remove(index)),
+                    2 => items.insert(index, self.value(&schema["items"])),
+                    _ => self.change_value(&mut items[index], &schema["items"]),
+                }
+            }
+            _ => *value = self.value(schema),
+        }
+    }
+
     fn change_document(&mut self, crd: &mut Value) {
         let (pointer, value) = self.pick_entry("document");
         if pointer.contains("/webhook/") && !crd["spec"]["conversion"]["webhook"].is_object() {
@@ -86,7 +150,7 @@ impl Mutator {
 
     fn change_schema(&mut self, crd: &mut Value) {
         let mut pointers = Vec::new();
-        find_schemas(crd, "/spec/versions/0/schema/openAPIV3Schema".to_owned(), &mut pointers);
+        find_schemas(crd, ROOT_SCHEMA.to_owned(), &mut pointers);
         let Some(pointer) = self.rng.choice(pointers) else { return };
         let schema = crd.pointer_mut(&pointer).unwrap();
         match self.rng.u32(..10) {

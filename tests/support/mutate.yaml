@@ -33,7 +33,7 @@ subresources:
 values: [null, true, false, 0, 1, -1, 1.5, 3000000000, "", a, "1", [], [a], [1, 1], [null], {}, {x: 1}, {x: {z: null}}, [{x: 1}]]
 string: ["", a, a, ab, abc, Up, héé, a-1, "5"]
 integer: [0, 1, 1, 2, 3, 4, 6, 10, -1, 2147483648, 2.0000000001]
-number: [0, 1, 2, 0.5, 0.3, 1.5, -0.7, 7.5, 1.0e+30]
+number: [0, 1, 2, 0.5, 0.3, 1.5, -0.7, 7.5, 1.0e+30, 1.0e+39]
 boolean: [true, false]
 
 slots: [/items, /additionalProperties, /properties/c, /properties/name, /properties/metadata, /properties/kind, /not, /allOf/0]
@@ -87,14 +87,41 @@ schemas:
   x-kubernetes-list-type: map
   x-kubernetes-list-map-keys: [name, x]
   items: {type: object, required: [name], properties: {name: {type: string}, x: {type: integer, default: 1}}}
+- type: array
+  maxItems: 3
+  x-kubernetes-list-type: map
+  x-kubernetes-list-map-keys: [name]
+  items:
+    type: object
+    required: [name]
+    properties: {name: {type: string, maxLength: 2}, x: {type: integer, maximum: 3}, z: {type: array, items: {type: integer, minimum: 1}}}
+- {type: integer, format: int32, minimum: 0, maximum: 4294967295}
+- {type: number, format: float}
+
+# By the type of the schema that they go on. Some end in an error, and some fit only a few schemas of the type.
+rules:
+  any:
+  - self == oldSelf
+  - self == oldSelf
+  - self != oldSelf
+  - "false"
+  - {rule: oldSelf.hasValue(), optionalOldSelf: true}
+  - {rule: "!oldSelf.hasValue() || oldSelf.value() == self", optionalOldSelf: true}
+  - {rule: self == oldSelf, optionalOldSelf: false}
+  string: [size(self) == 1, size(self) >= size(oldSelf), int(self) > 0]
+  integer: [self > 1, self >= oldSelf, 4 / self > 0, {rule: self > oldSelf.orValue(1), optionalOldSelf: true}]
+  number: [self > 0.5, self >= oldSelf]
+  boolean: [self, self || !oldSelf]
+  array: [size(self) < 2, size(self) >= size(oldSelf), "self[0] == oldSelf[0]", size(self + oldSelf) < 4]
+  object: [has(self.name), self.name != 'a', self.name == oldSelf.name, has(self.a) == has(oldSelf.a), size(self) < 2]
 
 keywords:
   type: [string, integer, number, boolean, object, array, "null", "", String, [string, "null"]]
   description: [Text, ""]
   title: [Text, ""]
-  format: [date, int32, int64, byte, uuid, colour, k8s-long-name, ""]
+  format: [date, int32, int64, float, double, byte, uuid, colour, k8s-long-name, ""]
   minimum: [0, 1, 1.5, -0.5]
-  maximum: [0, 2, 2.5, 1.0e+18]
+  maximum: [0, 2, 2.5, 1.0e+18, 1.0e+39, 9223372036854775807]
   exclusiveMinimum: [true, false, 1]
   exclusiveMaximum: [true, false]
   multipleOf: [2, 0.5, 1.5, 0, -1]
@@ -113,7 +140,7 @@ keywords:
   properties: [{name: {type: string}}, {name: null}, {name: 1}, {generateName: {type: string}, name: {type: string}}]
   additionalProperties: [true, false, {type: string}, {type: string, colour: red}, {}]
   allOf: [[{required: [name]}], [{type: string}], [null], [{anyOf: [{type: integer}, {type: string}]}], [{}, {anyOf: [{type: integer}, {type: string}]}]]
-  anyOf: [[{type: integer}, {type: string}], [{minLength: 2}, {format: date}], [{properties: {spec: {required: [a]}}}], [{format: int32}]]
+  anyOf: [[{type: integer}, {type: string}], [{type: integer, example: 1}, {type: string}], [{minLength: 2}, {format: date}], [{properties: {spec: {required: [a]}}}], [{format: int32}]]
   oneOf: [[{}, {}], [{properties: {gone: {}}}], [{properties: {metadata: {}}}], [{items: {minLength: 1}}], [{additionalProperties: false}]]
   not: [{required: [x]}, {nullable: true}, {enum: [a, 1]}, {anyOf: [{type: integer}, {type: string}]}]
   example: [a, {x: 1}]
@@ -159,7 +186,8 @@ document:
   /metadata/annotations: [{a: "any text"}, {A.b/c: d}, {"a b": c}]
   /metadata/finalizers: [[a/b], [a], ["a b"]]
   /metadata/creationTimestamp: [null, "2020-01-01T00:00:00Z", yesterday]
-  /status: [{acceptedNames: {kind: "", plural: ""}, conditions: [], storedVersions: [v9]}, {phase: Up}, {conditions: null}]
+  /status: [{acceptedNames: {kind: "", plural: ""}, conditions: [], storedVersions: [v9]}, {phase: Up}, {conditions: null},
+    {observedGeneration: 1}, {conditions: [{type: A, status: "True", observedGeneration: 1}]}]
   /spec/group: [example.com, example, Example.com]
   /spec/scope: [Cluster, cluster, null]
   /spec/preserveUnknownFields: [true, false]

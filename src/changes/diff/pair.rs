@@ -141,12 +141,12 @@ impl Pairing<'_> {
 
     /// Changes that are each harmless can add up to a CRD that the server does not take.
     fn refusals(&mut self, old: &Crd, new: &Crd) {
-        let mut faults = server::crd(new);
+        let mut faults = server::check_crd(new, Default::default());
         faults.retain(|fault| fault.outcome == Outcome::Refused);
         if faults.is_empty() {
             return;
         }
-        let had = server::crd(old);
+        let had = server::check_crd(old, Default::default());
         for fault in faults.into_iter().filter(|fault| !fault.is_among(&had)) {
             let path = fault.version.as_ref().and_then(|_| SchemaPath::parse(&fault.path));
             let reason = fault.reason.replace('`', "'");

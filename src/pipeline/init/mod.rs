@@ -8,7 +8,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::project::{DEFAULT_OVERRIDES, FILE_NAMES, Project, editor};
-use crate::crd::Kubernetes;
+use crate::crd::KubernetesChoice;
 use crate::files::plan::{OutputFile, State};
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::Source;
@@ -28,7 +28,12 @@ pub struct Proposal {
     pub is_current: bool,
 }
 
-pub fn propose(root: &Path, release: Option<Release>, kubernetes: Kubernetes, notes: &mut Vec<Diagnostic>) -> Proposal {
+pub fn propose(
+    root: &Path,
+    release: Option<Release>,
+    kubernetes: KubernetesChoice,
+    notes: &mut Vec<Diagnostic>,
+) -> Proposal {
     let (survey, recipes) = (Survey::of(root), recipes::find(root));
     let overrides = recipes.iter().find_map(|recipe| recipe.overrides.clone()).or(survey.overrides.clone());
     let project = |release: Option<Release>, targets: Vec<Value>| {

@@ -32,7 +32,8 @@ impl Project {
         Ok(Job {
             root: self.root.clone(),
             release: self.release,
-            kubernetes: self.kubernetes,
+            kubernetes: self.kubernetes.newest(),
+            servers: self.kubernetes,
             budget: self.file.size.clone(),
             commands: self.commands,
             ledger: Ledger::of(&self.path)?,

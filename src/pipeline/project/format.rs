@@ -18,7 +18,8 @@ pub struct ProjectFile {
     /// The version of this file's format: 1.
     #[serde(rename = "version", default)]
     pub _version: Option<u64>,
-    /// The Kubernetes version whose types `$ref` names, such as "1.34". The default is the newest.
+    /// The Kubernetes version to answer for, such as "1.34", or a range, such as "1.30-1.37". `$ref` names the types
+    /// of its newest. The default is 1.34's API server and the newest types.
     pub kubernetes: Option<Spanned<String>>,
     /// The controller-gen release whose output Go sources match. The default is v0.21.0.
     pub compat: Option<Spanned<String>>,

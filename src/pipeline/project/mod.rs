@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub use run::Run;
 
-use crate::crd::Kubernetes;
+use crate::crd::KubernetesChoice;
 use crate::pipeline::Commands;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::Source;
@@ -35,8 +35,7 @@ pub struct Project {
     document: yaml::Node,
     pub file: ProjectFile,
     pub release: Release,
-    /// `None` if neither the file nor a flag names a version.
-    pub kubernetes: Option<Kubernetes>,
+    pub kubernetes: KubernetesChoice,
     pub commands: Commands,
 }
 
@@ -77,7 +76,7 @@ impl Project {
             text.as_ref().map(|text| parse(text).map_err(|error| error.at(text.span(source)))).transpose()
         }
         let release = setting(&file.compat, &source, Release::parse)?.unwrap_or(Release::DEFAULT);
-        let kubernetes = setting(&file.kubernetes, &source, Kubernetes::parse)?;
+        let kubernetes = setting(&file.kubernetes, &source, KubernetesChoice::parse)?.unwrap_or_default();
         let root = path.parent().unwrap_or(Path::new("")).to_owned();
         Ok(Project {
             path: path.to_owned(),

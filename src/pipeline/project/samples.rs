@@ -20,7 +20,8 @@ impl Project {
             let files = input::expand(&self.root, &[&pattern.value], diagnostics);
             blame(&mut diagnostics[first..], Some(&place));
             let manifests = input::load(files, diagnostics);
-            let resources = server::resources(crds, manifests.iter().map(|(_, manifest)| manifest));
+            let samples = manifests.iter().map(|(_, manifest)| manifest);
+            let resources = server::check_resources(crds, samples, None, self.kubernetes);
             if resources.checked == 0 && diagnostics.len() == first {
                 let warning =
                     Diagnostic::of(code::NO_SAMPLES, "no resource here is of a kind that the project defines");

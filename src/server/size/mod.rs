@@ -153,7 +153,7 @@ impl Size {
 
     pub fn diagnostics(&self, crd: &Crd) -> Vec<Diagnostic> {
         let exceeded = self.usages.iter().filter(|usage| usage.bytes > usage.max);
-        exceeded.map(|usage| usage.diagnostic().at(crd.span("")).in_file(crd.name())).collect()
+        exceeded.map(|usage| usage.diagnostic().at(crd.span("")).in_file(crd.name()).about(crd.name(), ".")).collect()
     }
 }
 

@@ -23,6 +23,9 @@ codes! {
     UNKNOWN_CRD = "unknown-crd", Warning;
     /// The paths given hold no CRD. Name the files or folders that do.
     NO_CRDS = "no-crds", Warning;
+    /// A command that takes only the Kubernetes version from the project file could not read that file, and went on
+    /// with the default version. Mend the file, or pass `--kubernetes`.
+    PROJECT_VERSION_UNREAD = "project-version-unread", Warning;
     /// An entry of `samples` has no resource of a kind that the project defines. Check their apiVersion and kind.
     NO_SAMPLES = "no-samples", Warning;
     /// `--check` cannot check a generator that is passed on to controller-gen. Run it, and then `git diff`.

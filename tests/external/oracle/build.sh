@@ -5,9 +5,10 @@
 set -euo pipefail
 
 # The release of k8s.io/apiextensions-apiserver that stands for each version. That for 1.34 is the real server's.
+# 1.38 is missing because it needs Go 1.27.
 declare -A releases=(
   [1.29]=v0.29.15 [1.30]=v0.30.14 [1.31]=v0.31.14 [1.32]=v0.32.13 [1.33]=v0.33.13
-  [1.34]=v0.34.3 [1.35]=v0.35.12 [1.36]=v0.36.8 [1.37]=v0.37.4 [1.38]=v0.38.0
+  [1.34]=v0.34.3 [1.35]=v0.35.12 [1.36]=v0.36.8 [1.37]=v0.37.4
 )
 
 (($# >= 2)) || { echo "usage: build.sh FOLDER VERSION..." >&2; exit 2; }
