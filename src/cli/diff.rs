@@ -4,7 +4,8 @@ use clap::ValueEnum;
 
 use super::abandon;
 use super::console::Console;
-use crate::changes::diff::{self, Change, Format};
+use crate::changes::diff::{self, Change, Format, Severity, Witnesses};
+use crate::crd::KubernetesChoice;
 use crate::files::input;
 use crate::pipeline::side::Loaded;
 use crate::text::code;
@@ -29,6 +30,15 @@ pub struct Args {
     /// Which changes make the exit code 1
     #[arg(long, value_enum, default_value_t, value_name = "CHANGES")]
     fail_on: FailOn,
+    /// Print only the changes of these severities; the exit code still counts all
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "SEVERITIES")]
+    severity: Vec<Severity>,
+    /// In text and markdown, print a resource that shows each breaking change
+    #[arg(long)]
+    witnesses: bool,
+    /// The CRDs whose names match gain a conversion webhook at install; '*' is all of them
+    #[arg(long, value_name = "GLOB")]
+    conversion_webhook: Vec<glob::Pattern>,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -39,9 +49,13 @@ enum FailOn {
     Never,
 }
 
-pub fn run(args: Args, console: &mut Console) -> Result<()> {
+pub fn run(args: Args, kubernetes: KubernetesChoice, console: &mut Console) -> Result<()> {
     if args.old == input::STANDARD_INPUT && args.new == input::STANDARD_INPUT {
         return Err(Diagnostic::error("standard input can be only one side").help("save the other to a file"));
+    }
+    if !args.severity.is_empty() && matches!(args.format, Format::Unified | Format::JsonPatch) {
+        let error = Diagnostic::error("this format compares whole documents, so --severity cannot filter it");
+        return Err(error.help("use --format text, markdown, github or json"));
     }
     let (mut old, mut new) = rayon::join(|| Loaded::from(&args.old), || Loaded::from(&args.new));
     console.report_all(old.diagnostics.take().into_iter().chain(new.diagnostics.take()));
@@ -55,13 +69,18 @@ pub fn run(args: Args, console: &mut Console) -> Result<()> {
     for (argument, _) in [(&args.old, &old), (&args.new, &new)].iter().filter(|(_, side)| side.crds.is_empty()) {
         console.report(Diagnostic::of(code::NO_CRDS, format!("`{argument}` holds no CRD")).help(help));
     }
-    let changes = diff::compare(old.side(), new.side());
-    console.print_styled(&diff::render(args.format, &changes, old.side(), new.side()));
+    let new_side = new.side().with_kubernetes(kubernetes).with_webhooks(&args.conversion_webhook);
+    let mut changes = diff::compare(old.side(), new_side);
     let fails = match args.fail_on {
         FailOn::Breaking => changes.iter().any(Change::blocks),
         FailOn::Any => !changes.is_empty(),
         FailOn::Never => false,
     };
+    if !args.severity.is_empty() {
+        changes.retain(|change| args.severity.contains(&change.severity));
+    }
+    let witnesses = if args.witnesses { Witnesses::Shown } else { Witnesses::Hidden };
+    console.print_styled(&diff::render(args.format, witnesses, &changes, old.side(), new.side()));
     if fails {
         console.record(Level::Finding);
     }

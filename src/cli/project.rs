@@ -186,7 +186,8 @@ fn without_waivers(blocking: &[&Change], project: &Project) -> Diagnostic {
 fn show_changes(run: &Run, console: &mut Console) -> bool {
     let mut shown: Vec<String> = Vec::new();
     for variant in run.review.variants.iter().filter(|variant| !variant.changes.is_empty()) {
-        let text = diff::render(Format::Text, &variant.changes, variant.old(), variant.new_side());
+        let text =
+            diff::render(Format::Text, diff::Witnesses::Hidden, &variant.changes, variant.old(), variant.new_side());
         if shown.contains(&text) {
             continue;
         }

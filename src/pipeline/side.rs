@@ -58,7 +58,8 @@ impl Loaded {
     }
 
     pub fn side(&self) -> Side<'_> {
-        if self.are_snapshots { Side::snapshots(&self.crds) } else { Side::manifests(&self.crds) }
+        let side = if self.are_snapshots { Side::snapshots(&self.crds) } else { Side::manifests(&self.crds) };
+        side.with_recogniser(|root| drop(crate::types::recognise::recognise(root, None, &[])))
     }
 }
 

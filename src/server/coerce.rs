@@ -6,6 +6,7 @@ use super::fault::{Outcome, ValueFaults};
 use super::field::{Field, ValuePath};
 use super::go_type::{GoType, UnknownFields};
 use super::metadata;
+use super::node::{Fate, Node};
 use super::wording::with_absence;
 use crate::crd::schema::Schema;
 use crate::text::code;
@@ -33,54 +34,35 @@ pub fn schema_of<'a>(object: &'a Schema, key: &str) -> Option<&'a Schema> {
 
 /// Removes and reports the fields that the schema does not know. As Prune in apiextensions-apiserver.
 pub fn prune(value: &mut Value, schema: &Schema, position: Position, faults: &mut ValueFaults) {
-    prune_at(value, schema, position, Undeclared::of(schema), &ValuePath::default(), faults);
+    let node = if position == Position::Root { Node::root(Some(schema)) } else { Node::declared(schema) };
+    prune_node(value, node, faults);
 }
 
-/// What becomes of an object's fields that its schema does not declare.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Undeclared {
-    Pruned,
-    Preserved,
+pub fn prune_node(value: &mut Value, node: Node, faults: &mut ValueFaults) {
+    prune_at(value, node, &ValuePath::default(), faults);
 }
 
-impl Undeclared {
-    fn of(schema: &Schema) -> Undeclared {
-        if schema.preserves_unknown_fields() { Undeclared::Preserved } else { Undeclared::Pruned }
-    }
-}
-
-fn prune_at(
-    value: &mut Value,
-    schema: &Schema,
-    position: Position,
-    undeclared: Undeclared,
-    path: &ValuePath,
-    faults: &mut ValueFaults,
-) {
+fn prune_at(value: &mut Value, node: Node, path: &ValuePath, faults: &mut ValueFaults) {
     match value {
         Value::Array(items) => {
-            let blank = Schema::default();
-            let inner = schema.items.as_deref().unwrap_or(&blank);
-            // A list that preserves unknown fields does so for its items too.
-            let undeclared = if undeclared == Undeclared::Preserved { undeclared } else { Undeclared::of(inner) };
             for (index, item) in items.iter_mut().enumerate() {
-                prune_at(item, inner, Position::Nested, undeclared, &path.index(index), faults);
+                prune_at(item, node.items(), &path.index(index), faults);
             }
         }
         Value::Object(fields) => fields.retain(|key, field| {
-            if position.holds_resource(schema) && metadata::is_implicit(key) {
+            // These are decoded by their Go types, in `settle_metadata`.
+            if node.is_resource() && metadata::is_implicit(key) {
                 return true;
             }
-            if let Some(inner) = schema_of(schema, key) {
-                // A declared field starts pruning again, even where its parent preserves unknown fields.
-                prune_at(field, inner, Position::Nested, Undeclared::of(inner), &path.key(key), faults);
-            } else if schema.additional_properties.is_some() {
-                // `additionalProperties: true` keeps the field, but declares nothing within it.
-                prune_at(field, &Schema::default(), Position::Nested, Undeclared::Pruned, &path.key(key), faults);
-            } else if undeclared == Undeclared::Pruned {
-                let finding = Diagnostic::of(code::FIELD_PRUNED, "the schema has no such field");
-                faults.add(&path.key(key), Outcome::Pruned, with_absence(finding, schema, key));
-                return false;
+            match node.field(key) {
+                Fate::Kept(inner) => prune_at(field, inner, &path.key(key), faults),
+                // The field stays for the validator to refuse, but nothing is declared within it.
+                Fate::Refused => prune_at(field, Node::declared(&Schema::default()), &path.key(key), faults),
+                Fate::Pruned => {
+                    let finding = Diagnostic::of(code::FIELD_PRUNED, "the schema has no such field");
+                    faults.add(&path.key(key), Outcome::Pruned, with_absence(finding, node.schema, key));
+                    return false;
+                }
             }
             true
         }),

@@ -33,7 +33,6 @@ pub struct Written {
     pub faults: ValueFaults,
     /// The resource as a client would read it back, unless the faults refuse it. It lacks the metadata that the
     /// server adds, such as `uid`.
-    #[allow(dead_code)]
     pub object: Value,
 }
 
@@ -64,6 +63,44 @@ impl<'a> Endpoint<'a> {
         }
         let stored = self.read(stored);
         self.write(resource, Some(&stored))
+    }
+
+    /// As statusStrategy: the status of `resource` replaces that of `stored`, and nothing else changes. Of the schema's
+    /// keywords only those of the status are checked, but all its rules run.
+    pub fn update_status(&mut self, stored: Value, mut resource: Value) -> Written {
+        let stored = self.read(stored);
+        let Some(version) = &self.version else { return Written::stopped(resource, "apiVersion", self.not_served()) };
+        let mut faults = ValueFaults::default();
+        let Some(schema) = version.schema else { return Written { faults, object: resource } };
+        decode(&mut resource, schema, &mut faults);
+        if let Err(error) = coerce::fill_defaults(&mut resource, schema) {
+            faults.add(&ValuePath::default(), Outcome::Warning, error);
+        }
+        let mut updated = stored.clone();
+        take_status(&mut updated, Some(&resource));
+
+        let root = Field::root(&updated);
+        let validator = Validator { server: self.server, subject: Subject::Resource };
+        let pair = Pair::root(&updated, &stored, schema);
+        if let Some(status_schema) = schema.properties.get("status").filter(|_| updated.get("status").is_some()) {
+            let ratchet = pair.field("status").filter(|_| self.server.has(Switch::Ratcheting));
+            validator.check(&root.get("status"), status_schema, ratchet, &mut faults);
+        }
+        scale::check_status(&root, &version.entry["subresources"]["scale"], &mut faults);
+        check_repeats(&root, Some(&stored), schema, &mut faults);
+        if !faults.refuses() {
+            self.evaluator.start_document();
+            extensions::check_rules(
+                &root,
+                schema,
+                Position::Root,
+                Some(pair),
+                validator,
+                &mut self.evaluator,
+                &mut faults,
+            );
+        }
+        Written { faults, object: self.read_back(updated) }
     }
 
     /// A stored resource as the server hands it out in this version: pruned and defaulted by the schema of its own
@@ -115,14 +152,9 @@ impl<'a> Endpoint<'a> {
         }
         self.check_storage(resource, faults);
         coerce::fill_defaults(resource, schema)?;
-        if version.has_status_subresource()
-            && let Value::Object(fields) = resource
-        {
+        if version.has_status_subresource() {
             // The status is the stored one even where the schema has a default for it.
-            match stored.and_then(|stored| stored.get("status")) {
-                Some(status) => fields.insert("status".to_owned(), status.clone()),
-                None => fields.shift_remove("status"),
-            };
+            take_status(resource, stored);
         }
         generate_name(resource);
         Ok(())
@@ -226,6 +258,15 @@ fn drop_status(resource: &mut Value, stored: Option<&Value>, faults: &mut ValueF
         let finding = Diagnostic::of(code::STATUS_NOT_WRITTEN, message).help(help);
         faults.add(&ValuePath::default().key("status"), Outcome::Pruned, finding);
     }
+}
+
+/// Gives a resource the status of another, or none.
+fn take_status(resource: &mut Value, from: Option<&Value>) {
+    let Value::Object(fields) = resource else { return };
+    match from.and_then(|from| from.get("status")) {
+        Some(status) => fields.insert("status".to_owned(), status.clone()),
+        None => fields.shift_remove("status"),
+    };
 }
 
 fn holds_data(value: &Value) -> bool {

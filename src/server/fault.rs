@@ -177,7 +177,11 @@ impl ValueFaults {
     }
 
     pub fn refuses(&self) -> bool {
-        self.iter().any(|fault| fault.outcome == Outcome::Refused)
+        self.refusals().next().is_some()
+    }
+
+    pub fn refusals(&self) -> impl Iterator<Item = &ValueFault> {
+        self.iter().filter(|fault| fault.outcome == Outcome::Refused)
     }
 
     pub fn keep_only_refusals(&mut self) {

@@ -19,7 +19,9 @@ pub mod formats;
 mod go_type;
 mod keywords;
 mod metadata;
-mod number;
+pub mod node;
+pub mod number;
+mod part;
 mod range;
 mod resources;
 mod scale;
@@ -37,10 +39,10 @@ use rayon::prelude::*;
 use crate::crd::{Crd, Kubernetes, KubernetesChoice, SCHEMA_KEY};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Level};
-#[allow(unused_imports)]
 pub use endpoint::{Endpoint, Written};
-pub use fault::{Fault, Outcome};
-use fault::{SchemaFault, ValueFault};
+use fault::SchemaFault;
+pub use fault::{Fault, Outcome, ValueFault};
+pub use part::{Judgement, PartJudge};
 pub use resources::{Resources, check_resources};
 
 /// The faults of a CRD, other than its size. A fault in a shared schema is reported at the first path that reaches it.

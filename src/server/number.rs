@@ -139,7 +139,7 @@ fn compare(number: &Number, bound: &Number) -> Ordering {
     }
 }
 
-fn is_multiple(number: &Number, factor: &Number) -> bool {
+pub fn is_multiple(number: &Number, factor: &Number) -> bool {
     if let Some(whole) = number.as_i64() {
         return truncated(factor) > 0 && whole % truncated(factor) == 0;
     }

@@ -27,8 +27,18 @@ fn is_count(value: &Value) -> bool {
 
 /// As ValidateScaleSpec and ValidateScaleStatus in apiextensions-apiserver, which are never ratcheted.
 pub fn check(resource: &Field, scale: &Value, faults: &mut ValueFaults) {
-    for ScaleField { key, fits, wanted } in SCALE_FIELDS {
-        if let Some(path) = scale[key].as_str().and_then(|path| path.strip_prefix('.'))
+    check_fields(resource, scale, &SCALE_FIELDS, faults);
+}
+
+/// For a write to the status subresource, which leaves the spec's count alone.
+pub fn check_status(resource: &Field, scale: &Value, faults: &mut ValueFaults) {
+    let [_spec, of_status @ ..] = &SCALE_FIELDS;
+    check_fields(resource, scale, of_status, faults);
+}
+
+fn check_fields(resource: &Field, scale: &Value, fields: &[ScaleField], faults: &mut ValueFaults) {
+    for ScaleField { key, fits, wanted } in fields {
+        if let Some(path) = scale[*key].as_str().and_then(|path| path.strip_prefix('.'))
             && let Some(field) = follow(resource, path, faults)
             && !fits(field.value)
         {

@@ -23,3 +23,4 @@ mod size;
 mod upstream;
 mod validate;
 mod versions;
+mod witness;

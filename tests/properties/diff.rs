@@ -5,26 +5,13 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::changes::{changes, compare, crd, labelled, random_pair};
+use crate::changes::{CORPUS, changes, compare, corpus, crd, labelled, random_pair};
 use crate::support::Sandbox;
-
-const CORPUS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/changes");
 
 type Pair = (Value, Value);
 
 fn group(index: usize) -> String {
     format!("g{index}.example.com")
-}
-
-/// Each pair of the corpus under a name of its own, with its row of verdicts.tsv.
-fn corpus() -> (Vec<Pair>, Vec<Vec<String>>) {
-    let table = std::fs::read_to_string(format!("{CORPUS}/verdicts.tsv")).unwrap();
-    let rows: Vec<Vec<String>> = table.lines().skip(1).map(|row| row.split('\t').map(Into::into).collect()).collect();
-    let read = |name: &str, side: &str| {
-        let text = std::fs::read_to_string(format!("{CORPUS}/{name}/{side}.yaml")).unwrap();
-        serde_yaml::from_str(&text.replace("example.com", &format!("{name}.example.com"))).unwrap()
-    };
-    (rows.iter().map(|row| (read(&row[0], "old"), read(&row[0], "new"))).collect(), rows)
 }
 
 /// The pairs of rules.yaml, with the changes that each must have.
@@ -77,17 +64,22 @@ fn record(sandbox: &Sandbox) {
 
 #[test]
 fn the_corpus_gets_its_verdicts_and_paths() {
-    let table = corpus().1;
-    assert_eq!(table.len(), 64);
-    for row in table {
-        let [name, verdict, path, _] = &row[..] else { panic!("{row:?}") };
-        let found =
-            changes(&Sandbox::new(), &format!("{CORPUS}/{name}/old.yaml"), &format!("{CORPUS}/{name}/new.yaml"));
-        let found: Vec<&Value> = found.values().flatten().collect();
-        assert_eq!(found.first().map_or("none", |worst| worst["severity"].as_str().unwrap()), verdict, "{name}");
-        let is_the_change = |change: &&Value| change["severity"] == **verdict && change["path"] == **path;
-        assert!(path == "-" || found.iter().any(is_the_change), "{name}: {found:?}");
+    let (pairs, table) = corpus();
+    assert_eq!(table.len(), std::fs::read_dir(CORPUS).unwrap().flatten().filter(|entry| entry.path().is_dir()).count());
+    let mut wrong = String::new();
+    for (found, row) in compare(&Sandbox::new(), &pairs).into_iter().zip(table) {
+        let [name, verdict, path, evidence] = &row[..] else { panic!("{row:?}") };
+        let worst = found.first().map_or("none", |worst| worst["severity"].as_str().unwrap());
+        let is_the_change =
+            |change: &&Value| change["severity"] == **verdict && (path == "-" || change["path"] == **path);
+        let named: Vec<&Value> = found.iter().filter(is_the_change).collect();
+        let needs_witness = ["rejected", "pruned", "defaulted", "second-applier-refused"].contains(&evidence.as_str());
+        let is_shown = named.iter().any(|change| change["certainty"] == "shown" && change["witness"].is_object());
+        if worst != verdict || (path != "-" && named.is_empty()) || (needs_witness && !is_shown) {
+            wrong += &format!("{name}: {}\n", Value::from(found));
+        }
     }
+    assert!(wrong.is_empty(), "{wrong}");
 }
 
 #[test]

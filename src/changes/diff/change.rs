@@ -1,7 +1,10 @@
 //! One result of a comparison.
 
+use super::impact::Impact;
 use super::rule::{Rule, Severity};
+use super::ruling::Lead;
 use super::values::Values;
+use super::witness::Witness;
 use crate::crd::schema::SchemaPath;
 use crate::text::data::Text;
 use crate::text::source::Span;
@@ -22,6 +25,10 @@ pub struct Change {
     pub values: Values,
     /// The Kubernetes type that brought the change, such as `k8s.io/api/core/v1.PodSpec`.
     pub upstream: Option<Text>,
+    /// Set for a change that is breaking by its rule, whatever a policy makes of it.
+    pub impact: Option<Impact>,
+    pub witness: Option<Box<Witness>>,
+    pub(super) leads: Vec<Lead>,
     /// The rule that describes the difference itself. It is `rule`, unless that stands for a whole group of
     /// differences, as `storage-alters-data` does.
     pub(super) cause: Rule,

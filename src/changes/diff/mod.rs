@@ -1,11 +1,14 @@
 //! What changed between two sets of CRDs, and whether it hurts anyone.
 //!
-//! `pair` and `walk` decide what faces what, `judge` holds the rules' logic, and `rule` their table.
+//! `pair` and `walk` decide what faces what, `judge` holds the rules' logic, and `rule` their table. For each
+//! breaking change, `witness` looks for a resource that shows it.
 
 mod change;
 mod format;
+mod impact;
 mod judge;
-mod node;
+#[cfg(test)]
+mod misses;
 mod pair;
 mod policy;
 mod rule;
@@ -13,12 +16,15 @@ mod ruling;
 mod side;
 mod upstream;
 mod values;
+mod versions;
 mod view;
 mod walk;
+mod witness;
 mod wording;
 
 pub use change::Change;
-pub use format::{Format, render};
+pub use format::{Format, Witnesses, render};
 pub use pair::compare;
 pub use policy::{Policy, waiver_yaml};
+pub use rule::Severity;
 pub use side::Side;

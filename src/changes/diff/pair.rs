@@ -1,18 +1,25 @@
 //! Pairs CRDs by name and their versions by name.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use serde_json::json;
 
 use super::change::Change;
+use super::impact::Impact;
 use super::rule::{Rule, Severity};
 use super::ruling::Ruling;
 use super::side::{Knows, Namesakes, Recogniser, Side};
+use super::versions::Unconverted;
 use super::view::{CrdView, VersionView};
-use super::wording::quote;
+use super::walk::Setting;
+use super::witness::Search;
+use super::wording::{quote, quote_reason};
 use super::{judge, upstream, walk};
-use crate::crd::Crd;
 use crate::crd::schema::SchemaPath;
+use crate::crd::{Crd, Kubernetes, KubernetesChoice};
+use crate::server::node::Node;
 use crate::server::{self, Outcome};
 
 /// Every change, the breaking ones first.
@@ -27,6 +34,7 @@ fn compare_namesakes(pair: &Namesakes, old_side: Side, new_side: Side) -> Vec<Ch
     let mut pairing = Pairing {
         name: pair.name,
         knows: old_side.shared_with(new_side),
+        servers: &new_side.kubernetes.servers(),
         is_alpha: pair.old.iter().flat_map(|old| old.versions()).all(|version| is_alpha(version.name)),
         gains_webhook: new_side.gains_webhook(pair.name),
         changes: Vec::new(),
@@ -34,22 +42,27 @@ fn compare_namesakes(pair: &Namesakes, old_side: Side, new_side: Side) -> Vec<Ch
     match (pair.old, pair.new) {
         (Some(old), Some(new)) => {
             pairing.crd(&CrdView::of(old, pairing.knows), &CrdView::of(new, pairing.knows));
-            let seems_harmless = !pairing.changes.is_empty() && !pairing.changes.iter().any(Change::blocks);
-            if seems_harmless && new_side.needs_validation() {
-                pairing.refusals(old, new);
+            if !pairing.changes.is_empty() && new_side.needs_validation() {
+                pairing.refusals(old, new, new_side.kubernetes);
             }
             pairing.name_upstream_types(new, new_side.recogniser);
         }
         (None, Some(new)) => pairing.report(None, Ruling::new(Rule::CrdAdded, "CRD added").at(new.span(""))),
         (_, None) => pairing.report(None, Ruling::new(Rule::CrdRemoved, "CRD removed")),
     }
-    pairing.finish()
+    pairing.join_changes();
+    if let Some(old) = pair.old {
+        pairing.find_witnesses(old, pair.new.unwrap_or(old));
+    }
+    pairing.changes
 }
 
 /// The comparison of two CRDs of one name.
 struct Pairing<'a> {
     name: &'a str,
     knows: Knows,
+    /// The oldest comes first.
+    servers: &'a [Kubernetes],
     /// All the old versions are alpha.
     is_alpha: bool,
     /// A conversion webhook is added at install, whatever the documents say.
@@ -57,10 +70,23 @@ struct Pairing<'a> {
     changes: Vec<Change>,
 }
 
-impl Pairing<'_> {
+impl<'a> Pairing<'a> {
+    /// For schemas that are compared apart from any version's subresources.
+    fn setting(&self) -> Setting<'a> {
+        Setting {
+            knows: self.knows,
+            servers: self.servers,
+            has_status_subresource: false,
+            scale_paths: &[],
+            writers: &[],
+        }
+    }
+
     fn report(&mut self, version: Option<&str>, ruling: Ruling) {
-        let Ruling { rule, cause, message, values, path, span } = ruling;
-        let hurts_other_versions = matches!(rule, Rule::StorageAltersData | Rule::CrdRefused);
+        let leads = vec![ruling.lead()];
+        let impact = ruling.rule.breaks().then(|| Impact::of(&ruling, self.servers[0]));
+        let Ruling { rule, cause, message, values, path, span, lead: _ } = ruling;
+        let hurts_other_versions = rule.needs_webhook() || rule == Rule::CrdRefused;
         self.changes.push(Change {
             crd: self.name.into(),
             version: version.map(Into::into),
@@ -71,6 +97,9 @@ impl Pairing<'_> {
             span,
             values,
             upstream: None,
+            impact,
+            witness: None,
+            leads,
             cause,
             is_alpha: self.is_alpha || (version.is_some_and(is_alpha) && !hurts_other_versions),
             excuse: None,
@@ -87,12 +116,19 @@ impl Pairing<'_> {
         let before = old.versions();
         let after = new.versions();
         let has_webhook = self.gains_webhook || new.crd.has_conversion_webhook();
+        // Without a webhook, the storage version's schema prunes and defaults what every version writes.
+        let writers: Vec<Node> =
+            before.iter().filter(|version| version.is_served).map(|version| version.root).collect();
         for version in before.iter() {
             match after.get(version.name) {
-                Some(now) => self.version(version, now, has_webhook),
+                Some(now) if now.is_storage && !has_webhook => self.version(version, now, &writers),
+                Some(now) => self.version(version, now, &[]),
                 None => {
                     let ruling = judge::version_removed(version).at(new.crd.span("/spec/versions"));
                     self.report(Some(version.name), ruling);
+                    if let Some(removal) = self.changes.last_mut().filter(|_| version.is_stored) {
+                        removal.impact = Some(Impact::CrdUpdateRefused);
+                    }
                 }
             }
         }
@@ -104,55 +140,85 @@ impl Pairing<'_> {
         {
             let message = format!("now the storage version, in place of {}", quote(from.name));
             self.report(Some(to.name), Ruling::new(Rule::StorageMoved, message).at(to.span_of("storage")));
-            if !has_webhook {
-                self.storage(from, to);
+        }
+        if !has_webhook {
+            let setting = Setting { writers: &writers, ..self.setting() };
+            for (version, ruling) in (Unconverted { before: &before, after: &after, setting }).rulings() {
+                self.report(Some(version), ruling);
             }
         }
     }
 
-    fn version(&mut self, old: &VersionView, new: &VersionView, has_webhook: bool) {
+    /// See `Setting::writers`.
+    fn version(&mut self, old: &VersionView, new: &VersionView, writers: &[Node]) {
         let start = self.changes.len();
-        for ruling in judge::version(old, new).into_iter().chain(walk::compare(old.root, new.root, self.knows)) {
+        let scale_paths = &new.scale_paths();
+        let setting =
+            Setting { has_status_subresource: new.has_status_subresource(), scale_paths, writers, ..self.setting() };
+        for ruling in judge::version(old, new).into_iter().chain(walk::compare(old.root, new.root, setting)) {
             self.report(Some(old.name), ruling);
         }
-        let holds_every_version = new.is_storage && !has_webhook;
         for change in self.changes[start..].iter_mut().filter(|change| change.blocks()) {
             let alters_stored_objects = old.is_stored && change.rule.alters_data();
-            if !old.is_served && !alters_stored_objects {
+            let is_out_of_reach = !old.is_served || (!new.is_served && change.rule != Rule::VersionUnserved);
+            if is_out_of_reach && !alters_stored_objects {
                 change.severity = Severity::Compatible;
-                change.message += ", but this version was not served";
-            } else if holds_every_version && change.rule.alters_data() {
+                change.impact = None;
+                change.message += if old.is_served {
+                    ", but this version is no longer served"
+                } else {
+                    ", but this version was not served"
+                };
+            } else if !writers.is_empty() && change.rule.alters_data() {
                 // The users of every version lose data here, so it is an alpha matter only if all are alpha.
                 change.is_alpha = self.is_alpha;
             }
         }
     }
 
-    /// Without a webhook, the storage version's schema prunes and defaults the resources of every version.
-    fn storage(&mut self, old: &VersionView, new: &VersionView) {
-        for ruling in walk::compare(old.root, new.root, self.knows) {
-            // A default that both have was applied by the version that the client wrote to.
-            if ruling.rule.alters_data() && ruling.rule != Rule::DefaultChanged {
-                let message = format!("the new storage version differs from the old: {}", ruling.message);
-                self.report(Some(new.name), Ruling { rule: Rule::StorageAltersData, message, ..ruling });
-            }
-        }
-    }
-
     /// Changes that are each harmless can add up to a CRD that the server does not take.
-    fn refusals(&mut self, old: &Crd, new: &Crd) {
-        let mut faults = server::check_crd(new, Default::default());
+    fn refusals(&mut self, old: &Crd, new: &Crd, kubernetes: KubernetesChoice) {
+        let mut faults = server::check_crd(new, kubernetes);
         faults.retain(|fault| fault.outcome == Outcome::Refused);
         if faults.is_empty() {
             return;
         }
-        let had = server::check_crd(old, Default::default());
+        let had = server::check_crd(old, kubernetes);
         for fault in faults.into_iter().filter(|fault| !fault.is_among(&had)) {
             let path = fault.version.as_ref().and_then(|_| SchemaPath::parse(&fault.path));
-            let reason = fault.reason.replace('`', "'");
-            let ruling = Ruling::new(Rule::CrdRefused, format!("the server refuses the new CRD: {}", quote(reason)));
+            let ruling = Ruling::new(
+                Rule::CrdRefused,
+                format!("the server refuses the new CRD: {}", quote_reason(&fault.reason)),
+            );
             self.report(fault.version.as_deref(), ruling.with_path(path).at(fault.diagnostic.span));
         }
+    }
+
+    fn find_witnesses(&mut self, old: &Crd, new: &Crd) {
+        if !self.changes.iter().any(Change::blocks) {
+            return;
+        }
+        let old = self.as_installed(old);
+        let new = self.as_installed(new);
+        // The oldest server ratchets the least, and the newest checks the most formats.
+        let mut ends = vec![self.servers[0], self.servers[self.servers.len() - 1]];
+        ends.dedup();
+        for server in ends {
+            let mut search = Search::new(&old, &new, server);
+            for change in self.changes.iter_mut().filter(|change| change.blocks() && change.witness.is_none()) {
+                change.witness = search.witness(change).map(Box::new);
+                change.impact = change.witness.as_ref().and_then(|witness| witness.impact).or(change.impact);
+            }
+        }
+    }
+
+    fn as_installed<'c>(&self, crd: &'c Crd) -> Cow<'c, Crd> {
+        let mut document = crd.document().clone();
+        match document.get_mut("spec").and_then(|spec| spec.as_object_mut()) {
+            Some(spec) if self.gains_webhook => spec.insert("conversion".to_owned(), json!({ "strategy": "Webhook" })),
+            _ => return Cow::Borrowed(crd),
+        };
+        Cow::Owned(Crd::new(document, crd.schemas.clone()))
     }
 
     fn name_upstream_types(&mut self, new: &Crd, recogniser: Option<Recogniser>) {
@@ -177,13 +243,14 @@ impl Pairing<'_> {
     }
 
     /// Sorts, and joins the breaking changes that one waiver would name.
-    fn finish(mut self) -> Vec<Change> {
+    fn join_changes(&mut self) {
         self.changes.sort_by(|a, b| (&a.version, &a.path, a.rule).cmp(&(&b.version, &b.path, b.rule)));
         let mut joined: Vec<Change> = Vec::with_capacity(self.changes.len());
-        for change in self.changes {
+        for change in self.changes.drain(..) {
             match joined.last_mut() {
                 Some(last) if last.blocks() && change.blocks() && is_same_place_and_rule(last, &change) => {
                     last.message = format!("{}; {}", last.message, change.message);
+                    last.leads.extend(change.leads);
                     last.values.join(&change.values);
                     if last.cause != change.cause {
                         last.cause = last.rule;
@@ -192,7 +259,7 @@ impl Pairing<'_> {
                 _ => joined.push(change),
             }
         }
-        joined
+        self.changes = joined;
     }
 }
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// A resource that worked is now refused, pruned or defaulted differently, a client loses an
@@ -56,7 +56,7 @@ rules! {
         ConversionChanged "conversion-changed" Breaking "Existing versions are now converted by another strategy.",
         ConversionConfigured "conversion-configured" Compatible "The webhook's address changed, or the strategy did while there is nothing to convert.",
         ApprovalRemoved "approval-removed" Breaking "A group that Kubernetes protects lost `api-approved.kubernetes.io`, which the server refuses.",
-        CrdRefused "crd-refused" Breaking "Nothing else breaks, but the server refuses the new CRD, as when a list's key becomes optional.",
+        CrdRefused "crd-refused" Breaking "The server refuses the new CRD for a reason that the old one did not give, as when a list's key becomes optional.",
         MetadataChanged "metadata-changed" Cosmetic "The CRD's own labels or annotations changed.",
         UnknownChange "unknown-change" Breaking "Something changed that no other rule understands.",
     }
@@ -69,6 +69,7 @@ rules! {
         DeprecationChanged "deprecation-changed" Compatible "A version is now deprecated, or no longer is.",
         StorageMoved "storage-moved" Compatible "Another version is now the storage version.",
         StorageAltersData "storage-alters-data" Breaking "With no webhook, the new storage version prunes a field or defaults it differently.",
+        VersionLosesData "version-loses-data" Breaking "With no webhook, a new or newly served version lacks a stored field, and so drops it on every write.",
         StatusAdded "status-subresource-added" Breaking "Writes to the resource itself now ignore `.status`.",
         SubresourceAdded "subresource-added" Compatible "A subresource is new, and affects no resource that worked.",
         SubresourceRemoved "subresource-removed" Breaking "`/status` or `/scale` is gone.",
@@ -103,11 +104,13 @@ rules! {
         DefaultChanged "default-changed" Breaking "An unset field gets another value.",
         DefaultRemoved "default-removed" Breaking "An unset field no longer gets a value.",
         ItemDefaultAdded "item-default-added" Compatible "A list's items have a default, which replaces only the nulls that were refused.",
+        RequiredDefaultAdded "required-default-added" Compatible "A field that had to be set has a default, which no resource that worked needs.",
         NullableAdded "nullable-added" Compatible "Null is now kept.",
         NullableSkipsDefault "nullable-skips-default" Breaking "Null is now kept where the default used to replace it.",
         NullableRemoved "nullable-removed" Breaking "Null is now pruned, defaulted or refused.",
         ListTypeTightened "list-type-tightened" Breaking "Items must now be unique, or unique by other keys.",
-        MergeChanged "merge-changed" Compatible "A list type, its keys or a map type changed, so that server-side apply merges differently but nothing more is refused.",
+        MadeAtomic "made-atomic" Breaking "A list or an object is now replaced whole, so two managers that apply parts of it conflict.",
+        MergeChanged "merge-changed" Compatible "A list type, its keys or a map type changed, so that server-side apply merges differently, but nothing more is refused and no manager loses its part.",
     }
     "Constraints" {
         EnumTightened "enum-tightened" Breaking "An enum is new, or lost a value.",
@@ -122,6 +125,7 @@ rules! {
         FormatLoosened "format-loosened" Compatible "A format is gone or wider.",
         JunctorTightened "junctor-tightened" Breaking "`allOf`, `anyOf`, `oneOf` or `not` cannot be shown to allow all that was allowed.",
         JunctorLoosened "junctor-loosened" Compatible "They changed, and allow all that was allowed.",
+        RefusedInContext "refused-in-context" Breaking "A change that is harmless elsewhere makes another keyword refuse a value here, as `nullable` does beside an `enum`.",
         ConstraintRestated "constraint-restated" Compatible "A keyword changed but allows the same values, as `minLength: 0` does.",
     }
     "CEL" {
@@ -152,6 +156,11 @@ impl Rule {
             || matches!(self, EmbeddedResourcePruned | NullableRemoved | TypeChanged)
     }
 
+    /// Whether its changes come from there being no conversion webhook.
+    pub fn needs_webhook(self) -> bool {
+        matches!(self, Rule::StorageAltersData | Rule::VersionLosesData)
+    }
+
     /// Whether it is about a version's schema, rather than the document around that.
     pub fn is_of_a_schema(self) -> bool {
         // The table lists the rules for documents first.
@@ -163,9 +172,10 @@ impl Rule {
         use Rule::*;
         match self {
             TypeChanged | TypeWidened => &["type", "x-kubernetes-int-or-string"],
-            DefaultAdded | DefaultChanged | DefaultRemoved | ItemDefaultAdded | FieldAddedWithDefault => &["default"],
+            DefaultAdded | DefaultChanged | DefaultRemoved | FieldAddedWithDefault => &["default"],
+            ItemDefaultAdded | RequiredDefaultAdded => &["default"],
             NullableAdded | NullableSkipsDefault | NullableRemoved => &["nullable"],
-            ListTypeTightened | MergeChanged => {
+            ListTypeTightened | MadeAtomic | MergeChanged => {
                 &["x-kubernetes-list-type", "x-kubernetes-list-map-keys", "x-kubernetes-map-type"]
             }
             EmbeddedResourceAdded | EmbeddedResourcePruned | EmbeddedResourceRemoved => {

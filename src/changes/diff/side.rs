@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::crd::schema::Schema;
-use crate::crd::{Crd, canonical};
+use crate::crd::{Crd, KubernetesChoice, canonical};
 use crate::text::diagnostic::Diagnostic;
 
 /// Gives the nodes of a schema that was read from a manifest the names of their upstream types.
@@ -17,6 +17,7 @@ pub struct Side<'a> {
     /// The names of the CRDs that gain a conversion webhook when they are installed.
     webhooks: &'a [glob::Pattern],
     pub(super) recogniser: Option<Recogniser>,
+    pub(super) kubernetes: KubernetesChoice,
 }
 
 /// What one side does not record cannot have changed.
@@ -37,7 +38,7 @@ pub struct Namesakes<'a> {
 
 impl<'a> Side<'a> {
     fn new(crds: &'a [Crd], knows: Knows) -> Side<'a> {
-        Side { crds, knows, webhooks: &[], recogniser: None }
+        Side { crds, knows, webhooks: &[], recogniser: None, kubernetes: KubernetesChoice::Unchosen }
     }
 
     /// CRDs read from YAML or JSON.
@@ -56,16 +57,19 @@ impl<'a> Side<'a> {
 
     /// Declares, on the new side, that the CRDs whose names match gain a conversion webhook at install, as by a
     /// kustomize patch.
-    #[allow(dead_code)]
     pub fn with_webhooks(self, webhooks: &'a [glob::Pattern]) -> Side<'a> {
         Side { webhooks, ..self }
     }
 
     /// Lets a new side that was not generated in this run say which changes came from upstream types.
     /// The recogniser is called only for versions that changed.
-    #[allow(dead_code)]
     pub fn with_recogniser(self, recogniser: Recogniser) -> Side<'a> {
         Side { recogniser: Some(recogniser), ..self }
+    }
+
+    /// Says, on the new side, which API servers the CRDs are for.
+    pub fn with_kubernetes(self, kubernetes: KubernetesChoice) -> Side<'a> {
+        Side { kubernetes, ..self }
     }
 
     /// Errors for the CRDs that cannot be paired by name. Identical copies of one CRD are fine.

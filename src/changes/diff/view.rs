@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::node::Node;
 use super::side::Knows;
+use crate::crd::schema::SchemaPath;
 use crate::crd::{Crd, canonical};
+use crate::server::node::Node;
 use crate::text::source::Span;
 
 pub struct CrdView<'a> {
@@ -56,6 +57,16 @@ impl<'a> CrdView<'a> {
 }
 
 impl VersionView<'_> {
+    pub fn has_status_subresource(&self) -> bool {
+        self.crd.version(self.index).has_status_subresource()
+    }
+
+    /// The fields that `/scale` reads.
+    pub fn scale_paths(&self) -> Vec<SchemaPath> {
+        let paths = self.entry["subresources"]["scale"].as_object().into_iter().flat_map(|scale| scale.values());
+        paths.filter_map(Value::as_str).map(scale_path).collect()
+    }
+
     /// The place of the version's entry.
     pub fn span(&self) -> Option<Span> {
         self.crd.span(&format!("/spec/versions/{}", self.index))
@@ -65,6 +76,11 @@ impl VersionView<'_> {
     pub fn span_of(&self, key: &str) -> Option<Span> {
         self.crd.span(&format!("/spec/versions/{}/{key}", self.index))
     }
+}
+
+/// The server splits such a path at its dots, and knows no quotes or indexes.
+pub fn scale_path(written: &str) -> SchemaPath {
+    SchemaPath(written.split('.').skip(1).map(|name| Some(name.into())).collect())
 }
 
 impl<'a> Versions<'a> {

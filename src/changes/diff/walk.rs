@@ -1,45 +1,71 @@
 //! Pairs the nodes of two schemas, by what the server does with each field.
 
-use super::judge;
-use super::node::{Fate, Node};
+use super::judge::{self, Above, Kept};
 use super::rule::Rule;
-use super::ruling::Ruling;
+use super::ruling::{Lead, Ruling};
 use super::side::Knows;
+use crate::crd::Kubernetes;
 use crate::crd::schema::{SchemaPath, Type};
+use crate::server::node::{Fate, Node, Slot};
 use crate::text::data::Text;
 use crate::text::source::Span;
 
+/// What the verdict on a change depends on, beyond the two schemas.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub knows: Knows,
+    pub servers: &'a [Kubernetes],
+    /// Of the new version.
+    pub has_status_subresource: bool,
+    pub scale_paths: &'a [SchemaPath],
+    /// The old roots of the versions whose resources are stored, unconverted, under the new schema.
+    pub writers: &'a [Node<'a>],
+}
+
 /// Every difference between two schemas, each with its path.
-pub fn compare(old: Node, new: Node, knows: Knows) -> Vec<Ruling> {
-    let mut walk = Walk { knows, path: SchemaPath::default(), rulings: Vec::new() };
+pub fn compare(old: Node, new: Node, setting: Setting) -> Vec<Ruling> {
+    let mut walk = Walk { setting, path: SchemaPath::default(), above: Vec::new(), rulings: Vec::new() };
     walk.node(old, new);
     walk.rulings
 }
 
-struct Walk {
-    knows: Knows,
+struct Walk<'a> {
+    setting: Setting<'a>,
     path: SchemaPath,
+    /// One for each step of `path`.
+    above: Vec<Above<'a>>,
     rulings: Vec<Ruling>,
 }
 
-impl Walk {
+impl<'a> Walk<'a> {
+    /// A judge gives a path only for a place below the node that it was shown, and relative to that node.
     fn report(&mut self, ruling: Ruling, span: Option<Span>) {
-        self.rulings.push(ruling.with_path(self.path.clone()).at(span));
+        let operand = ruling.path.clone().unwrap_or_default();
+        let path = SchemaPath([&self.path.0[..], &operand.0].concat());
+        let lead = ruling.lead.clone().unwrap_or_else(|| Lead { rule: ruling.rule, path: self.path.clone(), operand });
+        self.rulings.push(ruling.with_path(path).with_lead(lead).at(span));
     }
 
     /// Runs `visit` one step further down the path. `None` is the step to a list's items or a map's values.
-    fn below<T>(&mut self, step: Option<&Text>, visit: impl FnOnce(&mut Walk) -> T) -> T {
+    fn below<T>(
+        &mut self,
+        (old, new): (Node<'a>, Node<'a>),
+        step: Option<&Text>,
+        visit: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         self.path.0.push(step.cloned());
+        self.above.push(Above { old, new, step: step.cloned() });
         let result = visit(self);
+        self.above.pop();
         self.path.0.pop();
         result
     }
 
-    fn node(&mut self, old: Node, new: Node) {
+    fn node(&mut self, old: Node<'a>, new: Node<'a>) {
         if old.is_same(new) {
             return;
         }
-        let rulings = judge::keywords(old, new, self.knows);
+        let rulings = self.keywords(old, new);
         let has_other_type = rulings.iter().any(|ruling| ruling.rule == Rule::TypeChanged);
         for ruling in rulings {
             self.report(ruling, new.schema.origin.span());
@@ -53,29 +79,109 @@ impl Walk {
         }
         let declares_items = old.schema.items.is_some() || new.schema.items.is_some();
         if judge::admits(old.schema, Type::Array) && declares_items {
-            self.below(None, |walk| walk.node(old.items(), new.items()));
+            self.below((old, new), None, |walk| walk.node(old.items(), new.items()));
         }
     }
 
-    fn object(&mut self, old: Node, new: Node) {
+    /// The differences in a node's own keywords, judged with all that stands around the node.
+    fn keywords(&self, old: Node<'a>, new: Node<'a>) -> Vec<Ruling> {
+        let mut rulings = judge::keywords(old, new, &self.above, self.setting.knows);
+        for ruling in &mut rulings {
+            match ruling.rule {
+                // Within an atomic value nothing is merged anyway, and one that is newly atomic is reported itself.
+                Rule::MadeAtomic if !self.is_merged_down_to_here() => {
+                    *ruling =
+                        Ruling::new(Rule::MergeChanged, ruling.message.clone()).with_values(ruling.values.clone());
+                }
+                Rule::DefaultAdded if self.was_always_set() => {
+                    let message = format!("{}, but the field was required", ruling.message);
+                    *ruling = Ruling::new(Rule::RequiredDefaultAdded, message).with_values(ruling.values.clone());
+                }
+                // A null item was refused, not dropped.
+                Rule::NullableAdded if new.slot != Slot::Item => {
+                    if let Some(noticed) = self.noticed(Some(new), Kept::Null) {
+                        *ruling = noticed.with_values(ruling.values.clone());
+                    }
+                }
+                _ => {}
+            }
+        }
+        let seems_harmless = |ruling: &Ruling| !ruling.rule.breaks() || ruling.rule == Rule::CelTightened;
+        if rulings.iter().any(|ruling| ruling.rule != Rule::DescriptionChanged) && rulings.iter().all(seems_harmless) {
+            rulings.extend(judge::refused_scalar(old, new, self.setting.servers));
+        }
+        rulings
+    }
+
+    /// Whether every resource that worked has the field at this path, wherever it has the object around it.
+    fn was_always_set(&self) -> bool {
+        let Some(Above { old, step: Some(name), .. }) = self.above.last() else { return false };
+        let to_parent = &self.path.0[..self.path.0.len() - 1];
+        let mut parents = self.setting.writers.iter().filter_map(|root| root.descend(to_parent)).chain([*old]);
+        parents.all(|parent| parent.schema.required.contains(name))
+    }
+
+    fn is_merged_down_to_here(&self) -> bool {
+        self.above
+            .iter()
+            .all(|above| judge::is_merged_by_parts(above.old.schema) && judge::is_merged_by_parts(above.new.schema))
+    }
+
+    /// The ruling for something that is now kept at this path, if a keyword here or further up may then refuse.
+    fn noticed(&self, here: Option<Node>, kept: Kept) -> Option<Ruling> {
+        let what = match kept {
+            Kept::Null => "null is now kept",
+            Kept::UndeclaredField => "undeclared fields are now kept",
+        };
+        let ruling = |refuser: &str, lead: Lead| {
+            Ruling::new(Rule::RefusedInContext, format!("{what}, and so {refuser} can refuse the resource"))
+                .with_lead(lead)
+        };
+        let nodes: Vec<Node> = self.above.iter().map(|above| above.new).chain(here).collect();
+        for (depth, node) in nodes.into_iter().enumerate().rev() {
+            if let Some(keyword) = judge::noticing_keyword(node, &self.path.0[depth..], kept) {
+                // Whether a null is kept shows only in the object around it.
+                let (path, operand) = self.path.0.split_at(depth.min(self.path.0.len().saturating_sub(1)));
+                let [path, operand] = [path, operand].map(|steps| SchemaPath(steps.to_vec()));
+                return Some(ruling(keyword, Lead { rule: Rule::RefusedInContext, path, operand }));
+            }
+        }
+        let scaled = self.setting.scale_paths.iter().find(|scaled| self.is_on_the_way_to(scaled, kept))?;
+        Some(ruling("/scale", Lead::new(Rule::ScaleAdded, scaled.clone())))
+    }
+
+    /// Whether `/scale` reads what is now kept here. It passes over a null that is not at the end of its path.
+    fn is_on_the_way_to(&self, scaled: &SchemaPath, kept: Kept) -> bool {
+        let is_long_enough = match kept {
+            Kept::Null => scaled.0.len() == self.path.0.len(),
+            Kept::UndeclaredField => scaled.0.len() >= self.path.0.len(),
+        };
+        let leads_to = |above: &Above, name: &Text| match &above.step {
+            Some(step) => step == name,
+            None => !above.new.schema.properties.contains_key(name),
+        };
+        is_long_enough && self.above.iter().zip(scaled.0.iter().flatten()).all(|(above, name)| leads_to(above, name))
+    }
+
+    fn object(&mut self, old: Node<'a>, new: Node<'a>) {
         let before = &old.schema.properties;
         let added = new.schema.properties.keys().filter(|name| !before.contains_key(*name));
         for name in before.keys().chain(added) {
-            self.below(Some(name), |walk| walk.field(old, new, name));
+            self.below((old, new), Some(name), |walk| walk.field(old, new, name));
         }
         self.other_fields(old, new);
 
-        let mut about_fields = judge::required(old, new);
-        if self.knows.hidden {
+        let mut about_fields = judge::required(old, new, self.setting.has_status_subresource);
+        if self.setting.knows.hidden {
             about_fields.extend(judge::hidden(old.schema, new.schema));
         }
         for (name, ruling) in about_fields {
-            self.below(Some(name), |walk| walk.report(ruling, field_span(new, name)));
+            self.below((old, new), Some(name), |walk| walk.report(ruling, field_span(new, name)));
         }
     }
 
     /// A field that at least one of two objects declares.
-    fn field(&mut self, old_parent: Node, new_parent: Node, name: &Text) {
+    fn field(&mut self, old_parent: Node<'a>, new_parent: Node<'a>, name: &Text) {
         let was_declared = old_parent.schema.properties.contains_key(name);
         let is_declared = new_parent.schema.properties.contains_key(name);
         let old = old_parent.field(name).kept();
@@ -85,44 +191,56 @@ impl Walk {
             (Some(old), Some(new)) => self.harm(old, new),
             _ => None,
         };
+        let cause = harm.as_ref().map(|lead| lead.rule);
         let ruling = match new {
-            Some(new) if is_declared => judge::field_added(old, new, harm),
-            _ => judge::field_removed(new, harm),
+            Some(new) if is_declared => judge::field_added(old, new, cause),
+            _ => judge::field_removed(new, cause),
         };
         // When an object drops all its fields and keeps whatever comes, `other_fields` says so once.
         let is_opened = new_parent.schema.properties.is_empty()
             && old_parent.other_fields().kept().is_none()
             && new_parent.other_fields().kept().is_some();
         if !(is_opened && ruling.rule == Rule::FieldUndeclared) {
-            self.report(ruling, field_span(new_parent, name));
+            self.report(Ruling { lead: harm, ..ruling }, field_span(new_parent, name));
         }
     }
 
     /// The fields that neither of two objects declares.
-    fn other_fields(&mut self, old: Node, new: Node) {
+    fn other_fields(&mut self, old: Node<'a>, new: Node<'a>) {
+        let span = new.schema.origin.span();
         let harm = match (old.other_fields(), new.other_fields()) {
             (Fate::Pruned, Fate::Pruned) | (Fate::Refused, Fate::Refused) => return,
-            (Fate::Kept(old), Fate::Kept(new)) if old.is_same(new) => return,
-            (Fate::Kept(old), Fate::Kept(new)) if old.is_declared && new.is_declared => {
-                return self.below(None, |walk| walk.node(old, new));
+            (Fate::Kept(before), Fate::Kept(after)) if before.is_same(after) => return,
+            (Fate::Kept(before), Fate::Kept(after)) if before.is_declared && after.is_declared => {
+                return self.below((old, new), None, |walk| walk.node(before, after));
             }
-            (Fate::Kept(old), Fate::Kept(new)) => self.below(None, |walk| walk.harm(old, new)),
+            (Fate::Kept(before), Fate::Kept(after)) => self.below((old, new), None, |walk| walk.harm(before, after)),
             _ => None,
         };
-        self.report(judge::other_fields(old, new, harm), new.schema.origin.span());
+        let ruling = judge::other_fields(old, new, harm.as_ref().map(|lead| lead.rule));
+        if let (Fate::Pruned, Fate::Kept(_)) = (old.other_fields(), new.other_fields())
+            && let Some(noticed) = self.below((old, new), None, |walk| walk.noticed(None, Kept::UndeclaredField))
+        {
+            return self.report(noticed.with_values(ruling.values), span);
+        }
+        let lead = harm.unwrap_or_else(|| Lead::new(ruling.rule, self.path.join(None)));
+        self.report(ruling.with_lead(lead), span);
     }
 
-    /// Compares a declared schema with the one that stood, or now stands, in for it. Changed defaults are
-    /// reported where they are. Of the other breaking differences, the first is returned as the reason.
-    fn harm(&mut self, old: Node, new: Node) -> Option<Rule> {
+    /// Compares a declared schema with the one that stood, or now stands, in for it. Most breaking differences are
+    /// summed up by the caller, and the first of those is returned. The rest are reported where they are.
+    fn harm(&mut self, old: Node<'a>, new: Node<'a>) -> Option<Lead> {
+        use Rule::*;
         let start = self.rulings.len();
         self.node(old, new);
         let mut reason = None;
         for ruling in self.rulings.split_off(start) {
-            if matches!(ruling.rule, Rule::DefaultAdded | Rule::DefaultChanged | Rule::DefaultRemoved) {
+            if matches!(ruling.rule, DefaultAdded | DefaultChanged | DefaultRemoved | MadeAtomic | RefusedInContext) {
                 self.rulings.push(ruling);
+            } else if ruling.rule == NullableSkipsDefault && !new.is_declared {
+                // The default is gone altogether, which has been reported.
             } else if ruling.rule.breaks() && reason.is_none() {
-                reason = Some(ruling.rule);
+                reason = Some(ruling.lead());
             }
         }
         reason

@@ -13,6 +13,11 @@ pub fn quote(text: impl ToString) -> String {
     format!("`{}{ellipsis}`", shown.replace('`', "\\u{60}"))
 }
 
+/// Quotes one of the server model's messages, which holds users' text and backticks of its own.
+pub fn quote_reason(reason: &str) -> String {
+    quote(reason.replace('`', "'"))
+}
+
 pub fn quote_all(texts: impl IntoIterator<Item = impl ToString>) -> String {
     texts.into_iter().map(quote).collect::<Vec<_>>().join(", ")
 }

@@ -102,7 +102,7 @@ impl Review {
         for variant in &self.variants {
             let before = all.len();
             if variant.is_recorded {
-                all.extend(diff::compare(variant.old(), variant.new_side()));
+                all.extend(diff::compare(variant.old(), variant.new_side().with_kubernetes(project.kubernetes)));
             }
             counts.push(all.len() - before);
         }

@@ -6,8 +6,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::changes::diff::change::{Change, Excuse};
+use crate::changes::diff::impact::Impact;
 use crate::changes::diff::rule::Severity;
 use crate::changes::diff::side::Side;
+use crate::changes::diff::witness::{Effect, Procedure, Witness};
 use crate::crd::Crd;
 use crate::text::diagnostic::printable;
 
@@ -29,8 +31,45 @@ struct Entry<'a> {
     new: &'a Value,
     upstream: Option<&'a str>,
     zero_default: bool,
+    impact: Option<Impact>,
+    needs_webhook: bool,
+    certainty: Certainty,
+    witness: Option<&'a Value>,
+    trial: Option<Trial<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     allowed: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Certainty {
+    Shown,
+    Unproven,
+}
+
+/// How to use a witness, and what comes of it.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Trial<'a> {
+    procedure: Procedure,
+    second: Option<&'a Value>,
+    writes_status: bool,
+    effect: Effect,
+    detail: &'a str,
+    kubernetes: String,
+}
+
+impl Trial<'_> {
+    fn of(witness: &Witness) -> Trial<'_> {
+        Trial {
+            procedure: witness.procedure,
+            second: witness.second.as_ref(),
+            writes_status: witness.writes_status,
+            effect: witness.effect,
+            detail: &witness.detail,
+            kubernetes: witness.server.to_string(),
+        }
+    }
 }
 
 pub fn changes(changes: &[Change]) -> String {
@@ -45,6 +84,11 @@ pub fn changes(changes: &[Change]) -> String {
         new: &change.values.new,
         upstream: change.upstream.as_deref(),
         zero_default: change.is_zero_default(),
+        impact: change.impact.filter(|_| change.severity == Severity::Breaking),
+        needs_webhook: change.rule.needs_webhook(),
+        certainty: if change.witness.is_some() { Certainty::Shown } else { Certainty::Unproven },
+        witness: change.witness.as_ref().map(|witness| &witness.resource),
+        trial: change.witness.as_deref().map(Trial::of),
         allowed: change.excuse.as_ref().map(Excuse::reason),
     });
     pretty(&Report { changes: entries.collect() })

@@ -7,6 +7,7 @@ mod json;
 mod markdown;
 mod summary;
 mod text;
+mod witness;
 
 use super::change::Change;
 use super::side::Side;
@@ -28,14 +29,21 @@ pub enum Format {
     Github,
 }
 
+/// Whether a summary prints its witnesses. The JSON format always has them.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Witnesses {
+    Hidden,
+    Shown,
+}
+
 /// The result may hold colours, so print it with `Console::print_styled`.
-pub fn render(format: Format, changes: &[Change], old: Side, new: Side) -> String {
+pub fn render(format: Format, witnesses: Witnesses, changes: &[Change], old: Side, new: Side) -> String {
     match format {
-        Format::Text => text::render(changes, &document::sizes(changes, old, new)),
+        Format::Text => text::render(changes, witnesses, &document::sizes(changes, old, new)),
         Format::Unified => document::unified(old, new),
         Format::Json => json::changes(changes),
         Format::JsonPatch => json::patch(old, new),
-        Format::Markdown => markdown::render(changes, &document::sizes(changes, old, new)),
+        Format::Markdown => markdown::render(changes, witnesses, &document::sizes(changes, old, new)),
         Format::Github => github::render(changes),
     }
 }

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::fold::fold;
 use crate::changes::diff::change::{Change, Excuse};
+use crate::changes::diff::impact::Impact;
 use crate::changes::diff::rule::{Rule, Severity};
+use crate::changes::diff::witness::Witness;
 use crate::crd::schema::SchemaPath;
 use crate::text::data::Text;
 
@@ -12,6 +14,9 @@ use crate::text::data::Text;
 const IDLE_LINES: usize = 4;
 /// From this many changes on, the start that their paths share is said once.
 const MANY: usize = 8;
+/// The percentage of some changes that must lie below an object for their paths to be tried relative to it.
+const MOST: usize = 90;
+const ALL: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tier {
@@ -19,6 +24,14 @@ pub enum Tier {
     Excused,
     Compatible,
     Cosmetic,
+}
+
+/// The changes under one heading.
+pub struct Part<'a> {
+    pub tier: Tier,
+    /// Set for breaking changes.
+    pub impact: Option<Impact>,
+    pub sections: Vec<Section<'a>>,
 }
 
 /// The changes that some CRDs and versions have in common.
@@ -37,17 +50,75 @@ pub struct Place<'a> {
 /// One rule and message.
 pub struct Group<'a> {
     pub example: &'a Change,
+    /// That of the first change that has one.
+    pub witness: Option<&'a Witness>,
     pub paths: Vec<String>,
     /// The lines left out of `paths`.
     pub omitted: usize,
 }
 
 type Steps<'a> = &'a [Option<Text>];
-type What<'a> = (Rule, &'a str, Option<&'a Excuse>);
-/// What happened, and at which path.
-type Item<'a> = (What<'a>, Option<Steps<'a>>);
-/// A CRD, the path that items are relative to, and a version.
-type Owner<'a> = (&'a str, Steps<'a>, Option<&'a str>);
+
+/// What happened. The changes of one group agree in all of this.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct What<'a> {
+    rule: Rule,
+    message: &'a str,
+    excuse: Option<&'a Excuse>,
+    is_upstream: bool,
+}
+
+/// What happened, and at which path below its owner's.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Item<'a> {
+    what: What<'a>,
+    path: Option<Steps<'a>>,
+}
+
+/// Whose an item is.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Owner<'a> {
+    crd: &'a str,
+    below: Steps<'a>,
+    version: Option<&'a str>,
+}
+
+/// An item, with one of the changes that it stands for.
+#[derive(Clone, Copy)]
+struct Entry<'a> {
+    item: Item<'a>,
+    change: &'a Change,
+}
+
+/// Entries by the set of owners that have them.
+type Shared<'a> = BTreeMap<BTreeSet<Owner<'a>>, Vec<Entry<'a>>>;
+
+impl<'a> Entry<'a> {
+    /// With the change's whole path.
+    fn of(change: &'a Change) -> Entry<'a> {
+        let what = What {
+            rule: change.rule,
+            message: &change.message,
+            excuse: change.excuse.as_ref(),
+            is_upstream: change.severity == Severity::Breaking && change.upstream.is_some(),
+        };
+        Entry { item: Item { what, path: change.path.as_ref().map(|path| &path.0[..]) }, change }
+    }
+
+    fn relative_to(mut self, start: Steps) -> Entry<'a> {
+        self.item.path = self.item.path.map(|path| &path[start.len()..]);
+        self
+    }
+}
+
+impl Part<'_> {
+    pub fn title(&self) -> String {
+        match self.impact {
+            Some(impact) => format!("{}: {}", self.tier.title(), impact.title()),
+            None => self.tier.title().to_owned(),
+        }
+    }
+}
 
 impl Tier {
     fn of(change: &Change) -> Tier {
@@ -71,73 +142,80 @@ impl Tier {
 
 /// "3 breaking, 1 compatible", or "no changes".
 pub fn tally(changes: &[Change]) -> String {
-    let counts = by_tier(changes)
-        .into_iter()
-        .map(|(tier, changes)| format!("{} {}", changes.len(), tier.title().to_lowercase().replace(',', "")));
-    if changes.is_empty() { "no changes".to_owned() } else { counts.collect::<Vec<_>>().join(", ") }
+    let mut counts = BTreeMap::<Tier, usize>::new();
+    for change in changes {
+        *counts.entry(Tier::of(change)).or_default() += 1;
+    }
+    let count = |(tier, count): (Tier, usize)| format!("{count} {}", tier.title().to_lowercase().replace(',', ""));
+    let counts: Vec<String> = counts.into_iter().map(count).collect();
+    if counts.is_empty() { "no changes".to_owned() } else { counts.join(", ") }
 }
 
-fn by_tier(changes: &[Change]) -> BTreeMap<Tier, Vec<&Change>> {
-    let mut tiers = BTreeMap::<Tier, Vec<&Change>>::new();
-    changes.iter().for_each(|change| tiers.entry(Tier::of(change)).or_default().push(change));
-    tiers
+/// The worst comes first.
+pub fn summarise(changes: &[Change]) -> Vec<Part<'_>> {
+    let mut by_heading = BTreeMap::<(Tier, Option<Impact>), Vec<&Change>>::new();
+    for change in changes {
+        let impact = change.impact.filter(|_| change.severity == Severity::Breaking);
+        by_heading.entry((Tier::of(change), impact)).or_default().push(change);
+    }
+    let part = |((tier, impact), changes): (_, Vec<_>)| Part { tier, impact, sections: sections(&changes) };
+    let mut parts: Vec<Part> = by_heading.into_iter().map(part).collect();
+    // A change that only a policy made breaking has no impact, and follows those that have one.
+    parts.sort_by_key(|part| (part.tier, part.impact.is_none()));
+    parts
 }
-
-pub fn summarise(changes: &[Change]) -> Vec<(Tier, Vec<Section<'_>>)> {
-    by_tier(changes).into_iter().map(|(tier, changes)| (tier, sections(&changes))).collect()
-}
-
-/// Items, each with one of the changes that it stands for, by who has them.
-type Shared<'a> = BTreeMap<BTreeSet<Owner<'a>>, Vec<(Item<'a>, &'a Change)>>;
 
 fn sections<'a>(changes: &[&'a Change]) -> Vec<Section<'a>> {
-    let at_same_paths = share(changes.iter().map(|change| {
-        let what = (change.rule, change.message.as_str(), change.excuse.as_ref());
-        let owner = (change.crd.as_str(), &[][..], change.version.as_deref());
-        ((what, change.path.as_ref().map(|path| &path.0[..])), owner, *change)
-    }));
+    let owner_of = |change: &'a Change| Owner { crd: &change.crd, below: &[], version: change.version.as_deref() };
+    let at_same_paths = share(changes.iter().map(|change| (Entry::of(change), owner_of(change))));
+
     // One type may stand at different paths in different CRDs, so try again from where the changes cluster.
     let mut relative = Vec::new();
-    for (owners, items) in &at_same_paths {
-        let hub = hub(items.iter().filter_map(|((_, path), _)| *path).collect(), 90);
-        for ((what, path), change) in items {
-            let below = path.filter(|path| path.len() > hub.len() && path.starts_with(hub)).map_or(&[][..], |_| hub);
-            let item = (*what, path.map(|path| &path[below.len()..]));
-            relative.extend(owners.iter().map(|(crd, _, version)| (item, (*crd, below, *version), *change)));
+    for (owners, entries) in &at_same_paths {
+        let hub = hub(entries.iter().filter_map(|entry| entry.item.path).collect(), MOST);
+        for entry in entries {
+            let is_below = entry.item.path.is_some_and(|path| path.len() > hub.len() && path.starts_with(hub));
+            let below = if is_below { hub } else { &[] };
+            relative.extend(owners.iter().map(|owner| (entry.relative_to(below), Owner { below, ..*owner })));
         }
     }
     let mut sections = Shared::new();
-    for (owners, items) in share(relative.into_iter()) {
-        if owners.iter().map(|owner| owner.1).collect::<BTreeSet<_>>().len() > 1 {
-            sections.insert(owners, items);
-            continue;
+    for (owners, entries) in share(relative.into_iter()) {
+        let starts: BTreeSet<Steps> = owners.iter().map(|owner| owner.below).collect();
+        if starts.len() > 1 {
+            sections.insert(owners, entries);
+        } else {
+            // Nothing was gained, so these go back to their whole paths.
+            let owners = owners.into_iter().map(|owner| Owner { below: &[], ..owner }).collect();
+            sections.entry(owners).or_default().extend(entries.into_iter().map(|entry| Entry::of(entry.change)));
         }
-        // Nothing was gained: these go back to their whole paths.
-        let whole = items.into_iter().map(|((what, _), it)| ((what, it.path.as_ref().map(|path| &path.0[..])), it));
-        let owners = owners.into_iter().map(|(crd, _, version)| (crd, &[][..], version));
-        sections.entry(owners.collect()).or_default().extend(whole);
     }
-    sections.into_iter().map(|(owners, items)| section(owners, items)).collect()
+    sections.into_iter().map(|(owners, entries)| section(owners, entries)).collect()
 }
 
-fn section<'a>(mut owners: BTreeSet<Owner<'a>>, mut items: Vec<(Item<'a>, &'a Change)>) -> Section<'a> {
-    if items.len() >= MANY && owners.iter().all(|owner| owner.1.is_empty()) {
-        let start = hub(items.iter().map(|((_, path), _)| path.unwrap_or_default()).collect(), 100);
+fn section<'a>(mut owners: BTreeSet<Owner<'a>>, mut entries: Vec<Entry<'a>>) -> Section<'a> {
+    if entries.len() >= MANY && owners.iter().all(|owner| owner.below.is_empty()) {
+        let start = hub(entries.iter().map(|entry| entry.item.path.unwrap_or_default()).collect(), ALL);
         if start.len() > 1 {
-            items.iter_mut().for_each(|((_, path), _)| *path = path.map(|path| &path[start.len()..]));
-            owners = owners.into_iter().map(|(crd, _, version)| (crd, start, version)).collect();
+            entries = entries.into_iter().map(|entry| entry.relative_to(start)).collect();
+            owners = owners.into_iter().map(|owner| Owner { below: start, ..owner }).collect();
         }
     }
-    Section { places: places(&owners), groups: groups(items) }
+    entries.sort_by_key(|entry| entry.item);
+    let groups = entries.chunk_by(|left, right| left.item.what == right.item.what).map(group).collect();
+    Section { places: places(&owners), groups }
 }
 
-fn share<'a>(entries: impl Iterator<Item = (Item<'a>, Owner<'a>, &'a Change)>) -> Shared<'a> {
-    let mut owners_of = BTreeMap::<Item, (BTreeSet<Owner>, &Change)>::new();
-    for (item, owner, change) in entries {
-        owners_of.entry(item).or_insert((BTreeSet::new(), change)).0.insert(owner);
+fn share<'a>(owned: impl Iterator<Item = (Entry<'a>, Owner<'a>)>) -> Shared<'a> {
+    let mut owners_of = BTreeMap::<Item, (Entry, BTreeSet<Owner>)>::new();
+    for (entry, owner) in owned {
+        let (_, owners) = owners_of.entry(entry.item).or_insert((entry, BTreeSet::new()));
+        owners.insert(owner);
     }
     let mut shared = Shared::new();
-    owners_of.into_iter().for_each(|(item, (owners, change))| shared.entry(owners).or_default().push((item, change)));
+    for (entry, owners) in owners_of.into_values() {
+        shared.entry(owners).or_default().push(entry);
+    }
     shared
 }
 
@@ -154,27 +232,23 @@ fn hub(mut paths: Vec<Steps<'_>>, percent: usize) -> Steps<'_> {
 
 fn places<'a>(owners: &BTreeSet<Owner<'a>>) -> Vec<Place<'a>> {
     let owners: Vec<&Owner> = owners.iter().collect();
-    let is_relative = owners.iter().any(|owner| !owner.1.is_empty());
+    let is_relative = owners.iter().any(|owner| !owner.below.is_empty());
     let place = |same: &[&Owner<'a>]| Place {
-        crd: same[0].0,
-        versions: same.iter().filter_map(|owner| owner.2).collect(),
-        below: is_relative.then(|| SchemaPath(same[0].1.to_vec()).to_string()),
+        crd: same[0].crd,
+        versions: same.iter().filter_map(|owner| owner.version).collect(),
+        below: is_relative.then(|| SchemaPath(same[0].below.to_vec()).to_string()),
     };
-    owners.chunk_by(|left, right| (left.0, left.1) == (right.0, right.1)).map(place).collect()
+    owners.chunk_by(|left, right| left.crd == right.crd && left.below == right.below).map(place).collect()
 }
 
-fn groups<'a>(mut items: Vec<(Item<'a>, &'a Change)>) -> Vec<Group<'a>> {
-    items.sort_by_key(|(item, _)| *item);
-    let group = |same: &[(Item<'a>, &'a Change)]| {
-        let example = same[0].1;
-        let mut paths = fold(same.iter().filter_map(|((_, path), _)| *path));
-        let is_long = matches!(example.rule, Rule::DescriptionChanged | Rule::ConstraintRestated)
-            && !example.blocks()
-            && paths.len() > IDLE_LINES + 1;
-        let omitted = if is_long { paths.drain(IDLE_LINES..).count() } else { 0 };
-        Group { example, paths, omitted }
-    };
-    items.chunk_by(|left, right| left.0.0 == right.0.0).map(group).collect()
+fn group<'a>(entries: &[Entry<'a>]) -> Group<'a> {
+    let example = entries[0].change;
+    let mut paths = fold(entries.iter().filter_map(|entry| entry.item.path));
+    let is_long = matches!(example.rule, Rule::DescriptionChanged | Rule::ConstraintRestated)
+        && !example.blocks()
+        && paths.len() > IDLE_LINES + 1;
+    let omitted = if is_long { paths.drain(IDLE_LINES..).count() } else { 0 };
+    Group { example, witness: entries.iter().find_map(|entry| entry.change.witness.as_deref()), paths, omitted }
 }
 
 impl Place<'_> {
@@ -187,12 +261,15 @@ impl Place<'_> {
 }
 
 impl Group<'_> {
-    /// The message, with the excuse if there is one. Users' text stands between backticks.
+    /// The message, with its origin upstream and its excuse if it has them. Users' text stands between backticks.
     pub fn message(&self) -> String {
-        let message = &self.example.message;
+        let mut message = self.example.message.clone();
+        if Entry::of(self.example).item.what.is_upstream {
+            message += ", in a Kubernetes type";
+        }
         match &self.example.excuse {
             Some(excuse) => format!("{message} ({})", excuse.remark()),
-            None => message.clone(),
+            None => message,
         }
     }
 }

@@ -5,49 +5,75 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 
 use super::document::Size;
-use super::summary::{Tier, summarise, tally};
+use super::summary::{Group, Tier, summarise, tally};
+use super::{Witnesses, witness};
 use crate::changes::diff::change::Change;
+use crate::changes::diff::wording::quote_reason;
 use crate::files::unified::inert;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
+/// The widest that the column of CRD names gets.
+const NAME_WIDTH: usize = 100;
 
-pub fn render(changes: &[Change], sizes: &[Size]) -> String {
+pub fn render(changes: &[Change], witnesses: Witnesses, sizes: &[Size]) -> String {
     let mut out = String::new();
-    for (tier, sections) in summarise(changes) {
-        let colour = match tier {
+    for part in summarise(changes) {
+        let colour = match part.tier {
             Tier::Breaking => AnsiColor::Red,
             Tier::Excused => AnsiColor::Yellow,
             Tier::Compatible => AnsiColor::Green,
             Tier::Cosmetic => AnsiColor::Blue,
         };
-        let (title, colour) = (colour.on_default().bold(), colour.on_default());
-        let _ = writeln!(out, "{title}{}{title:#}", tier.title());
-        for section in sections {
+        let title = colour.on_default().bold();
+        let _ = writeln!(out, "{title}{}{title:#}", part.title());
+        for section in &part.sections {
             for place in &section.places {
                 let _ = writeln!(out, "  {BOLD}{}{BOLD:#}", place.describe(inert));
             }
             for group in &section.groups {
-                let (message, rule) = (inert(&group.message()), group.example.rule.id());
-                let _ = writeln!(out, "    {colour}{message}{colour:#} {DIM}[{rule}]{DIM:#}");
-                group.paths.iter().for_each(|path| out.extend(["      ", &inert(path), "\n"]));
-                if group.omitted > 0 {
-                    let _ =
-                        writeln!(out, "      {DIM}and {} more lines, which --format json lists{DIM:#}", group.omitted);
+                write_group(&mut out, group, colour.on_default());
+                if witnesses == Witnesses::Shown && part.impact.is_some() {
+                    write_witness(&mut out, group);
                 }
             }
             out.push('\n');
         }
     }
     if !sizes.is_empty() {
-        let names: Vec<String> =
-            sizes.iter().map(|size| size.crd.map_or("all that changed".to_owned(), inert)).collect();
-        let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0).min(100);
-        let _ = writeln!(out, "{BOLD}Size as JSON{BOLD:#}");
-        for (name, size) in names.iter().zip(sizes) {
-            let _ = writeln!(out, "  {name:width$}  {}", size.change());
-        }
-        out.push('\n');
+        write_sizes(&mut out, sizes);
     }
     out + &format!("{BOLD}{}{BOLD:#}\n", tally(changes))
+}
+
+fn write_group(out: &mut String, group: &Group, colour: Style) {
+    let _ =
+        writeln!(out, "    {colour}{}{colour:#} {DIM}[{}]{DIM:#}", inert(&group.message()), group.example.rule.id());
+    for path in &group.paths {
+        let _ = writeln!(out, "      {}", inert(path));
+    }
+    if group.omitted > 0 {
+        let _ = writeln!(out, "      {DIM}and {} more lines, which --format json lists{DIM:#}", group.omitted);
+    }
+}
+
+fn write_witness(out: &mut String, group: &Group) {
+    let Some(witness) = group.witness else {
+        let _ = writeln!(out, "      {DIM}{}{DIM:#}", witness::NONE_FOUND);
+        return;
+    };
+    let _ = writeln!(out, "      {DIM}{}: {}{DIM:#}", witness.instruction(), inert(&quote_reason(&witness.detail)));
+    for line in witness::lines(witness).unwrap_or_else(|| vec![witness::TOO_LARGE.to_owned()]) {
+        let _ = writeln!(out, "        {line}");
+    }
+}
+
+fn write_sizes(out: &mut String, sizes: &[Size]) {
+    let names: Vec<String> = sizes.iter().map(|size| size.crd.map_or("all that changed".to_owned(), inert)).collect();
+    let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0).min(NAME_WIDTH);
+    let _ = writeln!(out, "{BOLD}Size as JSON{BOLD:#}");
+    for (name, size) in names.iter().zip(sizes) {
+        let _ = writeln!(out, "  {name:width$}  {}", size.change());
+    }
+    out.push('\n');
 }

@@ -11,20 +11,28 @@ use crate::changes::diff::ruling::Ruling;
 use crate::changes::diff::wording::{quote_all, transition};
 use crate::crd::canonical;
 use crate::crd::schema::{Schema, Type};
-use crate::server;
+use crate::server::{self, number};
 
 struct Constraint {
     keyword: &'static str,
-    /// The rules for when it allows less, and more.
-    rules: (Rule, Rule),
+    rules: Rules,
     /// Its value, for comparing and for messages.
     shown: fn(&Schema) -> Option<String>,
     /// Whether every known value passes this keyword of the schema.
     holds: fn(Known, &Schema) -> bool,
 }
 
-const RANGE: (Rule, Rule) = (Rule::RangeTightened, Rule::RangeLoosened);
-const SIZE: (Rule, Rule) = (Rule::SizeTightened, Rule::SizeLoosened);
+/// The rules for a keyword that now allows less, and more.
+struct Rules {
+    tightened: Rule,
+    loosened: Rule,
+}
+
+const RANGE: Rules = Rules { tightened: Rule::RangeTightened, loosened: Rule::RangeLoosened };
+const SIZE: Rules = Rules { tightened: Rule::SizeTightened, loosened: Rule::SizeLoosened };
+const PATTERN: Rules = Rules { tightened: Rule::PatternTightened, loosened: Rule::PatternLoosened };
+const FORMAT: Rules = Rules { tightened: Rule::FormatTightened, loosened: Rule::FormatLoosened };
+const ENUM: Rules = Rules { tightened: Rule::EnumTightened, loosened: Rule::EnumLoosened };
 
 macro_rules! constraint {
     ($keyword:literal, $field:ident, $rules:expr, $holds:expr) => {
@@ -53,19 +61,19 @@ const CONSTRAINTS: &[Constraint] = &[
         it.max_properties
     )),
     constraint!("multipleOf", multiple_of, RANGE, multiple_holds),
-    constraint!("pattern", pattern, (Rule::PatternTightened, Rule::PatternLoosened), pattern_holds),
-    constraint!("format", format, (Rule::FormatTightened, Rule::FormatLoosened), format_holds),
+    constraint!("pattern", pattern, PATTERN, pattern_holds),
+    constraint!("format", format, FORMAT, format_holds),
     Constraint {
         keyword: "minimum",
         rules: RANGE,
         shown: |it| bound(&it.minimum, it.exclusive_minimum),
-        holds: |known, it| End::Least.stated(it).is_none_or(|limit| known.respects(End::Least, limit)),
+        holds: |known, it| known.respects(End::Least, it),
     },
     Constraint {
         keyword: "maximum",
         rules: RANGE,
         shown: |it| bound(&it.maximum, it.exclusive_maximum),
-        holds: |known, it| End::Greatest.stated(it).is_none_or(|limit| known.respects(End::Greatest, limit)),
+        holds: |known, it| known.respects(End::Greatest, it),
     },
     Constraint {
         keyword: "uniqueItems",
@@ -75,38 +83,35 @@ const CONSTRAINTS: &[Constraint] = &[
     },
     Constraint {
         keyword: "enum",
-        rules: (Rule::EnumTightened, Rule::EnumLoosened),
+        rules: ENUM,
         shown: |it| (!it.enumeration.is_empty()).then(|| Vec::from_iter(listed(&it.enumeration)).join(", ")),
-        holds: |known, it| {
-            it.enumeration.is_empty()
-                || known
-                    .values(it.enumeration.len())
-                    .is_some_and(|all| listed(&all).is_subset(&listed(&it.enumeration)))
-        },
+        holds: enum_holds,
     },
 ];
 
 pub fn judge(old: Known, new: Known) -> Vec<Ruling> {
-    let judge_one = |constraint: &Constraint| {
-        let (before, after) = ((constraint.shown)(old.schema), (constraint.shown)(new.schema));
+    let mut rulings = Vec::new();
+    for constraint in CONSTRAINTS {
+        let before = (constraint.shown)(old.schema);
+        let after = (constraint.shown)(new.schema);
         if before == after {
-            return None;
+            continue;
         }
         let rule = if !constraint.follows(old, new.schema) {
-            constraint.rules.0
+            constraint.rules.tightened
         } else if !constraint.follows(new, old.schema) {
-            constraint.rules.1
+            constraint.rules.loosened
         } else {
             Rule::ConstraintRestated
         };
-        let is_edited_enum = constraint.keyword == "enum" && before.is_some() && after.is_some();
-        let message = match is_edited_enum {
-            true => enum_edit(old.schema, new.schema),
-            false => transition(constraint.keyword, before, after),
+        let message = if constraint.keyword == "enum" && before.is_some() && after.is_some() {
+            enum_edit(old.schema, new.schema)
+        } else {
+            transition(constraint.keyword, before, after)
         };
-        Some(Ruling::new(rule, message))
-    };
-    CONSTRAINTS.iter().filter_map(judge_one).collect()
+        rulings.push(Ruling::new(rule, message));
+    }
+    rulings
 }
 
 /// Whether every known value passes all of these keywords of `schema`.
@@ -129,23 +134,43 @@ fn listed(values: &[Value]) -> BTreeSet<String> {
 }
 
 fn enum_edit(old: &Schema, new: &Schema) -> String {
-    let (old, new) = (listed(&old.enumeration), listed(&new.enumeration));
-    let edits = [("lost", &old - &new), ("gained", &new - &old)].into_iter().filter(|(_, values)| !values.is_empty());
-    let edits: Vec<String> = edits.map(|(verb, values)| format!("{verb} {}", quote_all(values))).collect();
+    let before = listed(&old.enumeration);
+    let after = listed(&new.enumeration);
+    let mut edits = Vec::new();
+    for (verb, values) in [("lost", &before - &after), ("gained", &after - &before)] {
+        if !values.is_empty() {
+            edits.push(format!("{verb} {}", quote_all(values)));
+        }
+    }
     format!("enum {}", edits.join(" and "))
 }
 
+fn enum_holds(known: Known, schema: &Schema) -> bool {
+    let choices = &schema.enumeration;
+    choices.is_empty() || known.values(choices.len()).is_some_and(|all| listed(&all).is_subset(&listed(choices)))
+}
+
+/// The server divides an integer by the whole part of the factor, and refuses every integer if that is 0.
 fn multiple_holds(known: Known, schema: &Schema) -> bool {
-    let Some(factor) = schema.multiple_of.as_ref().and_then(Number::as_f64) else { return true };
+    let Some(factor) = &schema.multiple_of else { return true };
+    let had = known.schema.multiple_of.as_ref();
+    let whole_had = had.map_or(1, number::truncated);
+    let divides_whole = |whole: i64| number::is_multiple(&whole.into(), factor);
+    let holds_for_integers = !known.may_be(Type::Integer)
+        || whole_had <= 0
+        || divides_whole(whole_had)
+        || known.all_listed_integers(divides_whole);
+
     // 0.3 is a multiple of 0.1, though not in binary.
-    let divides = |number: f64| {
-        let ratio = number / factor;
+    let divides = |had: &Number| {
+        let ratio = number::float(had) / number::float(factor);
         (ratio - ratio.round()).abs() <= ratio.abs() * 4.0 * f64::EPSILON
     };
-    !known.may_be_numeric()
-        || known.schema.multiple_of.as_ref().and_then(Number::as_f64).is_some_and(divides)
-        || (!known.may_be(Type::Number) && divides(1.0))
-        || known.all_listed(|value| value.as_f64().is_none_or(divides))
+    let is_listed_multiple = |choice: &Number| choice.is_f64() && number::is_multiple(choice, factor);
+    let holds_for_fractions = !known.may_be(Type::Number)
+        || had.is_some_and(divides)
+        || known.all_listed(|choice| choice.as_number().is_none_or(is_listed_multiple));
+    holds_for_integers && holds_for_fractions
 }
 
 fn pattern_holds(known: Known, schema: &Schema) -> bool {
@@ -157,11 +182,14 @@ fn pattern_holds(known: Known, schema: &Schema) -> bool {
 
 fn format_holds(known: Known, schema: &Schema) -> bool {
     let [had, wanted] = [known.schema, schema].map(|it| it.format.as_deref().unwrap_or_default().replace('-', ""));
+    let is_untyped = schema.kind.is_none() && schema.preserves_unknown_fields() && !schema.int_or_string;
     match (had.as_str(), wanted.as_str()) {
         _ if had == wanted => true,
         ("uuid3" | "uuid4" | "uuid5", "uuid") | ("isbn10" | "isbn13", "isbn") | ("k8sshortname", "k8slongname") => true,
         (_, "int32") => known.is_within(i32::MIN.into(), i32::MAX.into()),
         (_, "float") => known.is_within(f32::MIN.into(), f32::MAX.into()),
+        // With no type beside it, a format that the server knows lets only strings and lists through.
+        _ if is_untyped && server::formats::find(&wanted).is_some() && !known.is_only(Type::String) => false,
         (_, "password") => true,
         // The server ignores a format that it does not know.
         _ => server::formats::find(&wanted).is_none_or(|format| {

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::changes::diff::node::{Fate, Node, RESOURCE_FIELDS};
 use crate::changes::diff::rule::Rule;
 use crate::changes::diff::ruling::Ruling;
 use crate::changes::diff::values::Values;
 use crate::crd::canonical;
 use crate::crd::schema::Schema;
+use crate::server::node::{Fate, Node, RESOURCE_FIELDS};
 use crate::text::data::Text;
 
 /// A field is now declared. `old` is what kept it before, if anything did, and `harm` is what the field's schema
@@ -62,7 +62,7 @@ pub fn other_fields(old: Node, new: Node, harm: Option<Rule>) -> Ruling {
 }
 
 /// The fields that became required or optional, by name.
-pub fn required<'a>(old: Node<'a>, new: Node<'a>) -> Vec<(&'a Text, Ruling)> {
+pub fn required<'a>(old: Node<'a>, new: Node<'a>, has_status_subresource: bool) -> Vec<(&'a Text, Ruling)> {
     let mut rulings = Vec::new();
     if old.schema.required == new.schema.required {
         return rulings;
@@ -70,7 +70,9 @@ pub fn required<'a>(old: Node<'a>, new: Node<'a>) -> Vec<(&'a Text, Ruling)> {
     let before: BTreeSet<&Text> = old.schema.required.iter().collect();
     let after: BTreeSet<&Text> = new.schema.required.iter().collect();
     for &name in after.difference(&before) {
-        if is_always_set(old, new, name) {
+        // The server drops such a status from a new resource after it has filled in the default.
+        let is_dropped = has_status_subresource && new.is_root() && name == "status";
+        if is_always_set(old, new, name) && !is_dropped {
             rulings.push((name, Ruling::new(Rule::RequiredAlwaysSet, "now required, but always set")));
         } else {
             rulings.push((name, Ruling::new(Rule::RequiredAdded, "now required")));

@@ -5,26 +5,26 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::known::Known;
-use super::{cel, constraint, junctor, topology};
-use crate::changes::diff::node::{Fate, Node, Position, RESOURCE_FIELDS};
+use super::{Above, cel, constraint, junctor, topology};
 use crate::changes::diff::rule::Rule;
 use crate::changes::diff::ruling::Ruling;
 use crate::changes::diff::side::Knows;
 use crate::changes::diff::values::Values;
 use crate::changes::diff::wording::{quote, transition};
 use crate::crd::schema::{Schema, Type};
+use crate::server::node::{Fate, Node, RESOURCE_FIELDS, Slot};
 use crate::text::data::Text;
 
 /// The differences between two nodes, each with its old and new values.
-pub fn keywords(old: Node, new: Node, knows: Knows) -> Vec<Ruling> {
-    let mut rulings = differences(old, new, knows);
+pub fn keywords<'a>(old: Node<'a>, new: Node<'a>, above: &[Above<'a>], knows: Knows) -> Vec<Ruling> {
+    let mut rulings = differences(old, new, above, knows);
     for ruling in &mut rulings {
         ruling.values.join(&Values::of_keywords(ruling.rule.keywords(), old.schema, new.schema));
     }
     rulings
 }
 
-fn differences(old: Node, new: Node, knows: Knows) -> Vec<Ruling> {
+fn differences<'a>(old: Node<'a>, new: Node<'a>, above: &[Above<'a>], knows: Knows) -> Vec<Ruling> {
     // No `..` here: a keyword added to `Schema` must be given a rule before this compiles.
     let Schema {
         kind,
@@ -85,11 +85,12 @@ fn differences(old: Node, new: Node, knows: Knows) -> Vec<Ruling> {
         let message = if differs!(description) { "description changed" } else { "title, example or link changed" };
         rulings.push(Ruling::new(Rule::DescriptionChanged, message));
     }
-    if differs!(default) || (default.is_some() && old.position != new.position) {
+    if differs!(default) || (default.is_some() && old.slot != new.slot) {
         rulings.push(default_value(old, new));
     }
-    // What stands in for an undeclared field has no opinion on null.
-    if differs!(nullable) && old.is_declared && new.is_declared {
+    let are_declared = old.is_declared && new.is_declared;
+    let differs_on_null = if are_declared { differs!(nullable) } else { old.keeps_null() != new.keeps_null() };
+    if differs_on_null {
         rulings.push(null(old, new));
     }
     if differs!(enumeration, format, pattern, maximum, exclusive_maximum, minimum, exclusive_minimum, multiple_of)
@@ -112,7 +113,7 @@ fn differences(old: Node, new: Node, knows: Knows) -> Vec<Ruling> {
     if differs!(preserve_unknown_fields) {
         rulings.extend(idle_preservation(old.schema, now));
     }
-    rulings.extend(cel::judge(old, new, &[], knows));
+    rulings.extend(cel::judge(old, new, above, knows));
     if differs!(other) {
         rulings.extend(unknown(old.schema, now));
     }
@@ -144,7 +145,7 @@ fn default_value(old: Node, new: Node) -> Ruling {
     let before = default_beside(old, new);
     let after = default_beside(new, old);
     let rule = match (before, after) {
-        (None, _) if old.position == Position::Item && old.is_declared => Rule::ItemDefaultAdded,
+        (None, _) if old.slot == Slot::Item && !takes_null_item(old) => Rule::ItemDefaultAdded,
         (None, _) => Rule::DefaultAdded,
         (_, None) => Rule::DefaultRemoved,
         _ => Rule::DefaultChanged,
@@ -152,16 +153,20 @@ fn default_value(old: Node, new: Node) -> Ruling {
     Ruling::new(rule, transition("default", before, after))
 }
 
+/// An item with no type may be null without being nullable, and a default then replaces it.
+fn takes_null_item(item: Node) -> bool {
+    item.schema.kind.is_none() && !item.schema.int_or_string && item.schema.enumeration.is_empty()
+}
+
 /// The default of `node`, when it is compared with `other`. That of a map's values replaces only null, so next
 /// to that of a field, which also fills in an absent one, it counts as none.
 fn default_beside<'a>(node: Node<'a>, other: Node) -> Option<&'a Value> {
-    let fills_less =
-        node.position == Position::MapValue && other.position == Position::Field && other.schema.default.is_some();
+    let fills_less = node.slot == Slot::MapValue && other.slot == Slot::Field && other.schema.default.is_some();
     if fills_less { None } else { node.schema.default.as_deref() }
 }
 
 fn null(old: Node, new: Node) -> Ruling {
-    if new.schema.nullable {
+    if new.schema.nullable || !new.is_declared {
         return match old.schema.default {
             Some(_) => Ruling::new(Rule::NullableSkipsDefault, "now nullable; null is no longer defaulted"),
             None => Ruling::new(Rule::NullableAdded, "now nullable"),
@@ -169,7 +174,7 @@ fn null(old: Node, new: Node) -> Ruling {
     }
     let fate = if new.schema.default.is_some() {
         "defaulted"
-    } else if new.position == Position::Item {
+    } else if new.slot == Slot::Item {
         "refused"
     } else {
         "pruned"

@@ -2,8 +2,10 @@
 
 use serde_json::{Number, Value};
 
-use crate::changes::diff::node::{Fate, Node};
+use super::pattern;
 use crate::crd::schema::{Schema, Type};
+use crate::server::node::{Fate, Node};
+use crate::server::{formats, number};
 
 #[derive(Clone, Copy)]
 pub struct Known<'a> {
@@ -16,7 +18,7 @@ pub struct Known<'a> {
 
 /// An upper bound; a lower one is negated. Of two at one value, the one that excludes it is less.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub struct Bound {
+struct Bound {
     value: f64,
     includes: bool,
 }
@@ -51,6 +53,24 @@ fn type_of(value: &Value) -> u8 {
     }
 }
 
+/// The types of the values that match one choice of an enum. The server converts a value to the choice's type before
+/// it compares them, so 2.5 matches 2, and 65 matches "A".
+fn types_matching(choice: &Value) -> u8 {
+    match choice {
+        Value::Number(number) if !number.is_f64() => bit(Type::Integer) | bit(Type::Number),
+        Value::String(_) if whole_matching(choice).is_some() => bit(Type::String) | bit(Type::Integer),
+        _ => type_of(choice),
+    }
+}
+
+/// The integer that matches a choice of an enum.
+fn whole_matching(choice: &Value) -> Option<i64> {
+    match choice {
+        Value::String(text) => text.parse::<char>().ok().map(|only| u32::from(only).into()),
+        _ => choice.as_i64(),
+    }
+}
+
 pub fn admits(schema: &Schema, kind: Type) -> bool {
     declared_types(schema) & bit(kind) != 0
 }
@@ -60,23 +80,42 @@ impl End {
         if let End::Least = self { -1.0 } else { 1.0 }
     }
 
-    /// The bound that `minimum` or `maximum` states.
-    pub fn stated(self, schema: &Schema) -> Option<Bound> {
-        let (limit, excludes) = match self {
-            End::Least => (&schema.minimum, schema.exclusive_minimum),
-            End::Greatest => (&schema.maximum, schema.exclusive_maximum),
-        };
-        Some(Bound { value: self.sign() * limit.as_ref().and_then(Number::as_f64)?, includes: !excludes })
+    fn signed(self, whole: i64) -> i128 {
+        if let End::Least = self { -i128::from(whole) } else { whole.into() }
     }
 
-    fn at(self, value: f64) -> Bound {
-        Bound { value: self.sign() * value, includes: true }
+    /// `minimum` or `maximum`, and whether it is exclusive.
+    fn keyword(self, schema: &Schema) -> Option<(&Number, bool)> {
+        match self {
+            End::Least => Some((schema.minimum.as_ref()?, schema.exclusive_minimum)),
+            End::Greatest => Some((schema.maximum.as_ref()?, schema.exclusive_maximum)),
+        }
+    }
+
+    /// The bound that the schema states for numbers that are not whole.
+    fn on_fractions(self, schema: &Schema) -> Option<Bound> {
+        let (limit, excludes) = self.keyword(schema)?;
+        Some(Bound { value: self.sign() * number::float(limit), includes: !excludes })
+    }
+
+    /// The last integer that the schema's bound allows. The server compares an integer with the bound's whole part.
+    fn on_integers(self, schema: &Schema) -> Option<i128> {
+        let (limit, excludes) = self.keyword(schema)?;
+        let whole = self.signed(number::truncated(limit));
+        Some(if excludes { whole - 1 } else { whole })
+    }
+
+    /// The bound on the fractions that match a choice of an enum.
+    fn around(self, choice: &Number) -> Bound {
+        let value = self.sign() * number::float(choice);
+        let reaches_beyond = !choice.is_f64() && value >= 0.0;
+        if reaches_beyond { Bound { value: value + 1.0, includes: false } } else { Bound { value, includes: true } }
     }
 }
 
 impl<'a> Known<'a> {
     pub fn of(schema: &'a Schema) -> Known<'a> {
-        let listed = schema.enumeration.iter().map(type_of).reduce(|all, one| all | one);
+        let listed = schema.enumeration.iter().map(types_matching).reduce(|all, one| all | one);
         Known { schema, types: declared_types(schema) & listed.unwrap_or(u8::MAX), is_closed: false }
     }
 
@@ -100,10 +139,6 @@ impl<'a> Known<'a> {
         self.types & bit(kind) != 0
     }
 
-    pub fn may_be_numeric(self) -> bool {
-        self.may_be(Type::Integer) || self.may_be(Type::Number)
-    }
-
     pub fn is_only(self, kind: Type) -> bool {
         self.types & !bit(kind) == 0
     }
@@ -117,29 +152,38 @@ impl<'a> Known<'a> {
         !self.schema.enumeration.is_empty() && self.schema.enumeration.iter().all(test)
     }
 
-    /// Whether every number is on the right side of `limit`.
-    pub fn respects(self, end: End, limit: Bound) -> bool {
-        !self.may_be_numeric()
-            || self.bound(end).is_some_and(|bound| bound <= limit)
-            || self.all_listed(|value| value.as_f64().is_none_or(|number| end.at(number) <= limit))
+    /// Whether there is an enum, and all the integers that match it pass.
+    pub fn all_listed_integers(self, test: impl Fn(i64) -> bool) -> bool {
+        self.all_listed(|choice| whole_matching(choice).is_none_or(&test))
+    }
+
+    /// Whether every number passes the `minimum` or the `maximum` of another schema.
+    pub fn respects(self, end: End, other: &Schema) -> bool {
+        let (Some(on_integers), Some(on_fractions)) = (end.on_integers(other), end.on_fractions(other)) else {
+            return true;
+        };
+        (!self.may_be(Type::Integer) || self.last_integer(end) <= on_integers)
+            && self.keeps_fractions_to(end, on_fractions)
     }
 
     pub fn is_within(self, least: f64, greatest: f64) -> bool {
-        self.respects(End::Least, End::Least.at(least)) && self.respects(End::Greatest, End::Greatest.at(greatest))
+        [(End::Least, -least), (End::Greatest, greatest)].into_iter().all(|(end, value)| {
+            (!self.may_be(Type::Integer) || self.last_integer(end) as f64 <= value)
+                && self.keeps_fractions_to(end, Bound { value, includes: true })
+        })
     }
 
-    fn bound(self, end: End) -> Option<Bound> {
-        if self.may_be(Type::Number) {
-            return end.stated(self.schema);
-        }
-        let stated =
-            end.stated(self.schema).map(|it| if it.includes { it.value.floor() } else { it.value.ceil() - 1.0 });
-        let of_format = match (self.schema.format.as_deref(), end) {
-            (Some("int32"), End::Least) => -f64::from(i32::MIN),
-            (Some("int32"), End::Greatest) => i32::MAX.into(),
-            _ => i64::MAX as f64,
-        };
-        Some(Bound { value: stated.map_or(of_format, |stated| stated.min(of_format)), includes: true })
+    /// Negated at the lower end. The format `int32` sets no bound, since servers before 1.36 do not check it.
+    fn last_integer(self, end: End) -> i128 {
+        let of_type = end.signed(if let End::Least = end { i64::MIN } else { i64::MAX });
+        let listed = self.schema.enumeration.iter().filter_map(whole_matching).map(|whole| end.signed(whole)).max();
+        [end.on_integers(self.schema), listed].into_iter().flatten().fold(of_type, i128::min)
+    }
+
+    fn keeps_fractions_to(self, end: End, limit: Bound) -> bool {
+        !self.may_be(Type::Number)
+            || end.on_fractions(self.schema).is_some_and(|bound| bound <= limit)
+            || self.all_listed(|choice| choice.as_number().is_none_or(|choice| end.around(choice) <= limit))
     }
 
     /// Every value that is allowed, unless there are more than `most`.
@@ -151,18 +195,31 @@ impl<'a> Known<'a> {
         } else if self.is_only(Type::Boolean) {
             Some(vec![false.into(), true.into()])
         } else if self.is_only(Type::Integer) {
-            let (least, greatest) = (-self.bound(End::Least)?.value, self.bound(End::Greatest)?.value);
-            (greatest - least < most as f64).then(|| (least as i64..=greatest as i64).map(Value::from).collect())
+            let range = -self.last_integer(End::Least)..=self.last_integer(End::Greatest);
+            (range.end() - range.start() < most as i128).then(|| range.map(|whole| Value::from(whole as i64)).collect())
         } else {
             None
         }
     }
 
+    /// The least and the greatest length of a string, from its pattern and its format too.
+    fn lengths(self) -> (Option<i64>, Option<i64>) {
+        let schema = self.schema;
+        let (fewest, most) = schema.pattern.as_deref().map_or((0, None), pattern::lengths);
+        let format = schema.format.as_deref().and_then(formats::find);
+        let of_format = format.filter(|format| !format.is_name_format && !(format.accepts)("")).map(|_| 1);
+        let most = most.and_then(|most| most.try_into().ok());
+        (schema.min_length.max(fewest.try_into().ok()).max(of_format), schema.max_length.into_iter().chain(most).min())
+    }
+
     /// Whether every string, list or object has a size in this range.
     pub fn has_size(self, kind: Type, least: Option<i64>, most: Option<i64>) -> bool {
+        if least.is_none() && most.is_none() {
+            return true;
+        }
         let schema = self.schema;
         let (smallest, largest) = match kind {
-            Type::String => (schema.min_length, schema.max_length),
+            Type::String => self.lengths(),
             Type::Array => (schema.min_items, schema.max_items),
             _ => {
                 let required = schema.required.iter().collect::<std::collections::BTreeSet<_>>().len() as i64;

@@ -1,4 +1,4 @@
-//! Whether one pattern matches every string that another does, found by running both automata side by side.
+//! Which strings one pattern matches and another does not, found by running both automata side by side.
 
 use std::cell::RefCell;
 
@@ -6,49 +6,141 @@ use regex_automata::Input;
 use regex_automata::hybrid::LazyStateID;
 use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson;
+use regex_syntax::hir::{Hir, HirKind, Look};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::server;
 
-/// Beyond these the answer is "cannot tell", which counts as no.
-const STATE_PAIRS: usize = 20_000;
+/// Beyond these the answer is "cannot tell".
+const STATES: usize = 20_000;
 const AUTOMATON_BYTES: usize = 1 << 20;
+/// A pattern that matches no string.
+const NOTHING: &str = r"[^\s\S]";
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Question {
+    matching: String,
+    missing: String,
+    least_bytes: usize,
+}
+
+#[derive(Clone, PartialEq)]
+enum Answer {
+    Example(Vec<u8>),
+    NoString,
+    CannotTell,
+}
 
 thread_local! {
     /// One type's pattern changes at every use of the type.
-    static ANSWERS: RefCell<FxHashMap<(String, String), bool>> = RefCell::default();
+    static ANSWERS: RefCell<FxHashMap<Question, Answer>> = RefCell::default();
 }
 
+/// Whether `wide` is known to match every string that `narrow` does.
 pub fn includes(wide: &str, narrow: &str) -> bool {
-    wide == narrow
-        || ANSWERS.with_borrow_mut(|answers| {
-            *answers.entry((wide.to_owned(), narrow.to_owned())).or_insert_with(|| search(wide, narrow) == Some(true))
-        })
+    wide == narrow || ask(narrow, wide, 0) == Answer::NoString
 }
 
-fn search(wide: &str, narrow: &str) -> Option<bool> {
-    let (mut wide, mut narrow) = (Matcher::new(wide)?, Matcher::new(narrow)?);
+/// The shortest string of at least some length that one pattern matches, and the other does not.
+pub fn example(matching: &str, missing: Option<&str>, least_bytes: usize) -> Option<String> {
+    match ask(matching, missing.unwrap_or(NOTHING), least_bytes) {
+        Answer::Example(bytes) => String::from_utf8(bytes).ok(),
+        Answer::NoString | Answer::CannotTell => None,
+    }
+}
+
+/// Bounds on the characters of a string that the pattern matches. Only an anchored pattern has an upper one.
+pub fn lengths(pattern: &str) -> (usize, Option<usize>) {
+    let translated = server::formats::pattern::translate(pattern).ok();
+    let Some(tree) = translated.and_then(|pattern| regex_syntax::parse(&pattern).ok()) else { return (0, None) };
+    let facts = tree.properties();
+    let is_anchored = facts.look_set_prefix().contains(Look::Start) && facts.look_set_suffix().contains(Look::End);
+    // No string has more characters than bytes.
+    (fewest_characters(&tree), facts.maximum_len().filter(|_| is_anchored))
+}
+
+fn fewest_characters(tree: &Hir) -> usize {
+    match tree.kind() {
+        HirKind::Empty | HirKind::Look(_) => 0,
+        HirKind::Literal(literal) => String::from_utf8_lossy(&literal.0).chars().count(),
+        HirKind::Class(_) => 1,
+        HirKind::Repetition(repetition) => fewest_characters(&repetition.sub).saturating_mul(repetition.min as usize),
+        HirKind::Capture(capture) => fewest_characters(&capture.sub),
+        HirKind::Concat(parts) => parts.iter().map(fewest_characters).fold(0, usize::saturating_add),
+        HirKind::Alternation(choices) => choices.iter().map(fewest_characters).min().unwrap_or(0),
+    }
+}
+
+fn ask(matching: &str, missing: &str, least_bytes: usize) -> Answer {
+    let question = Question { matching: matching.to_owned(), missing: missing.to_owned(), least_bytes };
+    ANSWERS.with_borrow_mut(|answers| {
+        answers.entry(question).or_insert_with_key(|question| search(question).unwrap_or(Answer::CannotTell)).clone()
+    })
+}
+
+/// Where both automata are after some bytes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct State {
+    in_matching: LazyStateID,
+    in_missing: LazyStateID,
+    /// How many more bytes the string needs.
+    bytes_short: usize,
+}
+
+/// A state, with the index of the visit that led to it and the byte that did.
+struct Visit {
+    state: State,
+    from: Option<(usize, u8)>,
+}
+
+/// A breadth-first search. `None` if an automaton grows too large.
+fn search(question: &Question) -> Option<Answer> {
+    let mut matching = Matcher::new(&question.matching)?;
+    let mut missing = Matcher::new(&question.missing)?;
+    // Bytes of one class lead to the same states, so one stands for all: the one that is easiest to read.
+    let by_readability =
+        (b'a'..=b'z').chain(b'1'..=b'9').chain(b'A'..=b'Z').chain(b'!'..=b'~').chain(*b" \n").chain(0..=u8::MAX);
     let mut classes = FxHashSet::default();
     let bytes: Vec<u8> =
-        (0..=u8::MAX).filter(|byte| classes.insert((wide.class(*byte), narrow.class(*byte)))).collect();
-    let mut pending = vec![(wide.start()?, narrow.start()?)];
-    let mut seen = FxHashSet::default();
-    while let Some((in_wide, in_narrow)) = pending.pop() {
-        if in_wide.is_match() || in_narrow.is_dead() {
+        by_readability.filter(|byte| classes.insert((matching.class(*byte), missing.class(*byte)))).collect();
+
+    let start =
+        State { in_matching: matching.start()?, in_missing: missing.start()?, bytes_short: question.least_bytes };
+    let mut visits = vec![Visit { state: start, from: None }];
+    let mut seen = FxHashSet::from_iter([start]);
+    for index in 0..STATES {
+        let Some(&Visit { state, .. }) = visits.get(index) else { return Some(Answer::NoString) };
+        if state.in_missing.is_match() || state.in_matching.is_dead() {
             continue;
         }
-        if narrow.step(in_narrow, None)?.is_match() && !wide.step(in_wide, None)?.is_match() {
-            return Some(false);
+        if state.bytes_short == 0
+            && matching.step(state.in_matching, None)?.is_match()
+            && !missing.step(state.in_missing, None)?.is_match()
+        {
+            return Some(Answer::Example(bytes_to(&visits, index)));
         }
         for byte in &bytes {
-            let next = (wide.step(in_wide, Some(*byte))?, narrow.step(in_narrow, Some(*byte))?);
-            pending.extend(seen.insert(next).then_some(next));
-        }
-        if seen.len() > STATE_PAIRS {
-            return None;
+            let next = State {
+                in_matching: matching.step(state.in_matching, Some(*byte))?,
+                in_missing: missing.step(state.in_missing, Some(*byte))?,
+                bytes_short: state.bytes_short.saturating_sub(1),
+            };
+            if seen.insert(next) {
+                visits.push(Visit { state: next, from: Some((index, *byte)) });
+            }
         }
     }
-    Some(true)
+    None
+}
+
+fn bytes_to(visits: &[Visit], mut index: usize) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    while let Some((earlier, byte)) = visits[index].from {
+        bytes.push(byte);
+        index = earlier;
+    }
+    bytes.reverse();
+    bytes
 }
 
 struct Matcher {

@@ -22,18 +22,43 @@ pub fn list(old: &Schema, new: &Schema) -> Option<Ruling> {
     };
     let rule = if list_type(old) == list_type(new) && old_keys == new_keys {
         Rule::ConstraintRestated
-    } else if stays_unique {
-        Rule::MergeChanged
-    } else {
+    } else if !stays_unique {
         Rule::ListTypeTightened
+    } else {
+        merge_rule(old, new)
     };
     Some(Ruling::new(rule, transition("list type", shown_list_type(old), shown_list_type(new))))
 }
 
 pub fn map(old: &Schema, new: &Schema) -> Ruling {
-    let is_granular = |schema: &Schema| schema.map_type.as_deref().is_none_or(|name| name == "granular");
-    let rule = if is_granular(old) && is_granular(new) { Rule::ConstraintRestated } else { Rule::MergeChanged };
+    let rule = if is_granular(old) && is_granular(new) { Rule::ConstraintRestated } else { merge_rule(old, new) };
     Ruling::new(rule, transition("map type", old.map_type.as_ref(), new.map_type.as_ref()))
+}
+
+/// Whether server-side apply tracks the owners of a value's items or fields one by one.
+pub fn is_merged_by_parts(schema: &Schema) -> bool {
+    if schema.items.is_some() { list_type(schema) != "atomic" } else { is_granular(schema) }
+}
+
+fn merge_rule(old: &Schema, new: &Schema) -> Rule {
+    let is_made_atomic = is_merged_by_parts(old) && !is_merged_by_parts(new);
+    if is_made_atomic && has_several_parts(old) { Rule::MadeAtomic } else { Rule::MergeChanged }
+}
+
+/// Whether two managers can each own a different part of the value.
+fn has_several_parts(schema: &Schema) -> bool {
+    if schema.items.is_some() {
+        return list_type(schema) == "map" || schema.max_items.is_none_or(|most| most > 1);
+    }
+    let is_open =
+        schema.additional_properties.is_some() || schema.preserves_unknown_fields() || schema.embedded_resource;
+    is_open
+        || schema.properties.len() > 1
+        || schema.properties.values().any(|only| is_merged_by_parts(only) && has_several_parts(only))
+}
+
+fn is_granular(object: &Schema) -> bool {
+    object.map_type.as_deref().is_none_or(|name| name == "granular")
 }
 
 /// A list with no type is atomic.

@@ -2,12 +2,12 @@
 
 use super::entry::{Entry, Members, differences};
 use super::known::Known;
-use crate::changes::diff::node::Node;
 use crate::changes::diff::rule::Rule;
-use crate::changes::diff::ruling::Ruling;
-use crate::changes::diff::view::VersionView;
+use crate::changes::diff::ruling::{Lead, Ruling};
+use crate::changes::diff::view::{self, VersionView};
 use crate::changes::diff::wording::quote;
 use crate::crd::schema::{SchemaPath, Type};
+use crate::server::node::Node;
 
 const SELECTABLE_FIELDS: Members =
     Members { noun: "selectable field", removed: Rule::SelectableFieldRemoved, added: Rule::SelectableFieldAdded };
@@ -94,16 +94,23 @@ fn scale_path(entry: Entry, root: Node) -> Option<Ruling> {
     let (None, Some(written)) = (entry.old.as_str(), entry.new.as_str()) else {
         return Some(entry.ruling(Rule::ScaleChanged, entry.transition(&format!("/scale's {}", quote(entry.key)))));
     };
-    let path = SchemaPath(written.split('.').skip(1).map(|name| Some(name.into())).collect());
+    let path = view::scale_path(written);
     let mut field = root;
-    for name in path.0.iter().flatten() {
+    for (depth, name) in path.0.iter().flatten().enumerate() {
+        if depth > 0 && !Known::of(field.schema).is_only(Type::Object) {
+            let lead = Lead::new(Rule::ScaleAdded, SchemaPath(path.0[..depth].to_vec()));
+            let message = format!("/scale needs {} to be an object", quote(&lead.path));
+            return Some(entry.ruling(Rule::ScaleAdded, message).with_path(path).with_lead(lead));
+        }
         field = field.field(name).kept()?;
     }
     let known = Known::of(field.schema);
     let demand = match entry.key {
-        "labelSelectorPath" if known.is_only(Type::String) => return None,
+        "labelSelectorPath" if known.is_only(Type::String) && !field.keeps_null() => return None,
         "labelSelectorPath" => "a string",
-        _ if known.is_only(Type::Integer) && known.is_within(0.0, i32::MAX.into()) => return None,
+        _ if known.is_only(Type::Integer) && known.is_within(0.0, i32::MAX.into()) && !field.keeps_null() => {
+            return None;
+        }
         _ => "an integer from 0 to 2147483647",
     };
     Some(entry.ruling(Rule::ScaleAdded, format!("/scale needs this field to be {demand}")).with_path(path))

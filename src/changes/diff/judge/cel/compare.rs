@@ -5,7 +5,7 @@ use super::numbers::Limit;
 use super::place::Side;
 use super::prover::Prover;
 use super::term::{Case, Constant, Make, Sort, Term, Truth};
-use crate::changes::diff::node::Fate;
+use crate::server::node::Fate;
 
 /// An object with more fields is not shown to be equal field by field.
 const MOST_FIELDS_COMPARED: usize = 32;

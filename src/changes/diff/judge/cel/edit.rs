@@ -1,10 +1,10 @@
 //! Which rules of one schema stayed, came and went, and the words for that.
 
-use crate::changes::diff::node::Node;
 use crate::changes::diff::wording::{QUOTED_LENGTH, quote};
 use crate::crd::schema::Rule;
 use crate::server::cel::ast::{Expr, Kind};
 use crate::server::cel::{self, Ty, unescape};
+use crate::server::node::Node;
 
 /// How many characters of a long rule are shown before and after the part that changed.
 const CONTEXT: usize = 30;

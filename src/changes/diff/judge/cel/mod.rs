@@ -7,7 +7,6 @@
 mod calls;
 mod compare;
 mod edit;
-#[allow(dead_code)]
 mod hints;
 mod logic;
 mod loops;
@@ -22,13 +21,13 @@ mod translate;
 use std::cell::LazyCell;
 
 use crate::changes::diff::judge::Above;
-use crate::changes::diff::node::Node;
 use crate::changes::diff::rule::Rule;
 use crate::changes::diff::ruling::Ruling;
 use crate::changes::diff::side::Knows;
 use crate::changes::diff::values::Values;
 use crate::changes::diff::wording::quote;
 use crate::crd::schema::{self, Schema};
+use crate::server::node::Node;
 use edit::{Edit, excerpt, is_long};
 pub use hints::{Hint, hints, is_transition};
 use prover::{CompiledRule, OldRules, Pairing, Prover, Setting};

@@ -7,8 +7,8 @@ use super::numbers::{Limit, Range, with_branches};
 use super::prover::Prover;
 use super::shift::{self, Shift, Use};
 use super::term::{Child, Constant, Make, Sort, Term, Truth, Value, always};
-use crate::changes::diff::node::{Node, Position, RESOURCE_FIELDS};
 use crate::crd::schema::{Schema, SchemaPath};
+use crate::server::node::{Node, RESOURCE_FIELDS, Slot};
 use crate::text::data::Text;
 
 /// Which CRD a rule runs under.
@@ -45,7 +45,7 @@ pub struct Selected {
 impl Place<'_> {
     fn default(&self, side: Side) -> Option<&Json> {
         let node = if side == Side::Old { self.old } else { self.new };
-        node.filter(|node| node.position == Position::Field)?.schema.default.as_deref()
+        node.filter(|node| node.slot == Slot::Field)?.schema.default.as_deref()
     }
 
     fn has_other_default(&self) -> bool {

@@ -17,9 +17,9 @@ use super::strings::TextTest;
 use super::term::{About, Sort, Term};
 use super::translate::Scope;
 use crate::changes::diff::judge::Above;
-use crate::changes::diff::node::Node;
 use crate::crd::schema::{self, Schema, SchemaPath};
 use crate::server::cel::{self, Program};
+use crate::server::node::Node;
 
 /// A proof grows to about this many claims and assumptions, and no further.
 const MOST_CLAIMS: usize = 30_000;

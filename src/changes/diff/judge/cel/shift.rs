@@ -1,8 +1,8 @@
 //! The changes to a schema that make a rule see the same resource differently, although they refuse nothing.
 
 use super::term::Sort;
-use crate::changes::diff::node::{Fate, Node};
 use crate::crd::schema::{Schema, SchemaPath};
+use crate::server::node::{Fate, Node};
 
 /// How much a rule does with a value. Each use meets the shifts of those before it, and some more.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]

@@ -1,10 +1,13 @@
 //! What the API server does with the fields and items of a schema node, declared or not.
+//!
+//! `coerce` prunes values by these answers, and `diff` compares schemas by them.
 
 use std::sync::LazyLock;
 
 use serde_json::json;
 
 use crate::crd::schema::{Additional, Schema};
+use crate::text::data::Text;
 
 /// The fields that every resource has, whatever its schema says.
 pub const RESOURCE_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];
@@ -30,13 +33,13 @@ pub struct Node<'a> {
     pub schema: &'a Schema,
     /// False for a schema that stands in for the server's own behaviour.
     pub is_declared: bool,
-    pub position: Position,
+    pub slot: Slot,
     role: Role,
 }
 
 /// Where a value stands in its parent. A default fills in a field that is absent, but only an item or map value that is null.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Position {
+pub enum Slot {
     Field,
     Item,
     MapValue,
@@ -66,8 +69,8 @@ impl<'a> Node<'a> {
         Node { role: Role::Root, ..schema.map_or(Node::implied(&ANYTHING), Node::declared) }
     }
 
-    fn declared(schema: &'a Schema) -> Node<'a> {
-        Node { schema, is_declared: true, position: Position::Field, role: Role::Plain }
+    pub fn declared(schema: &'a Schema) -> Node<'a> {
+        Node { schema, is_declared: true, slot: Slot::Field, role: Role::Plain }
     }
 
     fn implied(schema: &'a Schema) -> Node<'a> {
@@ -86,6 +89,13 @@ impl<'a> Node<'a> {
         self.is_root() || self.schema.embedded_resource
     }
 
+    /// Whether a null stays as it is. Otherwise the server drops, defaults or refuses it.
+    pub fn keeps_null(self) -> bool {
+        let stands_in = std::ptr::eq(self.schema, &*ANYTHING) || std::ptr::eq(self.schema, &*UNSPECIFIED);
+        let is_untyped_item = self.slot == Slot::Item && self.schema.kind.is_none() && !self.schema.int_or_string;
+        self.schema.nullable || (stands_in && !self.is_root()) || is_untyped_item
+    }
+
     fn is_metadata(self) -> bool {
         matches!(self.role, Role::Metadata | Role::WithinMetadata)
     }
@@ -96,7 +106,7 @@ impl<'a> Node<'a> {
 
     fn child(self, schema: &'a Schema) -> Node<'a> {
         let role = if self.is_metadata() { Role::WithinMetadata } else { Role::Plain };
-        Node { schema, is_declared: self.is_declared, position: Position::Field, role }
+        Node { schema, is_declared: self.is_declared, slot: Slot::Field, role }
     }
 
     pub fn field(self, name: &str) -> Fate<'a> {
@@ -117,12 +127,24 @@ impl<'a> Node<'a> {
     /// The fate of every field that has no name in the schema.
     pub fn other_fields(self) -> Fate<'a> {
         match &self.schema.additional_properties {
-            Some(Additional::Schema(values)) => Fate::Kept(Node { position: Position::MapValue, ..self.child(values) }),
+            Some(Additional::Schema(values)) => Fate::Kept(Node { slot: Slot::MapValue, ..self.child(values) }),
             Some(Additional::Allowed(false)) => Fate::Refused,
             Some(Additional::Allowed(true)) if !self.is_metadata() => Fate::Kept(Node::implied(&UNSPECIFIED)),
             _ if self.preserves() => Fate::Kept(Node::implied(&ANYTHING)),
             _ => Fate::Pruned,
         }
+    }
+
+    /// The node at the end of a path. `None` if a field on the way is not kept.
+    pub fn descend(mut self, path: &[Option<Text>]) -> Option<Node<'a>> {
+        for step in path {
+            self = match step {
+                Some(name) => self.field(name).kept()?,
+                None if self.schema.items.is_some() => self.items(),
+                None => self.other_fields().kept()?,
+            };
+        }
+        Some(self)
     }
 
     pub fn items(self) -> Node<'a> {
@@ -133,7 +155,7 @@ impl<'a> Node<'a> {
             Some(items) => self.child(items),
             None => Node::implied(if self.preserves() { &ANYTHING } else { &UNSPECIFIED }),
         };
-        Node { position: Position::Item, ..items }
+        Node { slot: Slot::Item, ..items }
     }
 }
 

@@ -1,0 +1,79 @@
+//! Whom a breaking change hurts, and how badly.
+
+use serde::Serialize;
+
+use super::judge;
+use super::rule::Rule;
+use super::ruling::Ruling;
+use crate::crd::Kubernetes;
+use crate::crd::schema::Schema;
+use crate::server::switch::Switch;
+
+/// The worst comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Impact {
+    DataLost,
+    CrdUpdateRefused,
+    RequestsFail,
+    UpdatesRefused,
+    NewObjectsRefused,
+    ApplyConflicts,
+    DefaultsDiffer,
+}
+
+impl Impact {
+    /// What a breaking change of this kind usually does on a server. A witness can show otherwise.
+    pub fn of(ruling: &Ruling, server: Kubernetes) -> Impact {
+        use Rule::*;
+        match ruling.rule {
+            CrdRemoved | StorageAltersData | VersionLosesData | StatusAdded | ConversionChanged => Impact::DataLost,
+            FieldRemoved | UnknownFieldsRestricted | EmbeddedResourcePruned | NullableRemoved => Impact::DataLost,
+            IdentityChanged | ApprovalRemoved | CrdRefused => Impact::CrdUpdateRefused,
+            NameChanged | ShortNameRemoved | CategoryRemoved | VersionRemoved | VersionUnserved => Impact::RequestsFail,
+            SubresourceRemoved | ScaleChanged | SelectableFieldRemoved => Impact::RequestsFail,
+            // The server never ratchets the last two. It ratchets a missing field only until the object around
+            // that field is edited, which is what an update is for.
+            UnknownChange | RequiredAdded | ScaleAdded | EmbeddedResourceAdded => Impact::UpdatesRefused,
+            CelTightened if adds_transition_rule(ruling) => Impact::UpdatesRefused,
+            MadeAtomic => Impact::ApplyConflicts,
+            DefaultAdded | DefaultChanged | DefaultRemoved => Impact::DefaultsDiffer,
+            FieldAddedWithDefault | NullableSkipsDefault => Impact::DefaultsDiffer,
+            _ if server.has(Switch::Ratcheting) => Impact::NewObjectsRefused,
+            _ => Impact::UpdatesRefused,
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Impact::DataLost => "data is lost",
+            Impact::CrdUpdateRefused => "the CRD cannot be updated",
+            Impact::RequestsFail => "requests that worked now fail",
+            Impact::UpdatesRefused => "stored objects can no longer be updated",
+            Impact::NewObjectsRefused => "new objects are refused",
+            Impact::ApplyConflicts => "server-side apply conflicts",
+            Impact::DefaultsDiffer => "defaults differ",
+        }
+    }
+
+    /// What the people who install the new CRDs should do, for upgrade notes.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Impact::DataLost => "Back up your resources before you upgrade, and move these values elsewhere.",
+            Impact::CrdUpdateRefused => {
+                "The API server refuses the new CRD over the old one. Migrate the stored resources first."
+            }
+            Impact::RequestsFail => "Change the manifests, scripts and clients that use these before you upgrade.",
+            Impact::UpdatesRefused => "Correct the stored resources before you upgrade, and your manifests too.",
+            Impact::NewObjectsRefused => {
+                "Correct your manifests. A stored resource keeps working for as long as the value is not edited."
+            }
+            Impact::ApplyConflicts => "Let one manager own each of these values, or they will overwrite each other.",
+            Impact::DefaultsDiffer => "Set these fields yourself if you rely on what they were when left out.",
+        }
+    }
+}
+
+fn adds_transition_rule(ruling: &Ruling) -> bool {
+    Schema::from_value(&ruling.values.new).is_some_and(|added| added.validations.iter().any(judge::is_transition))
+}

@@ -1,0 +1,99 @@
+//! What a CRD's versions do to one another's resources when no webhook converts between them.
+//!
+//! The server then changes only `apiVersion`. Every resource is pruned and defaulted by the storage version's schema,
+//! and pruned again by that of the version in which a client reads it.
+
+use super::rule::Rule;
+use super::ruling::Ruling;
+use super::view::{VersionView, Versions};
+use super::walk::{self, Setting};
+use super::wording::quote;
+use crate::crd::schema::SchemaPath;
+
+const CURE: &str = "a conversion webhook could prevent this";
+
+pub struct Unconverted<'v, 'a> {
+    pub before: &'v Versions<'a>,
+    pub after: &'v Versions<'a>,
+    pub setting: Setting<'v>,
+}
+
+impl<'a> Unconverted<'_, 'a> {
+    /// Each ruling with the name of the version that it is about.
+    pub fn rulings(&self) -> Vec<(&'a str, Ruling)> {
+        let mut rulings = Vec::new();
+        let (Some(from), Some(to)) = (self.before.storage(), self.after.storage()) else { return rulings };
+        if from.name != to.name {
+            rulings.extend(self.storage_move(from, to).into_iter().map(|ruling| (to.name, ruling)));
+        }
+        for version in self.after.iter().filter(|version| version.is_served && !version.is_storage) {
+            if !self.was_served(version) {
+                rulings.extend(self.losses(from, to, version).into_iter().map(|ruling| (version.name, ruling)));
+            }
+        }
+        rulings
+    }
+
+    fn was_served(&self, version: &VersionView) -> bool {
+        self.before.get(version.name).is_some_and(|had| had.is_served)
+    }
+
+    fn storage_move(&self, from: &VersionView, to: &VersionView) -> Vec<Ruling> {
+        let mut rulings = Vec::new();
+        for ruling in walk::compare(from.root, to.root, self.setting) {
+            let matters = match ruling.rule {
+                Rule::DefaultChanged | Rule::FieldAddedWithDefault => self.shows_stored_default(&ruling.lead().path),
+                rule => rule.alters_data() || rule == Rule::EmbeddedResourceAdded,
+            };
+            if matters {
+                let message = format!("the new storage version differs from the old: {}; {CURE}", ruling.message);
+                rulings.push(ruling.standing_for(Rule::StorageAltersData, message));
+            }
+        }
+        rulings
+    }
+
+    /// Whether the clients of some version see the storage version's default. They do not if their version drops
+    /// the field, or has a default of its own, which it applied when they wrote.
+    fn shows_stored_default(&self, path: &SchemaPath) -> bool {
+        let has_no_default = |version: &VersionView| {
+            let old = self.before.get(version.name).filter(|had| had.is_served);
+            let mut nodes = [old, Some(version)].into_iter().map(|view| view?.root.descend(&path.0));
+            version.is_served && nodes.all(|node| node.is_some_and(|node| node.schema.default.is_none()))
+        };
+        self.after.iter().any(has_no_default)
+    }
+
+    /// What a client of a newly served version drops from a stored resource when it writes that back.
+    fn losses(&self, from: &VersionView, to: &VersionView, version: &VersionView) -> Vec<Ruling> {
+        let pruned = |storage: &VersionView| {
+            let mut rulings = walk::compare(storage.root, version.root, self.setting);
+            rulings.retain(prunes);
+            rulings
+        };
+        // What the storage version itself no longer keeps is reported there.
+        let still_stored: Vec<SchemaPath> = pruned(to).iter().map(|ruling| ruling.lead().path).collect();
+        let mut rulings = Vec::new();
+        for ruling in pruned(from) {
+            let path = ruling.lead().path;
+            if still_stored.iter().any(|other| other.0.starts_with(&path.0) || path.0.starts_with(&other.0)) {
+                let message = format!(
+                    "this version does not keep all that {} stores here, so every write through it loses data; {CURE}",
+                    quote(to.name)
+                );
+                rulings.push(ruling.standing_for(Rule::VersionLosesData, message));
+            }
+        }
+        rulings
+    }
+}
+
+fn prunes(ruling: &Ruling) -> bool {
+    match ruling.lead().rule {
+        // A string or a number has no parts to prune, whatever type it meets.
+        Rule::TypeChanged if ruling.rule == Rule::TypeChanged => {
+            ruling.values.old["type"] == "object" || ruling.values.old["type"] == "array" || ruling.values.old.is_null()
+        }
+        rule => rule.loses_data() || rule == Rule::EmbeddedResourceAdded,
+    }
+}
