@@ -6,7 +6,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::apiserver::server;
-use crate::changes::{compare, corpus, crd, random_pair};
+use crate::changes::{cel_pairs, compare, corpus, crd, random_pair};
 use crate::support::{Sandbox, capture};
 
 /// A CRD, moved to another group.
@@ -135,6 +135,12 @@ fn the_server_confirms_the_witnesses_of_the_corpus() {
     for procedure in ["create", "create status", "update", "apply", "rewrite"] {
         assert!(procedures.iter().any(|used| used == procedure), "no witness uses {procedure}");
     }
+}
+
+#[test]
+fn the_server_confirms_the_witnesses_of_cel_rules() {
+    let (pairs, _) = cel_pairs("breaking");
+    assert_eq!(confirm("cel", &pairs).len(), pairs.len());
 }
 
 /// `CRDFORGE_SEED` and `CRDFORGE_PAIRS` make a longer run.

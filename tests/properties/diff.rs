@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::changes::{CORPUS, changes, compare, corpus, crd, labelled, random_pair};
+use crate::changes::{CORPUS, cel_pairs, changes, compare, corpus, crd, labelled, random_pair};
 use crate::support::Sandbox;
 
 type Pair = (Value, Value);
@@ -93,6 +93,23 @@ fn each_labelled_pair_has_exactly_its_changes() {
         expected.sort();
         if found != expected {
             wrong += &format!("{row}\n  got {found:?}\n");
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong}");
+}
+
+#[test]
+fn each_labelled_cel_change_is_proved_harmless_or_shown_to_break() {
+    let mut wrong = String::new();
+    for (section, expected) in [("harmless", &[][..]), ("breaking", &["cel-rule-tightened shown"])] {
+        let (pairs, rows) = cel_pairs(section);
+        for (found, row) in compare(&Sandbox::new(), &pairs).iter().zip(rows) {
+            let breaking = found.iter().filter(|change| change["severity"] == "breaking");
+            let verdict = |change: &Value| ["rule", "certainty"].map(|key| change[key].as_str().unwrap()).join(" ");
+            let verdicts: Vec<String> = breaking.map(verdict).collect();
+            if verdicts != expected {
+                wrong += &format!("{row}\n  is {section}, but got {verdicts:?}\n");
+            }
         }
     }
     assert!(wrong.is_empty(), "{wrong}");

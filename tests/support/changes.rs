@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::Sandbox;
 
@@ -27,8 +27,27 @@ pub fn corpus() -> (Vec<(Value, Value)>, Vec<Vec<String>>) {
 pub fn labelled(section: &str) -> Vec<Value> {
     let mut file: serde_yaml::Value = serde_yaml::from_str(include_str!("../fixtures/changes/rules.yaml")).unwrap();
     // A merged map may itself hold a merge.
-    (0..2).for_each(|_| file.apply_merge().unwrap());
+    file.apply_merge().unwrap();
+    file.apply_merge().unwrap();
     serde_yaml::from_value(file[section].clone()).unwrap()
+}
+
+/// The pairs of one section of cel.yaml, each with its row.
+pub fn cel_pairs(section: &str) -> (Vec<(Value, Value)>, Vec<Value>) {
+    let file: Value = serde_yaml::from_str(include_str!("../fixtures/changes/cel.yaml")).unwrap();
+    let mut with_new_fields = file["schema"].clone();
+    json_patch::merge(&mut with_new_fields, &file["newFields"]);
+    let rows = file[section].as_array().unwrap().clone();
+    let mut pairs = Vec::new();
+    for (index, row) in rows.iter().enumerate() {
+        let with_rules = |mut schema: Value, rules: &Value| {
+            let rules = rules.as_array().unwrap().iter().map(|rule| json!({ "rule": rule }));
+            schema["x-kubernetes-validations"] = rules.collect();
+            crd(&format!("{section}{index}.example.com"), &schema)
+        };
+        pairs.push((with_rules(file["schema"].clone(), &row[0]), with_rules(with_new_fields.clone(), &row[1])));
+    }
+    (pairs, rows)
 }
 
 /// What `diff` reports between two paths, by CRD name, the worst first.

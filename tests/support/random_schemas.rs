@@ -3,6 +3,9 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+#[path = "random_rules.rs"]
+mod random_rules;
+
 /// A CRD whose `.spec.value` has this schema.
 pub fn crd(group: &str, value: &Value) -> Value {
     let spec = json!({ "type": "object", "properties": { "value": value } });
@@ -20,8 +23,20 @@ pub fn crd(group: &str, value: &Value) -> Value {
     })
 }
 
-/// A schema, and the same with a few keywords set, changed or removed.
+/// Two schemas that differ in a few keywords, in their own CEL rules, or in both.
 pub fn random_pair(rng: &mut Rng) -> (Value, Value) {
+    let (mut old, mut new) = edited_pair(rng);
+    if rng.usize(0..3) == 0 {
+        if rng.bool() {
+            new = old.clone();
+        }
+        random_rules::add_rules(rng, &mut old, &mut new);
+    }
+    (old, new)
+}
+
+/// A schema, and the same with a few keywords set, changed or removed.
+fn edited_pair(rng: &mut Rng) -> (Value, Value) {
     let old = random_schema(rng, 2);
     let mut new = old.clone();
     while new == old {

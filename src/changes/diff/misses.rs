@@ -27,7 +27,9 @@ fn random_value(rng: &mut Rng, schema: &Value, depth: usize) -> Value {
     };
     let choices = match kind {
         "array" => {
-            return (0..rng.usize(0..4)).map(|_| random_value(rng, &schema["items"], depth.saturating_sub(1))).collect();
+            return (0..rng.usize(0..4))
+                .map(|_| random_value(rng, &schema["items"], depth.saturating_sub(1)))
+                .collect();
         }
         "object" => return random_object(rng, schema, depth.saturating_sub(1)),
         "string" => json!(["", "a", "a", "b", "ab", "a1!", "é", "2024-01-02", "90s", "2m", "YQ=="]),
