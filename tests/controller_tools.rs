@@ -127,6 +127,15 @@ fn patched_manifests_match() {
 }
 
 #[test]
+fn deepcopy_code_matches() {
+    const FILE: &str = "zz_generated.deepcopy.go";
+    let data = test_data("deepcopy");
+    let (run, out) = run(&data, "object", ".");
+    run.expect(0);
+    assert_eq!(std::fs::read_to_string(data.join(FILE)).unwrap(), out.read(FILE));
+}
+
+#[test]
 fn the_role_matches() {
     let data = test_data("rbac");
     let (run, out) = run(&data, "rbac:roleName=manager-role", ".");

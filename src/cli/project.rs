@@ -104,6 +104,7 @@ pub fn generate(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     let Some(mut run) = args.start(flags, console)? else { return Ok(()) };
     let mut plan = console.collecting(|diagnostics| run.plan_outputs(diagnostics));
     console.collecting(|diagnostics| run.add_ledger(&mut plan, diagnostics));
+    console.report_all(run.build.leftovers.iter().map(|leftover| leftover.note()));
     if console.failed() {
         return Ok(());
     }
@@ -131,6 +132,7 @@ pub fn check(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     for path in &plan.stale {
         console.status(format!("stale: {}", display_path(path)));
     }
+    console.report_all(run.build.leftovers.iter().map(|leftover| leftover.finding()));
     if outdated > 0 {
         let finding = Diagnostic::of(code::OUT_OF_DATE, format!("{} out of date", counted(outdated, "file")));
         console.report(finding.help(format!("run {}", args.command("generate"))));

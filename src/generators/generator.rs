@@ -31,6 +31,14 @@ pub enum Product {
     Crds(Vec<Unit>),
     /// These are written as they are.
     Files(Vec<GeneratedFile>),
+    Code(GoCode),
+}
+
+/// Go source, with one file for each package that needs one.
+pub struct GoCode {
+    pub files: Vec<GeneratedFile>,
+    /// The folders of the other packages. A generated file in one of them is left over from an earlier run.
+    pub idle_packages: Vec<PathBuf>,
 }
 
 pub struct GeneratedFile {

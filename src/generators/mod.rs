@@ -4,6 +4,7 @@ mod crd;
 mod document;
 mod generator;
 mod kinds;
+pub mod object;
 mod options;
 mod plural;
 pub mod rbac;
@@ -14,7 +15,7 @@ mod unit;
 pub mod webhook;
 
 pub use document::push_document;
-pub use generator::{Context, GeneratedFile, Generator, Product};
+pub use generator::{Context, GeneratedFile, Generator, GoCode, Product};
 pub use options::{CrdOptions, SchemapatchOptions};
 pub use plural::plural;
 pub use table::{Definition, GENERATORS, Makes, Native, named};

@@ -6,6 +6,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 
 use super::Generator;
+use super::object::ObjectOptions;
 use super::options::{CrdOptions, RbacOptions, SchemapatchOptions, WebhookOptions};
 use crate::text::diagnostic::Result;
 use crate::text::source::Source;
@@ -36,7 +37,6 @@ pub enum Makes {
     Crds,
     Manifests,
     /// Go source, which by default goes into the package that it belongs to.
-    #[expect(dead_code)]
     Code,
 }
 
@@ -58,7 +58,9 @@ pub static GENERATORS: &[Definition] = &[
     native::<WebhookOptions>("webhook", Makes::Manifests, "Writes the configurations that +kubebuilder:webhook markers ask for.", &[
         optional("headerFile", Str), optional("year", Str),
     ]),
-    passed_on("object"),
+    native::<ObjectOptions>("object", Makes::Code, "Writes the DeepCopy methods that +kubebuilder:object markers ask for.", &[
+        optional("headerFile", Str), optional("year", Str),
+    ]),
     passed_on("applyconfiguration"),
 ];
 

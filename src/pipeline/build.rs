@@ -8,6 +8,7 @@ use super::amend::Amender;
 use super::door::Door;
 use super::job::{Destination, Job, Packages, Placed, SourceKind};
 use super::output::Rendered;
+use super::output::go_code::{Leftover, Placer};
 use super::shape::{self, Shaped};
 use super::source::Sources;
 use super::{judge, output};
@@ -30,6 +31,7 @@ pub struct Build {
     pub printed: Vec<OutputFile>,
     /// The copies of CRDs that are gone from their source.
     pub stale: Vec<PathBuf>,
+    pub leftovers: Vec<Leftover>,
     /// Every file that was read, but for Go source, which the programs know.
     pub reads: Vec<Read>,
     pub programs: Vec<(Packages, Program)>,
@@ -39,6 +41,8 @@ pub struct Build {
 pub struct BuiltTarget {
     /// Its index among the job's targets.
     pub index: usize,
+    /// It makes Go code.
+    is_code: bool,
     pub units: Vec<Unit>,
     /// The CRDs of `units`, in order, as they reach a cluster.
     pub installed: Vec<Crd>,
@@ -75,6 +79,7 @@ impl Job {
             files: Vec::new(),
             printed: Vec::new(),
             stale: Vec::new(),
+            leftovers: Vec::new(),
             reads: Vec::new(),
             programs: Vec::new(),
         };
@@ -156,6 +161,14 @@ impl Job {
         let mut rendered = Rendered::default();
         match product.filter(|_| !diagnostics.has_errors()) {
             Some(Product::Files(files)) => output::place_files(target, &files, &mut rendered),
+            Some(Product::Code(code)) => {
+                built.is_code = true;
+                if let Some((_, program)) = programs.iter().find(|(packages, _)| target.reads(packages)) {
+                    for output in &target.outputs {
+                        Placer { job: self, program, code: &code }.place(output, &mut rendered, diagnostics);
+                    }
+                }
+            }
             Some(Product::Crds(units)) => {
                 built.units = units;
                 rendered = self.finish(&mut built, &reader, engines, diagnostics);
@@ -169,6 +182,7 @@ impl Job {
         build.files.extend(rendered.files);
         build.printed.extend(rendered.printed);
         build.stale.extend(rendered.stale);
+        build.leftovers.extend(rendered.leftovers);
         build.targets.push(built);
     }
 
@@ -230,10 +244,10 @@ impl Job {
                 diagnostics.report_all(engine.finish());
             }
         }
-        // The generators of CRDs have looked for stray markers in their own packages.
+        // The generators of CRDs have looked for stray markers in their own packages, and none bears on Go code.
         for (packages, program) in programs {
-            let reads_them = |built: &BuiltTarget| matches!(&self.targets[built.index].source.value, SourceKind::Go { packages: own, .. } if own == packages);
-            if !with_crds().any(reads_them) {
+            let readers = || build.targets.iter().filter(|built| self.targets[built.index].reads(packages));
+            if readers().all(|built| built.units.is_empty()) && readers().any(|built| !built.is_code) {
                 for root in &program.roots {
                     diagnostics.report_all(root.package.stray_markers(self.release));
                 }

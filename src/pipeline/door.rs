@@ -29,6 +29,11 @@ impl Door {
         self == Door::Project
     }
 
+    /// Whether several packages' Go files may go to one path, as controller-gen allows. Elsewhere that is an error.
+    pub fn lets_the_last_file_win(self) -> bool {
+        self == Door::ControllerGen
+    }
+
     /// How the user names a controller-gen release here.
     pub fn compat_setting(self) -> &'static str {
         if self == Door::Project { "compat:" } else { "--compat" }

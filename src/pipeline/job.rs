@@ -197,6 +197,10 @@ impl Job {
 }
 
 impl Target {
+    pub fn reads(&self, wanted: &Packages) -> bool {
+        matches!(&self.source.value, SourceKind::Go { packages, .. } if packages == wanted)
+    }
+
     pub fn new(source: SourceKind, overrides: Option<PathBuf>, outputs: Vec<Output>) -> Target {
         let overrides = overrides.map(Placed::nowhere);
         Target {

@@ -30,6 +30,11 @@ impl Build {
                 diagnostics.report(error);
             }
         }
+        // What one target no longer generates, another still may.
+        self.leftovers.retain(|leftover| {
+            let path = real_path(&leftover.path);
+            plan.iter().all(|pending| pending.target != path)
+        });
         diagnostics.report_all(other_release(&plan, self.door.compat_setting()));
         plan
     }

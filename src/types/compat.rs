@@ -87,6 +87,10 @@ switches! {
     WebhooksSortedInPackage since v(12, 0),
     /// A webhook has a `path` or a `url`; before, an empty path was allowed.
     PathOrUrl since v(13, 0),
+    /// Generated Go code has no `// +build` line below its `//go:build` line.
+    OnlyGoBuildLine since v(13, 0),
+    /// The deepcopy of a map of pointers, slices or maps takes no pointer to the loop's variable.
+    NoPointerToLoopVariable since v(13, 0),
     /// Descriptions keep their line breaks, and `//` lines their indentation.
     MultilineDescriptions since v(14, 0),
     /// `{}` in a marker is an empty map; before, it was null, and `crd` left out such a default or example.
@@ -121,6 +125,8 @@ switches! {
     SortedWebhooks since v(20, 0),
     /// The markers of `type P *T` apply once; before, once more for each `*`.
     PointerMarkersOnce since v(20, 0),
+    /// The deepcopy of a pointer to a named slice or map allocates that type; before, the code did not compile.
+    PointersKeepNamedTargets since v(21, 0),
     /// Of two enums the type's stands; before, both went into `allOf`.
     FirstEnumWins since v(21, 0),
     /// `omitzero` makes a field optional, as `omitempty` does.

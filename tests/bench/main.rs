@@ -31,6 +31,7 @@ fn main() {
         );
         let module = synthetic::go_module(&scratch.path().join("compare"), 30, 20);
         compare("synthetic", &module, "crd paths=./api/... output:dir={out}", scratch.path());
+        compare("synthetic, `object`", &module, "object paths=./api/... output:dir={out}", scratch.path());
         let table = option("--table").map(|path| std::fs::read_to_string(path).unwrap()).unwrap_or_default();
         for row in table.lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>()) {
             if option("--rows").is_none_or(|rows| rows.split(',').any(|name| name == row[0])) {

@@ -57,7 +57,7 @@ pub fn go_module(folder: &Path, kinds: usize, types_per_kind: usize) -> PathBuf 
             .map(|part| format!("\tP{part} []Part{kind}x{part} `json:\"p{part},omitempty\"`\n"))
             .collect();
         let text = format!(
-            "// +groupName=example.com\npackage v1\n\nimport (\n\tcorev1 \"k8s.io/api/core/v1\"\n\
+            "// +groupName=example.com\n// +kubebuilder:object:generate=true\npackage v1\n\nimport (\n\tcorev1 \"k8s.io/api/core/v1\"\n\
              \tmetav1 \"k8s.io/apimachinery/pkg/apis/meta/v1\"\n)\n\ntype Kind{kind} struct {{\n\tmetav1.TypeMeta `json:\",inline\"`\n\
              \tmetav1.ObjectMeta `json:\"metadata,omitempty\"`\n\tPod corev1.PodSpec `json:\"pod\"`\n{fields}}}\n\n{}",
             (0..types_per_kind).map(part).collect::<String>()

@@ -43,12 +43,12 @@ const SUBSTITUTES: &[Substitute] = &[
     substitute(23..24, "net.IP", "net.Flags"),
 ];
 
-fn controller_gen(folder: &Path, arguments: &[&str]) -> Run {
+pub fn controller_gen(folder: &Path, arguments: &[&str]) -> Run {
     capture(Command::new("controller-gen").current_dir(folder).args(arguments), b"")
 }
 
 /// The value of `--compat` for the controller-gen on PATH.
-fn release() -> String {
+pub fn release() -> String {
     let version = controller_gen(Path::new("."), &["--version"]).expect(0).stdout;
     version.trim().trim_start_matches("Version: ").replace("(devel)", "next")
 }
@@ -65,7 +65,7 @@ fn files(folder: &Path) -> BTreeMap<String, String> {
         .collect()
 }
 
-fn difference(theirs: &BTreeMap<String, String>, ours: &BTreeMap<String, String>) -> Option<String> {
+pub fn difference(theirs: &BTreeMap<String, String>, ours: &BTreeMap<String, String>) -> Option<String> {
     let joined =
         |files: &BTreeMap<String, String>| files.iter().map(|(name, text)| format!("{name}\n{text}")).collect();
     let (theirs, ours): (String, String) = (joined(theirs), joined(ours));
@@ -75,7 +75,7 @@ fn difference(theirs: &BTreeMap<String, String>, ours: &BTreeMap<String, String>
     (theirs != ours).then(diff)
 }
 
-fn seeds(part: u64, parts: u64) -> impl Iterator<Item = u64> {
+pub fn seeds(part: u64, parts: u64) -> impl Iterator<Item = u64> {
     let given = std::env::var("CRDFORGE_SEEDS").ok().map(|range| {
         let (first, last) = range.split_once("..").expect("CRDFORGE_SEEDS is FIRST..END");
         first.parse().unwrap()..last.parse().unwrap()

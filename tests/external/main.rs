@@ -17,6 +17,8 @@ mod controller_gen_packages;
 mod corpus;
 mod diff;
 mod generators;
+mod object;
+mod object_packages;
 mod oracle;
 mod project;
 mod size;

@@ -1,4 +1,6 @@
-//! `object` and `applyconfiguration` go to a real controller-gen. Shell scripts stand in for it.
+//! `applyconfiguration` goes to a real controller-gen, and so does `object` if the user names one.
+//!
+//! Shell scripts stand in for it.
 
 use std::os::unix::fs::symlink;
 use std::process::Command;
@@ -64,7 +66,7 @@ fn it_gets_only_the_words_that_are_meant_for_it() {
     project.sandbox.write("overrides.yaml", "{}");
     let words = "--compat v0.19.0 --load-build-tags a,b rbac:roleName=r object:headerFile=h.txt paths=./... \
         typeOverrides=overrides.yaml output:rbac:dir=roles output:object:dir=code output:none applyconfiguration";
-    project.run("real", words).expect(0);
+    project.run("real", &format!("--controller-gen controller-gen {words}")).expect(0);
     assert_eq!(
         project.sandbox.read("calls"),
         "--load-build-tags=a,b object:headerFile=h.txt paths=./... output:object:dir=code output:none applyconfiguration\n"
@@ -81,20 +83,42 @@ fn the_flag_beats_the_variable_which_beats_path() {
     let chosen = |words, variable| {
         capture(project.command("path", words).env("CRDFORGE_CONTROLLER_GEN", variable), b"").expect(0).stdout
     };
-    assert_eq!(chosen("object --controller-gen flag/controller-gen", "variable/controller-gen"), "flag\n");
-    assert_eq!(chosen("object", "variable/controller-gen"), "variable\n");
-    assert_eq!(chosen("object", ""), "path\n");
-    let missing = project.run("path", "object --controller-gen ./nowhere").expect(2);
+    assert_eq!(chosen("applyconfiguration --controller-gen flag/controller-gen", "variable/controller-gen"), "flag\n");
+    assert_eq!(chosen("applyconfiguration", "variable/controller-gen"), "variable\n");
+    assert_eq!(chosen("applyconfiguration", ""), "path\n");
+    let missing = project.run("path", "applyconfiguration --controller-gen ./nowhere").expect(2);
     assert!(missing.stderr.contains("there is no program at ./nowhere"), "{missing:?}");
+}
+
+#[test]
+fn object_is_passed_on_only_to_one_that_is_named() {
+    let project = Project::new();
+    project.script("real", RECORD);
+    project.sandbox.write("types.go", "package main\n\n// +kubebuilder:object:generate=true\ntype Spec struct{}\n");
+    capture(project.command("real", "object").env("CRDFORGE_CONTROLLER_GEN", "controller-gen"), b"").expect(0);
+    assert!(!project.has("zz_generated.deepcopy.go"));
+    let unchecked = project.run("real", "--controller-gen controller-gen --check object").expect(2);
+    assert!(unchecked.stderr.contains("[not-checked]"), "{unchecked:?}");
+
+    project.run("real", "object applyconfiguration").expect(0);
+    assert!(project.has("zz_generated.deepcopy.go"));
+    assert_eq!(project.sandbox.read("calls"), "object\napplyconfiguration\n");
 }
 
 #[test]
 fn without_one_it_prints_both_commands_and_writes_nothing() {
     let project = Project::new();
-    let run =
-        project.run("empty", "--compat v0.16.5 rbac:roleName=r object paths=.;./... output:object:none").expect(2);
+    let run = project
+        .run(
+            "empty",
+            "--compat v0.16.5 rbac:roleName=r applyconfiguration paths=.;./... output:applyconfiguration:none",
+        )
+        .expect(2);
     assert!(run.stderr.contains("crdforge --compat=v0.16.5 rbac:roleName=r 'paths=.;./...'\n"), "{run:?}");
-    assert!(run.stderr.contains("controller-gen object 'paths=.;./...' output:object:none\n"), "{run:?}");
+    assert!(
+        run.stderr.contains("controller-gen applyconfiguration 'paths=.;./...' output:applyconfiguration:none\n"),
+        "{run:?}"
+    );
     assert!(!project.has(ROLE));
 }
 
@@ -103,17 +127,21 @@ fn crdforge_is_passed_over_under_any_disguise() {
     let project = Project::new();
     project.impostors();
     for path in ["link", "copy", "wrapper", "wrapper:copy:link:wrapper"] {
-        let run = project.run(path, "rbac:roleName=r object").expect(2);
+        let run = project.run(path, "rbac:roleName=r applyconfiguration").expect(2);
         assert!(
             run.stderr.contains("leads back to crdforge") && run.stderr.contains("crdforge rbac:roleName=r\n"),
             "{run:?}"
         );
     }
-    capture(project.command("empty", "object").env("CRDFORGE_CONTROLLER_GEN", "wrapper/controller-gen"), b"").expect(2);
+    capture(
+        project.command("empty", "applyconfiguration").env("CRDFORGE_CONTROLLER_GEN", "wrapper/controller-gen"),
+        b"",
+    )
+    .expect(2);
     assert!(!project.has(ROLE));
     project.script("real", RECORD);
-    project.run("link:wrapper:copy:real", "rbac:roleName=r object").expect(0);
-    assert_eq!(project.sandbox.read("calls"), "object\n");
+    project.run("link:wrapper:copy:real", "rbac:roleName=r applyconfiguration").expect(0);
+    assert_eq!(project.sandbox.read("calls"), "applyconfiguration\n");
     assert!(project.has(ROLE));
 }
 
@@ -129,10 +157,10 @@ fn under_its_name_the_version_has_its_form() {
 fn a_failure_of_either_stops_the_other() {
     let project = Project::new();
     project.script("real", RECORD);
-    project.run("real", "rbac:roleName=r object paths=./missing").expect(2);
+    project.run("real", "rbac:roleName=r applyconfiguration paths=./missing").expect(2);
     assert!(!project.has("calls"));
     project.script("failing", "echo broken >&2; exit 1");
-    assert!(project.run("failing", "rbac:roleName=r object").expect(2).stderr.contains("broken"));
+    assert!(project.run("failing", "rbac:roleName=r applyconfiguration").expect(2).stderr.contains("broken"));
     assert!(!project.has(ROLE));
 }
 
@@ -140,10 +168,10 @@ fn a_failure_of_either_stops_the_other() {
 fn check_never_runs_it() {
     let project = Project::new();
     project.script("real", RECORD);
-    project.run("real", "--check rbac:roleName=r object").expect(1);
+    project.run("real", "--check rbac:roleName=r applyconfiguration").expect(1);
     project.sandbox.run(&["rbac:roleName=r"]).expect(0);
-    let run = project.run("real", "--check rbac:roleName=r object").expect(0);
-    assert!(run.stderr.contains("--check cannot check `object`"), "{run:?}");
-    project.run("real", "--check object").expect(2);
+    let run = project.run("real", "--check rbac:roleName=r applyconfiguration").expect(0);
+    assert!(run.stderr.contains("--check cannot check `applyconfiguration`"), "{run:?}");
+    project.run("real", "--check applyconfiguration").expect(2);
     assert!(!project.has("calls"));
 }

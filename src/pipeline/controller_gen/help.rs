@@ -6,7 +6,7 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::invocation::Invocation;
-use crate::generators::{GENERATORS, rbac, webhook};
+use crate::generators::{GENERATORS, object, rbac, webhook};
 use crate::types::compat::Release;
 use crate::types::marker::{self, Arguments, DEFINITIONS, Definition, Effect, Kind, Target};
 
@@ -26,14 +26,22 @@ fn category(definition: &Definition) -> (&'static str, &'static [&'static str]) 
     match (definition.targets, definition.effect) {
         _ if rbac::MARKERS.contains(&definition.name) => ("RBAC", &["rbac"]),
         _ if webhook::MARKERS.contains(&definition.name) => ("Webhook", &["webhook"]),
+        _ if is_for_object(definition) => ("Object", &["object"]),
         ([Target::Override], _) => ("Overrides", SCHEMAS),
         ([Target::Package], _) | ([Target::Type], Effect::Crd(_) | Effect::Flag) => ("CRD", SCHEMAS),
         _ => ("CRD validation", SCHEMAS),
     }
 }
 
+fn is_for_object(definition: &Definition) -> bool {
+    object::MARKERS.iter().any(|marker| marker.name == definition.name)
+}
+
 fn entry(name: String, definition: &'static Definition, help: String, release: Release) -> Option<Entry> {
-    let known = TARGETS.iter().filter(|(target, _)| marker::is_known(&name, *target, release));
+    let known = TARGETS.iter().filter(|(target, _)| match is_for_object(definition) {
+        true => definition.targets.contains(target),
+        false => marker::is_known(&name, *target, release),
+    });
     let targets: Vec<_> = match definition.targets {
         [Target::Override] => vec!["override"],
         _ => known.map(|(_, name)| *name).collect(),
@@ -52,9 +60,11 @@ fn on_items(definition: &'static Definition, release: Release) -> Option<Entry> 
 /// The markers of the invoked generators, or of all if none is. `detail` counts the `-w`s.
 pub fn markers(invocation: &Invocation, detail: u8, release: Release) -> String {
     let mut categories: BTreeMap<&str, Vec<Entry>> = BTreeMap::new();
-    for definition in DEFINITIONS {
+    for definition in DEFINITIONS.iter().chain(object::MARKERS) {
         let (heading, generators) = category(definition);
-        if invocation.calls.is_empty() || generators.iter().any(|name| invocation.runs(name)) {
+        if invocation.calls.is_empty()
+            || generators.iter().any(|name| invocation.runs(name) && !invocation.passed_on().contains(name))
+        {
             let plain = entry(definition.name.to_owned(), definition, definition.help.to_owned(), release);
             for entry in plain.into_iter().chain(on_items(definition, release)) {
                 categories.entry(heading).or_default().push(entry);
@@ -159,13 +169,13 @@ package stands above the package clause, or in a comment of its own with a blank
 A marker with **items** also exists as `kubebuilder:validation:items:NAME`, for each item of a list.
 `crdforge crd -w` prints the list; `-ww` and `-www` say more, and `-wwww` gives JSON.
 
-Generated from `src/types/marker/table.rs` by `CRDFORGE_UPDATE=1 cargo test --lib`.
+Generated from `src/types/marker/table.rs` and `src/generators/object/markers.rs` by `CRDFORGE_UPDATE=1 cargo test --lib`.
 ";
 
     #[test]
     fn the_manual_lists_every_marker() {
         let mut tables: BTreeMap<&str, String> = BTreeMap::new();
-        for definition in DEFINITIONS {
+        for definition in DEFINITIONS.iter().chain(object::MARKERS) {
             let Definition { name, arguments, since, help, .. } = definition;
             let mut targets = entry((*name).to_owned(), definition, String::new(), Release::NEWEST).unwrap().targets;
             targets.extend(on_items(definition, Release::NEWEST).map(|_| "items"));

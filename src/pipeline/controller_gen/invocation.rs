@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::generators::{self, Definition, GENERATORS};
+use crate::generators::{self, Definition, GENERATORS, Makes, Native};
 use crate::text::diagnostic::{Diagnostic, Result};
 use crate::types::compat::Release;
 use crate::types::marker::Kind::{List, Str};
@@ -15,6 +15,11 @@ pub enum Output {
     Nothing,
     Stdout,
     Folder(PathBuf),
+    /// Manifests go into `config`. Go code goes into `code`, or else into the package that it belongs to.
+    Artifacts {
+        config: PathBuf,
+        code: Option<PathBuf>,
+    },
 }
 
 pub struct Call {
@@ -29,6 +34,8 @@ pub struct Invocation {
     pub paths: Vec<String>,
     pub overrides: Option<PathBuf>,
     words: Vec<(String, Reader)>,
+    /// Even the Go code that crdforge can write is left to controller-gen.
+    passes_code_on: bool,
 }
 
 struct OutputRule {
@@ -45,15 +52,17 @@ enum Reader {
     Both,
 }
 
-impl Reader {
-    fn of(generator: &Definition) -> Reader {
-        if generator.native.is_some() { Reader::Crdforge } else { Reader::ControllerGen }
-    }
-}
-
 impl Invocation {
     pub fn parse(words: &[String]) -> Result<Invocation> {
-        let mut invocation = Invocation::default();
+        Invocation::with_words(Invocation::default(), words)
+    }
+
+    /// For a user who has named a controller-gen, which then writes all Go code.
+    pub fn passing_code_on(words: &[String]) -> Result<Invocation> {
+        Invocation::with_words(Invocation { passes_code_on: true, ..Invocation::default() }, words)
+    }
+
+    fn with_words(mut invocation: Invocation, words: &[String]) -> Result<Invocation> {
         let mut rules = Vec::new();
         for word in words {
             let reader = invocation.add(word.strip_prefix('+').unwrap_or(word), &mut rules)?;
@@ -72,19 +81,28 @@ impl Invocation {
         Ok(invocation)
     }
 
+    /// `None` if the generator is passed on.
+    pub fn native(&self, generator: &'static Definition) -> Option<&'static Native> {
+        generator.native.as_ref().filter(|native| !(self.passes_code_on && native.makes == Makes::Code))
+    }
+
+    fn reader_of(&self, generator: &'static Definition) -> Reader {
+        if self.native(generator).is_some() { Reader::Crdforge } else { Reader::ControllerGen }
+    }
+
     pub fn runs(&self, name: &str) -> bool {
         self.calls.iter().any(|call| call.generator.name == name)
     }
 
     pub fn has_native(&self) -> bool {
-        self.calls.iter().any(|call| Reader::of(call.generator) == Reader::Crdforge)
+        self.calls.iter().any(|call| self.reader_of(call.generator) == Reader::Crdforge)
     }
 
     /// The generators that need a real controller-gen.
     pub fn passed_on(&self) -> Vec<&'static str> {
         let generators = self.calls.iter().map(|call| call.generator);
         generators
-            .filter(|generator| Reader::of(generator) == Reader::ControllerGen)
+            .filter(|generator| self.reader_of(generator) == Reader::ControllerGen)
             .map(|generator| generator.name)
             .collect()
     }
@@ -124,12 +142,12 @@ impl Invocation {
                     let Some(generator) = generators::named(owner) else { continue };
                     let Some(output) = output(word, name, rule)? else { continue };
                     rules.push(OutputRule { generator: Some(generator.name), output });
-                    return Ok(Reader::of(generator));
+                    return Ok(self.reader_of(generator));
                 }
                 _ => {
                     let Some(generator) = generators::named(name) else { continue };
                     self.add_call(word, generator)?;
-                    return Ok(Reader::of(generator));
+                    return Ok(self.reader_of(generator));
                 }
             }
         }
@@ -142,11 +160,12 @@ impl Invocation {
             let error = Diagnostic::error(format!("`{name}` is given twice"));
             return Err(error.help("join the two, with commas between their arguments"));
         }
-        let arguments = match &generator.native {
+        let arguments = match self.native(generator) {
             Some(native) => arguments(word, name, &native.arguments)?,
             None => Value::Null,
         };
-        self.calls.push(Call { generator, arguments, output: Output::Folder(PathBuf::from("config").join(name)) });
+        let output = Output::Artifacts { config: PathBuf::from("config").join(name), code: None };
+        self.calls.push(Call { generator, arguments, output });
         Ok(())
     }
 }
@@ -171,7 +190,11 @@ fn output(word: &str, name: &str, rule: &str) -> Result<Option<Output>> {
         "none" => arguments(word, name, &Arguments::None).map(|_| Output::Nothing)?,
         "stdout" => arguments(word, name, &Arguments::None).map(|_| Output::Stdout)?,
         "dir" => Output::Folder(path(&arguments(word, name, &Arguments::One(Str))?)),
-        "artifacts" => Output::Folder(path(&arguments(word, name, &ARTIFACTS)?["config"])),
+        "artifacts" => {
+            let folders = arguments(word, name, &ARTIFACTS)?;
+            let code = Some(path(&folders["code"])).filter(|code| !code.as_os_str().is_empty());
+            Output::Artifacts { config: path(&folders["config"]), code }
+        }
         _ => return Ok(None),
     }))
 }

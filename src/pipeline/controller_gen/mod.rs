@@ -7,6 +7,7 @@ pub use invocation::{Invocation, Output};
 
 use super::door::Door;
 use super::job::{self, Destination, Job, Packages, SourceKind, Syntax, Target};
+use crate::generators::Makes;
 use crate::text::diagnostic::Result;
 use crate::text::source::Source;
 use crate::text::yaml::Node;
@@ -17,17 +18,27 @@ impl Invocation {
     pub fn job(&self, release: Release, build_tags: Option<&[String]>) -> Result<Job> {
         let mut targets = Vec::new();
         for call in &self.calls {
-            let Some(native) = &call.generator.native else { continue };
+            let Some(native) = self.native(call.generator) else { continue };
             let generator =
                 (native.read_options)(&Node::from_value(&call.arguments), &Source::new("the command line", ""))?;
-            let outputs = match &call.output {
-                Output::Nothing => Vec::new(),
-                Output::Stdout => vec![job::Output::to(Destination::Stdout)],
-                Output::Folder(folder) => vec![job::Output::to(Destination::Folder(folder.clone(), Syntax::Yaml))],
-            };
+            let outputs = Vec::from_iter(call.output.destination(native.makes).map(job::Output::to));
             let source = SourceKind::Go { packages: Packages::new(&self.paths, build_tags), generator };
             targets.push(Target::new(source, self.overrides.clone(), outputs));
         }
         Ok(Job { release, ..Job::new(Door::ControllerGen, targets) })
+    }
+}
+
+impl Output {
+    /// As `OutputArtifacts` and its kin in controller-tools' pkg/genall/output.go.
+    fn destination(&self, makes: Makes) -> Option<Destination> {
+        let folder = match self {
+            Output::Nothing => return None,
+            Output::Stdout => return Some(Destination::Stdout),
+            Output::Artifacts { config, .. } if makes != Makes::Code => config,
+            Output::Artifacts { code: None, .. } => return Some(Destination::InPlace),
+            Output::Artifacts { code: Some(folder), .. } | Output::Folder(folder) => folder,
+        };
+        Some(Destination::Folder(folder.clone(), Syntax::Yaml))
     }
 }

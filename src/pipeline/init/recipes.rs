@@ -94,7 +94,7 @@ fn recipe(root: &Path, line: &str) -> Option<Recipe> {
     words.retain(|word| word == "crd" || WORDS.iter().any(|start| word.starts_with(start)));
     let invocation = Invocation::parse(&words).ok()?;
     let call = invocation.calls.first()?;
-    let Output::Folder(folder) = &call.output else { return None };
+    let (Output::Folder(folder) | Output::Artifacts { config: folder, .. }) = &call.output else { return None };
     let options = OPTIONS.iter().filter_map(|name| Some(((*name).to_owned(), call.arguments.get(name)?.clone())));
     let paths = if invocation.paths.is_empty() { vec![".".to_owned()] } else { invocation.paths.clone() };
     Some(Recipe {

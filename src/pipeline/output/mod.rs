@@ -2,6 +2,7 @@
 
 mod copy;
 pub mod follow;
+pub mod go_code;
 mod helm;
 mod json_schema;
 pub mod names;
@@ -23,6 +24,7 @@ use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::yaml;
 use crate::types::compat::Release;
 use copy::Copier;
+use go_code::Leftover;
 
 #[derive(Default)]
 pub struct Rendered {
@@ -31,19 +33,24 @@ pub struct Rendered {
     pub printed: Vec<OutputFile>,
     /// The copies of CRDs that are gone from their source.
     pub stale: Vec<PathBuf>,
+    pub leftovers: Vec<Leftover>,
 }
 
 /// Gives the files of a generator that makes no CRDs their folders.
 pub fn place_files(target: &Target, files: &[GeneratedFile], rendered: &mut Rendered) {
     for output in &target.outputs {
         for file in files {
-            let folder = output.destination.path().or(file.package.as_deref()).unwrap_or(Path::new(""));
-            // controller-gen joins the name to the folder as it is, so it may hold folders of its own, even `..`.
-            let (below, name) = file.name.rsplit_once('/').unwrap_or(("", &file.name));
-            let folder = folder.iter().chain(Path::new(below.trim_start_matches('/'))).collect::<PathBuf>();
-            rendered.add(&output.destination, vec![OutputFile::new(folder, name, file.text.clone())]);
+            place_file(&output.destination, file, rendered);
         }
     }
+}
+
+fn place_file(destination: &Destination, file: &GeneratedFile, rendered: &mut Rendered) {
+    let folder = destination.path().or(file.package.as_deref()).unwrap_or(Path::new(""));
+    // controller-gen joins the name to the folder as it is, so it may hold folders of its own, even `..`.
+    let (below, name) = file.name.rsplit_once('/').unwrap_or(("", &file.name));
+    let folder = folder.iter().chain(Path::new(below.trim_start_matches('/'))).collect::<PathBuf>();
+    rendered.add(destination, vec![OutputFile::new(folder, name, file.text.clone())]);
 }
 
 pub fn render(job: &Job, shaped: &Shaped, rendered: &mut Rendered, diagnostics: &mut Diagnostics) -> Result<()> {

@@ -10,6 +10,7 @@ use crate::files::ledger::{self, Ledger};
 use crate::files::plan::{self, Pending, State, real_path};
 use crate::pipeline::build::{Build, Read};
 use crate::pipeline::job::Job;
+use crate::pipeline::output::go_code::Leftover;
 use crate::text::diagnostic::{Diagnostics, Result};
 
 pub struct Run {
@@ -53,7 +54,10 @@ impl Run {
     pub fn plan_outputs(&mut self, diagnostics: &mut Diagnostics) -> Plan {
         self.build.reads.extend(self.project.sample_reads(&self.build));
         let files = self.build.plan(diagnostics);
-        let stale = stale::find(self, &files, diagnostics);
+        let mut stale = stale::find(self, &files, diagnostics);
+        // The leftovers that are not provably ours stay in the build, to be reported.
+        let is_ours = |leftover: &mut Leftover| self.job.ledger.proves(&leftover.path, &leftover.source.text);
+        stale.extend(self.build.leftovers.extract_if(.., is_ours).map(|leftover| leftover.path));
         Plan { files, stale, ledger: Vec::new() }
     }
 

@@ -43,14 +43,4 @@ codes! {
     /// empty object, so the API server drops what users put there. Mark the field Schemaless and
     /// PreserveUnknownFields.
     PRUNED_JSON = "pruned-json", Warning;
-    /// `object` meets a type that it cannot copy, such as an interface or a function. Write the copy method by hand,
-    /// or mark the type `+kubebuilder:object:generate=false`.
-    UNCOPYABLE_TYPE = "uncopyable-type", Error;
-    /// `object` writes what controller-gen writes, and Go will not compile it. The help line names a type that works.
-    DEEPCOPY_WILL_NOT_COMPILE = "deepcopy-will-not-compile", Warning;
-    /// Several packages' deepcopy files go to one folder, where only the last remains. Leave `object` without an
-    /// output rule, so that each file goes beside its package.
-    DEEPCOPY_OVERWRITTEN = "deepcopy-overwritten", Warning;
-    /// The `headerFile` of `object` holds something other than Go comments. Start each line with `//`.
-    HEADER_NOT_COMMENTS = "header-not-comments", Error;
 }

@@ -41,6 +41,7 @@ macro_rules! codes {
 
 mod cel;
 mod changes;
+mod deepcopy;
 mod files;
 mod generators;
 mod go;
@@ -53,6 +54,7 @@ mod templates;
 #[allow(unused_imports)]
 pub use cel::*;
 pub use changes::*;
+pub use deepcopy::*;
 #[allow(unused_imports)]
 pub use files::*;
 pub use generators::*;
@@ -65,12 +67,13 @@ pub use server::*;
 pub use templates::*;
 
 /// Each section with its heading in docs/codes.md.
-const SECTIONS: [(&str, &[Code]); 10] = [
+const SECTIONS: [(&str, &[Code]); 11] = [
     ("Reading files", files::ROWS),
     ("Go source", go::ROWS),
     ("Templates and JSON Schema", templates::ROWS),
     ("Overrides", overrides::ROWS),
     ("Generators", generators::ROWS),
+    ("Deepcopy code", deepcopy::ROWS),
     ("The API server", server::ROWS),
     ("CEL rules", cel::ROWS),
     ("Lint", lint::ROWS),

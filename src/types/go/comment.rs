@@ -14,7 +14,7 @@ pub struct Comment<'a> {
 }
 
 /// Splits a text that holds only comments and white space.
-fn comments(group: &str) -> impl Iterator<Item = Comment<'_>> {
+pub fn comments(group: &str) -> impl Iterator<Item = Comment<'_>> {
     let mut at = 0;
     std::iter::from_fn(move || {
         let offset = at + memchr::memchr(b'/', &group.as_bytes()[at..])?;

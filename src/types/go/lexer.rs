@@ -7,7 +7,7 @@ use memchr::{memchr, memchr3, memmem};
 use super::syntax::Piece;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Result};
-use crate::text::source::Source;
+use crate::text::source::{Source, Span};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Token {
@@ -55,6 +55,15 @@ const STRUCTURAL: [bool; 256] = {
 /// Outside comments and literals, valid Go has bytes beyond ASCII only in names.
 fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+/// The first thing in a text that is not a whole comment, if there is any.
+pub fn first_token(source: &Arc<Source>) -> Option<Span> {
+    match Lexer::new(source, Piece::new(0, source.text.len())) {
+        Ok(lexer) if lexer.token == Token::End => None,
+        Ok(lexer) => Some(source.span(lexer.piece.range())),
+        Err(unclosed) => unclosed.span,
+    }
 }
 
 impl<'a> Lexer<'a> {

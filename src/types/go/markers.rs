@@ -4,9 +4,22 @@ use super::comment::marker_lines;
 use super::package::{Declaration, Package};
 use super::syntax::{Comments, File, Piece};
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::text::source::Source;
+use crate::text::source::{Source, Span};
 use crate::types::compat::Release;
 use crate::types::marker::{self, Marker, Target};
+
+/// A marker that has not been parsed.
+pub struct MarkerLine<'a> {
+    /// Without its `+`.
+    pub text: &'a str,
+    pub span: Span,
+}
+
+impl MarkerLine<'_> {
+    fn at(file: &File, line: Piece) -> MarkerLine<'_> {
+        MarkerLine { text: file.text(line), span: file.span(line) }
+    }
+}
 
 fn lines_of<'a>(file: &'a File, groups: impl IntoIterator<Item = &'a Piece>) -> impl Iterator<Item = Piece> {
     groups.into_iter().flat_map(|group| marker_lines(file, *group))
@@ -34,6 +47,11 @@ impl Package {
             }
         }
         markers
+    }
+
+    /// The markers in the comments that belong to no declaration.
+    pub fn free_marker_lines(&self) -> impl Iterator<Item = MarkerLine<'_>> {
+        self.files.iter().flat_map(|file| lines_of(file, &file.free_comments).map(|line| MarkerLine::at(file, line)))
     }
 
     /// Warnings for kubebuilder markers that stand where nothing reads them.
@@ -64,6 +82,12 @@ impl Package {
 }
 
 impl Declaration {
+    /// The markers above the type, in the order of the source.
+    pub fn marker_lines(&self) -> impl Iterator<Item = MarkerLine<'_>> {
+        let Comments { detached, doc } = &self.spec().comments;
+        lines_of(&self.file, [detached, doc]).map(|line| MarkerLine::at(&self.file, line))
+    }
+
     /// The markers in the `comments` of this type or of one of its fields, in the order in which they take
     /// effect. Those that are malformed or unknown are reported.
     pub(super) fn markers(

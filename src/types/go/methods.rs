@@ -10,7 +10,6 @@ use super::syntax::{Method, Receiver};
 impl Program {
     /// How a type, or the type that it points to, declares a method. A method that is promoted from an
     /// embedded field of a struct does not count.
-    #[allow(dead_code)]
     pub fn own_method(&self, go_type: &GoType, method: Method) -> Option<Receiver> {
         self.declared_method(&self.method_holder(go_type)?, method)
     }
@@ -51,8 +50,7 @@ impl Program {
     }
 
     fn declared_method(&self, named: &Named, method: Method) -> Option<Receiver> {
-        let package = &named.declaration.package;
-        if let Some(receiver) = package.method(named.declaration.name(), method, &package.modules.tags) {
+        if let Some(receiver) = named.declaration.package.method(named.declaration.name(), method) {
             return Some(receiver);
         }
         match self.underlying(&self.definition(named)).kind {

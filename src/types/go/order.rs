@@ -64,7 +64,7 @@ impl Program {
     /// The imports that may lead to a root. Other modules do not lead back here, so they are not opened.
     fn near_imports(&self, package: &Package) -> Vec<Arc<Package>> {
         let mut imports = Vec::new();
-        for path in package.imports(&package.modules.tags) {
+        for path in package.imports() {
             if (self.by_import_path.contains_key(path) || package.modules.is_own(path))
                 && let Ok(import) = self.import(package, path)
             {

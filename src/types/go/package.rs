@@ -46,7 +46,8 @@ pub struct Package {
     bulk_files: OnceLock<Vec<Arc<File>>>,
     positions: OnceLock<FxHashMap<Text, Position>>,
     methods: OnceLock<Methods>,
-    /// The methods in a deepcopy file that no build constraint leaves out.
+    deepcopy_file: OnceLock<Option<Arc<File>>>,
+    /// The methods in `deepcopy_file`.
     generated_methods: OnceLock<Methods>,
 }
 
@@ -81,11 +82,6 @@ fn read_file(path: &Path, tags: &BuildTags) -> Result<Option<Arc<File>>> {
                 .help("join tags with &&, || and !, and close every parenthesis"))
         }
     }
-}
-
-/// A generated file that cannot be read is passed over: the run may be about to write it anew.
-fn read_generated<'a>(paths: impl Iterator<Item = &'a PathBuf>, tags: &BuildTags) -> Vec<Arc<File>> {
-    paths.filter_map(|path| read_file(path, tags).ok().flatten()).collect()
 }
 
 impl Package {
@@ -127,6 +123,7 @@ impl Package {
             bulk_files: OnceLock::new(),
             positions: OnceLock::new(),
             methods: OnceLock::new(),
+            deepcopy_file: OnceLock::new(),
             generated_methods: OnceLock::new(),
         }
     }
@@ -144,6 +141,17 @@ impl Package {
                 index,
             })
         })
+    }
+
+    /// Those in generated files too.
+    pub fn all_declarations(self: &Arc<Self>) -> Vec<Declaration> {
+        let mut all: Vec<Declaration> = self.declarations().chain(self.declarations_in_bulk()).collect();
+        all.sort_by(|left, right| left.source().name.cmp(&right.source().name));
+        all
+    }
+
+    pub fn is_standard(&self) -> bool {
+        self.modules.is_standard(&self.import_path)
     }
 
     pub fn type_names(&self) -> impl Iterator<Item = &str> {
@@ -172,31 +180,45 @@ impl Package {
         positions.get(name).copied()
     }
 
-    pub(super) fn declarations_in_bulk(self: &Arc<Self>, tags: &BuildTags) -> impl Iterator<Item = Declaration> {
-        self.declarations_in(self.bulk_files(tags))
+    pub(super) fn declarations_in_bulk(self: &Arc<Self>) -> impl Iterator<Item = Declaration> {
+        self.declarations_in(self.bulk_files())
     }
 
-    fn bulk_files(&self, tags: &BuildTags) -> &[Arc<File>] {
-        self.bulk_files.get_or_init(|| read_generated(self.bulk_paths.iter(), tags))
+    fn bulk_files(&self) -> &[Arc<File>] {
+        self.bulk_files.get_or_init(|| self.bulk_paths.iter().filter_map(|path| self.read_generated(path)).collect())
     }
 
-    pub(super) fn imports(&self, tags: &BuildTags) -> BTreeSet<&str> {
-        let files = self.files.iter().chain(self.bulk_files(tags));
+    /// A generated file that cannot be read is passed over: the run may be about to write it anew.
+    fn read_generated(&self, path: &Path) -> Option<Arc<File>> {
+        read_file(path, &self.modules.tags).ok().flatten()
+    }
+
+    /// The paths that its files import.
+    pub fn imports(&self) -> BTreeSet<&str> {
+        let files = self.files.iter().chain(self.bulk_files());
         files.flat_map(|file| file.imports.iter().map(|import| file.text(import.path))).collect()
     }
 
+    /// The text of its deepcopy file, if that is part of the build. As a rule, a build constraint leaves it out.
+    pub fn built_deepcopy_source(&self) -> Option<&Arc<Source>> {
+        let is_it = |file: &&Arc<File>| Path::new(&file.source.name).ends_with(DEEPCOPY_FILE);
+        self.deepcopy_file().or_else(|| self.files.iter().find(is_it)).map(|file| &file.source)
+    }
+
+    fn deepcopy_file(&self) -> Option<&Arc<File>> {
+        let path = self.bulk_paths.iter().find(|path| path.ends_with(DEEPCOPY_FILE))?;
+        self.deepcopy_file.get_or_init(|| self.read_generated(path)).as_ref()
+    }
+
     /// How the type with this name declares a method, if it does.
-    pub(super) fn method(&self, type_name: &str, method: Method, tags: &BuildTags) -> Option<Receiver> {
+    pub(super) fn method(&self, type_name: &str, method: Method) -> Option<Receiver> {
         let key = (Text::from(type_name), method);
         let written = self.methods.get_or_init(|| self.methods_in(&self.files)).get(&key);
         if written.is_some() || matches!(method, Method::MarshalJson | Method::MarshalText) {
             return written.copied();
         }
-        let generated = self.generated_methods.get_or_init(|| {
-            let paths = self.bulk_paths.iter().filter(|path| path.ends_with(DEEPCOPY_FILE));
-            self.methods_in(&read_generated(paths, tags))
-        });
-        generated.get(&key).copied()
+        let file = self.deepcopy_file()?;
+        self.generated_methods.get_or_init(|| self.methods_in(std::slice::from_ref(file))).get(&key).copied()
     }
 
     fn methods_in(&self, files: &[Arc<File>]) -> Methods {

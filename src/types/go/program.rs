@@ -11,7 +11,7 @@ use super::loader::{Loader, ModulesId, PackageFolder, ReadPackage, lock};
 use super::modules::Modules;
 use super::order::Batch;
 use super::outline::outline;
-use super::package::Package;
+use super::package::{DEEPCOPY_FILE, Package};
 use super::roots::{Naming, RootFinder};
 use super::scan::scan;
 use crate::text::code;
@@ -26,6 +26,8 @@ pub struct Program {
     pub roots: Vec<Root>,
     /// Some of what the patterns name could not be read.
     pub is_incomplete: bool,
+    /// The folders below a `...` where nothing but a deepcopy file is left of a package.
+    pub emptied_folders: Vec<PathBuf>,
     /// The roots again. A root stands for its import path everywhere, as after `visitImports` in controller-tools'
     /// pkg/loader.
     pub(super) by_import_path: FxHashMap<Text, Arc<Package>>,
@@ -35,7 +37,6 @@ pub struct Program {
 
 pub struct Root {
     pub package: Arc<Package>,
-    #[allow(dead_code)]
     pub folder: PathBuf,
     naming: Naming,
     pub(super) batch: Batch,
@@ -49,6 +50,11 @@ struct ImportKey {
 }
 
 impl Root {
+    /// Whether the patterns name the package, and not just some of its files.
+    pub fn is_whole(&self) -> bool {
+        !matches!(self.naming, Naming::Files(_))
+    }
+
     /// Whether the patterns name this file of the package.
     pub fn includes(&self, file: &Source) -> bool {
         match &self.naming {
@@ -71,12 +77,15 @@ impl Loader {
         }
         let read: Vec<ReadPackage> = finder.wanted.par_iter().map(|wanted| self.read(&wanted.package)).collect();
         let mut roots = Vec::new();
+        let mut emptied_folders = Vec::new();
         for (wanted, ReadPackage { package, errors }) in finder.wanted.into_iter().zip(read) {
             let folder = wanted.package.listing.folder;
             if !package.files.is_empty() {
                 roots.push(Root { package, folder, naming: wanted.naming, batch: wanted.batch });
             } else if errors.is_empty() && wanted.naming != Naming::Wildcard {
                 diagnostics.report(no_go_files(&folder));
+            } else if wanted.package.listing.files == [DEEPCOPY_FILE] {
+                emptied_folders.push(folder);
             }
             diagnostics.report_all(errors);
         }
@@ -84,6 +93,7 @@ impl Loader {
         Program {
             by_import_path: packages.map(|package| (package.import_path.clone(), Arc::clone(package))).collect(),
             roots,
+            emptied_folders,
             is_incomplete: diagnostics.len() > reported_before,
             imported: Mutex::default(),
             loader: self.clone(),

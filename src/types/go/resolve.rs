@@ -62,8 +62,7 @@ impl Hint {
 
 impl Program {
     pub fn declaration(&self, package: &Arc<Package>, name: &str) -> Option<Declaration> {
-        let in_bulk =
-            || package.declarations_in_bulk(&package.modules.tags).find(|declaration| declaration.name() == name);
+        let in_bulk = || package.declarations_in_bulk().find(|declaration| declaration.name() == name);
         package.declaration(name).or_else(in_bulk)
     }
 

@@ -1,0 +1,101 @@
+//! The `object` generator: the `DeepCopy` methods of a package's types, as formatted Go source.
+//!
+//! Wherever controller-gen succeeds, the bytes are its own, even if Go will not compile them; a warning then says
+//! so. Where it fails on something that can be copied, such as an array, this writes code that compiles.
+
+mod header;
+mod imports;
+mod lines;
+mod markers;
+mod methods;
+mod statements;
+mod way;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use header::is_marked;
+pub use markers::MARKERS;
+
+use super::{Context, GeneratedFile, Generator, GoCode, Product};
+use crate::text::code;
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::text::source::Source;
+use crate::types::compat::Release;
+use crate::types::go::{DEEPCOPY_FILE, DEFAULT_BUILD_TAG, Program, Root};
+use statements::Writer;
+
+/// Writes zz_generated.deepcopy.go for the types that +kubebuilder:object markers ask for.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct ObjectOptions {
+    /// A file of Go comments that starts each generated file, such as hack/boilerplate.go.txt.
+    header_file: Option<String>,
+    /// What replaces YEAR in that text.
+    year: Option<String>,
+}
+
+impl Generator for ObjectOptions {
+    fn generate(&self, context: &mut Context) -> Result<Product> {
+        let (program, release) = (context.program, context.release);
+        let header = context.header(self.header_file.as_deref(), self.year.as_deref())?;
+        let header = Source::new(self.header_file.as_deref().unwrap_or_default(), header);
+        let preamble = header::preamble(&header, release)?;
+
+        let mut files = Vec::new();
+        let mut idle_packages = program.emptied_folders.clone();
+        for root in &program.roots {
+            let built = root.package.built_deepcopy_source();
+            if let Some(source) = package_source(program, root, release, context.diagnostics) {
+                let text = format!("{preamble}{source}");
+                files.push(GeneratedFile { name: DEEPCOPY_FILE.to_owned(), text, package: Some(root.folder.clone()) });
+            } else if built.is_none() && root.is_whole() {
+                idle_packages.push(root.folder.clone());
+            }
+            if let Some(built) = built {
+                guard_built_file(built, root, context)?;
+            }
+        }
+        Ok(Product::Code(GoCode { files, idle_packages }))
+    }
+}
+
+/// The methods in a deepcopy file that is part of the build count as hand-written, so a new file would lack them.
+fn guard_built_file(built: &Arc<Source>, root: &Root, context: &mut Context) -> Result<()> {
+    if header::is_marked(built) {
+        let message =
+            "this generated file is read as source, so its methods are taken for hand-written and never renewed";
+        let help = format!("add {DEFAULT_BUILD_TAG} to the build tags, and keep the file's `//go:build` line");
+        let warning = Diagnostic::of(code::DEEPCOPY_READ_AS_SOURCE, message).at(built.span(0..0));
+        context.diagnostics.report(warning.help(help));
+    } else if !header::is_generated(built) {
+        // Somebody wrote it. No output may replace a file that the reader has seen.
+        context.reader.read(&root.folder.join(DEEPCOPY_FILE))?;
+    }
+    Ok(())
+}
+
+/// The file from its package clause on, or `None` if the package needs no methods.
+/// As `generateForPackage` in controller-tools' pkg/deepcopy/gen.go.
+fn package_source(program: &Program, root: &Root, release: Release, diagnostics: &mut Diagnostics) -> Option<String> {
+    let requests = markers::requests(root, release, diagnostics);
+    let mut writer = Writer::new(program, &root.package, release, diagnostics);
+    // The types are visited in the order of the source, because the first import to want a name gets it.
+    // The file lists them by name.
+    let mut by_name = BTreeMap::new();
+    for request in &requests {
+        let methods = writer.methods(request);
+        if !methods.is_empty() {
+            by_name.insert(request.declaration.name(), methods);
+        }
+    }
+    if by_name.is_empty() {
+        return None;
+    }
+    let mut source = format!("package {}\n\n{}", root.package.name, writer.imports.declaration());
+    source.extend(by_name.into_values());
+    Some(source)
+}
