@@ -238,7 +238,9 @@ pub fn github_annotation(level: Level, span: Option<&Span>, title: &str, message
         Level::Warning => "warning",
         Level::Finding | Level::Error => "error",
     };
-    let place = span.map(|span| format!("file={},line={},", property(&span.source.name), span.line()));
+    let place = span.map(|span| {
+        format!("file={},line={},", property(&super::repository::path_from_root(&span.source.name)), span.line())
+    });
     format!("::{command} {}title={}::{}\n", place.unwrap_or_default(), property(title), data(message))
 }
 

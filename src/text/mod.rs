@@ -5,5 +5,6 @@ pub mod code;
 pub mod data;
 pub mod diagnostic;
 pub mod limits;
+mod repository;
 pub mod source;
 pub mod yaml;
