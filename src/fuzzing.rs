@@ -55,7 +55,7 @@ pub fn go_source(bytes: &[u8]) {
         return;
     }
     std::fs::write(MODULE.join("types.go"), bytes).unwrap();
-    let program = go::Program::load(&MODULE, &[], &[], &mut Diagnostics::default());
+    let program = go::Loader::default().load(&MODULE, &[], &[], &mut Diagnostics::default());
     let release = [Release::DEFAULT, Release::NEWEST, Release::OLDEST][bytes.len() % 3];
     let options =
         go::Options { release, ignore_unexported_fields: true, allow_floats: true, embedded_object_meta: true };

@@ -1,11 +1,13 @@
 //! controller-gen's own grammar: `crdforge crd paths=./... output:dir=config/crd`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::console::Console;
 use super::pass_on::{ControllerGen, typed};
+use super::program_name::ProgramName;
 use super::project::Flags;
 use super::{abandon, write};
+use crate::pipeline::Compat;
 use crate::pipeline::controller_gen::{Invocation, help};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
@@ -48,10 +50,14 @@ impl Args {
     }
 }
 
-pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
-    let release = flags.release.unwrap_or(Release::DEFAULT);
+pub fn run(args: Args, flags: Flags, program: &ProgramName, console: &mut Console) -> Result<()> {
+    let asked_for = if flags.compat.is_some() { flags.compat } else { program.release()?.map(Compat::Named) };
+    let job_of = |invocation: &Invocation, diagnostics: &mut Diagnostics| {
+        invocation.job(asked_for.unwrap_or(Compat::DEFAULT), args.load_build_tags.as_deref(), diagnostics)
+    };
     if args.version {
-        console.print(&version(release));
+        let job = console.collecting(|diagnostics| job_of(&Invocation::default(), diagnostics))?;
+        console.print(&version(job.release, program));
         return Ok(());
     }
     let named = args.controller_gen.as_ref().filter(|name| !name.is_empty()).map(PathBuf::from);
@@ -59,6 +65,8 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
         Some(_) => Invocation::passing_code_on(&args.options)?,
         None => Invocation::parse(&args.options)?,
     };
+    let mut job = console.collecting(|diagnostics| job_of(&invocation, diagnostics))?;
+    let release = job.release;
     let passed_on = invocation.passed_on().iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(" and ");
     if args.which_markers > 0 {
         console.print(&help::markers(&invocation, args.which_markers, release));
@@ -84,9 +92,11 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
                 .help(format!("name one with --controller-gen, or {}", halves.apart()))
         })?);
     }
+    if let Some(controller_gen) = controller_gen.as_ref().filter(|_| asked_for.is_some()) {
+        console.report_all(controller_gen.other_release(release, &passed_on));
+    }
 
     let mut diagnostics = Diagnostics::default();
-    let mut job = invocation.job(release, args.load_build_tags.as_deref())?;
     job.servers = flags.kubernetes_here(console);
     let mut build = job.build(&mut diagnostics);
     let plan = build.plan(&mut diagnostics);
@@ -115,16 +125,16 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
             write::carry_out(&plan, &[])?;
         }
     }
-    abandon((build, plan));
+    abandon((job, build, plan));
     Ok(())
 }
 
 /// Makefiles look for their pinned release in this. Under controller-gen's name it has that form exactly.
-fn version(release: Release) -> String {
-    let called_as = std::env::args_os().next().unwrap_or_default();
-    match Path::new(&called_as).file_name().is_some_and(|name| name.to_string_lossy().starts_with("controller-gen")) {
-        true => format!("Version: {}\n", release.stamp()),
-        false => format!("crdforge {} (controller-gen {release})\n", env!("CARGO_PKG_VERSION")),
+fn version(release: Release, program: &ProgramName) -> String {
+    if program.is_controller_gen() {
+        format!("Version: {}\n", release.stamp())
+    } else {
+        format!("crdforge {} (controller-gen {release})\n", env!("CARGO_PKG_VERSION"))
     }
 }
 

@@ -9,6 +9,7 @@ use crate::crd::Crd;
 use crate::files::manifest::Manifest;
 use crate::files::plan::OutputFile;
 use crate::overrides::infer;
+use crate::pipeline::Compat;
 use crate::pipeline::init;
 use crate::pipeline::project::{DEFAULT_OVERRIDES, FILE_NAMES, editor};
 use crate::text::diagnostic::{Diagnostic, Result};
@@ -49,7 +50,7 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
         return infer_overrides(&args, flags, root, console);
     }
     let mut notes = Vec::new();
-    let proposal = init::propose(root, flags.release, flags.kubernetes, &mut notes);
+    let proposal = init::propose(root, flags.compat.and_then(Compat::named), flags.kubernetes, &mut notes);
     console.report_all(notes);
     write::create(proposal.files, console)?;
     console.status(match proposal.is_current {

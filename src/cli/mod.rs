@@ -9,6 +9,7 @@ mod generators;
 mod init;
 mod pass_on;
 mod patch;
+mod program_name;
 mod progress;
 mod project;
 mod render;
@@ -24,11 +25,11 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::crd::KubernetesChoice;
-use crate::pipeline::Commands;
+use crate::pipeline::{Commands, Compat};
 use crate::text::allowance::Allowance;
 use crate::text::diagnostic::Result;
-use crate::types::compat::Release;
 use console::{Console, Verbosity};
+use program_name::ProgramName;
 use project::Flags;
 
 /// Recursion is bounded by `limits`; this is room for the deepest input that they allow.
@@ -39,7 +40,7 @@ const STACK_SIZE: usize = 32 << 20;
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
-    /// The controller-gen release whose output to match [default: v0.21.0]
+    /// The controller-gen release whose output to match, or auto [default: v0.21.0]
     #[arg(long, global = true, env = "CRDFORGE_COMPAT", value_name = "RELEASE")]
     compat: Option<String>,
     /// The Kubernetes version to answer for, a range such as 1.30-1.37, or all [default: the project's, or else 1.34's
@@ -101,13 +102,13 @@ fn abandon<T>(data: T) {
     std::mem::forget(data);
 }
 
-fn dispatch(cli: Cli, console: &mut Console) -> Result<()> {
-    let release = cli.compat.as_deref().filter(|name| !name.is_empty()).map(Release::parse).transpose()?;
+fn dispatch(cli: Cli, program: &ProgramName, console: &mut Console) -> Result<()> {
+    let compat = cli.compat.as_deref().filter(|name| !name.is_empty()).map(Compat::parse).transpose()?;
     let allowed = cli.allow.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
     console.allow(allowed.map(Allowance::of).collect::<Result<_>>()?);
     let commands = if cli.no_commands { Commands::Forbidden } else { Commands::Allowed };
     let kubernetes = cli.kubernetes.as_deref().map(KubernetesChoice::parse).transpose()?.unwrap_or_default();
-    let flags = Flags { commands, release, kubernetes };
+    let flags = Flags { commands, compat, kubernetes };
     if cli.command.is_some() {
         cli.generators.refuse_beside_command()?;
     }
@@ -123,12 +124,14 @@ fn dispatch(cli: Cli, console: &mut Console) -> Result<()> {
         Some(Command::Diff(args)) => diff::run(args, flags.kubernetes_here(console), console),
         Some(Command::Validate(args)) => validate::run(args, flags.kubernetes_here(console), console),
         Some(Command::Size(args)) => size::run(args, console),
-        None => generators::run(cli.generators, flags, console),
+        None => generators::run(cli.generators, flags, program, console),
     }
 }
 
 /// Runs the `crdforge` command with these arguments, the first of which is the program's name.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let arguments: Vec<OsString> = arguments.into_iter().collect();
+    let program = ProgramName(arguments.first().cloned().unwrap_or_default().into());
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(usage) => {
@@ -143,7 +146,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
             (false, false) => Verbosity::Normal,
         };
         let mut console = Console::new(cli.strict, verbosity);
-        if let Err(error) = dispatch(cli, &mut console) {
+        if let Err(error) = dispatch(cli, &program, &mut console) {
             console.report(error);
         }
         console.finish()

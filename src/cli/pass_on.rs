@@ -4,8 +4,10 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Result};
 use crate::text::source::display_path;
+use crate::types::compat::Release;
 
 /// The programs that this job has been through, in the form of PATH. A wrapper script may lead back
 /// to crdforge, which then goes on to the next.
@@ -38,6 +40,21 @@ impl ControllerGen {
             (None, Some(name)) => format!("there is no program at {}", name.display()),
             (None, None) => "there is none on PATH".to_owned(),
         }))
+    }
+
+    /// A warning, if the program says that it is another release. A build from a checkout names none.
+    pub fn other_release(&self, wanted: Release, generators: &str) -> Option<Diagnostic> {
+        let output = Command::new(&self.program).arg("--version").output().ok()?;
+        let printed = String::from_utf8_lossy(&output.stdout);
+        let version = printed.lines().find_map(|line| line.strip_prefix("Version: "))?.trim();
+        if !version.starts_with('v') || version == wanted.stamp() {
+            return None;
+        }
+        let name = display_path(&self.program);
+        let message =
+            format!("{generators} is passed on to {name}, which is controller-gen {version} and not {wanted}");
+        let help = format!("install controller-gen {wanted}, and name it with --controller-gen");
+        Some(Diagnostic::of(code::PASSED_TO_OTHER_RELEASE, message).help(help))
     }
 
     /// It shares our standard streams.

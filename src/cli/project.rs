@@ -8,12 +8,11 @@ use super::{abandon, write};
 use crate::changes::diff::{self, Change, Format};
 use crate::crd::KubernetesChoice;
 use crate::files::plan::Pending;
-use crate::pipeline::Commands;
 use crate::pipeline::project::{FILE_NAMES, Project, Run};
+use crate::pipeline::{Commands, Compat};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result, printable};
 use crate::text::source::display_path;
-use crate::types::compat::Release;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,7 +33,7 @@ pub struct AcceptArgs {
 /// The flags that beat the project file.
 #[derive(Clone, Copy)]
 pub struct Flags {
-    pub release: Option<Release>,
+    pub compat: Option<Compat>,
     pub kubernetes: KubernetesChoice,
     pub commands: Commands,
 }
@@ -82,7 +81,7 @@ impl Args {
         console.report_all(warnings);
         let mut project = project?;
         project.commands = flags.commands;
-        project.release = flags.release.unwrap_or(project.release);
+        project.compat = flags.compat.unwrap_or(project.compat);
         project.kubernetes = flags.kubernetes.or(project.kubernetes);
         Ok(project)
     }

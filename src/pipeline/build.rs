@@ -19,7 +19,7 @@ use crate::generators::{Product, Unit};
 use crate::overrides::{Engine, Overrides};
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
 use crate::text::source::Span;
-use crate::types::go::Program;
+use crate::types::go::{Loader, Program};
 
 /// All that a job makes. Nothing has been written.
 pub struct Build {
@@ -32,9 +32,9 @@ pub struct Build {
     /// The copies of CRDs that are gone from their source.
     pub stale: Vec<PathBuf>,
     pub leftovers: Vec<Leftover>,
-    /// Every file that was read, but for Go source, which the programs know.
+    /// Every file that was read, but for Go source, which the loader knows.
     pub reads: Vec<Read>,
-    pub programs: Vec<(Packages, Program)>,
+    pub loader: Loader,
 }
 
 #[derive(Default)]
@@ -81,7 +81,7 @@ impl Job {
             stale: Vec::new(),
             leftovers: Vec::new(),
             reads: Vec::new(),
-            programs: Vec::new(),
+            loader: self.loader.clone(),
         };
         diagnostics.report_all(self.release_warning());
         let overrides = self.read_overrides(&mut build.reads, diagnostics);
@@ -98,7 +98,6 @@ impl Job {
         for diagnostic in &mut diagnostics[first..] {
             self.door.reword(diagnostic);
         }
-        build.programs = programs;
         build
     }
 
@@ -134,7 +133,7 @@ impl Job {
                 continue;
             }
             let mut problems = Diagnostics::default();
-            let program = Program::load(&self.root, &packages.patterns, &packages.build_tags, &mut problems);
+            let program = self.loader.load(&self.root, &packages.patterns, &packages.build_tags, &mut problems);
             diagnostics.report_all(problems.into_iter().map(|problem| problem.or_at(target.source.place.clone())));
             programs.push((packages.clone(), program.for_release(self.release)));
         }

@@ -12,7 +12,7 @@ use crate::generators::Generator;
 use crate::server::size::Budget;
 use crate::text::source::{Source, Span};
 use crate::types::compat::Release;
-use crate::types::go::DEFAULT_BUILD_TAG;
+use crate::types::go::{DEFAULT_BUILD_TAG, Loader};
 
 pub struct Job {
     pub door: Door,
@@ -31,6 +31,8 @@ pub struct Job {
     /// Empty but for a project.
     pub ledger: Ledger,
     pub commands: Commands,
+    /// All targets share it, so that each Go package is read once.
+    pub loader: Loader,
 }
 
 /// Whether a source may run a program.
@@ -185,6 +187,7 @@ impl Job {
             given: Vec::new(),
             ledger: Ledger::default(),
             commands: Commands::default(),
+            loader: Loader::default(),
         }
     }
 

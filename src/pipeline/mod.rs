@@ -6,8 +6,10 @@
 mod amend;
 mod build;
 mod command;
+mod compat;
 pub mod controller_gen;
 mod door;
+mod existing;
 pub mod explain;
 pub mod init;
 mod job;
@@ -22,6 +24,8 @@ pub mod project;
 mod shape;
 pub mod side;
 mod source;
+mod standard_comments;
 
 pub use build::Build;
+pub use compat::Compat;
 pub use job::Commands;

@@ -10,6 +10,7 @@ use crate::files::plan::{self, Pending, State, real_path};
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::display_path;
 use crate::types::compat::Release;
+use crate::types::go::may_be_go_source;
 
 impl Build {
     /// Takes the build's files. If this reports an error, none of them may be written.
@@ -19,6 +20,11 @@ impl Build {
             writers.extend(self.files[built.files.clone()].iter().map(|file| (file.path(), built.index)));
         }
         let plan = plan::inspect(std::mem::take(&mut self.files), diagnostics);
+        // A module has thousands of files, so their real paths are looked up only if an output could be one of them.
+        if plan.iter().any(|pending| may_be_go_source(&pending.target)) {
+            let read = |path| Read { path, role: "Go source", target: None, place: None };
+            self.reads.extend(self.loader.files_read().into_iter().map(read));
+        }
         let mut reads: FxHashMap<PathBuf, Vec<&Read>> = FxHashMap::default();
         for read in &self.reads {
             reads.entry(real_path(&read.path)).or_default().push(read);

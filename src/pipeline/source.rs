@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::job::{Job, JsonSchemaVersion, Packages, SchemaSource, SourceKind};
-use super::{command, own_output};
+use super::{command, own_output, standard_comments};
 use crate::crd::Crd;
 use crate::files::input::InputFile;
 use crate::files::manifest::{Manifest, Rewrite};
@@ -34,7 +34,14 @@ impl<'run> Sources<'run, '_> {
                     self.programs.iter().find(|(known, program)| known == packages && !program.is_incomplete);
                 let Some((_, program)) = readable else { return Ok(Product::Files(Vec::new())) };
                 let (release, root, reader) = (job.release, &job.root, self.reader);
-                generator.generate(&mut Context { program, release, root, reader, engine, diagnostics })?
+                let mut product =
+                    generator.generate(&mut Context { program, release, root, reader, engine, diagnostics })?;
+                if let Product::Crds(units) = &mut product
+                    && program.lacks_standard_comments()
+                {
+                    standard_comments::restore(&job.targets[self.target], units, diagnostics);
+                }
+                product
             }
             SourceKind::Templates(patterns) => Product::Crds(self.templates(patterns, engine, diagnostics)),
             SourceKind::JsonSchema(versions) => Product::Crds(self.json_schemas(versions, engine, diagnostics)),

@@ -16,6 +16,8 @@ mod json_schema;
 #[cfg(unix)]
 mod pass_on;
 mod patch;
+#[cfg(unix)]
+mod program_name;
 mod validate;
 #[cfg(unix)]
 mod writes;

@@ -8,7 +8,7 @@ use std::process::Command;
 use crate::support::{Run, Sandbox, capture, crdforge};
 
 const CRDFORGE: &str = env!("CARGO_BIN_EXE_crdforge");
-const RECORD: &str = r#"echo "$@" >> calls"#;
+const RECORD: &str = r#"[ "$1" = --version ] || echo "$@" >> calls"#;
 const ROLE: &str = "config/rbac/role.yaml";
 
 struct Project {

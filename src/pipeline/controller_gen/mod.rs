@@ -5,17 +5,17 @@ mod invocation;
 
 pub use invocation::{Invocation, Output};
 
+use super::compat::Compat;
 use super::door::Door;
 use super::job::{self, Destination, Job, Packages, SourceKind, Syntax, Target};
 use crate::generators::Makes;
-use crate::text::diagnostic::Result;
+use crate::text::diagnostic::{Diagnostics, Result};
 use crate::text::source::Source;
 use crate::text::yaml::Node;
-use crate::types::compat::Release;
 
 impl Invocation {
     /// A target for each native generator. They all name the same packages, which are then read once.
-    pub fn job(&self, release: Release, build_tags: Option<&[String]>) -> Result<Job> {
+    pub fn job(&self, compat: Compat, build_tags: Option<&[String]>, diagnostics: &mut Diagnostics) -> Result<Job> {
         let mut targets = Vec::new();
         for call in &self.calls {
             let Some(native) = self.native(call.generator) else { continue };
@@ -25,7 +25,7 @@ impl Invocation {
             let source = SourceKind::Go { packages: Packages::new(&self.paths, build_tags), generator };
             targets.push(Target::new(source, self.overrides.clone(), outputs));
         }
-        Ok(Job { release, ..Job::new(Door::ControllerGen, targets) })
+        Job::new(Door::ControllerGen, targets).matching(compat, diagnostics)
     }
 }
 

@@ -39,7 +39,7 @@ pub fn explain(
 fn crds_of(project: Option<&Project>, diagnostics: &mut Diagnostics) -> Result<Vec<Crd>> {
     let Some(project) = project else { return Ok(Vec::new()) };
     let mut all = Diagnostics::default();
-    let crds = project.job()?.build(&mut all).crds();
+    let crds = project.job(&mut all)?.build(&mut all).crds();
     diagnostics.report_all(all.into_iter().filter(|diagnostic| diagnostic.level == Level::Error));
     Ok(crds)
 }

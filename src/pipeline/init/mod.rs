@@ -158,7 +158,7 @@ fn candidates<'a>(folder: &'a Folder, survey: &Survey, recipes: &'a [Recipe]) ->
 fn exact(root: &Path, mut target: Value, project: &dyn Fn(Value) -> Value) -> Option<Value> {
     let mut diagnostics = Diagnostics::default();
     let source = Source::new(FILE_NAMES[0], text(&project(target.clone())));
-    let job = Project::parse(source, &root.join(FILE_NAMES[0]), &mut diagnostics).ok()?.job().ok()?;
+    let job = Project::parse(source, &root.join(FILE_NAMES[0]), &mut diagnostics).ok()?.job(&mut diagnostics).ok()?;
     let mut build = job.build(&mut diagnostics);
     let plan = build.plan(&mut diagnostics);
     let crds = build.crds();

@@ -11,11 +11,11 @@ use crate::pipeline::job::{
     Amendments, Destination, Job, JsonSchemaVersion, MetadataEntry, Output, Packages, Patch, PatchSource, Placed,
     SchemaSource, SourceKind, Syntax, Target,
 };
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::yaml::{Entries, Spanned};
 
 impl Project {
-    pub fn job(&self) -> Result<Job> {
+    pub fn job(&self, diagnostics: &mut Diagnostics) -> Result<Job> {
         // The generators come first, so that a source folder which holds their files reads them fresh.
         let mut targets = Vec::new();
         if let Some(list) = self.document.get("generators") {
@@ -29,16 +29,16 @@ impl Project {
             let error = Diagnostic::error("there are no targets").at(self.source.span(place));
             return Err(error.help("add one with a `source` and `outputs`"));
         }
-        Ok(Job {
+        let job = Job {
             root: self.root.clone(),
-            release: self.release,
             kubernetes: self.kubernetes.newest(),
             servers: self.kubernetes,
             budget: self.file.size.clone(),
             commands: self.commands,
             ledger: Ledger::of(&self.path)?,
             ..Job::new(Door::Project, targets)
-        })
+        };
+        job.matching(self.compat, diagnostics)
     }
 
     fn generator_target(&self, run: GeneratorRun) -> Target {

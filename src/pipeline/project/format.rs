@@ -21,7 +21,7 @@ pub struct ProjectFile {
     /// The Kubernetes version to answer for, such as "1.34", or a range, such as "1.30-1.37". `$ref` names the types
     /// of its newest. The default is 1.34's API server and the newest types.
     pub kubernetes: Option<Spanned<String>>,
-    /// The controller-gen release whose output Go sources match. The default is v0.21.0.
+    /// The controller-gen release whose output Go sources match, or `auto`. The default is v0.21.0.
     pub compat: Option<Spanned<String>>,
     /// The overrides file. The default is schemapatch-config.yaml, if there is one.
     pub overrides: Option<Spanned<String>>,

@@ -17,11 +17,10 @@ use std::sync::Arc;
 pub use run::Run;
 
 use crate::crd::KubernetesChoice;
-use crate::pipeline::Commands;
+use crate::pipeline::{Commands, Compat};
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::Source;
 use crate::text::yaml::{self, Keys, Spanned};
-use crate::types::compat::Release;
 use format::{FORMAT_VERSION, ProjectFile};
 
 pub const FILE_NAMES: [&str; 3] = ["crdforge.yaml", "crdforge.yml", "crdforge.json"];
@@ -34,7 +33,7 @@ pub struct Project {
     pub source: Arc<Source>,
     document: yaml::Node,
     pub file: ProjectFile,
-    pub release: Release,
+    pub compat: Compat,
     pub kubernetes: KubernetesChoice,
     pub commands: Commands,
 }
@@ -75,7 +74,7 @@ impl Project {
         ) -> Result<Option<T>> {
             text.as_ref().map(|text| parse(text).map_err(|error| error.at(text.span(source)))).transpose()
         }
-        let release = setting(&file.compat, &source, Release::parse)?.unwrap_or(Release::DEFAULT);
+        let compat = setting(&file.compat, &source, Compat::parse)?.unwrap_or(Compat::DEFAULT);
         let kubernetes = setting(&file.kubernetes, &source, KubernetesChoice::parse)?.unwrap_or_default();
         let root = path.parent().unwrap_or(Path::new("")).to_owned();
         Ok(Project {
@@ -84,7 +83,7 @@ impl Project {
             document: document.clone(),
             source,
             file,
-            release,
+            compat,
             kubernetes,
             commands: Commands::default(),
         })

@@ -31,7 +31,7 @@ pub struct Plan {
 impl Run {
     /// `None` if it could not be built, which has been reported.
     pub fn start(project: Project, diagnostics: &mut Diagnostics) -> Result<Option<Run>> {
-        let job = project.job()?;
+        let job = project.job(diagnostics)?;
         let mut of_snapshots = Diagnostics::default();
         let (mut build, recorded) =
             rayon::join(|| job.build(diagnostics), || Review::read(&project, &mut of_snapshots));

@@ -51,7 +51,8 @@ impl BuildTags {
     }
 
     fn has(&self, tag: &str) -> bool {
-        let release = tag.strip_prefix("go1.").and_then(|minor| minor.parse().ok());
+        let release = tag.strip_prefix("go1.").filter(|minor| !minor.starts_with('0'));
+        let release = release.and_then(|minor| minor.parse().ok());
         self.implied.iter().chain(&self.extra).any(|known| known == tag)
             || tag == "cgo" && self.has_cgo
             || release.is_some_and(|minor| self.toolchain.has_reached(minor))

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::folders::{Listing, list};
 use super::modules::{Definition, Modules, Workspace, work_file};
-use super::package::Package;
+use super::package::{DEEPCOPY_FILE, Package};
 use crate::text::data::Text;
 use crate::text::diagnostic::{Diagnostic, Result};
 
@@ -65,16 +65,24 @@ impl PackageFolder {
     }
 }
 
+/// Whether `Loader::files_read` could list a file of this name. The deepcopy file is an output, and no source.
+pub fn may_be_go_source(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    let is_of_go =
+        ["go", "mod", "sum", "work"].iter().any(|known| extension == *known) || path.ends_with("modules.txt");
+    is_of_go && !path.ends_with(DEEPCOPY_FILE)
+}
+
 impl Loader {
-    /// The files read so far, for any program: go.mod, go.work and the Go files that are built. Packages are read
-    /// on first need, so ask after the generators have run.
-    #[allow(dead_code)]
+    /// The files read so far, for any program: go.mod and its kin, and the Go files of each package, built or not.
+    /// Packages are read on first need, so ask after the generators have run.
     pub fn files_read(&self) -> Vec<PathBuf> {
         let mut files: Vec<PathBuf> = lock(&self.modules).iter().flat_map(|modules| modules.files()).collect();
-        for (key, read) in lock(&self.packages).iter() {
-            let names = read.package.files.iter().filter_map(|file| Path::new(&file.source.name).file_name());
-            files.extend(names.map(|name| key.folder.join(name)));
+        for key in lock(&self.packages).keys() {
+            let names = list(&key.folder).map(|listing| listing.files).unwrap_or_default();
+            files.extend(names.iter().map(|name| key.folder.join(name)));
         }
+        files.retain(|path| may_be_go_source(path));
         files.sort();
         files.dedup();
         files

@@ -30,11 +30,10 @@ pub use {modules::ModFile, modules::compare_versions, scan::scan};
 pub use comment::comments;
 pub use go_type::{GoType, Kind, Named, NamedKey, Struct, StructField, is_exported};
 pub use lexer::first_token;
-#[allow(unused_imports)]
-pub use loader::Loader;
+pub use loader::{Loader, may_be_go_source};
 pub use markers::MarkerLine;
-#[allow(unused_imports)]
 pub use modules::{Pin, pinned_controller_gen, pinned_kubernetes};
+pub use outline::{UNKNOWN_COMMENT, is_in_outline};
 pub use package::{DEEPCOPY_FILE, Declaration, Package};
 pub use program::{DEFAULT_BUILD_TAG, Program, Root};
 pub use syntax::{Method, Receiver};

@@ -10,7 +10,7 @@ use super::folders::list;
 use super::loader::{Loader, ModulesId, PackageFolder, ReadPackage, lock};
 use super::modules::Modules;
 use super::order::Batch;
-use super::outline::outline;
+use super::outline::{is_outline, outline};
 use super::package::{DEEPCOPY_FILE, Package};
 use super::roots::{Naming, RootFinder};
 use super::scan::scan;
@@ -102,17 +102,17 @@ impl Loader {
 }
 
 impl Program {
-    /// Loads a program that shares nothing with others.
-    pub fn load(base: &Path, patterns: &[String], tags: &[String], diagnostics: &mut Diagnostics) -> Program {
-        Loader::default().load(base, patterns, tags, diagnostics)
-    }
-
     /// Early releases did not look into the modules below a `...`.
     pub fn for_release(mut self, release: Release) -> Program {
         if !release.has(Switch::NestedModules) {
             self.roots.retain(|root| !matches!(root.batch, Batch::NestedModule(..)));
         }
         self
+    }
+
+    /// Whether a package of the standard library was needed with no Go installed. Ask after the types are made.
+    pub fn lacks_standard_comments(&self) -> bool {
+        lock(&self.imported).values().flatten().any(|package| is_outline(package))
     }
 
     /// The package that `path` means to the module of `from`.

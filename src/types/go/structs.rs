@@ -81,11 +81,7 @@ impl Types<'_> {
         let mut node = Node::default();
         // The type of a Schemaless field is never resolved, so its package need not be there.
         if find(&markers, "kubebuilder:validation:Schemaless").is_none() {
-            let go_type = field.go_type(self.program);
-            node = self.use_of(&go_type);
-            if comment.is_none() && owner.package.is_own {
-                faults.report_all(self.missing_standard_comment(&go_type));
-            }
+            node = self.use_of(&field.go_type(self.program));
         }
         node.keywords.description = comment;
         marker::apply_to_node(&markers, &mut node);

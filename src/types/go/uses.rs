@@ -1,7 +1,6 @@
 //! Turns the type of a field, an item or a map's value into a model node.
 
 use super::go_type::{GoType, Kind, Named};
-use super::outline::is_outline;
 use super::syntax::Method;
 use super::types::{Types, faulty};
 use crate::crd::schema::{Schema, Type};
@@ -133,16 +132,6 @@ impl Types<'_> {
             "complex64" | "complex128" => Err(without_schema("a complex number")),
             _ => Ok(Schema::of(Type::Integer)),
         }
-    }
-
-    /// A note for an undocumented field that controller-gen would describe from the standard library.
-    pub(super) fn missing_standard_comment(&self, go_type: &GoType) -> Option<Diagnostic> {
-        let Kind::Named(used) = &go_type.without_pointers().kind else { return None };
-        if !is_outline(&used.declaration.package) || self.program.implements(go_type, Method::MarshalText) {
-            return None;
-        }
-        let message = format!("with no Go installed, this field lacks the description of {}", go_type.text());
-        Some(Diagnostic::note(message).at(go_type.span.clone()).help("give the field a comment, or set GOROOT"))
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::crd::schema::{Schema, Type};
 use crate::types::compat::Release;
-use crate::types::go::{DEFAULT_BUILD_TAG, Options, Program, Types};
+use crate::types::go::{DEFAULT_BUILD_TAG, Loader, Options, Types};
 use crate::types::lower::{Conflicts, Depths, Lowerer};
 use crate::types::model::{Model, Node, Shape, TypeId};
 
@@ -63,7 +63,7 @@ fn merge(lines: &mut Vec<Line>, texts: Vec<String>, minor: u8) {
 /// Every exported type that has a schema, and the types that those need.
 fn lines_by_type(module: &Path, packages: &[String]) -> BTreeMap<String, Vec<String>> {
     let mut problems = crate::text::diagnostic::Diagnostics::default();
-    let program = Program::load(module, packages, &[DEFAULT_BUILD_TAG.to_owned()], &mut problems);
+    let program = Loader::default().load(module, packages, &[DEFAULT_BUILD_TAG.to_owned()], &mut problems);
     assert_eq!(*problems, []);
     let release = Release::DEFAULT;
     let options = Options { release, ignore_unexported_fields: false, allow_floats: false, embedded_object_meta: true };

@@ -3,7 +3,6 @@
 mod cache;
 mod download;
 mod modfile;
-#[allow(dead_code)]
 mod pins;
 mod selection;
 mod settings;
@@ -79,6 +78,7 @@ impl Modules {
     /// The files that say which modules these are.
     pub fn files(&self) -> Vec<PathBuf> {
         let mut files: Vec<PathBuf> = self.workspace.definitions().map(|definition| definition.path.clone()).collect();
+        files.extend(self.workspace.members.iter().map(|member| member.path.with_extension("sum")));
         if let Some(vendor) = &self.vendor {
             files.push(vendor.folder.join("modules.txt"));
         }

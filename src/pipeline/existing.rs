@@ -1,0 +1,46 @@
+//! The CRDs that earlier runs left on disk.
+//!
+//! They only give hints: the release to match, and descriptions that need Go. So a file that cannot be read is passed
+//! over, and none goes through a `Reader`, which would keep the run from replacing it.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use walkdir::{DirEntry, WalkDir};
+
+use super::job::Target;
+use crate::crd::{Crd, KIND};
+use crate::files::input::has_manifest_extension;
+use crate::files::manifest::Manifest;
+use crate::text::diagnostic::Diagnostics;
+use crate::text::source::Source;
+
+/// What these folders hold is other people's, or made for a test.
+const FOREIGN_FOLDERS: [&str; 3] = ["vendor", "node_modules", "testdata"];
+
+/// The CRDs in a target's outputs. Only the files whose text `is_wanted` are parsed.
+pub fn in_outputs(target: &Target, is_wanted: impl Fn(&str) -> bool + Sync) -> Vec<Crd> {
+    let places = target.outputs.iter().filter_map(|output| output.destination.path());
+    places.flat_map(|place| at(place, &is_wanted)).collect()
+}
+
+/// The CRDs in a file, or anywhere below a folder, in the order of their paths.
+pub fn at(place: &Path, is_wanted: impl Fn(&str) -> bool + Sync) -> Vec<Crd> {
+    let place = if place.as_os_str().is_empty() { Path::new(".") } else { place };
+    let mut paths: Vec<PathBuf> = Vec::new();
+    for entry in WalkDir::new(place).sort_by_file_name().into_iter().filter_entry(is_own).flatten() {
+        if (entry.depth() == 0 || has_manifest_extension(entry.path())) && entry.path().is_file() {
+            paths.push(entry.into_path());
+        }
+    }
+    let crds_in = |path: &PathBuf| {
+        let source = Source::read(path).ok().filter(|source| source.text.contains(KIND) && is_wanted(&source.text))?;
+        Some(Manifest::parse(source, &mut Diagnostics::default()).ok()?.crds)
+    };
+    paths.par_iter().filter_map(crds_in).flatten_iter().collect()
+}
+
+fn is_own(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    entry.depth() == 0 || !(name.starts_with('.') || FOREIGN_FOLDERS.contains(&&*name))
+}
