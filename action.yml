@@ -7,27 +7,43 @@ inputs:
   crds:
     description: The folder of CRDs to compare with the base branch.
     default: crds
+  working-directory:
+    description: The folder that the other inputs start at.
+    default: .
 runs:
   using: composite
   steps:
-    - name: Install crdforge
+    - name: Download crdforge
+      id: download
+      shell: bash
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+      run: bash "$GITHUB_ACTION_PATH/.github/action/download"
+    - name: Look for an earlier build
+      if: steps.download.outputs.source
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/crdforge
+        key: crdforge-${{ runner.os }}-${{ runner.arch }}-${{ steps.download.outputs.source }}
+    - name: Build crdforge
+      if: steps.download.outputs.source
       shell: bash
       run: |
-        cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/crdforge"
-        echo "$RUNNER_TEMP/crdforge/bin" >>"$GITHUB_PATH"
+        if ! "$RUNNER_TEMP/crdforge/bin/crdforge" --version 2>/dev/null; then
+          cargo install --force --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/crdforge"
+        fi
     - name: Summarise the changes
       if: github.event.pull_request.base.sha
       shell: bash
+      working-directory: ${{ inputs.working-directory }}
       env:
         BASE: ${{ github.event.pull_request.base.sha }}
         CRDS: ${{ inputs.crds }}
-      run: |
-        git cat-file -e "$BASE" || git fetch --depth=1 origin "$BASE"
-        if git cat-file -e "$BASE:$CRDS"; then
-          crdforge diff --fail-on never --format markdown -- "$BASE:$CRDS" "$CRDS" >>"$GITHUB_STEP_SUMMARY"
-        fi
+      run: bash "$GITHUB_ACTION_PATH/.github/action/summarise"
     - name: Check for drift
       shell: bash
+      working-directory: ${{ inputs.working-directory }}
       env:
         PROJECT: ${{ inputs.project }}
       run: crdforge check --project "$PROJECT"

@@ -29,24 +29,25 @@ jobs:
           echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
       - run: |
           rustup target add "$TARGET"
-          cargo install --locked --path . --target "$TARGET" --root dist
-          cp LICENSE README.md dist/bin
-          tar -czf "crdforge-$TARGET.tar.gz" -C dist/bin .
+          cargo install --locked --profile dist --path . --target "$TARGET" --root dist
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
-          path: crdforge-*.tar.gz
+          path: dist/bin/crdforge*
   publish:
     needs: build
     runs-on: ubuntu-latest
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with:
-          merge-multiple: true
+          path: programs
       - env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          sha256sum crdforge-*.tar.gz >SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes crdforge-*.tar.gz SHA256SUMS
+          # The Action finds its release by the version in Cargo.toml.
+          grep --line-regexp --fixed-strings "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+          .github/assemble-release programs release
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes release/*

@@ -9,6 +9,7 @@ mod mutate;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod action;
 mod apiserver;
 mod cel;
 mod cel_grammar;
@@ -20,7 +21,12 @@ mod generators;
 mod object;
 mod object_packages;
 mod oracle;
+mod go_source;
+mod install;
+mod kubebuilder;
+mod module_proxy;
 mod project;
+mod release_site;
 mod size;
 mod upstream;
 mod validate;
