@@ -1,12 +1,15 @@
 //! `crdforge diff OLD NEW`
 
+use std::path::PathBuf;
+
 use clap::ValueEnum;
 
 use super::abandon;
 use super::console::Console;
+use super::project::{self, Flags, without_waivers};
 use crate::changes::diff::{self, Change, Format, Severity, Witnesses};
-use crate::crd::KubernetesChoice;
 use crate::files::input;
+use crate::pipeline::project::Project;
 use crate::pipeline::side::Loaded;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Level, Result};
@@ -39,6 +42,9 @@ pub struct Args {
     /// The CRDs whose names match gain a conversion webhook at install; '*' is all of them
     #[arg(long, value_name = "GLOB")]
     conversion_webhook: Vec<glob::Pattern>,
+    /// Apply the waivers and the policy of this project file
+    #[arg(long, short, value_name = "FILE")]
+    project: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -49,7 +55,7 @@ enum FailOn {
     Never,
 }
 
-pub fn run(args: Args, kubernetes: KubernetesChoice, console: &mut Console) -> Result<()> {
+pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     if args.old == input::STANDARD_INPUT && args.new == input::STANDARD_INPUT {
         return Err(Diagnostic::error("standard input can be only one side").help("save the other to a file"));
     }
@@ -57,6 +63,7 @@ pub fn run(args: Args, kubernetes: KubernetesChoice, console: &mut Console) -> R
         let error = Diagnostic::error("this format compares whole documents, so --severity cannot filter it");
         return Err(error.help("use --format text, markdown, github or json"));
     }
+    let project = args.project.map(|path| project::Args::naming(path).open(flags, console)).transpose()?;
     let (mut old, mut new) = rayon::join(|| Loaded::from(&args.old), || Loaded::from(&args.new));
     console.report_all(old.diagnostics.take().into_iter().chain(new.diagnostics.take()));
     if console.has_errors() {
@@ -69,13 +76,28 @@ pub fn run(args: Args, kubernetes: KubernetesChoice, console: &mut Console) -> R
     for (argument, _) in [(&args.old, &old), (&args.new, &new)].iter().filter(|(_, side)| side.crds.is_empty()) {
         console.report(Diagnostic::of(code::NO_CRDS, format!("`{argument}` holds no CRD")).help(help));
     }
-    let new_side = new.side().with_kubernetes(kubernetes).with_webhooks(&args.conversion_webhook);
-    let mut changes = diff::compare(old.side(), new_side);
+    let mut webhooks = args.conversion_webhook;
+    let kubernetes = match &project {
+        Some(project) => {
+            webhooks.extend(project.file.changes.conversion_webhooks());
+            project.kubernetes
+        }
+        None => flags.kubernetes_here(console),
+    };
+    let mut changes = diff::compare(old.side(), new.side().with_kubernetes(kubernetes).with_webhooks(&webhooks));
+    if let Some(project) = &project {
+        apply_policy(project, &mut changes, console);
+        if console.has_errors() {
+            return Ok(());
+        }
+    }
     let fails = match args.fail_on {
         FailOn::Breaking => changes.iter().any(Change::blocks),
         FailOn::Any => !changes.is_empty(),
         FailOn::Never => false,
     };
+    let blocking: Vec<&Change> = changes.iter().filter(|change| change.blocks()).collect();
+    let unwaived = project.filter(|_| !blocking.is_empty()).map(|project| without_waivers(&blocking, &project, ""));
     if !args.severity.is_empty() {
         changes.retain(|change| args.severity.contains(&change.severity));
     }
@@ -83,7 +105,14 @@ pub fn run(args: Args, kubernetes: KubernetesChoice, console: &mut Console) -> R
     console.print_styled(&diff::render(args.format, witnesses, &changes, old.side(), new.side()));
     if fails {
         console.record(Level::Finding);
+        console.report_all(unwaived);
     }
     abandon((old, new));
     Ok(())
+}
+
+fn apply_policy(project: &Project, changes: &mut [Change], console: &mut Console) {
+    let diagnostics = project.file.changes.apply(changes, &project.source);
+    // A waiver that has no use here may have one against the snapshots, or against another release.
+    console.report_all(diagnostics.into_iter().filter(|diagnostic| diagnostic.code != Some(code::UNUSED_WAIVER)));
 }

@@ -1,7 +1,5 @@
 //! What `validate` and `size` share: their inputs, and their findings in each format.
 
-use std::path::Path;
-
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
@@ -23,8 +21,7 @@ pub enum Format {
 /// A file that cannot be read is reported, and the others are still looked at.
 pub fn load(paths: &[String], console: &mut Console) -> Result<Vec<Manifest>> {
     let mut diagnostics = Diagnostics::default();
-    let files = input::expand(Path::new(""), paths, &mut diagnostics);
-    let manifests: Vec<Manifest> = input::load(files, &mut diagnostics).into_iter().map(|(_, file)| file).collect();
+    let manifests = input::read_manifests(paths, &mut diagnostics);
     console.report_all(diagnostics);
     if manifests.iter().all(|manifest| manifest.crds.is_empty()) && !console.has_errors() {
         let error = Diagnostic::error(format!("there is no CustomResourceDefinition in {}", paths.join(", ")));

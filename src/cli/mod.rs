@@ -121,7 +121,7 @@ fn dispatch(cli: Cli, program: &ProgramName, console: &mut Console) -> Result<()
         Some(Command::Init(args)) => init::run(args, flags, console),
         Some(Command::Completions { shell }) => shell::completions(shell, Cli::command(), console),
         Some(Command::Man) => shell::man(Cli::command(), console),
-        Some(Command::Diff(args)) => diff::run(args, flags.kubernetes_here(console), console),
+        Some(Command::Diff(args)) => diff::run(args, flags, console),
         Some(Command::Validate(args)) => validate::run(args, flags.kubernetes_here(console), console),
         Some(Command::Size(args)) => size::run(args, console),
         None => generators::run(cli.generators, flags, program, console),

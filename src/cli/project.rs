@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use rustc_hash::FxHashSet;
+
 use super::console::Console;
 use super::findings::counted;
 use super::{abandon, write};
@@ -59,6 +61,10 @@ impl Flags {
 }
 
 impl Args {
+    pub fn naming(project: PathBuf) -> Args {
+        Args { project: Some(project) }
+    }
+
     pub fn exists(&self) -> bool {
         self.project.is_some() || Project::find().is_some()
     }
@@ -159,7 +165,7 @@ pub fn accept(AcceptArgs { args, allow_breaking }: AcceptArgs, flags: Flags, con
     show_changes(&run, console);
     let blocking: Vec<&Change> = run.review.changes().filter(|change| change.blocks()).collect();
     if !blocking.is_empty() && !allow_breaking {
-        console.report(without_waivers(&blocking, &run.project));
+        console.report(without_waivers(&blocking, &run.project, ", or pass --allow-breaking"));
     }
     let plan = console.collecting(|diagnostics| run.plan_snapshots(diagnostics));
     if !console.failed() {
@@ -171,16 +177,14 @@ pub fn accept(AcceptArgs { args, allow_breaking }: AcceptArgs, flags: Flags, con
     Ok(())
 }
 
-fn without_waivers(blocking: &[&Change], project: &Project) -> Diagnostic {
-    const WAIVERS_SHOWN: usize = 20;
-    // A change that several variants share needs one waiver.
-    let mut seen = rustc_hash::FxHashSet::default();
-    let waivers: Vec<String> =
-        blocking.iter().map(|change| diff::waiver_yaml(change)).filter(|waiver| seen.insert(waiver.clone())).collect();
-    let advice = format!("waive each in {}, with a reason, or pass --allow-breaking:", project.source.name);
-    let mut help = vec![advice, "changes:".to_owned(), "  waivers:".to_owned()];
-    help.extend(waivers.iter().take(WAIVERS_SHOWN).flat_map(|waiver| waiver.lines()).map(|line| format!("    {line}")));
-    Diagnostic::of(code::NOT_WAIVED, format!("breaking changes without a waiver: {}", waivers.len())).help_lines(help)
+/// `other_way` is another way out that the command has, if any, as the end of a sentence.
+pub fn without_waivers(blocking: &[&Change], project: &Project, other_way: &str) -> Diagnostic {
+    // A change that several variants share counts once.
+    let distinct: FxHashSet<_> =
+        blocking.iter().map(|change| (change.rule.id(), &change.crd, &change.version, &change.path)).collect();
+    let advice = format!("waive each in {}, with a reason{other_way}:", project.source.name);
+    Diagnostic::of(code::NOT_WAIVED, format!("breaking changes without a waiver: {}", distinct.len()))
+        .help_lines([advice].into_iter().chain(diff::waivers_for(blocking)))
 }
 
 /// Returns whether there are any. A variant that changes just as an earlier one does is not shown again.

@@ -9,6 +9,7 @@ use super::findings::{self, Format, counted};
 use crate::crd::{Crd, Kubernetes, KubernetesChoice};
 use crate::files::input::{self, STANDARD_INPUT};
 use crate::files::manifest::Manifest;
+use crate::files::unchecked;
 use crate::server::size::{Budget, Size};
 use crate::server::{self, Fault, Outcome, Resources};
 use crate::text::diagnostic::Result;
@@ -22,7 +23,7 @@ use crate::text::yaml::Node;
   crdforge validate crds/ examples/ --stored main:examples/
   helm template ./chart --include-crds | crdforge validate -")]
 pub struct Args {
-    /// Files, folders or globs of CRDs and custom resources, REVISION:PATH, or - for standard input
+    /// Files, folders or globs of CRDs and custom resources, the same as REVISION:PATH in git, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<String>,
     /// Judge each resource as an update of the one with its name here; may be repeated
@@ -80,6 +81,9 @@ impl<'a> Report<'a> {
         }
         let mut resources = server::check_resources(crds.iter().map(|(crd, _)| *crd), manifests, stored, kubernetes);
         faults.append(&mut resources.faults);
+        for diagnostic in unchecked::among(crds.iter().map(|(crd, _)| *crd), manifests) {
+            faults.push(Fault::of_whole("", diagnostic));
+        }
         Report { kubernetes, crds, resources, has_store: stored.is_some(), faults }
     }
 

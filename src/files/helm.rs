@@ -18,50 +18,126 @@ fn refusal(source: &Arc<Source>, range: Range<usize>, reason: &str) -> Diagnosti
         .help("render it with `helm template` first, or generate the chart's CRDs with a `helm` output")
 }
 
-/// Whether a directive may be why the source is not YAML: one opens a line or a value.
-pub fn may_explain(source: &Source, error: &Diagnostic) -> bool {
-    let error_at = error.span.as_ref().map_or(0, |span| span.start as usize);
-    let line_end = memchr::memchr(b'\n', source.text.as_bytes().get(error_at..).unwrap_or_default())
-        .map_or(usize::MAX, |feed| error_at + feed);
-    directives(&source.text).take_while(|range| range.start < line_end).any(|range| {
-        let before = source.text[..range.start].trim_end_matches([' ', '"']);
-        range.end >= error_at || before.is_empty() || before.ends_with(['\n', ':', '-'])
-    })
-}
-
+/// For a template that cannot be read even with its directives masked.
 pub fn unreadable(source: &Arc<Source>, error: &Diagnostic) -> Diagnostic {
     let at = error.span.as_ref().map_or(0, |span| span.start as usize);
     refusal(source, at..at, &format!("that is not YAML without its directives ({})", error.message))
 }
 
-/// The source as plain YAML of the same length: a directive on a line of its own becomes a comment,
-/// and one within a line becomes a word.
-pub fn masked(source: &Arc<Source>) -> Result<Arc<Source>> {
-    let text = &source.text;
-    let directives: Vec<Range<usize>> = directives(text).filter(|range| !is_escape(&text[range.clone()])).collect();
-    let mut bytes = text.as_bytes().to_vec();
-    // First as NULs, which no source holds, to see which lines have nothing else.
-    directives.iter().flat_map(Clone::clone).filter(|at| text.as_bytes()[*at] != b'\n').for_each(|at| bytes[at] = 0);
-    let (mut offset, mut schema_indent, mut undecided) = (0, None, None);
-    for line in bytes.split_inclusive_mut(|byte| *byte == b'\n') {
-        let directive = line.iter().position(|byte| *byte == 0).map(|at| offset + at);
-        let content =
-            line.iter().position(|byte| !byte.is_ascii_whitespace() && *byte != 0).filter(|at| line[*at] != b'#');
-        // A directive on its own line is inside the schema if the next content is.
-        undecided = undecided.or(directive);
-        if let Some(indent) = content {
-            let inside = schema_indent.is_some_and(|outer| indent > outer);
-            let opens = line[indent..].starts_with(SCHEMA_KEY.as_bytes());
-            if let Some(at) = undecided.take().filter(|_| inside).or(directive.filter(|_| opens)) {
-                return Err(refusal(source, at..at + 2, "with a directive inside a schema"));
+/// A template's text with its directives hidden.
+pub struct Masked {
+    /// Of the template's length. A directive on a line of its own is a comment here, and one within a line is a word.
+    pub source: Arc<Source>,
+    /// Where the first directive stands that could change a schema.
+    in_schema: Option<usize>,
+}
+
+impl Masked {
+    /// `None` if the text has no directive.
+    pub fn of(template: &Source) -> Option<Masked> {
+        let mut bytes = with_directives_as_nuls(&template.text)?;
+        let in_schema = first_directive_in_schema(&bytes);
+        for line in bytes.split_mut(|byte| *byte == b'\n') {
+            let fill = if content_column(line).is_some() { b'x' } else { b'#' };
+            for byte in line.iter_mut().filter(|byte| **byte == 0) {
+                *byte = fill;
             }
-            schema_indent = if opens && !inside { Some(indent) } else { schema_indent.filter(|_| inside) };
         }
-        let fill = if content.is_some() { b'x' } else { b'#' };
-        line.iter_mut().filter(|byte| **byte == 0).for_each(|byte| *byte = fill);
-        offset += line.len();
+        Some(Masked { source: Source::new(&template.name, String::from_utf8_lossy(&bytes)), in_schema })
     }
-    Ok(Source::new(&source.name, String::from_utf8_lossy(&bytes)))
+
+    /// What a directive would add to a schema is unknown, so such a schema cannot be judged or edited.
+    pub fn check_schemas(&self, template: &Arc<Source>) -> Result<()> {
+        match self.in_schema {
+            Some(at) => Err(refusal(template, at..at + 2, "with a directive inside a schema")),
+            None => Ok(()),
+        }
+    }
+}
+
+/// No source holds a NUL, so it can stand for the bytes of a directive. Line breaks stay.
+fn with_directives_as_nuls(text: &str) -> Option<Vec<u8>> {
+    let directives: Vec<Range<usize>> = directives(text).filter(|range| !is_escape(&text[range.clone()])).collect();
+    if directives.is_empty() {
+        return None;
+    }
+    let mut bytes = text.as_bytes().to_vec();
+    for at in directives.into_iter().flatten() {
+        if bytes[at] != b'\n' {
+            bytes[at] = 0;
+        }
+    }
+    Some(bytes)
+}
+
+/// Where the line's first byte stands that is no blank and no part of a directive, unless it starts a comment.
+fn content_column(line: &[u8]) -> Option<usize> {
+    line.iter().position(|byte| !byte.is_ascii_whitespace() && *byte != 0).filter(|at| line[*at] != b'#')
+}
+
+fn first_directive_in_schema(with_nuls: &[u8]) -> Option<usize> {
+    let mut line_start = 0;
+    // The column of the schema's key, for as long as the lines are within a schema.
+    let mut schema_column = None;
+    // The first directive since the last line with content. It is inside a schema if the next content is.
+    let mut undecided = None;
+    for line in with_nuls.split_inclusive(|byte| *byte == b'\n') {
+        let directive = memchr::memchr(0, line).map(|at| line_start + at);
+        line_start += line.len();
+        undecided = undecided.or(directive);
+        let Some(column) = content_column(line) else { continue };
+        if schema_column.is_some_and(|outer| column > outer) {
+            if undecided.is_some() {
+                return undecided;
+            }
+        } else if line[column..].starts_with(SCHEMA_KEY.as_bytes()) {
+            if directive.is_some() {
+                return directive;
+            }
+            schema_column = Some(column);
+        } else {
+            schema_column = None;
+        }
+        undecided = None;
+    }
+    None
+}
+
+/// What can be told of an object in a template that is not read.
+pub struct UnreadObject<'a> {
+    pub kind: &'a str,
+    api_version: &'a str,
+    /// The line of its kind.
+    pub range: Range<usize>,
+}
+
+impl UnreadObject<'_> {
+    pub fn may_be_of_group(&self, group: &str) -> bool {
+        let is_unknown = self.api_version.is_empty() || self.api_version.starts_with("{{");
+        is_unknown || self.api_version.split('/').next() == Some(group)
+    }
+}
+
+/// The objects whose `kind` stands at the start of a line.
+pub fn unread_objects(template: &str) -> Vec<UnreadObject<'_>> {
+    let mut objects = Vec::new();
+    let mut start = 0;
+    for document in template.split("\n---") {
+        let api_version = document.lines().find_map(|line| value_of("apiVersion:", line)).unwrap_or_default();
+        for line in document.split_inclusive('\n') {
+            if let Some(kind) = value_of("kind:", line) {
+                objects.push(UnreadObject { kind, api_version, range: start..start + line.trim_end().len() });
+            }
+            start += line.len();
+        }
+        start += "\n---".len();
+    }
+    objects
+}
+
+/// The first word after `key`, if the line starts with that.
+fn value_of<'a>(key: &str, line: &'a str) -> Option<&'a str> {
+    Some(line.strip_prefix(key)?.split_whitespace().next()?.trim_matches(['"', '\'']))
 }
 
 /// A directive that only prints a string, which is how charts write `{{` in a description.
@@ -73,26 +149,26 @@ fn is_escape(directive: &str) -> bool {
 }
 
 fn directives(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut from = 0;
-    std::iter::from_fn(move || {
-        let start = from + text[from..].find("{{")?;
-        let is_comment = text[start + 2..].trim_start_matches(['-', ' ']).starts_with("/*");
-        let mut quote = None;
-        let mut at = if is_comment { start + text[start..].find("*/")? } else { start + 2 };
-        loop {
-            match (quote, &text.as_bytes()[at..]) {
-                (_, []) => return None,
-                (None, [b'}', b'}', ..]) => break,
-                (None, [opening @ (b'"' | b'`'), ..]) => quote = Some(*opening),
-                (Some(b'"'), [b'\\', _, ..]) => at += 1,
-                (Some(opening), [closing, ..]) if opening == *closing => quote = None,
-                _ => {}
-            }
-            at += 1;
+    std::iter::successors(next_directive(text, 0), |previous| next_directive(text, previous.end))
+}
+
+/// A directive ends at the first `}}` that is not in one of its strings or in its comment.
+fn next_directive(text: &str, from: usize) -> Option<Range<usize>> {
+    let start = from + text[from..].find("{{")?;
+    let is_comment = text[start + 2..].trim_start_matches(['-', ' ']).starts_with("/*");
+    let mut at = if is_comment { start + text[start..].find("*/")? } else { start + 2 };
+    let mut quote = None;
+    loop {
+        match (quote, &text.as_bytes()[at..]) {
+            (_, []) => return None,
+            (None, [b'}', b'}', ..]) => return Some(start..at + 2),
+            (None, [opening @ (b'"' | b'`'), ..]) => quote = Some(*opening),
+            (Some(b'"'), [b'\\', _, ..]) => at += 1,
+            (Some(opening), [closing, ..]) if opening == *closing => quote = None,
+            _ => {}
         }
-        from = at + 2;
-        Some(start..from)
-    })
+        at += 1;
+    }
 }
 
 /// Carries the edits that turned `masked` into `edited` over to the template itself.

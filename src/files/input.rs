@@ -1,21 +1,21 @@
-//! Turns a PATH (a file, a folder, a glob or `-`) into manifests.
+//! Turns a PATH (a file, a folder, a glob, `REVISION:PATH` or `-`) into manifests.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use crate::files::manifest::Manifest;
+use super::disk::Disk;
+use super::git;
+use super::manifest::Manifest;
+pub use super::tree::InputFile;
+use super::tree::{self, Wanted};
+use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::{Source, display_path};
 
 pub const STANDARD_INPUT: &str = "-";
-
-pub struct InputFile {
-    pub path: PathBuf,
-    /// The path below the folder that was named, or else the file's name.
-    pub relative: PathBuf,
-}
 
 impl InputFile {
     pub fn is_standard_input(&self) -> bool {
@@ -28,6 +28,14 @@ impl InputFile {
         }
         Source::read(&self.path)
     }
+
+    /// The warning for a pipe that holds nothing. A command that fails leaves it so, which must not pass for a cluster
+    /// or a chart with nothing in it.
+    fn empty_pipe(&self, source: &Source) -> Option<Diagnostic> {
+        let is_empty_pipe = source.text.trim_start().is_empty() && (self.is_standard_input() || !self.path.is_file());
+        let help = "check that the command before the pipe worked; to mean no objects, name an empty folder";
+        is_empty_pipe.then(|| Diagnostic::of(code::EMPTY_PIPE, format!("{} is empty", source.name)).help(help))
+    }
 }
 
 pub fn has_manifest_extension(path: &Path) -> bool {
@@ -35,75 +43,90 @@ pub fn has_manifest_extension(path: &Path) -> bool {
     ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
-/// The files that `patterns` name, relative to `base`, each once. Folders are searched to any depth.
+/// The manifests on the disk that `patterns` name, relative to `base`, each once. Folders are searched to any depth.
 pub fn expand(base: &Path, patterns: &[impl AsRef<str>], diagnostics: &mut Diagnostics) -> Vec<InputFile> {
+    let mut seen = FxHashSet::default();
     let mut files = Vec::new();
     for pattern in patterns {
-        diagnostics.report_all(expand_one(base, pattern.as_ref(), &mut files).err());
+        files.extend(on_disk(base, pattern.as_ref(), has_manifest_extension, &mut seen, diagnostics));
     }
-    let mut seen = rustc_hash::FxHashSet::default();
-    files.retain(|file: &InputFile| seen.insert(std::path::absolute(&file.path).unwrap_or_default()));
     files
 }
 
-fn expand_one(base: &Path, pattern: &str, files: &mut Vec<InputFile>) -> Result<()> {
-    if pattern == STANDARD_INPUT {
-        files.push(InputFile { path: pattern.into(), relative: "stdin.yaml".into() });
-        return Ok(());
-    }
-    let literal = base.join(pattern);
-    let paths: Vec<PathBuf> = if literal.exists() {
-        vec![literal.clone()]
+/// The files that one pattern names, and that no earlier one has added to `seen`.
+fn on_disk(
+    base: &Path,
+    pattern: &str,
+    wanted: Wanted,
+    seen: &mut FxHashSet<PathBuf>,
+    diagnostics: &mut Diagnostics,
+) -> Vec<InputFile> {
+    let found = if pattern == STANDARD_INPUT {
+        Ok(vec![InputFile { path: pattern.into(), relative: "stdin.yaml".into() }])
     } else {
-        let full = Path::new(&glob::Pattern::escape(&base.to_string_lossy())).join(pattern);
-        let matches = glob::glob(&full.to_string_lossy())
-            .map_err(|error| Diagnostic::error(format!("`{pattern}` is not a valid glob: {}", error.msg)))?;
-        matches.collect::<Result<_, _>>().map_err(|error| Diagnostic::io("read", error.path(), error.error()))?
+        let no_match = || {
+            Diagnostic::error(format!("no file matches {}", display_path(&base.join(pattern))))
+                .help("name a file, a folder, a glob, or - for standard input")
+        };
+        tree::find(&mut Disk::default(), base, pattern, wanted, diagnostics)
+            .and_then(|files| files.ok_or_else(no_match))
     };
-    if paths.is_empty() {
-        let error = Diagnostic::error(format!("no file matches {}", display_path(&literal)));
-        return Err(error.help("name a file, a folder, a glob, or - for standard input"));
-    }
-    for path in paths {
-        if path.is_dir() {
-            walk(&path, Path::new(""), files)?;
-        } else {
-            files.push(InputFile { relative: path.file_name().unwrap_or_default().into(), path });
-        }
-    }
-    Ok(())
-}
-
-/// Hidden entries and links to folders are passed over, so the walk always ends.
-fn walk(folder: &Path, relative: &Path, files: &mut Vec<InputFile>) -> Result<()> {
-    let listing = std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
-    let mut entries = listing.map_err(|error| Diagnostic::io("list", folder, &error))?;
-    entries.sort_by_key(std::fs::DirEntry::file_name);
-    for entry in entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
-        let (path, relative) = (entry.path(), relative.join(entry.file_name()));
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            walk(&path, &relative, files)?;
-        } else if has_manifest_extension(&path) && (path.is_file() || !path.exists()) {
-            files.push(InputFile { path, relative });
-        }
-    }
-    Ok(())
+    let mut files = diagnostics.report_err(found).unwrap_or_default();
+    files.retain(|file| seen.insert(std::path::absolute(&file.path).unwrap_or_default()));
+    files
 }
 
 /// Reads and parses in parallel. A file that fails is reported and left out.
 pub fn load(files: Vec<InputFile>, diagnostics: &mut Diagnostics) -> Vec<(InputFile, Manifest)> {
-    let load_one = |file: InputFile| {
-        let mut warnings = Diagnostics::default();
-        let manifest = file.read().and_then(|source| Manifest::parse(source, &mut warnings));
-        (manifest.map(|manifest| (file, manifest)), warnings)
-    };
-    let mut loaded = Vec::new();
-    for (result, warnings) in files.into_par_iter().map(load_one).collect::<Vec<_>>() {
-        diagnostics.report_all(warnings);
-        match result {
-            Ok(manifest) => loaded.push(manifest),
-            Err(error) => diagnostics.report(error),
+    each_in_parallel(files, diagnostics, |file, warnings| {
+        let manifest = Manifest::parse(file.read()?, warnings)?;
+        Ok((file, manifest))
+    })
+}
+
+/// The texts that the PATHs of a command name, for commands that only read. Unlike `expand`, it also takes
+/// `REVISION:PATH`. Of the files in a folder, those are read whose path below it is `wanted`.
+pub fn read_sources(paths: &[impl AsRef<str>], wanted: Wanted, diagnostics: &mut Diagnostics) -> Vec<Arc<Source>> {
+    let mut seen = FxHashSet::default();
+    let mut sources = Vec::new();
+    for path in paths.iter().map(AsRef::as_ref) {
+        if let Some((revision, pattern)) = git::split(path) {
+            let results = git::read(revision, pattern, wanted, diagnostics).unwrap_or_else(|error| vec![Err(error)]);
+            sources.extend(results.into_iter().filter_map(|result| diagnostics.report_err(result)));
+        } else {
+            let files = on_disk(Path::new(""), path, wanted, &mut seen, diagnostics);
+            sources.extend(each_in_parallel(files, diagnostics, |file, warnings| {
+                let source = file.read()?;
+                warnings.report_all(file.empty_pipe(&source));
+                Ok(source)
+            }));
         }
     }
-    loaded
+    sources
+}
+
+/// `read_sources` for manifests, parsed. A file that fails is reported and left out.
+pub fn read_manifests(paths: &[impl AsRef<str>], diagnostics: &mut Diagnostics) -> Vec<Manifest> {
+    let sources = read_sources(paths, has_manifest_extension, diagnostics);
+    each_in_parallel(sources, diagnostics, Manifest::parse)
+}
+
+/// The results of the inputs that did not fail. What each has to say is reported in the order of the inputs.
+pub fn each_in_parallel<Input: Send, Output: Send>(
+    inputs: Vec<Input>,
+    diagnostics: &mut Diagnostics,
+    work: impl Fn(Input, &mut Diagnostics) -> Result<Output> + Sync,
+) -> Vec<Output> {
+    let with_warnings = |input| {
+        let mut warnings = Diagnostics::default();
+        (work(input, &mut warnings), warnings)
+    };
+    let mut outputs = Vec::new();
+    for (result, warnings) in inputs.into_par_iter().map(with_warnings).collect::<Vec<_>>() {
+        diagnostics.report_all(warnings);
+        if let Some(output) = diagnostics.report_err(result) {
+            outputs.push(output);
+        }
+    }
+    outputs
 }

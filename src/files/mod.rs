@@ -1,10 +1,13 @@
 //! Files of Kubernetes objects: where they come from, and the plan of where they go.
 
-pub mod git;
+mod disk;
+mod git;
 pub mod helm;
 pub mod input;
 pub mod ledger;
 pub mod manifest;
 pub mod plan;
 pub mod reader;
+mod tree;
+pub mod unchecked;
 pub mod unified;

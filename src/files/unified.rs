@@ -51,7 +51,10 @@ fn edits(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
             let (tag, old, new) = edit.as_tag_tuple();
             tag == DiffTag::Equal && old.len() >= IN_STEP && old.end.max(new.end) >= WINDOW / 2
         };
-        let sure = found.iter().rposition(is_anchor).filter(|_| !is_last).map_or(found.len(), |anchor| anchor + 1);
+        let sure = match found.iter().rposition(is_anchor) {
+            Some(anchor) if !is_last => anchor + 1,
+            _ => found.len(),
+        };
         for (tag, old, new) in found[..sure].iter().map(DiffOp::as_tag_tuple) {
             if tag == DiffTag::Equal {
                 script.keep(old.len());
@@ -79,19 +82,26 @@ impl Script {
             Some(DiffOp::Equal { len, .. }) => *len += lines,
             _ => self.edits.push(DiffOp::Equal { old_index: self.old, new_index: self.new, len: lines }),
         }
-        (self.old, self.new) = (self.old + lines, self.new + lines);
+        self.old += lines;
+        self.new += lines;
     }
 
     fn replace(&mut self, removed: usize, added: usize) {
-        let (old_index, new_index) = (self.old, self.new);
         match self.edits.last_mut() {
             Some(DiffOp::Replace { old_len, new_len, .. }) => {
-                (*old_len, *new_len) = (*old_len + removed, *new_len + added);
+                *old_len += removed;
+                *new_len += added;
             }
             _ if removed + added == 0 => {}
-            _ => self.edits.push(DiffOp::Replace { old_index, old_len: removed, new_index, new_len: added }),
+            _ => self.edits.push(DiffOp::Replace {
+                old_index: self.old,
+                old_len: removed,
+                new_index: self.new,
+                new_len: added,
+            }),
         }
-        (self.old, self.new) = (old_index + removed, new_index + added);
+        self.old += removed;
+        self.new += added;
     }
 }
 
@@ -99,6 +109,7 @@ fn write_lines(out: &mut String, sign: char, lines: &[&str]) {
     for line in lines {
         let text = line.strip_suffix('\n').unwrap_or(line);
         out.push(sign);
+        // Most lines hold nothing that `inert` would change.
         if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'#') && !text.contains("::") {
             out.push_str(text);
         } else {

@@ -3,14 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use crate::changes::diff::Side;
 use crate::changes::snapshot;
 use crate::crd::Crd;
+use crate::files::input;
 use crate::files::manifest::Manifest;
-use crate::files::{git, input};
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::text::code;
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
 use crate::text::source::Source;
 
 #[derive(Default)]
@@ -23,13 +22,12 @@ pub struct Loaded {
 impl Loaded {
     pub fn from(argument: &str) -> Loaded {
         let mut all = Loaded::default();
-        let sources = match git::split(argument) {
-            Some((revision, path)) => from_git(revision, path),
-            None => from_disk(argument, &mut all.diagnostics),
-        };
-        let sources = sources.unwrap_or_else(|error| vec![Err(error)]);
-        for file in sources.into_par_iter().map(Loaded::parse).collect::<Vec<_>>() {
-            all.diagnostics.report_all(file.diagnostics);
+        let sources = input::read_sources(&[argument], is_wanted, &mut all.diagnostics);
+        // Beside an empty side, every CRD would be new and no change would break anything.
+        for empty in all.diagnostics.iter_mut().filter(|diagnostic| diagnostic.code == Some(code::EMPTY_PIPE)) {
+            empty.level = Level::Error;
+        }
+        for file in input::each_in_parallel(sources, &mut all.diagnostics, Loaded::parse) {
             if file.crds.is_empty() {
                 continue;
             }
@@ -44,17 +42,10 @@ impl Loaded {
         all
     }
 
-    fn parse(source: Result<Arc<Source>>) -> Loaded {
-        let mut file = Loaded::default();
-        let crds = source.and_then(|source| {
-            file.are_snapshots = snapshot::is_snapshot(&source.text) || snapshot::has_extension(source.name.as_ref());
-            match file.are_snapshots {
-                true => Ok(vec![snapshot::read(&source)?]),
-                false => Ok(Manifest::parse(source, &mut file.diagnostics)?.crds),
-            }
-        });
-        file.crds = crds.map_err(|error| file.diagnostics.report(error)).unwrap_or_default();
-        file
+    fn parse(source: Arc<Source>, warnings: &mut Diagnostics) -> Result<Loaded> {
+        let are_snapshots = snapshot::is_snapshot(&source.text) || snapshot::has_extension(source.name.as_ref());
+        let crds = if are_snapshots { vec![snapshot::read(&source)?] } else { Manifest::parse(source, warnings)?.crds };
+        Ok(Loaded { crds, are_snapshots, ..Loaded::default() })
     }
 
     pub fn side(&self) -> Side<'_> {
@@ -63,22 +54,7 @@ impl Loaded {
     }
 }
 
-fn from_disk(argument: &str, diagnostics: &mut Diagnostics) -> Result<Vec<Result<Arc<Source>>>> {
-    let is_folder = argument != input::STANDARD_INPUT && Path::new(argument).is_dir();
-    let snapshots = if is_folder { snapshot::files_in(Path::new(argument))? } else { Vec::new() };
-    let manifests = input::expand(Path::new(""), &[argument], diagnostics);
-    let snapshots = snapshots.par_iter().map(|path| Source::read(path));
-    Ok(snapshots.chain(manifests.par_iter().map(input::InputFile::read)).collect())
-}
-
-/// Picks the files that `from_disk` would pick in a checkout of the revision.
-fn from_git(revision: &str, path: &str) -> Result<Vec<Result<Arc<Source>>>> {
-    let mut repository = git::Repository::open()?;
-    let files = repository.list(revision, path)?;
-    let wanted = files.iter().filter(|file| {
-        file.relative.is_empty()
-            || input::has_manifest_extension(file.relative.as_ref())
-            || (snapshot::has_extension(file.relative.as_ref()) && !file.relative.contains('/'))
-    });
-    wanted.map(|file| repository.read(file).map(Ok)).collect()
+/// Snapshots count only directly in the folder. Those further down are of other variants of the same CRDs.
+fn is_wanted(relative: &Path) -> bool {
+    input::has_manifest_extension(relative) || (snapshot::has_extension(relative) && relative.iter().count() == 1)
 }

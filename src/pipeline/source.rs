@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::job::{Job, JsonSchemaVersion, Packages, SchemaSource, SourceKind};
+use super::job::{Destination, Job, JsonSchemaVersion, Output, Packages, SchemaSource, SourceKind, Syntax};
 use super::{command, own_output, standard_comments};
 use crate::crd::Crd;
 use crate::files::input::InputFile;
@@ -11,7 +11,7 @@ use crate::files::reader::Reader;
 use crate::generators::{self, Context, Edit, Form, Product, Unit};
 use crate::overrides::{Engine, patch};
 use crate::text::code;
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
 use crate::types::go::Program;
 use crate::types::template::{Resource, ResourceVersion, Templates};
 
@@ -46,7 +46,9 @@ impl<'run> Sources<'run, '_> {
             SourceKind::Templates(patterns) => Product::Crds(self.templates(patterns, engine, diagnostics)),
             SourceKind::JsonSchema(versions) => Product::Crds(self.json_schemas(versions, engine, diagnostics)),
             SourceKind::Crds(patterns) => {
-                Product::Crds(self.patched(self.manifests(patterns, diagnostics), engine, diagnostics))
+                let manifests = self.manifests(patterns, diagnostics);
+                self.warn_of_unreadable_text(&manifests, diagnostics);
+                Product::Crds(self.patched(manifests, engine, diagnostics))
             }
             SourceKind::Command(words) => Product::Crds(self.printed_crds(words, engine, diagnostics)?),
         };
@@ -69,6 +71,17 @@ impl<'run> Sources<'run, '_> {
         let files = self.reader.list(&self.job.root, patterns, diagnostics);
         let files = own_output::without(self.job, self.target, patterns, files, self.reader);
         self.reader.load(files, diagnostics)
+    }
+
+    /// A folder of YAML gets a source's own text, and with it whatever kubectl cannot read there. The file came with
+    /// that fault, so it is only a warning.
+    fn warn_of_unreadable_text(&self, manifests: &[(InputFile, Manifest)], diagnostics: &mut Diagnostics) {
+        let keeps_text = |output: &Output| matches!(output.destination, Destination::Folder(_, Syntax::Yaml));
+        if self.job.door.ships_its_sources() && self.job.targets[self.target].outputs.iter().any(keeps_text) {
+            for finding in manifests.iter().flat_map(|(_, manifest)| manifest.obstacles_to_kubectl()) {
+                diagnostics.report(finding.with_level(Level::Warning));
+            }
+        }
     }
 
     /// What a program prints has no file to keep the text of, so each CRD is written anew.

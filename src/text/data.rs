@@ -16,6 +16,7 @@ pub enum Data<'a> {
     Str(&'a str),
     List(Vec<Data<'a>>),
     Map(Vec<(&'a str, Data<'a>)>),
+    /// Something that has not been unfolded yet: see `open`.
     Lazy(&'a dyn ToData),
 }
 
@@ -74,19 +75,24 @@ impl PartialEq for Data<'_> {
             (Data::Number(left), Data::Number(right)) => left == right,
             (Data::Str(left), Data::Str(right)) => left == right,
             (Data::List(left), Data::List(right)) => left == right,
-            (Data::Map(left), Data::Map(right)) => {
-                left.len() == right.len()
-                    && left.iter().zip(right).all(|((key, item), (facing_key, facing))| {
-                        if key == facing_key {
-                            item == facing
-                        } else {
-                            right.iter().any(|(other_key, other)| key == other_key && item == other)
-                        }
-                    })
-            }
+            (Data::Map(left), Data::Map(right)) => same_entries(left, right),
             _ => false,
         }
     }
+}
+
+fn same_entries(left: &[(&str, Data)], right: &[(&str, Data)]) -> bool {
+    if left.len() != right.len() {
+        return false;
+    }
+    // Most maps that are compared have their keys in the same order, so the facing entry is tried first.
+    left.iter().zip(right).all(|((key, item), (facing_key, facing))| {
+        if key == facing_key {
+            item == facing
+        } else {
+            right.iter().any(|(other_key, other)| key == other_key && item == other)
+        }
+    })
 }
 
 impl Serialize for Data<'_> {
@@ -106,6 +112,7 @@ impl Serialize for Data<'_> {
 /// A float as JSON carries it: a whole one is an integer, with the digits that Go prints.
 pub fn number(value: f64) -> Option<Number> {
     if value.fract() == 0.0 && value.abs() < 1e20 {
+        // Adding zero turns -0 into 0.
         let digits = format!("{}", value + 0.0);
         let whole = digits.parse::<i64>().map(Number::from).or_else(|_| digits.parse::<u64>().map(Number::from));
         if let Ok(whole) = whole {

@@ -109,13 +109,13 @@ impl Diagnostic {
         self
     }
 
+    /// A help of one line. A line break in it can only come from a user's name, and is spelled out.
     pub fn help(mut self, help: impl Into<String>) -> Diagnostic {
-        self.help = Some(help.into());
+        self.help = Some(printable(&help.into()));
         self
     }
 
     /// A help of several lines. A line break within one of `lines` is a user's, and is spelled out.
-    #[allow(dead_code)]
     pub fn help_lines(mut self, lines: impl IntoIterator<Item = impl AsRef<str>>) -> Diagnostic {
         let lines: Vec<String> = lines.into_iter().map(|line| printable(line.as_ref())).collect();
         self.help = Some(lines.join("\n"));

@@ -9,6 +9,7 @@ pub struct Limit {
 }
 
 pub const FILE_SIZE: Limit = Limit { name: "file size", max: 256 << 20, unit: "bytes" };
+pub const REVISION_SIZE: Limit = Limit { name: "revision size", max: 1_000_000, unit: "entries" };
 pub const YAML_DEPTH: Limit = Limit { name: "YAML nesting depth", max: 250, unit: "levels" };
 pub const ALIAS_EXPANSION: Limit = Limit { name: "alias expansion", max: 1_000_000, unit: "nodes" };
 pub const TYPE_DEPTH: Limit = Limit { name: "type nesting depth", max: 100, unit: "levels" };

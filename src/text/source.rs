@@ -4,8 +4,10 @@ use std::borrow::Cow;
 use std::fmt;
 use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::text::diagnostic::{Diagnostic, Result};
 use crate::text::limits;
@@ -15,26 +17,23 @@ pub struct Source {
     pub name: String,
     pub text: String,
     pub encoding: Encoding,
+    /// The offset of every line feed, found when a line number is first asked for.
+    line_feeds: OnceLock<Vec<u32>>,
 }
 
+/// How a file was saved, so that it can be written back the same way.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Encoding {
-    charset: Charset,
+    /// The character set that the file's byte order mark names. A file without one is UTF-8.
+    marked_as: Option<&'static encoding_rs::Encoding>,
+    /// What ends every line, unless that is a line feed or the lines differ.
     line_end: Option<&'static str>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Charset {
-    #[default]
-    Utf8,
-    Utf8WithBom,
-    Utf16Le,
-    Utf16Be,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Source> {
-        Arc::new(Source { name: name.into(), text: text.into(), encoding: Encoding::default() })
+        let encoding = Encoding::default();
+        Arc::new(Source { name: name.into(), text: text.into(), encoding, line_feeds: OnceLock::new() })
     }
 
     pub fn read(path: &Path) -> Result<Arc<Source>> {
@@ -56,57 +55,31 @@ impl Source {
         Source::decode(name, bytes)
     }
 
-    pub fn decode(name: String, mut bytes: Vec<u8>) -> Result<Arc<Source>> {
+    pub fn decode(name: String, bytes: Vec<u8>) -> Result<Arc<Source>> {
         if bytes.len() > limits::FILE_SIZE.max {
             return Err(limits::FILE_SIZE.exceeded().in_file(&name));
         }
-        let (charset, decoded) = match bytes.as_slice() {
-            [0xFF, 0xFE, rest @ ..] => (Charset::Utf16Le, utf16(rest, u16::from_le_bytes)),
-            [0xFE, 0xFF, rest @ ..] => (Charset::Utf16Be, utf16(rest, u16::from_be_bytes)),
-            [0xEF, 0xBB, 0xBF, ..] => (Charset::Utf8WithBom, utf8(bytes.split_off(3))),
-            _ => (Charset::Utf8, utf8(bytes)),
-        };
-        let text = decoded.map_err(|valid| {
-            let end = valid.len();
-            Diagnostic::error("this line holds bytes that are not UTF-8 text")
-                .at(Source::new(&name, valid + "\u{FFFD}").span(end..end + 3))
-                .help("save the file as UTF-8, or as UTF-16 with a byte order mark")
-        })?;
+        let (text, _, is_malformed) = UTF_8.decode(&bytes);
+        // No text holds a NUL, but UTF-16 without a byte order mark is full of them.
+        let unreadable = if is_malformed { text.find(['\0', '\u{FFFD}']) } else { memchr::memchr(0, text.as_bytes()) };
+        if let Some(at) = unreadable {
+            let shown = format!("{}\u{FFFD}", &text[..at]);
+            let span = Source::new(name, &shown).span(at..shown.len());
+            let error = Diagnostic::error("this line holds bytes that are not UTF-8 text").at(span);
+            return Err(error.help("save the file as UTF-8, or as UTF-16 with a byte order mark"));
+        }
+        let marked_as = encoding_rs::Encoding::for_bom(&bytes).map(|(charset, _)| charset);
         let line_end = uniform_line_end(&text);
         let text = match line_end {
             Some(line_end) => text.replace(line_end, "\n"),
-            None => text,
+            None => text.into_owned(),
         };
-        Ok(Arc::new(Source { name, text, encoding: Encoding { charset, line_end } }))
+        Ok(Arc::new(Source { name, text, encoding: Encoding { marked_as, line_end }, line_feeds: OnceLock::new() }))
     }
 
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
         Span { source: Arc::clone(self), start: range.start as u32, end: range.end as u32 }
     }
-}
-
-/// On failure, the text before the first bad byte. A NUL is the mark of UTF-16 without a BOM.
-fn utf8(bytes: Vec<u8>) -> Result<String, String> {
-    let valid = match String::from_utf8(bytes) {
-        Ok(text) => match memchr::memchr(0, text.as_bytes()) {
-            None => return Ok(text),
-            Some(nul) => text[..nul].to_owned(),
-        },
-        Err(error) => String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]).into_owned(),
-    };
-    Err(valid)
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
-    let (pairs, odd_byte) = bytes.as_chunks::<2>();
-    let mut text = String::with_capacity(pairs.len());
-    for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        match decoded {
-            Ok(character) if character != '\0' => text.push(character),
-            _ => return Err(text),
-        }
-    }
-    if odd_byte.is_empty() { Ok(text) } else { Err(text) }
 }
 
 /// Mixed line ends stay as they are, so that an edit never touches other lines.
@@ -126,19 +99,19 @@ impl Encoding {
             return Cow::Borrowed(text.as_bytes());
         }
         let text = text.replace('\n', self.line_end.unwrap_or("\n"));
-        let units = || std::iter::once(0xFEFF).chain(text.encode_utf16());
-        Cow::Owned(match self.charset {
-            Charset::Utf8 => text.into_bytes(),
-            Charset::Utf8WithBom => format!("\u{FEFF}{text}").into_bytes(),
-            Charset::Utf16Le => units().flat_map(u16::to_le_bytes).collect(),
-            Charset::Utf16Be => units().flat_map(u16::to_be_bytes).collect(),
+        let marked = if self.marked_as.is_some() { format!("\u{FEFF}{text}") } else { text };
+        // encoding_rs decodes UTF-16, but does not encode it.
+        Cow::Owned(match self.marked_as {
+            Some(charset) if charset == UTF_16LE => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            Some(charset) if charset == UTF_16BE => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            _ => marked.into_bytes(),
         })
     }
 }
 
 /// A path as messages show it: relative to the working directory where it lies below it.
 pub fn display_path(path: &Path) -> String {
-    static WORKING_DIRECTORY: std::sync::OnceLock<Option<std::path::PathBuf>> = std::sync::OnceLock::new();
+    static WORKING_DIRECTORY: OnceLock<Option<PathBuf>> = OnceLock::new();
     let base = WORKING_DIRECTORY.get_or_init(|| std::env::current_dir().ok());
     let relative = base.as_ref().and_then(|base| path.strip_prefix(base).ok());
     let shown = relative.or_else(|| path.strip_prefix(".").ok()).unwrap_or(path);
@@ -154,9 +127,12 @@ pub struct Span {
 }
 
 impl Span {
+    /// The number of the line that the span starts on, counted from 1.
     pub fn line(&self) -> usize {
-        let before = &self.source.text.as_bytes()[..(self.start as usize).min(self.source.text.len())];
-        memchr::memchr_iter(b'\n', before).count() + 1
+        let Source { text, line_feeds, .. } = &*self.source;
+        let feeds =
+            line_feeds.get_or_init(|| memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32).collect());
+        feeds.partition_point(|feed| *feed < self.start) + 1
     }
 }
 

@@ -19,6 +19,7 @@ mod patch;
 #[cfg(unix)]
 mod program_name;
 mod validate;
+mod waivers;
 #[cfg(unix)]
 mod writes;
 mod yaml;

@@ -35,8 +35,9 @@ fn crd(body: &str) -> String {
     format!("{HEAD}          value:\n{}", indented(body, 12))
 }
 
-/// As an independent parser reads it.
+/// As an independent parser reads it, once its last line has the line end that kubectl gives it.
 fn data(text: &str) -> Value {
+    let text = &format!("{}\n", text.strip_suffix('\n').unwrap_or(text));
     let mut value: serde_yaml::Value = serde_yaml::from_str(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
     value.apply_merge().unwrap();
     serde_json::to_value(value).unwrap()
@@ -234,16 +235,14 @@ fn splicing_gives_the_wanted_data_and_leaves_other_lines_alone() {
 
         let result = patched(&text, &overrides);
         assert_eq!(data(&result), wanted, "seed {seed}: {overrides}\n{text}\n{result}");
+        for comment in ["# Beside.", "# Above.", "# Kept.", "# Between."] {
+            assert_eq!(result.matches(comment).count(), text.matches(comment).count(), "seed {seed}\n{text}\n{result}");
+        }
         assert!(result.starts_with(&head), "seed {seed}\n{result}");
         assert!(!windows || !result.replace("\r\n", "").contains('\n'), "seed {seed}: mixed line ends");
         for at in (0..6).filter(|at| !touched.contains(at)) {
             let follows_anchor = chunks[at].contains('*') && touched.contains(&0);
-            // Such a text has no line break of its own until a line follows it.
-            let ends_file = open_end && at == 5 && chunks[at].contains('|');
-            assert!(
-                follows_anchor || ends_file || result.contains(chunks[at].trim_end()),
-                "seed {seed}: p{at}\n{text}\n{result}"
-            );
+            assert!(follows_anchor || result.contains(chunks[at].trim_end()), "seed {seed}: p{at}\n{text}\n{result}");
         }
     }
 }

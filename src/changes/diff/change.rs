@@ -42,6 +42,9 @@ pub struct Change {
 pub enum Excuse {
     Waived(String),
     Alpha,
+    Upstream,
+    Status,
+    ZeroDefault,
 }
 
 impl Change {
@@ -70,6 +73,9 @@ impl Excuse {
         match self {
             Excuse::Waived(reason) => reason,
             Excuse::Alpha => "alpha versions are exempt",
+            Excuse::Upstream => "upstream types are exempt",
+            Excuse::Status => "the status is exempt",
+            Excuse::ZeroDefault => "zero defaults are exempt",
         }
     }
 

@@ -25,6 +25,6 @@ mod wording;
 pub use change::Change;
 pub use format::{Format, Witnesses, render};
 pub use pair::compare;
-pub use policy::{Policy, waiver_yaml};
+pub use policy::{Policy, waivers_for};
 pub use rule::Severity;
 pub use side::Side;

@@ -1,6 +1,6 @@
 //! The API as last accepted: one text file for each CRD, one line for each schema node.
 //!
-//! docs/diff.md describes the format. Files in it are read for good, so a change needs a new `FORMAT`.
+//! docs/snapshots.md describes the format. Files in it are read for good, so a change needs a new `FORMAT`.
 
 mod read;
 mod write;
@@ -14,10 +14,15 @@ use crate::crd::Crd;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::Source;
 pub use read::read;
-pub use write::{write, write_visible};
+pub use write::{write, write_after, write_visible};
 
 const HEADER: &str = "crdforge snapshot ";
-const FORMAT: u32 = 1;
+/// The newest format. It adds the `once-stored` line.
+const FORMAT: u32 = 2;
+/// A snapshot without that line is written in this format, so that every release of crdforge can read it.
+const FIRST_FORMAT: u32 = 1;
+/// Starts the line of the versions that are not the storage version, but in which a cluster may have stored objects.
+const ONCE_STORED: &str = "once-stored";
 const EXTENSION: &str = "snapshot";
 /// Left off the keywords that have it.
 const VENDOR_PREFIX: &str = "x-kubernetes-";
@@ -58,9 +63,15 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 
 /// The CRDs of `files_in`. A file that cannot be read is reported and left out.
 pub fn read_folder(folder: &Path, diagnostics: &mut Diagnostics) -> Vec<Crd> {
-    let paths = files_in(folder).map_err(|error| diagnostics.report(error)).unwrap_or_default();
+    let paths = diagnostics.report_err(files_in(folder)).unwrap_or_default();
     let results: Vec<Result<Crd>> = paths.par_iter().map(|path| read(&Source::read(path)?)).collect();
-    results.into_iter().filter_map(|result| result.map_err(|error| diagnostics.report(error)).ok()).collect()
+    let mut crds = Vec::new();
+    for result in results {
+        if let Some(crd) = diagnostics.report_err(result) {
+            crds.push(crd);
+        }
+    }
+    crds
 }
 
 /// A name that needs no quotes.

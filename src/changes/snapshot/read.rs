@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use super::{FORMAT, HEADER, VENDOR_PREFIX, is_word};
+use super::{FIRST_FORMAT, FORMAT, HEADER, ONCE_STORED, VENDOR_PREFIX, is_word};
 use crate::crd::schema::{Additional, Hidden, Place, Schema, SchemaPath, Type};
 use crate::crd::{self, Crd};
 use crate::text::data::Text;
@@ -15,29 +15,29 @@ use crate::text::source::{Source, Span};
 const REPAIR: &str = "restore the file from version control, or delete it and run `crdforge accept`";
 
 pub fn read(source: &Arc<Source>) -> Result<Crd> {
+    let mut lines = Vec::new();
     let mut start = 0;
-    let mut lines = source.text.split_inclusive('\n').map(|text| {
-        let line = Line { source, at: start, rest: text.trim_end() };
+    for text in source.text.split_inclusive('\n') {
+        lines.push(Line { source, at: start, rest: text.trim_end() });
         start += text.len();
-        line
-    });
-    let header = lines.next().unwrap_or(Line { source, at: 0, rest: "" });
+    }
+    let header = lines.first().copied().unwrap_or(Line { source, at: 0, rest: "" });
     check_format(&header)?;
     let mut reader = Reader::default();
-    for line in lines.filter(|line| !line.rest.is_empty()) {
+    for line in lines.into_iter().skip(1).filter(|line| !line.rest.is_empty()) {
         reader.line(line)?;
     }
-    reader.finish().ok_or_else(|| header.fault("this snapshot has no `crd` line"))
+    reader.finish().ok_or_else(|| header.error("this snapshot has no `crd` line"))
 }
 
 fn check_format(header: &Line) -> Result<()> {
     match header.rest.strip_prefix(HEADER).and_then(|number| number.parse::<u32>().ok()) {
-        Some(FORMAT) => Ok(()),
+        Some(FIRST_FORMAT..=FORMAT) => Ok(()),
         Some(newer) if newer > FORMAT => {
             let message = format!("this snapshot is in format {newer}, and this crdforge reads up to format {FORMAT}");
-            Err(header.fault(message).help("upgrade crdforge"))
+            Err(header.error(message).help("upgrade crdforge"))
         }
-        _ => Err(header.fault(format!("a snapshot starts with the line `{HEADER}{FORMAT}`"))),
+        _ => Err(header.error(format!("a snapshot starts with the line `{HEADER}{FIRST_FORMAT}`"))),
     }
 }
 
@@ -46,6 +46,7 @@ struct Reader {
     name: Option<(String, Span)>,
     spec: Map<String, Value>,
     versions: Vec<Version>,
+    once_stored: Vec<String>,
 }
 
 struct Version {
@@ -60,7 +61,7 @@ impl Reader {
         let whole = line;
         if ["<<<<<<<", "=======", ">>>>>>>", "|||||||"].iter().any(|marker| line.rest.starts_with(marker)) {
             let help = "keep the file of either side of the merge, then run `crdforge accept`";
-            return Err(line.fault("this snapshot holds a merge conflict").help(help));
+            return Err(line.error("this snapshot holds a merge conflict").help(help));
         }
         let subject = line.word()?;
         if line.rest.starts_with(['.', '[']) {
@@ -77,34 +78,48 @@ impl Reader {
             "version" => {
                 let name = line.word()?;
                 if self.versions.iter().any(|version| version.name == name) {
-                    return Err(whole.fault(format!("version `{name}` is listed twice")));
+                    return Err(whole.error(format!("version `{name}` is listed twice")));
                 }
                 self.versions.push(Version { name, entry: line.settings()?, columns: Vec::new(), schema: None });
             }
+            ONCE_STORED => {
+                while !line.rest.is_empty() {
+                    self.once_stored.push(line.word()?);
+                }
+            }
             "column" => self.version(&line.word()?, &whole)?.columns.push(line.settings()?.into()),
-            "crd" | "names" | "conversion" => return Err(whole.fault(format!("this is a second `{subject}` line"))),
-            _ => return Err(whole.fault("this is not a line of a snapshot")),
+            "crd" | "names" | "conversion" => return Err(whole.error(format!("this is a second `{subject}` line"))),
+            _ => return Err(whole.error("this is not a line of a snapshot")),
         }
         Ok(())
     }
 
     fn version(&mut self, name: &str, line: &Line) -> Result<&mut Version> {
         let version = self.versions.iter_mut().rfind(|version| version.name == name);
-        version.ok_or_else(|| line.fault(format!("no `version {name}` line comes before this one")))
+        version.ok_or_else(|| line.error(format!("no `version {name}` line comes before this one")))
     }
 
     fn finish(mut self) -> Option<Crd> {
         let (name, span) = self.name?;
-        let (mut entries, mut schemas) = (Vec::new(), Vec::new());
+        let mut entries = Vec::new();
+        let mut schemas = Vec::new();
         for Version { name, mut entry, columns, schema } in self.versions {
             entry.insert("name".to_owned(), name.into());
-            entry.extend(schema.is_some().then(|| ("schema".to_owned(), json!({ crd::SCHEMA_KEY: null }))));
-            entry.extend((!columns.is_empty()).then(|| ("additionalPrinterColumns".to_owned(), columns.into())));
+            if schema.is_some() {
+                entry.insert("schema".to_owned(), json!({ crd::SCHEMA_KEY: null }));
+            }
+            if !columns.is_empty() {
+                entry.insert("additionalPrinterColumns".to_owned(), columns.into());
+            }
             entries.push(Value::Object(entry));
             schemas.push(schema.map(Arc::new));
         }
         self.spec.insert("versions".to_owned(), entries.into());
-        let document = json!({ "apiVersion": crd::API_VERSION, "kind": crd::KIND, "metadata": { "name": name }, "spec": self.spec });
+        let mut document = json!({ "apiVersion": crd::API_VERSION, "kind": crd::KIND, "metadata": { "name": name }, "spec": self.spec });
+        if !self.once_stored.is_empty() {
+            // This is where a CRD from a cluster has them.
+            document["status"] = json!({ "storedVersions": self.once_stored });
+        }
         let mut crd = Crd::new(document, schemas);
         crd.place("", span);
         Some(crd)
@@ -115,19 +130,22 @@ impl Reader {
 fn node(root: &mut Option<Schema>, mut line: Line) -> Result<()> {
     let whole = line;
     let path = line.path()?;
-    let twice = || whole.fault(format!("`{path}` is listed twice"));
+    let twice = || whole.error(format!("`{path}` is listed twice"));
     let Some((last, steps)) = path.0.split_last() else {
-        return root.replace(schema(line)?.0).map_or(Ok(()), |_| Err(twice()));
+        let was_taken = root.replace(described(line)?.schema).is_some();
+        return if was_taken { Err(twice()) } else { Ok(()) };
     };
     let parent = root.as_mut().and_then(|root| steps.iter().try_fold(root, child));
-    let parent = parent.ok_or_else(|| whole.fault(format!("the parent of `{path}` is not listed before it")))?;
+    let parent = parent.ok_or_else(|| whole.error(format!("the parent of `{path}` is not listed before it")))?;
     if let (Some(name), "hidden") = (last, line.rest) {
         parent.origin.hidden.push(Hidden { name: name.clone(), by: whole.span() });
         return Ok(());
     }
-    let (schema, is_required) = schema(line)?;
+    let Described { schema, is_required } = described(line)?;
     let schema = Arc::new(schema);
-    parent.required.extend(last.clone().filter(|_| is_required));
+    if is_required && let Some(name) = last {
+        parent.required.push(name.clone());
+    }
     let was_taken = match last {
         Some(name) => parent.properties.insert(name.clone(), schema).is_some(),
         None if parent.is(Type::Array) => parent.items.replace(schema).is_some(),
@@ -147,14 +165,24 @@ fn child<'a>(parent: &'a mut Schema, step: &Option<Text>) -> Option<&'a mut Sche
     Some(Arc::make_mut(shared))
 }
 
-/// The node from its type on, and whether its parent requires it.
-fn schema(mut line: Line) -> Result<(Schema, bool)> {
+/// What one line says of a node.
+struct Described {
+    /// Without the children that have lines of their own.
+    schema: Schema,
+    /// Whether the node's parent requires it.
+    is_required: bool,
+}
+
+/// Reads a node's line from its type on.
+fn described(mut line: Line) -> Result<Described> {
     let whole = line;
     let kind = match line.word()?.as_str() {
         "any" => None,
-        name => Some(Type::parse(name).ok_or_else(|| whole.fault(format!("`{name}` is not a type")))?),
+        name => Some(Type::parse(name).ok_or_else(|| whole.error(format!("`{name}` is not a type")))?),
     };
-    let (mut keywords, mut other, mut is_required) = (Map::new(), Map::new(), false);
+    let mut keywords = Map::new();
+    let mut other = Map::new();
+    let mut is_required = false;
     for (key, value) in line.settings()? {
         match (key.as_str(), value) {
             ("required", Value::Bool(true)) => is_required = true,
@@ -168,12 +196,12 @@ fn schema(mut line: Line) -> Result<(Schema, bool)> {
     }
     let mut schema = Schema::from_value(&keywords.into()).unwrap_or_default();
     if let Some((key, value)) = schema.other.first() {
-        return Err(whole.fault(format!("`{key}={value}` is not a schema keyword with a fitting value")));
+        return Err(whole.error(format!("`{key}={value}` is not a schema keyword with a fitting value")));
     }
     schema.kind = kind;
     schema.other = other.into_iter().map(|(key, value)| (key.into(), value)).collect();
     schema.origin.place = Place(Some(whole.span()));
-    Ok((schema, is_required))
+    Ok(Described { schema, is_required })
 }
 
 /// What is left of one line.
@@ -189,38 +217,44 @@ impl Line<'_> {
         self.source.span(self.at..self.at + self.rest.len())
     }
 
-    fn fault(&self, message: impl Into<String>) -> Diagnostic {
+    fn error(&self, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(message).at(self.span()).help(REPAIR)
     }
 
     /// Passes over so many bytes, and the spaces after them.
     fn advance(&mut self, length: usize) {
         let rest = self.rest[length..].trim_start();
-        (self.at, self.rest) = (self.at + self.rest.len() - rest.len(), rest);
+        self.at += self.rest.len() - rest.len();
+        self.rest = rest;
     }
 
     /// The length of the text before the first of `ends` that is not in quotes.
     fn token_length(&self, ends: &[u8]) -> usize {
-        let (mut quoted, mut escaped) = (false, false);
-        let end = self.rest.bytes().position(|byte| {
-            quoted ^= byte == b'"' && !escaped;
-            escaped = byte == b'\\' && !escaped;
-            !quoted && ends.contains(&byte)
-        });
-        end.unwrap_or(self.rest.len())
+        let mut is_quoted = false;
+        let mut is_escaped = false;
+        for (at, byte) in self.rest.bytes().enumerate() {
+            if byte == b'"' && !is_escaped {
+                is_quoted = !is_quoted;
+            }
+            if !is_quoted && ends.contains(&byte) {
+                return at;
+            }
+            is_escaped = byte == b'\\' && !is_escaped;
+        }
+        self.rest.len()
     }
 
     fn word(&mut self) -> Result<String> {
         let token = &self.rest[..self.token_length(b" =")];
         let word = if is_word(token) { Some(token.to_owned()) } else { serde_json::from_str(token).ok() };
-        let word = word.ok_or_else(|| self.fault("expected a name here"))?;
+        let word = word.ok_or_else(|| self.error("expected a name here"))?;
         self.advance(token.len());
         Ok(word)
     }
 
     fn path(&mut self) -> Result<SchemaPath> {
         let length = self.token_length(b" ");
-        let path = SchemaPath::parse(&self.rest[..length]).ok_or_else(|| self.fault("this is not a schema path"))?;
+        let path = SchemaPath::parse(&self.rest[..length]).ok_or_else(|| self.error("this is not a schema path"))?;
         if path.0.len() > limits::YAML_DEPTH.max {
             return Err(limits::YAML_DEPTH.exceeded().at(self.span()));
         }
@@ -237,7 +271,7 @@ impl Line<'_> {
             if self.rest.starts_with('=') {
                 let length = self.token_length(b" ");
                 value = serde_json::from_str(&self.rest[1..length])
-                    .map_err(|_| self.fault(format!("the value of `{key}` is not compact JSON")))?;
+                    .map_err(|_| self.error(format!("the value of `{key}` is not compact JSON")))?;
                 self.advance(length);
             }
             settings.insert(key, value);

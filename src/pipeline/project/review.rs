@@ -99,10 +99,12 @@ impl Review {
     fn compare(&mut self, project: &Project, diagnostics: &mut Diagnostics) {
         let mut all = Vec::new();
         let mut counts = Vec::new();
+        let webhooks = project.file.changes.conversion_webhooks();
         for variant in &self.variants {
             let before = all.len();
             if variant.is_recorded {
-                all.extend(diff::compare(variant.old(), variant.new_side().with_kubernetes(project.kubernetes)));
+                let new_side = variant.new_side().with_kubernetes(project.kubernetes).with_webhooks(&webhooks);
+                all.extend(diff::compare(variant.old(), new_side));
             }
             counts.push(all.len() - before);
         }
@@ -131,7 +133,10 @@ impl Review {
         let mut snapshots: Vec<OutputFile> = Vec::new();
         for variant in &self.variants {
             let Some(folder) = &variant.folder else { continue };
-            let file = |crd: &Crd| OutputFile::new(folder, snapshot::file_name(crd), snapshot::write(crd));
+            let file = |crd: &Crd| {
+                let accepted = variant.accepted.iter().find(|accepted| accepted.name() == crd.name());
+                OutputFile::new(folder, snapshot::file_name(crd), snapshot::write_after(accepted, crd))
+            };
             snapshots.par_extend(variant.built.par_iter().map(file));
         }
         let current: FxHashSet<PathBuf> = snapshots.iter().map(OutputFile::path).collect();

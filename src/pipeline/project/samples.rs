@@ -5,6 +5,7 @@ use crate::crd::Crd;
 use crate::files::input;
 use crate::files::manifest::Manifest;
 use crate::files::plan::real_path;
+use crate::files::unchecked;
 use crate::pipeline::build::{Build, Read, blame};
 use crate::server;
 use crate::text::code;
@@ -21,7 +22,8 @@ impl Project {
             blame(&mut diagnostics[first..], Some(&place));
             let manifests = input::load(files, diagnostics);
             let samples = manifests.iter().map(|(_, manifest)| manifest);
-            let resources = server::check_resources(crds, samples, None, self.kubernetes);
+            let resources = server::check_resources(crds, samples.clone(), None, self.kubernetes);
+            diagnostics.report_all(unchecked::among(crds, samples));
             if resources.checked == 0 && diagnostics.len() == first {
                 let warning =
                     Diagnostic::of(code::NO_SAMPLES, "no resource here is of a kind that the project defines");

@@ -51,15 +51,12 @@ mod project;
 mod server;
 mod templates;
 
-#[allow(unused_imports)]
 pub use cel::*;
 pub use changes::*;
 pub use deepcopy::*;
-#[allow(unused_imports)]
 pub use files::*;
 pub use generators::*;
 pub use go::*;
-#[allow(unused_imports)]
 pub use lint::*;
 pub use overrides::*;
 pub use project::*;

@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use serde_json::{Number, Value};
 
+use super::resolve::Plain;
 use crate::text::data::{Data, Text, ToData};
 
 #[derive(Clone, Debug)]
 pub struct Node {
     pub kind: Kind,
+    /// The offsets of its text in the source.
     pub start: u32,
     pub end: u32,
     /// Written with brackets or braces.
@@ -34,6 +36,19 @@ pub struct Entry {
     pub key_start: u32,
     pub key_end: u32,
     pub value: Node,
+}
+
+impl Kind {
+    /// The value of a scalar whose text has been resolved. `None` for a number that JSON cannot hold.
+    pub(super) fn of_scalar(resolved: Plain, text: &str) -> Option<Kind> {
+        match resolved {
+            Plain::Null => Some(Kind::Null),
+            Plain::Bool(value) => Some(Kind::Bool(value)),
+            Plain::Number(number) => Some(Kind::Number(number)),
+            Plain::Str => Some(Kind::Str(text.into())),
+            Plain::NotFinite => None,
+        }
+    }
 }
 
 impl Entry {

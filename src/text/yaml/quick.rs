@@ -33,6 +33,7 @@ pub fn read(text: &str) -> Option<Vec<Node>> {
 /// No control character but the line feed and the tab, and nothing that some reader takes for one.
 fn is_ordinary(bytes: &[u8]) -> bool {
     let is_control = |byte: u8| (byte < b' ') & (byte != b'\n') & (byte != b'\t') | (byte == 0x7F);
+    // In UTF-8: the C1 controls, U+2028 and U+2029, the byte order mark, and U+FFFE and U+FFFF.
     let is_special = |at: usize| {
         matches!(
             bytes[at..],
@@ -42,15 +43,18 @@ fn is_ordinary(bytes: &[u8]) -> bool {
                 | [0xEF, 0xBF, 0xBE | 0xBF, ..]
         )
     };
+    // The scan has no early exit, so that the compiler can vectorise it.
     !bytes.iter().fold(false, |found, byte| found | is_control(*byte))
         && !memchr3_iter(0xC2, 0xE2, 0xEF, bytes).any(is_special)
 }
 
+/// Schemas are indented deeply, so the spaces are counted eight at a time.
 fn leading_spaces(bytes: &[u8]) -> usize {
     let whole = bytes.as_chunks::<8>().0.iter().take_while(|word| **word == [b' '; 8]).count() * 8;
     whole + bytes[whole..].iter().take_while(|byte| **byte == b' ').count()
 }
 
+/// Whether these bytes surely start a scalar without quotes.
 fn starts_plain(bytes: &[u8]) -> bool {
     match bytes {
         [b'-', next, ..] => next.is_ascii_alphanumeric(),
@@ -60,10 +64,22 @@ fn starts_plain(bytes: &[u8]) -> bool {
     }
 }
 
+fn plain_value(text: &str) -> Option<Kind> {
+    Kind::of_scalar(resolve(text), text)
+}
+
 fn node(kind: Kind, start: usize, end: usize) -> Node {
     Node { kind, start: start as u32, end: end as u32, flow: false, indirect: false }
 }
 
+/// What becomes of the line feed at the end of a literal block: `|` keeps it and `|-` strips it.
+#[derive(PartialEq)]
+enum LastFeed {
+    Kept,
+    Stripped,
+}
+
+/// A method that gives `None` has given up on the whole text.
 struct Quick<'a> {
     text: &'a str,
     /// The start of what is to be read next.
@@ -72,6 +88,7 @@ struct Quick<'a> {
     column: Option<usize>,
     /// The entries of all open maps.
     entries: Vec<Entry>,
+    /// The value of the scalar that is being read, if it is not a slice of the text.
     scratch: String,
 }
 
@@ -96,7 +113,8 @@ impl<'a> Quick<'a> {
             match self.rest() {
                 [b'\n' | b'#', ..] => line = self.line_end(self.at) + 1,
                 rest => {
-                    self.column = (!rest.is_empty() && (column > 0 || !rest.starts_with(b"---"))).then_some(column);
+                    let ends_document = rest.is_empty() || column == 0 && rest.starts_with(b"---");
+                    self.column = if ends_document { None } else { Some(column) };
                     return;
                 }
             }
@@ -119,44 +137,56 @@ impl<'a> Quick<'a> {
     }
 
     fn collection(&mut self, depth: usize) -> Option<Node> {
-        let column = self.column.filter(|_| depth < limits::YAML_DEPTH.max)?;
+        let column = self.column?;
+        if depth >= limits::YAML_DEPTH.max {
+            return None;
+        }
         let collection = if self.at_item() { self.list(column, depth) } else { self.map(column, depth) };
-        collection.filter(|_| self.column <= Some(column))
+        // A line that is indented further than the collection, and belongs to none of its parts, is malformed.
+        if self.column > Some(column) { None } else { collection }
     }
 
     fn list(&mut self, column: usize, depth: usize) -> Option<Node> {
-        let (start, mut items) = (self.at, Vec::new());
+        let start = self.at;
+        let mut items = Vec::new();
         while self.column == Some(column) && self.at_item() {
-            let skipped = 1 + leading_spaces(self.from(self.at + 1));
-            (self.at, self.column) = (self.at + skipped, Some(column + skipped));
-            items.push(if self.at_item() || self.key().is_some() {
-                self.collection(depth + 1)?
-            } else {
-                self.scalar(column)?
-            });
+            let dash_width = 1 + leading_spaces(self.from(self.at + 1));
+            self.at += dash_width;
+            self.column = Some(column + dash_width);
+            let is_collection = self.at_item() || self.key().is_some();
+            items.push(if is_collection { self.collection(depth + 1)? } else { self.scalar(column)? });
         }
         let end = items.last()?.end as usize;
         Some(node(Kind::List(items), start, end))
     }
 
-    /// The key that stands here, and where its colon is.
+    /// The key that stands here, and where its colon is. It has no escapes, and no spaces unless it is quoted.
     fn key(&self) -> Option<(&'a str, usize)> {
         let rest = self.rest();
         let (key, length) = if let [b'"', inner @ ..] = rest {
-            let length =
-                inner.iter().position(|byte| matches!(byte, b'"' | b'\\' | b'\n')).filter(|at| inner[*at] == b'"')?;
+            let length = inner.iter().position(|byte| matches!(byte, b'"' | b'\\' | b'\n'))?;
+            if inner[length] != b'"' {
+                return None;
+            }
             (&self.text[self.at + 1..][..length], length + 2)
         } else {
-            let length = rest.iter().position(|byte| *byte <= b' ' || *byte == b':').filter(|_| starts_plain(rest))?;
-            (Some(&self.text[self.at..][..length]).filter(|key| matches!(resolve(key), Plain::Str))?, length)
+            let length = rest.iter().position(|byte| *byte <= b' ' || *byte == b':')?;
+            let key = &self.text[self.at..][..length];
+            if !starts_plain(rest) || !matches!(resolve(key), Plain::Str) {
+                return None;
+            }
+            (key, length)
         };
-        (length < LONGEST_KEY && matches!(rest[length..], [b':', b' ' | b'\n', ..])).then_some((key, self.at + length))
+        let has_colon = matches!(rest[length..], [b':', b' ' | b'\n', ..]);
+        (has_colon && length < LONGEST_KEY).then_some((key, self.at + length))
     }
 
     fn map(&mut self, column: usize, depth: usize) -> Option<Node> {
-        let (start, first) = (self.at, self.entries.len());
+        let start = self.at;
+        let first = self.entries.len();
         while self.column == Some(column) {
-            let (key_start, (key, colon)) = (self.at, self.key()?);
+            let key_start = self.at;
+            let (key, colon) = self.key()?;
             let value = if self.end_line(colon + 1).is_none() {
                 self.at = colon + 1 + leading_spaces(self.from(colon + 1));
                 self.scalar(column)?
@@ -172,7 +202,10 @@ impl<'a> Quick<'a> {
             self.entries.push(Entry { key: key.into(), key_start: key_start as u32, key_end: colon as u32, value });
         }
         let entries: Vec<Entry> = self.entries.drain(first..).collect();
-        let end = entries.last().filter(|_| !has_repeated_key(&entries))?.value.end as usize;
+        if has_repeated_key(&entries) {
+            return None;
+        }
+        let end = entries.last()?.value.end as usize;
         Some(node(Kind::Map(entries), start, end))
     }
 
@@ -181,66 +214,71 @@ impl<'a> Quick<'a> {
         let start = self.at;
         self.scratch.clear();
         let empty = match self.rest() {
-            [b'|', b'-', b'\n', ..] => return self.literal(start + 3, parent, false),
-            [b'|', b'\n', ..] => return self.literal(start + 2, parent, true),
+            [b'|', b'-', b'\n', ..] => return self.literal(start + 3, parent, LastFeed::Stripped),
+            [b'|', b'\n', ..] => return self.literal(start + 2, parent, LastFeed::Kept),
             [quote @ (b'"' | b'\''), ..] => return self.quoted(*quote, parent),
             [b'{', b'}', ..] => Kind::Map(Vec::new()),
             [b'[', b']', ..] => Kind::List(Vec::new()),
-            rest => return starts_plain(rest).then(|| self.plain(parent))?,
+            rest if starts_plain(rest) => return self.plain(parent),
+            _ => return None,
         };
         self.end_line(start + 2)?;
         Some(Node { flow: true, ..node(empty, start, start + 2) })
     }
 
+    /// A scalar without quotes, which may be folded over several lines.
     fn plain(&mut self, parent: usize) -> Option<Node> {
         let start = self.at;
         loop {
             let feed = self.line_end(self.at);
-            let mut line = &self.text[self.at..feed];
-            for at in memchr3_iter(b':', b'#', b'\t', line.as_bytes()) {
-                match self.from(self.at + at - 1) {
-                    [_, b':', b' ' | b'\n', ..] | [_, b'\t', ..] => return None,
-                    [b' ', b'#', ..] => {
-                        line = &line[..at];
-                        break;
-                    }
-                    _ => {}
-                }
-            }
-            let line = line.trim_ascii_end();
-            let (is_first, end) = (self.at == start, self.at + line.len());
+            let line = self.plain_line(feed)?;
+            let end = self.at + line.len();
             self.next_content(feed + 1);
-            let goes_on = self.column > Some(parent);
-            if goes_on && (end != feed || self.column != Some(self.at - feed - 1)) {
+            if self.column <= Some(parent) {
+                if self.scratch.is_empty() {
+                    return Some(node(plain_value(line)?, start, end));
+                }
+                self.scratch.push_str(line);
+                return Some(node(plain_value(&self.scratch)?, start, end));
+            }
+            // A comment, a blank line or a space before the fold is left to the full parser.
+            let is_on_next_line = self.column == Some(self.at - feed - 1);
+            if end != feed || !is_on_next_line {
                 return None;
             }
-            if goes_on || !is_first {
-                self.scratch.extend([line, if goes_on { " " } else { "" }]);
-            }
-            if !goes_on {
-                let text = if is_first { line } else { &self.scratch };
-                let kind = match resolve(text) {
-                    Plain::Null => Kind::Null,
-                    Plain::Bool(value) => Kind::Bool(value),
-                    Plain::Number(number) => Kind::Number(number),
-                    Plain::Str => Kind::Str(text.into()),
-                    Plain::NotFinite => return None,
-                };
-                return Some(node(kind, start, end));
-            }
+            self.scratch.push_str(line);
+            self.scratch.push(' ');
         }
     }
 
+    /// The part of a plain scalar that lies between here and `feed`, without a comment.
+    fn plain_line(&self, feed: usize) -> Option<&'a str> {
+        let line = &self.text[self.at..feed];
+        for at in memchr3_iter(b':', b'#', b'\t', line.as_bytes()) {
+            // The slice starts one byte before the one that was found.
+            match self.from(self.at + at - 1) {
+                [_, b':', b' ' | b'\n', ..] | [_, b'\t', ..] => return None,
+                [b' ', b'#', ..] => return Some(line[..at].trim_ascii_end()),
+                _ => {}
+            }
+        }
+        Some(line.trim_ascii_end())
+    }
+
     fn quoted(&mut self, quote: u8, parent: usize) -> Option<Node> {
-        let (start, mut at) = (self.at, self.at + 1);
+        let start = self.at;
+        let mut at = start + 1;
         loop {
             let found = at + memchr3_iter(quote, b'\\', b'\n', self.from(at)).next()?;
             self.scratch.push_str(&self.text[at..found]);
+            // The slice starts one byte before the one that was found.
             let (character, length) = match (quote, self.from(found - 1)) {
                 (_, [b' ' | b'\t', b'\n', ..]) => return None,
                 (_, [_, b'\n', next_line @ ..]) => {
                     let indent = leading_spaces(next_line);
-                    next_line.get(indent).filter(|first| indent > parent && **first > b' ')?;
+                    if indent <= parent || *next_line.get(indent)? <= b' ' {
+                        return None;
+                    }
                     (' ', 1 + indent)
                 }
                 (b'\'', [_, b'\'', b'\'', ..]) => ('\'', 2),
@@ -250,9 +288,8 @@ impl<'a> Quick<'a> {
                 (_, [_, b'\\', escaped @ (b'"' | b'\\' | b' '), ..]) => (char::from(*escaped), 2),
                 (_, [_, b'\\', ..]) => return None,
                 _ => {
-                    break self
-                        .end_line(found + 1)
-                        .map(|()| node(Kind::Str(self.scratch.as_str().into()), start, found + 1));
+                    self.end_line(found + 1)?;
+                    return Some(node(Kind::Str(self.scratch.as_str().into()), start, found + 1));
                 }
             };
             self.scratch.push(character);
@@ -260,16 +297,21 @@ impl<'a> Quick<'a> {
         }
     }
 
-    fn literal(&mut self, mut line: usize, parent: usize, keeps_last_feed: bool) -> Option<Node> {
+    /// A literal block whose first line starts at `line`.
+    fn literal(&mut self, mut line: usize, parent: usize, last_feed: LastFeed) -> Option<Node> {
         let indent = leading_spaces(self.from(line));
-        let (start, mut end) = (line + indent, line);
-        self.from(start).first().filter(|first| indent > parent && **first > b' ')?;
+        let start = line + indent;
+        if indent <= parent || *self.from(start).first()? <= b' ' {
+            return None;
+        }
+        let mut end = line;
         loop {
             let spaces = leading_spaces(self.from(line));
             match self.from(line + spaces) {
                 [b'\n', ..] if spaces == 0 => line += 1,
                 [b'\n', ..] => return None,
                 [_, ..] if spaces >= indent => {
+                    // Only line feeds lie between the last line of text and this one.
                     self.scratch.push_str(&self.text[end..line]);
                     end = self.line_end(line + spaces);
                     self.scratch.push_str(&self.text[line + indent..end]);
@@ -278,7 +320,9 @@ impl<'a> Quick<'a> {
                 _ => break,
             }
         }
-        self.scratch.extend(keeps_last_feed.then_some('\n'));
+        if last_feed == LastFeed::Kept {
+            self.scratch.push('\n');
+        }
         self.next_content(line);
         Some(node(Kind::Str(self.scratch.as_str().into()), start, self.text[..end].trim_end().len()))
     }
@@ -300,14 +344,18 @@ mod tests {
     /// The two readers are not reachable apart through the binary.
     #[test]
     fn whatever_it_reads_the_full_parser_reads_the_same() {
-        let (mut rng, mut agreed) = (fastrand::Rng::with_seed(9), 0);
+        let mut rng = fastrand::Rng::with_seed(9);
+        let mut agreed = 0;
         for round in 0..10_000 {
             let mut characters: Vec<String> = SAMPLE.chars().map(String::from).collect();
             for _ in 0..round % 4 {
                 let at = rng.usize(..characters.len());
-                characters[at] = [rng.choice(PIECES).unwrap(), &characters[at]][rng.usize(..2)..]
-                    .concat()
-                    .repeat(rng.usize(..5).min(1));
+                let piece = rng.choice(PIECES).unwrap();
+                match rng.usize(..5) {
+                    0 => characters[at].clear(),
+                    1 | 2 => characters[at].insert_str(0, piece),
+                    _ => characters[at] = piece.to_owned(),
+                }
             }
             let text = characters.concat();
             let Some(quick) = super::read(&text).filter(|_| round == 0 || text != SAMPLE) else { continue };

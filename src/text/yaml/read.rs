@@ -4,11 +4,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use base64::Engine;
-use granit_parser::{Event, Parser, ScalarStyle, StrInput, StructureStyle};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput, StructureStyle};
 use rustc_hash::FxHashMap;
 
+use super::kubectl::has_json_only_escape;
 use super::node::{Entry, Kind, Node};
 use super::resolve::{Plain, resolve};
+use super::respell::{Respelled, parser_options};
+use crate::text::code;
 use crate::text::data::Text;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::limits;
@@ -22,63 +25,106 @@ pub enum Keys {
     Names,
 }
 
-/// Reads every document that is not empty.
-pub fn read(source: &Arc<Source>, keys: Keys, warnings: &mut Diagnostics) -> Result<Vec<Node>> {
-    super::quick::read(&source.text).map_or_else(|| read_fully(source, keys, warnings), Ok)
+/// How a text that has been read was written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Spelling {
+    /// In the plain block style of generators, which every parser reads alike.
+    Plain,
+    /// With more of YAML, so that `obstacles_to_kubectl` may find something.
+    Free,
 }
 
-pub(super) fn read_fully(source: &Arc<Source>, keys: Keys, warnings: &mut Diagnostics) -> Result<Vec<Node>> {
-    let options = granit_parser::options! {
-        block_scalar_eof_without_line_feed: true,
-        disallow_directives: true,
-        flow_nesting_limit: limits::YAML_DEPTH.max + 2,
-        block_nesting_limit: limits::YAML_DEPTH.max + 2,
-    };
-    let mut reader = Reader {
-        parser: Parser::new_from_str_with_options(&source.text, options),
-        source,
-        keys,
-        json: source.text.trim_start().starts_with(['{', '[']),
-        anchors: FxHashMap::default(),
-        expanded: 0,
-        pending_entries: Vec::new(),
-        warnings,
-    };
-    let mut documents = Vec::new();
-    loop {
-        match reader.next()? {
-            (Event::StreamEnd { .. }, _) => return Ok(documents),
-            (event, range) if event.is_node() => {
-                documents.extend(Some(reader.node(event, range, 0)?).filter(|node| !node.is_null()));
-            }
-            _ => {}
-        }
+/// Reads every document that is not empty.
+pub fn read(source: &Arc<Source>, keys: Keys, warnings: &mut Diagnostics) -> Result<Vec<Node>> {
+    Ok(read_with_spelling(source, keys, warnings)?.0)
+}
+
+pub fn read_with_spelling(
+    source: &Arc<Source>,
+    keys: Keys,
+    warnings: &mut Diagnostics,
+) -> Result<(Vec<Node>, Spelling)> {
+    match super::quick::read(&source.text) {
+        Some(documents) => Ok((documents, Spelling::Plain)),
+        None => Ok((read_fully(source, keys, warnings)?, Spelling::Free)),
     }
 }
 
+pub(super) fn read_fully(source: &Arc<Source>, keys: Keys, warnings: &mut Diagnostics) -> Result<Vec<Node>> {
+    let as_written = Respelled::unchanged(&source.text);
+    let (documents, found) = match Reader::new(source, &as_written, keys).documents() {
+        Ok(read) => read,
+        Err(error) => {
+            let respelled = Respelled::of(&source.text).ok_or(error)?;
+            Reader::new(source, &respelled, keys).documents()?
+        }
+    };
+    warnings.report_all(found);
+    Ok(documents)
+}
+
+/// The parser's id for the anchor of a node that has none.
+const NO_ANCHOR: usize = 0;
+
 struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
+    /// The text that the parser reads. Every range that `next` gives is one of `source`.
+    respelled: &'a Respelled<'a>,
     source: &'a Arc<Source>,
     keys: Keys,
-    json: bool,
+    looks_like_json: bool,
     anchors: FxHashMap<usize, Node>,
+    /// How many nodes anchors and aliases have copied so far.
     expanded: usize,
     /// The entries of all open maps, so that each map is allocated once, at its final size.
     pending_entries: Vec<Entry>,
-    warnings: &'a mut Diagnostics,
+    warnings: Diagnostics,
 }
 
 impl<'a> Reader<'a> {
+    fn new(source: &'a Arc<Source>, respelled: &'a Respelled<'a>, keys: Keys) -> Reader<'a> {
+        Reader {
+            parser: Parser::new_from_str_with_options(&respelled.text, parser_options()),
+            respelled,
+            source,
+            keys,
+            looks_like_json: source.text.trim_start().starts_with(['{', '[']),
+            anchors: FxHashMap::default(),
+            expanded: 0,
+            pending_entries: Vec::new(),
+            warnings: Diagnostics::default(),
+        }
+    }
+
+    /// The documents that are not empty, and the warnings about them.
+    fn documents(mut self) -> Result<(Vec<Node>, Diagnostics)> {
+        let mut documents = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::StreamEnd { .. }, _) => return Ok((documents, self.warnings)),
+                (event, range) if event.is_node() => {
+                    let document = self.node(event, range, 0)?;
+                    if !document.is_null() {
+                        documents.push(document);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
     fn next(&mut self) -> Result<(Event<'a>, Range<usize>)> {
         match self.parser.next_event() {
-            Some(Ok((event, span))) => Ok((event, span.byte_range().unwrap_or_default())),
+            Some(Ok((event, span))) => {
+                Ok((event, self.respelled.original_range(span.byte_range().unwrap_or_default())))
+            }
             Some(Err(error)) => {
                 let at = error.marker().byte_offset().unwrap_or(0);
-                let span = self.source.span(at..at);
-                let reason = error.info();
-                if reason.contains("limit") {
+                let span = self.source.span(self.respelled.original_range(at..at));
+                if *error.kind() == ErrorKind::RecursionLimitExceeded {
                     return Err(limits::YAML_DEPTH.exceeded().at(span));
                 }
+                let reason = error.info();
                 Err(Diagnostic::error(format!("malformed YAML: {reason}"))
                     .at(span)
                     .help("check the indentation (spaces only), quotes and brackets on this line and the one above"))
@@ -124,11 +170,11 @@ impl<'a> Reader<'a> {
                 node.kind = self.copy(&anchored, range, depth)?.kind;
                 node.indirect = true;
                 self.anchors.insert(anchor_id, anchored);
-                0
+                NO_ANCHOR
             }
             _ => return Err(self.error(range, "malformed YAML: expected a value")),
         };
-        if anchor != 0 {
+        if anchor != NO_ANCHOR {
             let anchored = self.copy(&node, node.range(), depth)?;
             self.anchors.insert(anchor, anchored);
         }
@@ -137,7 +183,7 @@ impl<'a> Reader<'a> {
 
     /// Clones an anchored node, within the limits.
     fn copy(&mut self, node: &Node, range: Range<usize>, depth: usize) -> Result<Node> {
-        let (size, height) = measure(node);
+        let Extent { size, height } = Extent::of(node);
         self.expanded += size;
         if self.expanded > limits::ALIAS_EXPANSION.max {
             return Err(limits::ALIAS_EXPANSION.exceeded().at(self.source.span(range)));
@@ -161,7 +207,7 @@ impl<'a> Reader<'a> {
 
     fn scalar(&self, value: &str, style: ScalarStyle, tag: Option<&str>, range: Range<usize>) -> Result<Kind> {
         if matches!(style, ScalarStyle::DoubleQuoted { .. })
-            && !self.json
+            && !self.looks_like_json
             && has_json_only_escape(&self.source.text[range.clone()])
         {
             return Err(self
@@ -170,7 +216,12 @@ impl<'a> Reader<'a> {
         }
         let resolved = match tag {
             None if matches!(style, ScalarStyle::Plain { .. }) => resolve(value),
-            Some("int" | "float" | "bool" | "null") => resolve(value),
+            Some(tag @ ("int" | "float" | "bool" | "null")) => match (tag, resolve(value)) {
+                ("int" | "float", number @ (Plain::Number(_) | Plain::NotFinite)) => number,
+                ("bool", truth @ Plain::Bool(_)) => truth,
+                ("null", Plain::Null) => Plain::Null,
+                _ => return Err(self.error(range, format!("`{value}` is not a !!{tag}")).help("remove the tag")),
+            },
             Some("binary") => {
                 let bytes = base64::engine::general_purpose::STANDARD.decode(value.replace(['\n', ' '], ""));
                 let bytes = bytes.map_err(|_| self.error(range, "this !!binary value is not base64"))?;
@@ -178,17 +229,8 @@ impl<'a> Reader<'a> {
             }
             _ => Plain::Str,
         };
-        Ok(match resolved {
-            Plain::Null => Kind::Null,
-            Plain::Bool(value) => Kind::Bool(value),
-            Plain::Number(number) => Kind::Number(number),
-            Plain::Str => Kind::Str(value.into()),
-            Plain::NotFinite => {
-                return Err(self
-                    .error(range, format!("JSON has no number `{value}`"))
-                    .help("quote it to mean a string"));
-            }
-        })
+        Kind::of_scalar(resolved, value)
+            .ok_or_else(|| self.error(range, format!("JSON has no number `{value}`")).help("quote it to mean a string"))
     }
 
     fn list(&mut self, node: &mut Node, depth: usize) -> Result<()> {
@@ -196,7 +238,10 @@ impl<'a> Reader<'a> {
         loop {
             match self.next()? {
                 (Event::SequenceEnd { .. }, range) => {
-                    node.end = items.last().filter(|_| !node.flow).map_or(range.end as u32, |last| last.end);
+                    node.end = match items.last() {
+                        Some(last) if !node.flow => last.end,
+                        _ => range.end as u32,
+                    };
                     node.kind = Kind::List(items);
                     return Ok(());
                 }
@@ -220,7 +265,9 @@ impl<'a> Reader<'a> {
             let (event, range) = self.next()?;
             let mut value = self.node(event, range, depth + 1)?;
             if value.start == value.end && value.is_null() {
-                (value.start, value.end) = (key_range.end as u32, key_range.end as u32);
+                // A value that is left out stands at the end of its key.
+                value.start = key_range.end as u32;
+                value.end = value.start;
             }
             node.end = value.end;
             match key {
@@ -238,7 +285,11 @@ impl<'a> Reader<'a> {
         node.indirect = merged;
         if has_repeated_key(&entries) {
             node.indirect = true;
-            entries = self.keep_last(entries, merged);
+            // To override a merged key is what merging is for.
+            if !merged {
+                self.warn_of_duplicates(&entries);
+            }
+            entries = last_of_each_key(entries);
         }
         node.kind = Kind::Map(entries);
         Ok(())
@@ -246,7 +297,7 @@ impl<'a> Reader<'a> {
 
     /// `None` is the merge key.
     fn key(&mut self, event: Event<'a>, range: Range<usize>, depth: usize) -> Result<Option<Text>> {
-        if let Event::Scalar { value, style: ScalarStyle::Plain { .. }, tag: None, anchor_id: 0, .. } = &event {
+        if let Event::Scalar { value, style: ScalarStyle::Plain { .. }, tag: None, anchor_id: NO_ANCHOR, .. } = &event {
             if value == "<<" {
                 return Ok(None);
             }
@@ -265,7 +316,8 @@ impl<'a> Reader<'a> {
         };
         let written = &self.source.text[range.clone()];
         if key != written {
-            let warning = Diagnostic::warning(format!("Kubernetes reads the key `{written}` as `{key}`"));
+            let warning =
+                Diagnostic::of(code::KEY_NOT_A_STRING, format!("Kubernetes reads the key `{written}` as `{key}`"));
             self.warnings
                 .report(warning.at(self.source.span(range)).help(format!("write \"{written}\" to keep the name")));
         }
@@ -285,29 +337,36 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn keep_last(&mut self, entries: Vec<Entry>, merged: bool) -> Vec<Entry> {
-        let mut positions: FxHashMap<Text, usize> = FxHashMap::default();
-        let mut kept: Vec<Entry> = Vec::new();
+    fn warn_of_duplicates(&mut self, entries: &[Entry]) {
+        let mut latest: FxHashMap<&str, &Entry> = FxHashMap::default();
         for entry in entries {
-            let position = *positions.entry(entry.key.clone()).or_insert(kept.len());
-            let Some(earlier) = kept.get_mut(position) else {
-                kept.push(entry);
-                continue;
-            };
-            if !merged {
-                let warning = Diagnostic::warning(format!("duplicate key `{}`: the last one wins", entry.key))
+            let Some(earlier) = latest.insert(&entry.key, entry) else { continue };
+            let warning =
+                Diagnostic::of(code::DUPLICATE_KEY, format!("duplicate key `{}`: the last one wins", entry.key))
                     .at(self.source.span(entry.key_range()))
                     .related(self.source.span(earlier.key_range()), "this one is discarded")
                     .help("remove one, or check whether indentation was lost");
-                self.warnings.report(warning);
-            }
-            *earlier = entry;
+            self.warnings.report(warning);
         }
-        kept
     }
 }
 
+/// Each key keeps the position of its first entry and the value of its last.
+fn last_of_each_key(entries: Vec<Entry>) -> Vec<Entry> {
+    let mut positions: FxHashMap<Text, usize> = FxHashMap::default();
+    let mut kept: Vec<Entry> = Vec::new();
+    for entry in entries {
+        let position = *positions.entry(entry.key.clone()).or_insert(kept.len());
+        match kept.get_mut(position) {
+            Some(earlier) => *earlier = entry,
+            None => kept.push(entry),
+        }
+    }
+    kept
+}
+
 pub(super) fn has_repeated_key(entries: &[Entry]) -> bool {
+    // Most maps are so small that comparing every pair is faster than hashing.
     if entries.len() <= 12 {
         return (1..entries.len()).any(|at| entries[..at].iter().any(|earlier| earlier.key == entries[at].key));
     }
@@ -315,23 +374,33 @@ pub(super) fn has_repeated_key(entries: &[Entry]) -> bool {
     !entries.iter().all(|entry| seen.insert(entry.key.as_str()))
 }
 
-/// Size in nodes, where long text counts for more, and height in levels.
-fn measure(node: &Node) -> (usize, usize) {
-    let keyed = node.entries().iter().map(|entry| (entry.key.len(), &entry.value));
-    let own = 1 + node.as_str().map_or(0, str::len) / 64;
-    keyed.chain(node.items().iter().map(|item| (0, item))).fold((own, 0), |(size, height), (key_length, child)| {
-        let (child_size, child_height) = measure(child);
-        (size + child_size + key_length / 64, height.max(child_height + 1))
-    })
+/// What a copy of a node costs.
+struct Extent {
+    /// In nodes.
+    size: usize,
+    /// In levels below the node.
+    height: usize,
 }
 
-fn has_json_only_escape(quoted: &str) -> bool {
-    let mut rest = quoted.as_bytes();
-    while let Some(at) = memchr::memchr(b'\\', rest) {
-        if matches!(rest[at + 1..], [b'/', ..] | [b'u', b'd' | b'D', b'8' | b'9' | b'a'..=b'f' | b'A'..=b'F', ..]) {
-            return true;
+impl Extent {
+    /// So many bytes of text count as one more node.
+    const TEXT_PER_NODE: usize = 64;
+
+    fn of(node: &Node) -> Extent {
+        let mut extent = Extent { size: 1 + node.as_str().map_or(0, str::len) / Self::TEXT_PER_NODE, height: 0 };
+        for entry in node.entries() {
+            extent.size += entry.key.len() / Self::TEXT_PER_NODE;
+            extent.add(&entry.value);
         }
-        rest = rest.get(at + 2..).unwrap_or_default();
+        for item in node.items() {
+            extent.add(item);
+        }
+        extent
     }
-    false
+
+    fn add(&mut self, child: &Node) {
+        let child = Extent::of(child);
+        self.size += child.size;
+        self.height = self.height.max(child.height + 1);
+    }
 }

@@ -1,5 +1,6 @@
 //! What an unquoted scalar means to go-yaml v2, the parser behind kubectl.
 
+use jiff::civil::Date;
 use serde_json::Number;
 
 use crate::text::data::number;
@@ -13,6 +14,7 @@ pub enum Plain {
     Str,
 }
 
+/// As `resolve` in go-yaml v2's resolve.go, except that a timestamp stays text, as it does on its way to JSON.
 pub fn resolve(text: &str) -> Plain {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Plain::Null,
@@ -49,21 +51,31 @@ fn integer(text: &str) -> Option<Number> {
 }
 
 fn float(text: &str) -> Option<Number> {
-    let numeric = text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-'));
-    number(text.parse().ok().filter(|_| numeric)?)
+    // Rust also reads words such as `-inf` as floats.
+    if !text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-')) {
+        return None;
+    }
+    number(text.parse().ok()?)
 }
 
-/// Whether a string must be quoted to stay one. `sexagesimal` adds `1:30`, which v2 quotes.
-pub fn looks_like_another_type(text: &str, sexagesimal: bool) -> bool {
-    let numeric_start = text.starts_with(|first: char| first.is_ascii_digit() || first == '+' || first == '-');
-    !matches!(resolve(text), Plain::Str) || numeric_start && (is_timestamp(text) || sexagesimal && is_base_60(text))
+/// Whether a string must be quoted to stay one.
+pub fn looks_like_another_type(text: &str) -> bool {
+    !matches!(resolve(text), Plain::Str) || starts_like_a_number(text) && is_timestamp(text)
+}
+
+fn starts_like_a_number(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_digit() || first == '+' || first == '-')
 }
 
 fn all_digits(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-fn is_base_60(text: &str) -> bool {
+/// A number of YAML 1.1, such as `1:30`. go-yaml v2 reads it as text, but quotes it for other readers.
+pub fn is_base_60(text: &str) -> bool {
+    if !starts_like_a_number(text) {
+        return false;
+    }
     let (whole, fraction) = unsigned(text).split_once('.').unwrap_or((unsigned(text), ""));
     let Some((head, rest)) = whole.split_once(':') else { return false };
     head.starts_with(|first: char| first.is_ascii_digit())
@@ -72,11 +84,12 @@ fn is_base_60(text: &str) -> bool {
         && rest.split(':').all(|part| bounded(part, 59).is_some())
 }
 
-/// A field of one or two digits.
-fn bounded(text: &str, max: u32) -> Option<u32> {
+/// The value of a field of one or two digits, if it is at most `max`.
+fn bounded(text: &str, max: i8) -> Option<i8> {
     text.parse().ok().filter(|value| *value <= max && text.len() <= 2 && all_digits(text))
 }
 
+/// The layouts of allowedTimestampFormats in go-yaml v2's resolve.go.
 fn is_timestamp(text: &str) -> bool {
     match text.find(['T', 't', ' ']) {
         None => is_date(text),
@@ -87,25 +100,20 @@ fn is_timestamp(text: &str) -> bool {
 
 fn is_date(text: &str) -> bool {
     let [year, month, day] = text.split('-').collect::<Vec<_>>()[..] else { return false };
-    let (Ok(year_number), Some(month), Some(day)) = (year.parse::<u32>(), bounded(month, 12), bounded(day, 31)) else {
+    let (Ok(year_number), Some(month), Some(day)) = (year.parse(), bounded(month, 12), bounded(day, 31)) else {
         return false;
     };
-    let leap = year_number % 4 == 0 && (year_number % 100 != 0 || year_number % 400 == 0);
-    let days = match month {
-        0 => 0,
-        2 => 28 + u32::from(leap),
-        4 | 6 | 9 | 11 => 30,
-        _ => 31,
-    };
-    year.len() == 4 && all_digits(year) && (1..=days).contains(&day)
+    year.len() == 4 && all_digits(year) && Date::new(year_number, month, day).is_ok()
 }
 
 fn without_zone(text: &str) -> Option<&str> {
-    text.strip_suffix('Z').or_else(|| {
-        let (time, zone) = text.rsplit_once(['+', '-'])?;
-        let (hours, minutes) = zone.split_once(':').filter(|_| zone.len() == 5)?;
-        bounded(hours, 24).and(bounded(minutes, 60)).map(|_| time)
-    })
+    if let Some(time) = text.strip_suffix('Z') {
+        return Some(time);
+    }
+    let (time, zone) = text.rsplit_once(['+', '-'])?;
+    let (hours, minutes) = zone.split_once(':')?;
+    let is_zone = zone.len() == "00:00".len() && bounded(hours, 24).is_some() && bounded(minutes, 60).is_some();
+    is_zone.then_some(time)
 }
 
 fn is_time(text: &str) -> bool {

@@ -2,12 +2,15 @@
 
 use std::fmt::Write;
 
-use super::resolve::looks_like_another_type;
+use super::resolve::{is_base_60, looks_like_another_type};
 use super::style::{Style, line_start};
 
+/// go-yaml v2 folds a line at the first space past this column.
 const FOLD_AFTER: usize = 80;
+/// The longest key that go-yaml writes without a `?`.
+const LONGEST_SIMPLE_KEY: usize = 128;
 
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 enum Quoting {
     Plain,
     Single,
@@ -17,16 +20,17 @@ enum Quoting {
 
 /// Whether a key needs the explicit `? ` form.
 pub fn is_complex_key(key: &str) -> bool {
-    key.len() > 128 || !key.bytes().all(|byte| byte.is_ascii_graphic()) && key.contains(is_break)
+    key.len() > LONGEST_SIMPLE_KEY || !key.bytes().all(|byte| byte.is_ascii_graphic()) && key.contains(is_break)
 }
 
 pub fn write_key(out: &mut String, key: &str, style: Style) {
-    let word = key.starts_with(|first: char| first.is_ascii_alphabetic())
+    let is_word = key.starts_with(|first: char| first.is_ascii_alphabetic())
         && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-    if word && (key.len() > 5 || !looks_like_another_type(key, false)) {
+    // No word longer than `false` means anything but itself, which spares most keys the look-up.
+    if is_word && (key.len() > "false".len() || !looks_like_another_type(key)) {
         return out.push_str(key);
     }
-    // Bare, it would be read back as a merge.
+    // Without quotes, `<<` would be read back as a merge.
     let quoting = if key == "<<" { Quoting::Double } else { choose(key, style) };
     write_quoted(out, key, quoting, None);
 }
@@ -65,10 +69,11 @@ pub fn is_printable(character: char) -> bool {
 
 fn choose(text: &str, style: Style) -> Quoting {
     let bytes = text.as_bytes();
-    // No early exit, so that the scan is vectorised.
-    let simple = bytes.iter().fold(true, |simple, byte| simple & (matches!(byte, b' '..=b'~') | (*byte == b'\n')));
-    let has_tab = !simple && bytes.contains(&b'\t');
-    if !simple && (has_tab && style.legacy || text.chars().any(|found| found != '\t' && !is_printable(found))) {
+    // The scan has no early exit, so that the compiler can vectorise it.
+    let is_ascii = bytes.iter().fold(true, |so_far, byte| so_far & (matches!(byte, b' '..=b'~') | (*byte == b'\n')));
+    let has_tab = !is_ascii && bytes.contains(&b'\t');
+    let needs_escapes = !is_ascii && text.chars().any(|found| found != '\t' && !is_printable(found));
+    if needs_escapes || has_tab && style.legacy {
         return Quoting::Double;
     }
     if memchr::memchr(b'\n', bytes).is_some() {
@@ -77,9 +82,14 @@ fn choose(text: &str, style: Style) -> Quoting {
         let tab_hides_indent = text.trim_start_matches('\n').starts_with('\t');
         return if space_ends_line || tab_hides_indent { Quoting::Double } else { Quoting::Literal };
     }
-    if has_tab || looks_like_another_type(text, style.legacy) {
+    if has_tab || looks_like_another_type(text) || style.legacy && is_base_60(text) {
         return Quoting::Double;
     }
+    if reads_as_syntax(bytes) { Quoting::Single } else { Quoting::Plain }
+}
+
+/// Whether some part of one line of text would be taken for YAML's own punctuation if it had no quotes.
+fn reads_as_syntax(bytes: &[u8]) -> bool {
     let bad_start = match bytes {
         [b'-' | b'?' | b':'] | [b'-' | b'?' | b':', b' ', ..] | [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] => true,
         [first, ..] => b" #,[]{}&*!|>'\"%@`".contains(first),
@@ -89,7 +99,7 @@ fn choose(text: &str, style: Style) -> Quoting {
         b':' => bytes.get(at + 1).is_none_or(|next| *next == b' '),
         _ => at > 0 && bytes[at - 1] == b' ',
     });
-    if bad_start || bad_inside || text.ends_with(' ') { Quoting::Single } else { Quoting::Plain }
+    bad_start || bad_inside || bytes.ends_with(b" ")
 }
 
 fn write_literal(out: &mut String, text: &str, indent: usize, step: usize) {
@@ -102,7 +112,8 @@ fn write_literal(out: &mut String, text: &str, indent: usize, step: usize) {
     } else if text == "\n" || text.ends_with("\n\n") {
         out.push('+');
     }
-    let (text, mut start) = (text.strip_suffix('\n').unwrap_or(text), 0);
+    let text = text.strip_suffix('\n').unwrap_or(text);
+    let mut start = 0;
     for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
         out.push('\n');
         if end > start {
@@ -113,53 +124,66 @@ fn write_literal(out: &mut String, text: &str, indent: usize, step: usize) {
     }
 }
 
-/// With `fold_to`, the first lone space past the margin becomes a line break.
+/// With `fold_to`, the first lone space past the margin becomes a line break, and the next line has that indent.
 fn write_quoted(out: &mut String, text: &str, quoting: Quoting, fold_to: Option<usize>) {
-    let fold_to = fold_to.filter(|_| text.as_bytes().contains(&b' '));
-    if quoting == Quoting::Plain && fold_to.is_none() {
-        return out.push_str(text);
-    }
-    let mut column = out[line_start(out, out.len())..].chars().count();
     let quote = match quoting {
         Quoting::Single => "'",
         Quoting::Double => "\"",
         Quoting::Plain | Quoting::Literal => "",
     };
     out.push_str(quote);
-    column += quote.len();
-    let mut end = 0;
-    let is_verbatim = quoting != Quoting::Double && !text.contains('\'');
-    loop {
-        // No space before the margin can fold, so text that needs no escapes goes in one piece up to it.
-        let from = (end + if is_verbatim { (FOLD_AFTER + 1).saturating_sub(column) } else { 0 }).min(text.len());
-        let word = &text[end..memchr::memchr(b' ', &text.as_bytes()[from..]).map_or(text.len(), |at| from + at)];
-        let written = out.len();
-        match quoting {
-            Quoting::Single if word.contains('\'') => out.push_str(&word.replace('\'', "''")),
-            Quoting::Double => word.chars().for_each(|character| escape(out, character)),
-            _ => out.push_str(word),
-        }
-        column += out[written..].chars().count();
-        end += word.len() + 1;
-        let Some(rest) = text.get(end..) else { break };
-        let may_fold = column > FOLD_AFTER && !word.is_empty() && !word.ends_with(' ') && !rest.is_empty();
-        match fold_to.filter(|_| may_fold && (quoting == Quoting::Double || !rest.starts_with(' '))) {
-            Some(indent) => {
-                out.push('\n');
-                pad(out, indent);
-                column = indent;
-                if rest.starts_with(' ') {
-                    out.push('\\');
-                    column += 1;
-                }
-            }
-            None => {
-                out.push(' ');
-                column += 1;
-            }
-        }
+    match fold_to {
+        Some(indent) if text.as_bytes().contains(&b' ') => write_folded(out, text, quoting, indent),
+        _ => write_piece(out, text, quoting),
     }
     out.push_str(quote);
+}
+
+fn write_folded(out: &mut String, text: &str, quoting: Quoting, indent: usize) {
+    let is_verbatim = quoting != Quoting::Double && !text.contains('\'');
+    let mut column = out[line_start(out, out.len())..].chars().count();
+    let mut rest = text;
+    loop {
+        // No space before the margin can fold, so text that needs no escapes goes in one piece up to it.
+        let sure = if is_verbatim { (FOLD_AFTER + 1).saturating_sub(column).min(rest.len()) } else { 0 };
+        let Some(distance) = memchr::memchr(b' ', &rest.as_bytes()[sure..]) else {
+            return write_piece(out, rest, quoting);
+        };
+        let piece = &rest[..sure + distance];
+        rest = &rest[piece.len() + 1..];
+        let written = out.len();
+        write_piece(out, piece, quoting);
+        column += out[written..].chars().count();
+
+        // A fold reads back as one space. Only between double quotes can a second one be saved, by a backslash.
+        let follows_word = !piece.is_empty() && !piece.ends_with(' ');
+        let can_resume = !rest.is_empty() && (quoting == Quoting::Double || !rest.starts_with(' '));
+        if column > FOLD_AFTER && follows_word && can_resume {
+            out.push('\n');
+            pad(out, indent);
+            column = indent;
+            if rest.starts_with(' ') {
+                out.push('\\');
+                column += 1;
+            }
+        } else {
+            out.push(' ');
+            column += 1;
+        }
+    }
+}
+
+/// Text within one line, with the escapes that its quotes call for.
+fn write_piece(out: &mut String, text: &str, quoting: Quoting) {
+    match quoting {
+        Quoting::Single if text.contains('\'') => out.push_str(&text.replace('\'', "''")),
+        Quoting::Double => {
+            for character in text.chars() {
+                escape(out, character);
+            }
+        }
+        _ => out.push_str(text),
+    }
 }
 
 fn escape(out: &mut String, character: char) {

@@ -5,7 +5,9 @@ use super::order::precedes;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Style {
+    /// The spaces that each level of a map is indented by.
     pub step: usize,
+    /// Whether the dashes of a list stand to the right of its key.
     pub indent_lists: bool,
     /// go-yaml v2's habits: sorted keys, text folded after 80 columns, no tab in a block.
     pub legacy: bool,
@@ -21,10 +23,12 @@ impl Style {
     pub fn detect(node: &Node, text: &str) -> Style {
         let mut votes = Votes::default();
         votes.visit(node, text);
+        // A generated file stays one although a few of its schemas were edited by hand.
+        let is_sorted = votes.unsorted_schemas == 0 || votes.unsorted_schemas * 4 < votes.sorted_schemas;
         Style {
             step: votes.step.unwrap_or(2),
             indent_lists: votes.indented_lists > votes.flush_lists,
-            legacy: votes.unsorted_schemas == 0 || votes.unsorted_schemas * 4 < votes.sorted_schemas,
+            legacy: is_sorted,
         }
     }
 }
@@ -48,18 +52,23 @@ struct Votes {
 }
 
 impl Votes {
-    /// Enough to outvote a hand-written head, and little enough to cost nothing.
+    /// How many maps are looked at: enough to outvote a hand-written head, and few enough to cost nothing.
     const SAMPLE: usize = 400;
 
     fn visit(&mut self, node: &Node, text: &str) {
         if node.flow || node.indirect || self.maps_seen > Self::SAMPLE {
             return;
         }
-        self.maps_seen += usize::from(!node.entries().is_empty());
+        if !node.entries().is_empty() {
+            self.maps_seen += 1;
+        }
         // Only a schema with children tells the two orders apart.
         if node.get("type").and_then(Node::as_str).is_some() && node.get("properties").or(node.get("items")).is_some() {
-            let sorted = node.entries().windows(2).all(|pair| precedes(&pair[0].key, &pair[1].key));
-            *if sorted { &mut self.sorted_schemas } else { &mut self.unsorted_schemas } += 1;
+            if node.entries().windows(2).all(|pair| precedes(&pair[0].key, &pair[1].key)) {
+                self.sorted_schemas += 1;
+            } else {
+                self.unsorted_schemas += 1;
+            }
         }
         for entry in node.entries().iter().filter(|entry| !entry.value.flow && !entry.value.indirect) {
             let key_column = column(text, entry.key_start as usize);
@@ -70,13 +79,18 @@ impl Votes {
                 }
                 Kind::List(_) => {
                     let line = &text[line_start(text, entry.value.start as usize)..];
-                    let indented = line.bytes().take_while(|byte| *byte == b' ').count() > key_column;
-                    *if indented { &mut self.indented_lists } else { &mut self.flush_lists } += 1;
+                    if line.bytes().take_while(|byte| *byte == b' ').count() > key_column {
+                        self.indented_lists += 1;
+                    } else {
+                        self.flush_lists += 1;
+                    }
                 }
                 _ => {}
             }
             self.visit(&entry.value, text);
         }
-        node.items().iter().for_each(|item| self.visit(item, text));
+        for item in node.items() {
+            self.visit(item, text);
+        }
     }
 }

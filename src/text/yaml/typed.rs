@@ -35,8 +35,10 @@ pub struct OneOrMany<T>(pub Vec<T>);
 #[derive(Clone, Debug)]
 pub struct Entries<T>(pub Vec<(Spanned<String>, T)>);
 
+/// The name by which `Spanned` asks the deserializer for offsets, since serde has no other way to pass them.
 const SPANNED: &str = "$spanned";
 
+/// A diagnostic in the role of serde's error.
 #[derive(Debug)]
 struct Failure(Diagnostic);
 
@@ -83,6 +85,7 @@ impl de::Error for Failure {
     }
 }
 
+/// What is being deserialized. An offset is one end of a `Spanned`.
 #[derive(Clone, Copy)]
 enum Part<'a> {
     Key(&'a super::Entry),
@@ -183,6 +186,7 @@ impl<'de> Deserializer<'de> for Input<'_> {
         if let Some(Kind::Null) = self.kind() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
+    /// Where a list is wanted, nothing is an empty list and any other value is a list of one.
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Failure> {
         match self.kind() {
             Some(Kind::List(_)) => self.deserialize_any(visitor),
@@ -260,7 +264,11 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Entries<T> {
             }
 
             fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Entries<T>, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Entries)
+                let mut entries = Vec::new();
+                while let Some(entry) = map.next_entry()? {
+                    entries.push(entry);
+                }
+                Ok(Entries(entries))
             }
         }
         deserializer.deserialize_map(Collect(PhantomData))

@@ -23,7 +23,8 @@ pub fn to_json(data: &Data, indent: &str) -> String {
         let formatter = serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes());
         data.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter))
     };
-    written.ok().and_then(|()| String::from_utf8(bytes).ok()).expect("string keys and a buffer cannot fail")
+    written.expect("every key is a string, and a buffer takes any bytes");
+    String::from_utf8(bytes).expect("JSON is UTF-8")
 }
 
 /// Every method starts where the cursor stands and leaves it at the end of its last line.
@@ -40,6 +41,7 @@ impl Writer<'_> {
         pad(self.out, indent);
     }
 
+    /// A key and its value, in a map whose keys stand in column `indent`.
     pub fn entry(&mut self, key: &str, value: Data, indent: usize) {
         if scalar::is_complex_key(key) {
             self.after_indicator("? ", Data::Str(key), indent);
@@ -50,6 +52,7 @@ impl Writer<'_> {
         self.after_key(value, indent);
     }
 
+    /// The colon and the value of an entry.
     pub fn after_key(&mut self, value: Data, indent: usize) {
         self.out.push(':');
         let value = value.open();
@@ -65,11 +68,13 @@ impl Writer<'_> {
         self.in_line(value, inner, self.style.step);
     }
 
+    /// A value after `- `, `? ` or `: `, which it shares a line with even if it is a map or a list.
     pub fn after_indicator(&mut self, indicator: &str, value: Data, indent: usize) {
         self.out.push_str(indicator);
         self.in_line(value.open(), indent + 2, 2);
     }
 
+    /// A value that starts on this line. Its further lines start at `indent`, which is `step` right of its parent.
     pub fn in_line(&mut self, data: Data, indent: usize, step: usize) {
         match data {
             Data::Null => self.out.push_str("null"),
@@ -106,7 +111,7 @@ impl Writer<'_> {
     }
 }
 
-/// v2 prints floats with Go's `%g`.
+/// go-yaml v2 prints floats with Go's `%g`.
 fn legacy_number(number: &Number) -> String {
     let Some(float) = number.as_f64().filter(|_| number.is_f64()) else { return number.to_string() };
     let scientific = format!("{float:e}");

@@ -5,20 +5,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::text::data::Data;
 use crate::text::yaml::node::{Entry, Kind, Node};
 use crate::text::yaml::order;
+use crate::text::yaml::style::Style;
 
 /// Steps come in the order of the text. A number is a position in the collection as it is.
 pub enum Step<'a> {
     Keep(usize, Data<'a>),
     Drop(usize),
-    /// With a key in a map.
+    /// A new part. In a map it has a key.
     Add(Option<&'a str>, Data<'a>),
 }
 
-/// `None` unless both are maps or both lists, and neither is empty.
-pub fn steps<'a>(node: &Node, wanted: &Data<'a>, sorted: bool) -> Option<Vec<Step<'a>>> {
+/// The steps that turn `node` into `wanted`. `None` unless both are maps or both lists, and neither is empty.
+pub fn steps<'a>(node: &Node, wanted: &Data<'a>, style: Style) -> Option<Vec<Step<'a>>> {
     match (&node.kind, wanted.clone().open()) {
         (Kind::Map(old), Data::Map(mut new)) if !old.is_empty() && !new.is_empty() => {
-            if sorted {
+            if style.legacy {
                 order::sort(&mut new);
             }
             Some(entries(old, new))
@@ -34,22 +35,25 @@ pub fn steps<'a>(node: &Node, wanted: &Data<'a>, sorted: bool) -> Option<Vec<Ste
 fn entries<'a>(old: &[Entry], new: Vec<(&'a str, Data<'a>)>) -> Vec<Step<'a>> {
     let present: FxHashSet<&str> = old.iter().map(|entry| entry.key.as_str()).collect();
     let mut steps = Vec::with_capacity(old.len());
-    let mut kept: FxHashMap<&str, (Data, Vec<Step>)> = FxHashMap::default();
-    let mut previous = None;
+    let mut kept: FxHashMap<&str, Data> = FxHashMap::default();
+    let mut added_after: FxHashMap<&str, Vec<Step>> = FxHashMap::default();
+    let mut last_kept = None;
     for (key, value) in new {
         if present.contains(key) {
-            kept.insert(key, (value, Vec::new()));
-            previous = Some(key);
+            kept.insert(key, value);
+            last_kept = Some(key);
+        } else if let Some(last_kept) = last_kept {
+            added_after.entry(last_kept).or_default().push(Step::Add(Some(key), value));
         } else {
-            let after = previous.and_then(|previous| kept.get_mut(previous));
-            after.map_or(&mut steps, |(_, added)| added).push(Step::Add(Some(key), value));
+            steps.push(Step::Add(Some(key), value));
         }
     }
     for (at, entry) in old.iter().enumerate() {
         match kept.remove(entry.key.as_str()) {
-            Some((value, added)) => steps.extend(std::iter::once(Step::Keep(at, value)).chain(added)),
+            Some(value) => steps.push(Step::Keep(at, value)),
             None => steps.push(Step::Drop(at)),
         }
+        steps.extend(added_after.remove(entry.key.as_str()).unwrap_or_default());
     }
     steps
 }
@@ -57,11 +61,13 @@ fn entries<'a>(old: &[Entry], new: Vec<(&'a str, Data<'a>)>) -> Vec<Step<'a>> {
 /// How far to look for an item's counterpart, which keeps long lists linear.
 const LOOKAHEAD: usize = 64;
 
+/// An item without a counterpart is dropped while the list has too many, and otherwise becomes the next new one.
 pub fn items<'a>(old: &[Data], new: Vec<Data<'a>>) -> Vec<Step<'a>> {
     let mut new = new.into_iter();
     let mut steps = Vec::with_capacity(old.len());
     for (at, item) in old.iter().enumerate() {
-        let (left, wanted) = (old.len() - at, new.len());
+        let left = old.len() - at;
+        let wanted = new.len();
         let reach = wanted.saturating_sub(left).min(LOOKAHEAD);
         match new.as_slice().iter().take(reach + 1).position(|candidate| corresponds(item, candidate)) {
             Some(skipped) => steps.extend(new.by_ref().take(skipped).map(|added| Step::Add(None, added))),
@@ -71,7 +77,9 @@ pub fn items<'a>(old: &[Data], new: Vec<Data<'a>>) -> Vec<Step<'a>> {
             }
             None => {}
         }
-        steps.extend(new.next().map(|value| Step::Keep(at, value)));
+        if let Some(value) = new.next() {
+            steps.push(Step::Keep(at, value));
+        }
     }
     steps.extend(new.map(|added| Step::Add(None, added)));
     steps

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::align::{self, Step};
+use super::edit::{Comments, Edit};
 use super::{Editor, Pass};
 use crate::text::data::Data;
 use crate::text::yaml::node::{Entry, Node};
@@ -20,7 +21,7 @@ impl Editor<'_> {
         }
         let indent = column(self.text, node.start as usize);
         let text = self.written(indent, |writer| writer.in_line(wanted.clone(), indent, 2));
-        self.edits.push((node.start as usize..self.end_of(node, indent), text));
+        self.edits.push(Edit::new(node.start as usize..self.end_of(node, indent), text));
     }
 
     /// Edits the parts of a map or list. False means that the caller must replace it whole.
@@ -32,7 +33,7 @@ impl Editor<'_> {
             if editor.is_alias(node) {
                 return None;
             }
-            let steps = align::steps(node, wanted, editor.style.legacy)?;
+            let steps = align::steps(node, wanted, editor.style)?;
             if node.indirect { editor.merging_map(node, steps) } else { editor.collection(node, steps) }
         })
     }
@@ -50,14 +51,15 @@ impl Editor<'_> {
     /// The first dash after the item before, passing over comments.
     fn dash(&self, list: &Node, at: usize) -> Option<usize> {
         let start = list.items().get(at)?.start as usize;
-        let Some(previous) = at.checked_sub(1) else {
+        if at == 0 {
+            // A list that is not indented starts after its first dash, and any other list starts at it.
             let from = (list.start as usize).min(start);
-            return match self.text[from..].starts_with('-') && from < start {
-                true => Some(from),
-                false => self.text[..from].trim_end_matches(' ').strip_suffix('-').map(str::len),
-            };
-        };
-        let mut offset = list.items()[previous].end as usize;
+            if self.text[from..].starts_with('-') && from < start {
+                return Some(from);
+            }
+            return self.text[..from].trim_end_matches(' ').strip_suffix('-').map(str::len);
+        }
+        let mut offset = list.items()[at - 1].end as usize;
         for (position, line) in self.text.get(offset..start)?.split_inclusive('\n').enumerate() {
             let content = line.trim_start_matches(' ');
             if position > 0 && content.starts_with('-') {
@@ -69,32 +71,39 @@ impl Editor<'_> {
     }
 
     fn collection(&mut self, node: &Node, steps: Vec<Step>) -> Option<()> {
-        let first = self.slot(node, 0)?;
-        let indent = column(self.text, first.start);
-        // What comes before the first part that stays takes the place of the first line, which may have a dash.
-        let mut head = Some(Vec::new());
-        let mut end = first.start;
+        let start = self.slot(node, 0)?.start;
+        let indent = column(self.text, start);
+        let mut steps = steps.into_iter().peekable();
+
+        // The first line may share the dash of an outer list, so it cannot be deleted or pushed down. Instead, all
+        // that comes before the first part that stays is replaced as one piece.
+        let mut head = Vec::new();
+        let mut end = start;
+        while let Some(step) = steps.next_if(|step| !matches!(step, Step::Keep(..))) {
+            match step {
+                Step::Add(key, value) => head.push(self.written(indent, |writer| part(writer, key, value, indent))),
+                Step::Drop(at) | Step::Keep(at, _) => end = self.slot(node, at)?.end,
+            }
+        }
+        let line_break = self.written(0, |writer| writer.new_line(indent));
+        if steps.peek().is_none() {
+            self.edits.push(Edit::new(start..end, head.join(&line_break)));
+        } else if end > start || !head.is_empty() {
+            let next_content = self.text.len() - self.text[end..].trim_start().len();
+            let added: String = head.into_iter().map(|text| text + &line_break).collect();
+            self.edits.push(Edit::new(start..next_content, added));
+        }
+
         for step in steps {
-            match (step, &mut head) {
-                (Step::Add(key, value), Some(head)) => {
-                    head.push(self.written(indent, |writer| part(writer, key, value, indent)));
-                }
-                (Step::Add(key, value), None) => self.append(end, key, value, indent),
-                (Step::Drop(at), _) => {
+            match step {
+                Step::Add(key, value) => self.append(end, key, value, indent),
+                Step::Drop(at) => {
                     let slot = self.slot(node, at)?;
                     end = slot.end;
-                    if head.is_none() {
-                        self.delete(slot)?;
-                    }
+                    self.delete(slot)?;
                 }
-                (Step::Keep(at, value), _) => {
+                Step::Keep(at, value) => {
                     let slot = self.slot(node, at)?;
-                    if let Some(added) = head.take().filter(|added| at > 0 || !added.is_empty()) {
-                        let line_break = self.written(0, |writer| writer.new_line(indent));
-                        let comments = self.text.get(end..slot.start)?.trim_start();
-                        let added: String = added.into_iter().map(|text| text + &line_break).collect();
-                        self.edits.push((first.start..slot.start, added + comments));
-                    }
                     end = slot.end;
                     match node.entries().get(at) {
                         Some(entry) => self.entry(entry, slot.end, value, indent),
@@ -102,10 +111,6 @@ impl Editor<'_> {
                     }
                 }
             }
-        }
-        if let Some(added) = head {
-            let line_break = self.written(0, |writer| writer.new_line(indent));
-            self.edits.push((first.start..end, added.join(&line_break)));
         }
         Some(())
     }
@@ -144,34 +149,40 @@ impl Editor<'_> {
             return;
         }
         let start = entry.key_end as usize;
-        if is_rewritten
-            && !entry.value.flow
-            && !entry.value.entries().is_empty()
-            && !self.style.legacy
-            && !ends_in_lines(wanted.clone())
-        {
-            self.contained.insert(start..end);
-        }
+        // One block map in place of another cannot reach further, unless it ends in a block scalar.
+        let was_block_map = !entry.value.flow && !entry.value.entries().is_empty();
+        let is_contained = is_rewritten && was_block_map && !self.style.legacy && !ends_in_lines(wanted.clone());
         let key_width = self.text[line_start(self.text, start)..start].chars().count();
         let text = self.written(key_width, |writer| writer.after_key(wanted, indent));
-        self.replace(start..end, &entry.value, text);
+        let mut edit = self.replacement(start..end, &entry.value, text);
+        edit.is_contained = is_contained;
+        if is_rewritten {
+            edit.comments = Comments::Dropped;
+        }
+        self.edits.push(edit);
     }
 
     fn item(&mut self, item: &Node, slot: Range<usize>, wanted: Data, indent: usize) {
         if !self.leaves(item, &wanted) && !self.within(item, &wanted) {
             let text = self.written(indent, |writer| part(writer, None, wanted, indent));
-            self.replace(slot, item, text);
+            self.edits.push(self.replacement(slot, item, text));
         }
     }
 
-    /// Where one line replaces one line, a comment at its end stays.
-    fn replace(&mut self, mut range: Range<usize>, old: &Node, text: String) {
-        let one_line = |text: &str| !text.contains('\n');
-        if old.start < old.end && self.text.get(range.start..old.end as usize).is_some_and(one_line) && one_line(&text)
-        {
-            range.end = old.end as usize;
-        }
-        self.edits.push((range, text));
+    /// Replaces the value `old`. Both `range` and `text` start at the colon or dash before it.
+    fn replacement(&self, range: Range<usize>, old: &Node, text: String) -> Edit {
+        let was_one_line = old.start < old.end
+            && self.text.get(range.start..old.end as usize).is_some_and(|before| !before.contains('\n'));
+        let takes_comment = match text.split_once('\n') {
+            // Where one line replaces one line, the rest of it is not touched at all.
+            None if was_one_line => return Edit::new(range.start..old.end as usize, text),
+            None => true,
+            // A comment would cut a folded scalar short, but may follow a bare colon or the header of a block.
+            Some((first_line, _)) => {
+                first_line == ":" || first_line.starts_with(": |") || first_line.starts_with("- |")
+            }
+        };
+        Edit { comments: if takes_comment { Comments::Beside } else { Comments::Above }, ..Edit::new(range, text) }
     }
 
     fn append(&mut self, at: usize, key: Option<&str>, value: Data, indent: usize) {
@@ -179,13 +190,15 @@ impl Editor<'_> {
             writer.new_line(indent);
             part(writer, key, value, indent);
         });
-        self.edits.push((at..at, text));
+        self.edits.push(Edit::new(at..at, text));
     }
 
     /// Removes whole lines, which it cannot if the range shares its first line with a dash.
     fn delete(&mut self, range: Range<usize>) -> Option<()> {
         let head = self.text[..range.start].trim_end_matches(' ').strip_suffix('\n')?;
-        self.edits.push((head.strip_suffix('\r').unwrap_or(head).len()..range.end, String::new()));
+        let previous_line_end = head.strip_suffix('\r').unwrap_or(head).len();
+        let comments = Comments::InPlace { indent: column(self.text, range.start) };
+        self.edits.push(Edit { comments, ..Edit::new(previous_line_end..range.end, String::new()) });
         Some(())
     }
 
@@ -216,6 +229,7 @@ impl Editor<'_> {
     }
 }
 
+/// An entry if there is a key, and otherwise an item.
 fn part(writer: &mut Writer, key: Option<&str>, value: Data, indent: usize) {
     match key {
         Some(key) => writer.entry(key, value, indent),

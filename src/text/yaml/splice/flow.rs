@@ -5,19 +5,20 @@ use std::ops::Range;
 
 use super::Editor;
 use super::align::{self, Step};
+use super::edit::{Edit, indentation};
 use crate::text::data::Data;
 use crate::text::yaml::node::Node;
 use crate::text::yaml::resolve::looks_like_another_type;
 use crate::text::yaml::scalar::is_printable;
-use crate::text::yaml::style::line_start;
 use crate::text::yaml::write::to_json;
 
 /// How one collection is laid out.
 struct Layout<'a> {
-    /// Of its parts, if each has a line.
+    /// The indentation of its parts, if each has a line.
     indent: Option<&'a str>,
+    /// What each further level adds to the indentation.
     step: &'a str,
-    /// After a comma or colon.
+    /// What follows a comma or a colon: a space, or nothing.
     space: &'a str,
     is_json: bool,
 }
@@ -29,13 +30,15 @@ impl<'a> Editor<'a> {
         is_bracketed
             && node.flow
             && !node.indirect
-            && self.attempt(|editor| editor.flow_parts(node, align::steps(node, wanted, editor.style.legacy)?))
+            && self.attempt(|editor| editor.flow_parts(node, align::steps(node, wanted, editor.style)?))
     }
 
     pub fn replace_flow(&mut self, node: &Node, wanted: &Data) {
         let mut layout = self.layout(node);
-        layout.indent = layout.indent.map(|_| indentation(self.text, node.start as usize));
-        self.edits.push((node.range(), layout.part(None, wanted)));
+        if layout.indent.is_some() {
+            layout.indent = Some(indentation(self.text, node.start as usize));
+        }
+        self.edits.push(Edit::new(node.range(), layout.part(None, wanted)));
     }
 
     /// `None` for a key without a value, and where an anchor or a tag comes first.
@@ -52,37 +55,46 @@ impl<'a> Editor<'a> {
         let layout = self.layout(node);
         let separator = layout.indent.map_or(format!(",{}", layout.space), |indent| format!(",\n{indent}"));
         let start = self.flow_slot(node, 0)?.start;
-        let mut head = Some(Vec::new());
+        let mut steps = steps.into_iter().peekable();
+
+        // The first part has no comma before it, so all that comes before the first part that stays is one edit.
+        let mut head = Vec::new();
         let mut end = start;
+        while let Some(step) = steps.next_if(|step| !matches!(step, Step::Keep(..))) {
+            match step {
+                Step::Add(key, value) => head.push(layout.part(key, &value)),
+                Step::Drop(at) | Step::Keep(at, _) => end = self.flow_slot(node, at)?.end,
+            }
+        }
+        if let Some(Step::Keep(at, _)) = steps.peek() {
+            let added: String = head.into_iter().map(|text| text + &separator).collect();
+            self.edits.push(Edit::new(start..self.flow_slot(node, *at)?.start, added));
+        } else {
+            self.edits.push(Edit::new(start..end, head.join(&separator)));
+        }
+
         for step in steps {
-            match (step, &mut head) {
-                (Step::Add(key, value), Some(head)) => head.push(layout.part(key, &value)),
-                (Step::Add(key, value), None) => {
-                    self.edits.push((end..end, separator.clone() + &layout.part(key, &value)));
+            match step {
+                Step::Add(key, value) => {
+                    self.edits.push(Edit::new(end..end, separator.clone() + &layout.part(key, &value)));
                 }
-                (Step::Drop(at), _) => {
-                    let from = std::mem::replace(&mut end, self.flow_slot(node, at)?.end);
-                    self.edits.extend(head.is_none().then(|| (from..end, String::new())));
-                }
-                (Step::Keep(at, wanted), _) => {
+                Step::Drop(at) => {
                     let slot = self.flow_slot(node, at)?;
-                    if let Some(added) = head.take() {
-                        self.edits.push((start..slot.start, added.into_iter().map(|text| text + &separator).collect()));
-                    }
+                    self.edits.push(Edit::new(end..slot.end, String::new()));
                     end = slot.end;
-                    let entry = node.entries().get(at);
-                    let value = entry.map(|entry| &entry.value).or(node.items().get(at))?;
+                }
+                Step::Keep(at, wanted) => {
+                    end = self.flow_slot(node, at)?.end;
+                    let (from, colon, value) = match node.entries().get(at) {
+                        Some(entry) => (entry.key_end, format!(":{}", layout.space), &entry.value),
+                        None => (node.items()[at].start, String::new(), &node.items()[at]),
+                    };
                     if !self.leaves(value, &wanted) && !self.within_flow(value, &wanted) {
-                        let text = layout.part(None, &wanted);
-                        self.edits.push(match entry {
-                            Some(entry) => (entry.key_end as usize..end, format!(":{}{text}", layout.space)),
-                            None => (slot, text),
-                        });
+                        self.edits.push(Edit::new(from as usize..end, colon + &layout.part(None, &wanted)));
                     }
                 }
             }
         }
-        self.edits.extend(head.map(|added| (start..end, added.join(&separator))));
         Some(())
     }
 
@@ -93,21 +105,11 @@ impl<'a> Editor<'a> {
         let on_own_line = |first: &u32| text.get(start..*first as usize).is_some_and(|gap| gap.contains('\n'));
         let indent = first.filter(on_own_line).map(|first| indentation(text, first as usize));
         let step = indent.and_then(|indent| indent.strip_prefix(indentation(text, start))).unwrap_or("");
-        let quoted_key = node.entries().first().map(|entry| text[entry.key_range()].starts_with('"'));
-        let is_json = text.trim_start().starts_with(['{', '[']) || quoted_key == Some(true);
-        let after_key = text[start..].split_once("\":").filter(|_| is_json).map(|(_, rest)| rest);
-        Layout {
-            indent,
-            step,
-            space: if after_key.is_none_or(|rest| rest.starts_with(' ')) { " " } else { "" },
-            is_json,
-        }
+        let has_quoted_key = node.entries().first().is_some_and(|entry| text[entry.key_range()].starts_with('"'));
+        let is_json = has_quoted_key || text.trim_start().starts_with(['{', '[']);
+        let is_minified = is_json && text[start..].split_once("\":").is_some_and(|(_, rest)| !rest.starts_with(' '));
+        Layout { indent, step, space: if is_minified { "" } else { " " }, is_json }
     }
-}
-
-fn indentation(text: &str, at: usize) -> &str {
-    let line = &text[line_start(text, at)..];
-    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
 impl Layout<'_> {
@@ -132,14 +134,19 @@ impl Layout<'_> {
         let inner = indent.map(|indent| format!("{indent}{}", self.step));
         out.push(open);
         for (at, (key, value)) in parts.into_iter().enumerate() {
-            out.extend((at > 0).then_some(','));
+            if at > 0 {
+                out.push(',');
+            }
             match &inner {
                 Some(inner) => out.extend(["\n", inner]),
-                None => out.extend((at > 0).then_some(self.space)),
+                None if at > 0 => out.push_str(self.space),
+                None => {}
             }
             self.write(out, key, value, inner.as_deref());
         }
-        out.extend(indent.into_iter().flat_map(|indent| ["\n", indent]));
+        if let Some(indent) = indent {
+            out.extend(["\n", indent]);
+        }
         out.push(close);
     }
 
@@ -147,7 +154,7 @@ impl Layout<'_> {
     fn string(&self, out: &mut String, text: &str) {
         let is_word = text.starts_with(|first: char| first.is_ascii_alphabetic())
             && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte));
-        if is_word && !self.is_json && !looks_like_another_type(text, false) {
+        if is_word && !self.is_json && !looks_like_another_type(text) {
             return out.push_str(text);
         }
         for character in to_json(&Data::Str(text), "").chars() {

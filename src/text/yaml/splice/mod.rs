@@ -5,12 +5,12 @@
 
 mod align;
 mod block;
+mod edit;
 mod flow;
 
-use std::ops::Range;
+use rustc_hash::FxHashMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
+use self::edit::Edit;
 use super::node::{Kind, Node};
 use super::read::{Keys, read};
 use super::style::Style;
@@ -56,17 +56,27 @@ pub fn splice(text: &str, documents: &[Node], changes: &[Change]) -> Option<Stri
     if by_node.is_empty() {
         return Some(text.to_owned());
     }
-    let goal = |document| {
+    let mut goals = Vec::new();
+    for document in documents {
         let mut manner = None;
-        Goal { data: changed(document, &by_node, &mut manner).unwrap_or(Data::Lazy(document)), manner }
-    };
-    let goals: Vec<Goal> = documents.iter().map(goal).collect();
-    [Pass::First, Pass::WithoutAliases].into_iter().find_map(|pass| {
-        let (edited, is_contained) = edit(text, documents, &goals, pass);
-        if is_contained && !documents.iter().any(has_indirection) { Some(edited) } else { mended(edited, &goals) }
-    })
+        let data = changed(document, &by_node, &mut manner).unwrap_or(Data::Lazy(document));
+        goals.push(Goal { data, manner });
+    }
+    for pass in [Pass::First, Pass::WithoutAliases] {
+        let edits = edits(text, documents, &goals, pass);
+        let are_contained = !edits.is_empty() && edits.iter().all(|edit| edit.is_contained);
+        let edited = edit::apply(text, edits);
+        if are_contained && !documents.iter().any(has_indirection) {
+            return Some(edited);
+        }
+        if let Some(mended) = mended(edited, &goals) {
+            return Some(mended);
+        }
+    }
+    None
 }
 
+/// Reads edited text back, and edits it again until it holds what the goals say.
 fn mended(mut text: String, goals: &[Goal]) -> Option<String> {
     for _ in 0..=MENDING_PASSES {
         let documents = read(&Source::new("", &text), Keys::Kubernetes, &mut Diagnostics::default()).ok()?;
@@ -76,47 +86,28 @@ fn mended(mut text: String, goals: &[Goal]) -> Option<String> {
         if documents.iter().zip(goals).all(|(document, goal)| Data::Lazy(document) == goal.data) {
             return Some(text);
         }
-        text = edit(&text, &documents, goals, Pass::Mend).0;
+        text = edit::apply(&text, edits(&text, &documents, goals, Pass::Mend));
     }
     None
 }
 
-/// The new text, and whether every edit is contained, which spares reading it back.
-fn edit(text: &str, documents: &[Node], goals: &[Goal], pass: Pass) -> (String, bool) {
-    let (mut edits, mut contained) = (Vec::new(), FxHashSet::default());
+fn edits(text: &str, documents: &[Node], goals: &[Goal], pass: Pass) -> Vec<Edit> {
+    let mut edits = Vec::new();
     for (document, goal) in documents.iter().zip(goals) {
         let Some(Change { style, rewrite_key, .. }) = goal.manner else { continue };
-        let mut editor = Editor {
-            text,
-            style: *style,
-            rewrite_key: *rewrite_key,
-            pass,
-            edits: &mut edits,
-            contained: &mut contained,
-        };
+        let mut editor = Editor { text, style: *style, rewrite_key: *rewrite_key, pass, edits: &mut edits };
         editor.document(document, &goal.data);
     }
-    let is_contained = !edits.is_empty() && edits.iter().all(|(range, _)| contained.contains(range));
-    // An insertion goes before a removal that starts at the same place.
-    edits.sort_by_key(|(range, _)| (range.start, range.end));
-    let mut out = String::with_capacity(text.len());
-    let mut copied = 0;
-    for (range, replacement) in edits {
-        out.push_str(&text[copied..range.start.max(copied)]);
-        out.push_str(&replacement);
-        copied = copied.max(range.end);
-    }
-    (out + &text[copied..], is_contained)
+    edits
 }
 
+/// Finds the edits to one document. Its methods for each of YAML's two styles are in `block` and `flow`.
 struct Editor<'a> {
     text: &'a str,
     style: Style,
     rewrite_key: Option<&'a str>,
     pass: Pass,
-    edits: &'a mut Vec<(Range<usize>, String)>,
-    /// The edits that replace a block map by one that does not end in a block scalar.
-    contained: &'a mut FxHashSet<Range<usize>>,
+    edits: &'a mut Vec<Edit>,
 }
 
 impl Editor<'_> {
@@ -150,7 +141,7 @@ fn has_indirection(node: &Node) -> bool {
         || node.items().iter().any(has_indirection)
 }
 
-/// What a node holds once changed; `None` if no change lies in it.
+/// What a node holds once changed; `None` if no change lies in it. `manner` receives the first change that does.
 fn changed<'a>(
     node: &'a Node,
     changes: &FxHashMap<*const Node, &'a Change<'a>>,
@@ -160,8 +151,12 @@ fn changed<'a>(
         manner.get_or_insert(change);
         return Some(merged(node, &change.before, &change.after, change.rewrite_key));
     }
-    let mut any = false;
-    let mut child = |child| changed(child, changes, manner).inspect(|_| any = true).unwrap_or(Data::Lazy(child));
+    let mut is_changed = false;
+    let mut child = |child| {
+        let data = changed(child, changes, manner);
+        is_changed |= data.is_some();
+        data.unwrap_or(Data::Lazy(child))
+    };
     let data = match &node.kind {
         Kind::List(items) => Data::List(items.iter().map(child).collect()),
         Kind::Map(entries) => {
@@ -169,7 +164,7 @@ fn changed<'a>(
         }
         _ => return None,
     };
-    any.then_some(data)
+    is_changed.then_some(data)
 }
 
 /// `after`, with what the node holds beyond `before`.

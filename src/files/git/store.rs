@@ -1,0 +1,133 @@
+//! The objects of one git repository, asked for one at a time from a running `git cat-file`.
+//!
+//! Git's options are fixed. Revisions go to its standard input, so none can become an option.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::limits;
+
+pub struct Store {
+    git: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+pub struct Object {
+    pub id: String,
+    pub content: Vec<u8>,
+}
+
+/// One entry of a tree object.
+pub struct TreeEntry {
+    pub mode: Mode,
+    pub name: String,
+    pub id: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    File,
+    Folder,
+    Link,
+    /// Its id is that of a commit in another repository.
+    Submodule,
+}
+
+/// The path from the root of the repository to the working directory. It is empty in a bare repository.
+pub fn working_directory() -> Result<String> {
+    let output = Command::new("git").args(["rev-parse", "--show-prefix"]).output().map_err(cannot_run)?;
+    if !output.status.success() {
+        return Err(failure(&String::from_utf8_lossy(&output.stderr)));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches(['\n', '\r']).to_owned())
+}
+
+impl Store {
+    /// The repository of the checkout at this path, or else the one around the working directory.
+    pub fn open(checkout: Option<&Path>) -> Result<Store> {
+        let mut command = Command::new("git");
+        if let Some(checkout) = checkout {
+            command.env("GIT_DIR", checkout.join(".git"));
+        }
+        command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut git = command.spawn().map_err(cannot_run)?;
+        let answers = git.stdout.take().expect("standard output is piped");
+        Ok(Store { git, answers: BufReader::new(answers) })
+    }
+
+    /// `None` if git has no such object.
+    pub fn object(&mut self, request: &str) -> Result<Option<Object>> {
+        if request.contains(['\n', '\r', '\0']) {
+            return Ok(None);
+        }
+        let mut header = String::new();
+        let asked = self.git.stdin.as_mut().is_some_and(|git| git.write_all(format!("{request}\n").as_bytes()).is_ok());
+        if !asked || self.answers.read_line(&mut header).unwrap_or(0) == 0 {
+            return Err(self.last_words());
+        }
+        // An answer that has content is "ID TYPE SIZE". The others end in "missing" or "ambiguous".
+        let [id, _, size] = header.split_whitespace().collect::<Vec<_>>()[..] else { return Ok(None) };
+        let Ok(size) = size.parse::<usize>() else { return Ok(None) };
+        if size > limits::FILE_SIZE.max {
+            return Err(limits::FILE_SIZE.exceeded().in_file(request));
+        }
+        // A line feed follows the content.
+        let mut content = vec![0; size + 1];
+        self.answers.read_exact(&mut content).map_err(|_| self.last_words())?;
+        content.pop();
+        Ok(Some(Object { id: id.to_owned(), content }))
+    }
+
+    fn last_words(&mut self) -> Diagnostic {
+        drop(self.git.stdin.take());
+        let mut said = String::new();
+        if let Some(stderr) = &mut self.git.stderr {
+            let _ = stderr.read_to_string(&mut said);
+        }
+        failure(&said)
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        let _ = self.git.kill();
+        let _ = self.git.wait();
+    }
+}
+
+impl Object {
+    /// The entries of a tree object. Each is a mode, a space, a name, a NUL and the bytes of an id.
+    pub fn tree_entries(&self) -> Vec<TreeEntry> {
+        let id_length = self.id.len() / 2;
+        let mut entries = Vec::new();
+        let mut rest = self.content.as_slice();
+        while let Some(nul) = memchr::memchr(0, rest)
+            && let Some((id, after)) = rest[nul + 1..].split_at_checked(id_length)
+        {
+            let label = String::from_utf8_lossy(&rest[..nul]);
+            let (mode, name) = label.split_once(' ').unwrap_or_default();
+            let mode = match mode {
+                "40000" | "040000" => Mode::Folder,
+                "120000" => Mode::Link,
+                "160000" => Mode::Submodule,
+                _ => Mode::File,
+            };
+            let id = id.iter().map(|byte| format!("{byte:02x}")).collect();
+            entries.push(TreeEntry { mode, name: name.to_owned(), id });
+            rest = after;
+        }
+        entries
+    }
+}
+
+fn cannot_run(error: std::io::Error) -> Diagnostic {
+    Diagnostic::error(format!("cannot run git: {error}")).help("reading REVISION:PATH needs git on PATH")
+}
+
+fn failure(said: &str) -> Diagnostic {
+    let reason = said.lines().next().unwrap_or("it stopped").trim_start_matches("fatal: ");
+    Diagnostic::error(format!("git cannot read the revision: {reason}"))
+        .help("an argument with a colon that is not a file is read as REVISION:PATH, in the current repository")
+}
