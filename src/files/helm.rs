@@ -26,7 +26,7 @@ pub fn unreadable(source: &Arc<Source>, error: &Diagnostic) -> Diagnostic {
 
 /// A template's text with its directives hidden.
 pub struct Masked {
-    /// Of the template's length. A directive on a line of its own is a comment here, and one within a line is a word.
+    /// Of the template's length. A directive that prints whole lines is a comment here, and any other is a word.
     pub source: Arc<Source>,
     /// Where the first directive stands that could change a schema.
     in_schema: Option<usize>,
@@ -37,12 +37,7 @@ impl Masked {
     pub fn of(template: &Source) -> Option<Masked> {
         let mut bytes = with_directives_as_nuls(&template.text)?;
         let in_schema = first_directive_in_schema(&bytes);
-        for line in bytes.split_mut(|byte| *byte == b'\n') {
-            let fill = if content_column(line).is_some() { b'x' } else { b'#' };
-            for byte in line.iter_mut().filter(|byte| **byte == 0) {
-                *byte = fill;
-            }
-        }
+        fill_in_for_directives(&mut bytes);
         Some(Masked { source: Source::new(&template.name, String::from_utf8_lossy(&bytes)), in_schema })
     }
 
@@ -68,6 +63,67 @@ fn with_directives_as_nuls(text: &str) -> Option<Vec<u8>> {
         }
     }
     Some(bytes)
+}
+
+/// Turns each run of NULs into a comment or a word.
+fn fill_in_for_directives(with_nuls: &mut [u8]) {
+    // How a line is filled depends on the content below it, so the lines are taken from the last.
+    let mut below: Option<Indentation> = None;
+    for line in with_nuls.rsplit_mut(|byte| *byte == b'\n') {
+        let Some(column) = content_column(line) else {
+            replace_nuls(line, b'#');
+            continue;
+        };
+        let own = Indentation::of(line, column);
+        match directives_after_key(line).filter(|_| below.is_some_and(|below| below.is_within(own))) {
+            // In `labels: {{- include "labels" . | nindent 4 }}` above more labels, the directive prints the first.
+            Some(start) => {
+                line[start] = b' ';
+                replace_nuls(line, b'#');
+            }
+            None => replace_nuls(line, b'x'),
+        }
+        below = Some(own);
+    }
+}
+
+fn replace_nuls(line: &mut [u8], fill: u8) {
+    for byte in line.iter_mut().filter(|byte| **byte == 0) {
+        *byte = fill;
+    }
+}
+
+/// Where a line's content starts, and where it does after any dashes of lists.
+#[derive(Clone, Copy)]
+struct Indentation {
+    content: usize,
+    after_dashes: usize,
+}
+
+impl Indentation {
+    fn of(line: &[u8], content: usize) -> Indentation {
+        let mut rest = &line[content..];
+        while let Some(item) = rest.strip_prefix(b"- ") {
+            rest = item.trim_ascii_start();
+        }
+        Indentation { content, after_dashes: line.len() - rest.len() }
+    }
+
+    /// Whether this line belongs to the value of the key on the line above. A list may start in its key's column.
+    fn is_within(self, key: Indentation) -> bool {
+        let is_item = self.after_dashes > self.content;
+        self.content > key.after_dashes || (is_item && self.content == key.after_dashes)
+    }
+}
+
+/// Where the directives start in a line that has nothing else after its `key:`, but perhaps a comment.
+fn directives_after_key(line: &[u8]) -> Option<usize> {
+    let colon = line.windows(2).position(|pair| pair[0] == b':' && matches!(pair[1], 0 | b' ' | b'\t'))?;
+    let value = &line[colon + 1..];
+    if line[..colon].contains(&0) || content_column(value).is_some() {
+        return None;
+    }
+    Some(colon + 1 + memchr::memchr(0, value)?)
 }
 
 /// Where the line's first byte stands that is no blank and no part of a directive, unless it starts a comment.
