@@ -9,3 +9,4 @@ targets:
       templates: api/*.yaml
     outputs:
       - folder: crds
+      - reference: api/reference.md

@@ -8,6 +8,7 @@ pub mod object;
 mod options;
 mod plural;
 pub mod rbac;
+pub mod reference;
 mod schemapatch;
 mod table;
 mod templates;

@@ -152,7 +152,8 @@ impl Job {
         let first = diagnostics.len();
         let reader = Reader::new(&self.given, &build.files);
         let engine = engines.of(target.overrides.as_ref());
-        let product = Sources { job: self, target: index, programs, reader: &reader }.read(engine, diagnostics);
+        let sources = Sources { job: self, target: index, programs, reader: &reader };
+        let product = sources.read(engine, diagnostics);
         let product = diagnostics.report_err(product);
         blame(&mut diagnostics[first..], target.source.place.as_ref());
 
@@ -170,7 +171,7 @@ impl Job {
             }
             Some(Product::Crds(units)) => {
                 built.units = units;
-                rendered = self.finish(&mut built, &reader, engines, diagnostics);
+                rendered = self.finish(&mut built, sources.program(), &reader, engines, diagnostics);
             }
             None => {}
         }
@@ -189,6 +190,7 @@ impl Job {
     fn finish(
         &self,
         built: &mut BuiltTarget,
+        program: Option<&Program>,
         reader: &Reader,
         engines: &mut Engines,
         diagnostics: &mut Diagnostics,
@@ -218,7 +220,7 @@ impl Job {
         let mut of_rendering = Diagnostics::default();
         let render = || {
             for shaped in &all_shaped {
-                let result = output::render(self, shaped, &mut rendered, &mut of_rendering);
+                let result = output::render(self, shaped, program, &mut rendered, &mut of_rendering);
                 of_rendering.report_err(result);
             }
         };

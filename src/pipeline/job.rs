@@ -144,6 +144,8 @@ pub enum Destination {
     Bundle(PathBuf, Syntax),
     Helm(PathBuf, HelmOptions),
     JsonSchema(PathBuf),
+    /// The API reference: one page if the path ends in `.md`, and otherwise a folder with a page for each kind.
+    Reference(PathBuf),
     /// A file or folder of the user's, in which only the CRDs are kept current.
     Copy(PathBuf),
     /// Each file goes back where it came from: a manifest to its own path, and Go code to its package.
@@ -214,6 +216,12 @@ impl Target {
             outputs,
         }
     }
+
+    /// Whether it only documents its CRDs, so that no cluster gets them from it.
+    pub fn is_only_documentation(&self) -> bool {
+        let is_reference = |output: &Output| matches!(output.destination, Destination::Reference(_));
+        !self.outputs.is_empty() && self.outputs.iter().all(is_reference)
+    }
 }
 
 impl<T> Placed<T> {
@@ -251,6 +259,7 @@ impl Destination {
             | Destination::Bundle(path, _)
             | Destination::Helm(path, _)
             | Destination::JsonSchema(path)
+            | Destination::Reference(path)
             | Destination::Copy(path) => Some(path),
             Destination::InPlace | Destination::Stdout => None,
         }

@@ -13,6 +13,9 @@ use crate::text::diagnostic::{Diagnostic, Level};
 
 pub fn target(job: &Job, built: &BuiltTarget) -> Vec<Diagnostic> {
     let target = &job.targets[built.index];
+    if target.is_only_documentation() {
+        return Vec::new();
+    }
     let worst = job.door.level_of_refusals();
     let mut pairs: Vec<(Option<&Crd>, &Crd)> = Vec::new();
     let units = built.units.iter().flat_map(|unit| std::iter::repeat_n(unit, unit.crds.len()));

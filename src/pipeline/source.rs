@@ -28,11 +28,8 @@ impl<'run> Sources<'run, '_> {
     pub fn read(&self, engine: &mut Engine<'run>, diagnostics: &mut Diagnostics) -> Result<Product> {
         let job = self.job;
         let product = match &job.targets[self.target].source.value {
-            SourceKind::Go { packages, generator } => {
-                // Files that could not be read have been reported, and would make every type in them look unknown.
-                let readable =
-                    self.programs.iter().find(|(known, program)| known == packages && !program.is_incomplete);
-                let Some((_, program)) = readable else { return Ok(Product::Files(Vec::new())) };
+            SourceKind::Go { generator, .. } => {
+                let Some(program) = self.program() else { return Ok(Product::Files(Vec::new())) };
                 let (release, root, reader) = (job.release, &job.root, self.reader);
                 let mut product =
                     generator.generate(&mut Context { program, release, root, reader, engine, diagnostics })?;
@@ -64,6 +61,14 @@ impl<'run> Sources<'run, '_> {
             }
             product => Ok(product),
         }
+    }
+
+    /// The target's Go packages. `None` too if some files could not be read: those have been reported, and would make
+    /// every type in them look unknown.
+    pub fn program(&self) -> Option<&'run Program> {
+        let SourceKind::Go { packages, .. } = &self.job.targets[self.target].source.value else { return None };
+        let found = self.programs.iter().find(|(known, program)| known == packages && !program.is_incomplete);
+        found.map(|(_, program)| program)
     }
 
     /// The manifests that `patterns` name, less the job's own overrides and outputs.

@@ -4,6 +4,8 @@
 mod builtin;
 #[path = "../support/changes.rs"]
 mod changes;
+#[path = "../support/exported.rs"]
+mod exported;
 #[path = "../support/mutate.rs"]
 mod mutate;
 #[path = "../support/mod.rs"]
@@ -25,6 +27,7 @@ mod go_source;
 mod install;
 mod kubebuilder;
 mod module_proxy;
+mod json_schema;
 mod project;
 mod release_site;
 mod size;

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::exported::{Example, exported};
 use crate::support::{Sandbox, copy};
 
 /// Refused for what JSON Schema cannot say: a CEL rule, a list's keys, or the scale subresource.
@@ -43,4 +44,18 @@ fn the_witnesses_get_the_same_verdicts() {
         }
     }
     assert!(refusals >= 15, "only {refusals} witnesses were refused");
+}
+
+/// tests/external checks the table against the real server and kubeconform.
+#[test]
+fn nulls_defaults_and_formats_get_the_servers_verdicts() {
+    let (sandbox, examples) = exported();
+    let file = sandbox.path("schemas/export.example.com/export_v1.json");
+    let mut schemas = boon::Schemas::new();
+    let mut compiler = boon::Compiler::new();
+    compiler.enable_format_assertions();
+    let index = compiler.compile(file.to_str().unwrap(), &mut schemas).unwrap();
+    for Example { resource, is_taken } in examples {
+        assert_eq!(schemas.validate(&resource, index).is_ok(), is_taken, "{resource}");
+    }
 }

@@ -4,6 +4,8 @@
 mod builtin;
 #[path = "../support/changes.rs"]
 mod changes;
+#[path = "../support/exported.rs"]
+mod exported;
 #[path = "../support/mutate.rs"]
 mod mutate;
 #[path = "../support/mod.rs"]

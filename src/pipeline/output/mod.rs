@@ -6,6 +6,7 @@ pub mod go_code;
 mod helm;
 mod json_schema;
 pub mod names;
+pub mod reference;
 
 use std::path::{Path, PathBuf};
 
@@ -23,6 +24,7 @@ use crate::text::data::{Data, ToData};
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::yaml;
 use crate::types::compat::Release;
+use crate::types::go::Program;
 use copy::Copier;
 use go_code::Leftover;
 
@@ -53,7 +55,14 @@ fn place_file(destination: &Destination, file: &GeneratedFile, rendered: &mut Re
     rendered.add(destination, vec![OutputFile::new(folder, name, file.text.clone())]);
 }
 
-pub fn render(job: &Job, shaped: &Shaped, rendered: &mut Rendered, diagnostics: &mut Diagnostics) -> Result<()> {
+/// `program` is the target's Go source, if it has one.
+pub fn render(
+    job: &Job,
+    shaped: &Shaped,
+    program: Option<&Program>,
+    rendered: &mut Rendered,
+    diagnostics: &mut Diagnostics,
+) -> Result<()> {
     let output = shaped.output;
     refuse_helm_templates(shaped)?;
     let crds: Vec<&Crd> = shaped.crds().collect();
@@ -82,6 +91,7 @@ pub fn render(job: &Job, shaped: &Shaped, rendered: &mut Rendered, diagnostics: 
             let files = crds.par_iter().flat_map_iter(|crd| json_schema::files(crd));
             files.map(|(name, text)| OutputFile::new(folder, name, text)).collect()
         }
+        Destination::Reference(path) => reference::files(job, output, path, &crds, program),
         Destination::Copy(path) => {
             let copied = Copier { path, output, crds, ledger: &job.ledger }.run(diagnostics)?;
             rendered.stale.extend(copied.stale);

@@ -201,6 +201,8 @@ pub struct OutputKeys {
     pub copy: Option<String>,
     /// A folder of JSON Schemas for editors and kubeconform, named GROUP/KIND_VERSION.json.
     pub json_schema: Option<String>,
+    /// The API reference as Markdown: one file named *.md, or else a folder with a file for each kind.
+    pub reference: Option<String>,
     /// For `folder` and `bundle`. The default is yaml, or json for a bundle named *.json.
     pub format: Option<Syntax>,
     /// The text that each YAML file starts with, in place of crdforge's own comment.

@@ -8,7 +8,7 @@ use super::Project;
 use super::describe::{metadata, the_only};
 use super::format::{self, OutputKeys};
 use crate::pipeline::job::{Conditional, Destination, HelmOptions, Output, Syntax};
-use crate::pipeline::output::names;
+use crate::pipeline::output::{names, reference};
 use crate::text::diagnostic::Result;
 use crate::text::yaml::Spanned;
 
@@ -58,19 +58,24 @@ impl Project {
             path(&keys.helm).map(|folder| Destination::Helm(folder, helm_options(keys, target))),
             path(&keys.copy).map(Destination::Copy),
             path(&keys.json_schema).map(Destination::JsonSchema),
+            path(&keys.reference).map(Destination::Reference),
         ];
         the_only(given).ok_or_else(|| {
-            let help = "give one of: folder, bundle, helm, copy, jsonSchema";
+            let help = "give one of: folder, bundle, helm, copy, jsonSchema, reference";
             self.error(keys, "an output has exactly one destination").help(help)
         })
     }
 
     /// A key that its destination has no use for is a mistake, and is never passed over.
     fn refuse_idle_keys(&self, keys: &Spanned<OutputKeys>, destination: &Destination) -> Result<()> {
-        use Destination::{Bundle, Copy, Folder, Helm};
+        use Destination::{Bundle, Copy, Folder, Helm, Reference};
         let has_helm_keys =
             [&keys.condition, &keys.labels_from, &keys.annotations_from].iter().any(|key| key.is_some())
                 || !keys.conditional.is_empty();
+        let has_file_for_each = match destination {
+            Reference(path) => !reference::is_page(path),
+            _ => matches!(destination, Folder(..) | Helm(..) | Copy(_)),
+        };
         let (message, help) = if has_helm_keys && !matches!(destination, Helm(..)) {
             (
                 "condition, conditional, labelsFrom and annotationsFrom are for Helm",
@@ -82,7 +87,7 @@ impl Project {
             && !matches!(destination, Folder(_, Syntax::Yaml) | Bundle(_, Syntax::Yaml) | Helm(..))
         {
             ("`header` is for the YAML of a folder, a bundle or `helm`", "remove it")
-        } else if keys.file_name.is_some() && !matches!(destination, Folder(..) | Helm(..) | Copy(_)) {
+        } else if keys.file_name.is_some() && !has_file_for_each {
             ("`fileName` is for a folder, `helm` or `copy`", "remove it")
         } else {
             return Ok(());

@@ -174,7 +174,7 @@ struct Form<'a> {
 fn shipped_variants<'a>(job: &Job, build: &'a Build) -> Vec<(String, Vec<Form<'a>>)> {
     let mut shipped: Vec<(String, Vec<Form>)> = Vec::new();
     let mut earlier: FxHashSet<&str> = FxHashSet::default();
-    for built in &build.targets {
+    for built in build.targets.iter().filter(|built| !job.targets[built.index].is_only_documentation()) {
         let outputs = &job.targets[built.index].outputs;
         let path_of = |output: &Output| {
             output.destination.path().map(|path| path.strip_prefix(&job.root).unwrap_or(path).to_owned())

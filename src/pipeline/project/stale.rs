@@ -13,7 +13,7 @@ use crate::files::manifest::Manifest;
 use crate::files::plan::{Pending, real_path};
 use crate::pipeline::job::{Destination, SourceKind};
 use crate::pipeline::judge::{are_alike, is_whole};
-use crate::pipeline::output::yaml_documents;
+use crate::pipeline::output::{reference, yaml_documents};
 use crate::pipeline::own_output::{MARK, is_marked};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
@@ -82,13 +82,14 @@ fn strays<'a>(run: &'a Run, plan: &[Pending]) -> Vec<Stray<'a>> {
 /// The files where a destination puts its own. Links are not ours, whatever they lead to.
 fn files_of(destination: &Destination) -> Vec<PathBuf> {
     let (folder, depth) = match destination {
-        Destination::Folder(folder, _) | Destination::Helm(folder, _) => (folder, 1),
+        Destination::Folder(folder, _) | Destination::Helm(folder, _) | Destination::Reference(folder) => (folder, 1),
         Destination::JsonSchema(folder) => (folder, 2),
         _ => return Vec::new(),
     };
     let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
     let is_of_its_kind = |path: &PathBuf| match destination {
         Destination::JsonSchema(_) => path.extension().is_some_and(|extension| extension == "json"),
+        Destination::Reference(_) => reference::is_page(path),
         _ => has_manifest_extension(path),
     };
     let entries = WalkDir::new(folder).min_depth(depth).max_depth(depth).sort_by_file_name().into_iter().flatten();

@@ -32,7 +32,7 @@ pub struct File {
     pub imports: Vec<Import>,
     pub types: Vec<TypeSpec>,
     pub methods: Vec<MethodSpec>,
-    /// Whole `const` declarations, read only for `+k8s:enum`.
+    /// Whole `const` declarations, read only for `+k8s:enum` and the API reference.
     pub constants: Vec<Piece>,
     /// Comment groups whose markers belong to the package.
     pub free_comments: Vec<Piece>,

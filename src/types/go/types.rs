@@ -194,7 +194,8 @@ impl<'a> Types<'a> {
         }
         let mut values = Vec::new();
         for file in &named.declaration.package.files {
-            values.extend(string_constants(file, named.declaration.name())?.into_iter().filter_map(unquote));
+            values
+                .extend(string_constants(file, named.declaration.name())?.iter().filter_map(|it| unquote(it.literal)));
         }
         // controller-gen sorts the values as JSON, closing quote and all.
         values.sort_by_cached_key(|value| serde_json::Value::from(value.as_str()).to_string());

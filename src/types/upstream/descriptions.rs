@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::facts::Entry;
+use super::facts::{self, Entry};
 use super::openapi_package;
 use crate::text::data::Text;
 
@@ -21,8 +21,7 @@ static BY_TYPE: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
 
 /// The descriptions of a struct's properties by name, and its own under `OWN`.
 pub fn of(entry: &Entry) -> FxHashMap<Text, Text> {
-    let name = format!("{}.{}", openapi_package(entry.package()), entry.short_name());
-    let listed = BY_TYPE.get(name.as_str());
+    let listed = BY_TYPE.get(openapi_name(entry).as_str());
     if let Some(Ok(found)) = listed.and_then(|rest| serde_json::Deserializer::from_str(rest).into_iter().next()) {
         return found;
     }
@@ -30,4 +29,13 @@ pub fn of(entry: &Entry) -> FxHashMap<Text, Text> {
     let mut inherited = entry.host().map(of).unwrap_or_default();
     inherited.remove(OWN);
     inherited
+}
+
+/// Whether Kubernetes' OpenAPI, and so its API reference, has a definition of the type with this canonical name.
+pub fn is_in_openapi(name: &str) -> bool {
+    facts::find(name).is_some_and(|entry| BY_TYPE.contains_key(openapi_name(entry).as_str()))
+}
+
+fn openapi_name(entry: &Entry) -> String {
+    format!("{}.{}", openapi_package(entry.package()), entry.short_name())
 }

@@ -14,6 +14,7 @@ use crate::crd::Kubernetes;
 use crate::crd::OBJECT_META;
 use crate::crd::schema::{Schema, Type};
 use crate::types::model::{Field, Model, Node, Shape, TypeId};
+pub use descriptions::is_in_openapi;
 use facts::{Entry, Fact};
 pub use outline::{Outline, Outlines};
 

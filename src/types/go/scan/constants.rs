@@ -1,20 +1,34 @@
-//! Reads the constants of one type, for `+k8s:enum`.
+//! Reads the constants of one type, for `+k8s:enum` and the API reference.
 
 use super::Scanner;
 use crate::text::diagnostic::Result;
 use crate::types::go::lexer::Token;
 use crate::types::go::syntax::{Comments, File, Piece};
 
+pub struct StringConstant<'a> {
+    /// With its quotes.
+    pub literal: &'a str,
+    /// The comment above it in a group of constants.
+    pub doc: &'a str,
+}
+
 /// The string literals that a file gives to constants of the named type.
-pub fn string_constants<'a>(file: &'a File, type_name: &str) -> Result<Vec<&'a str>> {
-    let mut literals = Vec::new();
+pub fn string_constants<'a>(file: &'a File, type_name: &str) -> Result<Vec<StringConstant<'a>>> {
+    let mut constants = Vec::new();
     for declaration in &file.constants {
         if file.text(*declaration).contains(type_name) {
             let mut scanner = Scanner::new(&file.source, *declaration)?;
-            scanner.specs(Comments::default(), |scanner, _| scanner.constant(type_name, &mut literals))?;
+            scanner.specs(Comments::default(), |scanner, comments| {
+                let mut literals = Vec::new();
+                scanner.constant(type_name, &mut literals)?;
+                for literal in literals {
+                    constants.push(StringConstant { literal: file.text(literal), doc: file.text(comments.doc) });
+                }
+                Ok(())
+            })?;
         }
     }
-    Ok(literals.into_iter().map(|literal| file.text(literal)).collect())
+    Ok(constants)
 }
 
 impl Scanner<'_> {
