@@ -1,9 +1,10 @@
 //! Runs the manual. Each `## ` section with a `console` block is a test in a copy of the example.
 //!
-//! A `yaml` block that starts with `# NAME` is written to that file. In a `console` block, each
+//! A block that starts with `# NAME` or `// NAME` is written to that file. In a `console` block, each
 //! `$ command` runs in sh and must exit 0, or as a closing `# exit N` says, and must print each
 //! line below it but `...`. `<!-- with NAME... -->` first copies in tests/fixtures/NAME, and
-//! `<!-- empty folder -->` leaves the example out.
+//! `<!-- empty folder -->` leaves the example out. After `<!-- whole output -->`, a command must
+//! print those lines and nothing else.
 
 use std::path::Path;
 use std::process::Command;
@@ -33,23 +34,33 @@ fn run(section: &str) -> Result<(), String> {
     for name in fixtures.flat_map(str::split_whitespace) {
         copy(&Path::new(ROOT).join("tests/fixtures").join(name), &sandbox.path(""));
     }
+    let shown = if section.contains("<!-- whole output -->") { Shown::Whole } else { Shown::Excerpt };
     for block in section.split("\n```").skip(1).step_by(2) {
-        match block.split_once('\n') {
-            Some(("console", session)) => {
-                format!("\n{session}").split("\n$ ").skip(1).try_for_each(|step| command(&sandbox, step))?
+        let Some((language, body)) = block.split_once('\n') else { continue };
+        if language == "console" {
+            for step in format!("\n{body}").split("\n$ ").skip(1) {
+                command(&sandbox, step, shown)?;
             }
-            Some((_, body)) => {
-                let name =
-                    body.lines().next().and_then(|line| line.strip_prefix("# ")).filter(|name| !name.contains(' '));
-                name.into_iter().for_each(|name| sandbox.write(name, format!("{body}\n")));
-            }
-            None => {}
+        } else if let Some(name) = file_name(body) {
+            sandbox.write(name, format!("{body}\n"));
         }
     }
     Ok(())
 }
 
-fn command(sandbox: &Sandbox, step: &str) -> Result<(), String> {
+/// How much of a command's output a page shows.
+#[derive(Clone, Copy, PartialEq)]
+enum Shown {
+    Excerpt,
+    Whole,
+}
+
+fn file_name(block: &str) -> Option<&str> {
+    let first_line = block.lines().next()?;
+    first_line.strip_prefix("# ").or(first_line.strip_prefix("// ")).filter(|name| !name.contains(' '))
+}
+
+fn command(sandbox: &Sandbox, step: &str, shown: Shown) -> Result<(), String> {
     let step = step.replace("\\\n", "").replace("cargo run --release --", "crdforge");
     let (line, printed) = step.split_once('\n').unwrap_or((&step, ""));
     let code = line.rsplit_once("# exit ").map_or(0, |(_, code)| code.trim().parse().unwrap());
@@ -68,6 +79,7 @@ fn command(sandbox: &Sandbox, step: &str) -> Result<(), String> {
     match printed.lines().map(str::trim).find(|wanted| *wanted != "..." && !output.contains(wanted)) {
         _ if run.code != code => Err(format!("$ {line}\nexit {}, not {code}\n{output}", run.code)),
         Some(missing) => Err(format!("$ {line}\ndid not print: {missing}\n{output}")),
+        None if shown == Shown::Whole && output.trim_end() != printed => Err(format!("$ {line}\nprinted:\n{output}")),
         None => Ok(()),
     }
 }
