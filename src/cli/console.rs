@@ -53,6 +53,11 @@ impl Console {
         is_allowed
     }
 
+    /// For a run without lint, which cannot tell whether they are still needed.
+    pub fn forget_lint_allowances(&mut self) {
+        self.allowances.retain(|allowance| !allowance.code.is_lint());
+    }
+
     /// For the end of a run that has looked at everything. One variable may serve the many runs of a Makefile, so
     /// what a flag allows in vain gets only a note.
     pub fn report_unused_allowances(&mut self) {

@@ -1,4 +1,4 @@
-//! What `validate` and `size` share: their inputs, and their findings in each format.
+//! What `validate`, `lint` and `size` share: their inputs, and their findings in each format.
 
 use clap::ValueEnum;
 use serde_json::{Value, json};

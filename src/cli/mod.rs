@@ -7,6 +7,7 @@ mod findings;
 mod fold;
 mod generators;
 mod init;
+mod lint;
 mod pass_on;
 mod patch;
 mod program_name;
@@ -83,6 +84,8 @@ enum Command {
     Diff(diff::Args),
     /// Say whether the API server would take these CRDs, and these resources whole
     Validate(validate::Args),
+    /// Find CRDs that install but misbehave
+    Lint(lint::Args),
     /// Measure CRDs against the limits of kubectl, etcd and Helm, and show where the bytes go
     Size(size::Args),
     /// Say why a field is or is not there, or list a type's fields
@@ -123,6 +126,7 @@ fn dispatch(cli: Cli, program: &ProgramName, console: &mut Console) -> Result<()
         Some(Command::Man) => shell::man(Cli::command(), console),
         Some(Command::Diff(args)) => diff::run(args, flags, console),
         Some(Command::Validate(args)) => validate::run(args, flags.kubernetes_here(console), console),
+        Some(Command::Lint(args)) => lint::run(args, flags, console),
         Some(Command::Size(args)) => size::run(args, console),
         None => generators::run(cli.generators, flags, program, console),
     }

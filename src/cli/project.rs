@@ -17,6 +17,7 @@ use crate::text::diagnostic::{Diagnostic, Diagnostics, Result, printable};
 use crate::text::source::display_path;
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Args {
     /// The project file [default: crdforge.yaml, here or in a folder above]
     #[arg(long, short, value_name = "FILE")]
@@ -151,6 +152,11 @@ pub fn check(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
         for variant in run.review.variants.iter().filter(|variant| !variant.is_recorded) {
             console.status(format!("the variant {} has no snapshots yet: {accept} records them", variant.name));
         }
+    }
+    if run.project.file.lint {
+        console.report_all(run.build.lint(&run.job));
+    } else {
+        console.forget_lint_allowances();
     }
     console.report_unused_allowances();
     if !console.failed() {

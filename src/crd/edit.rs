@@ -93,7 +93,6 @@ impl Crd {
         self.set(&["metadata", section.key()], key, value);
     }
 
-    #[allow(dead_code)]
     pub fn set_preserve_unknown_fields(&mut self, preserve: bool) {
         self.set(&["spec"], "preserveUnknownFields", preserve);
     }

@@ -3,6 +3,7 @@
 pub mod canonical;
 mod document;
 mod edit;
+pub mod empty;
 mod kubernetes;
 mod names;
 mod read;

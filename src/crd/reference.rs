@@ -5,32 +5,34 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::json;
 
-use super::Version;
 use super::schema::{Additional, Schema, SchemaPath};
+use super::{Crd, Version};
 use crate::text::data::Text;
+use crate::text::source::Span;
 
 /// A path to a field of the resource.
 pub struct Reference<'a> {
     pub user: User<'a>,
     pub path: &'a str,
     /// Where the path is written, as a JSON pointer from the version's entry.
-    pub pointer: String,
+    pointer: String,
 }
 
 /// What reads the field.
 #[derive(Clone, Copy)]
-#[allow(dead_code)]
 pub enum User<'a> {
-    Column {
-        name: &'a str,
-        kind: &'a str,
-    },
-    /// With its key under `subresources.scale`.
-    Scale(&'static str),
+    Column { name: &'a str, kind: &'a str },
+    Scale(ScalePath),
     SelectableField,
 }
 
-#[allow(dead_code)]
+#[derive(Clone, Copy, PartialEq)]
+pub enum ScalePath {
+    SpecReplicas,
+    StatusReplicas,
+    LabelSelector,
+}
+
 pub enum Destination<'a> {
     Field(&'a Schema),
     /// The path enters content that the schema does not describe, or has a form that is not followed here.
@@ -39,7 +41,6 @@ pub enum Destination<'a> {
     Nothing(DeadEnd<'a>),
 }
 
-#[allow(dead_code)]
 pub struct DeadEnd<'a> {
     /// As far as the path got.
     pub reached: SchemaPath,
@@ -66,8 +67,8 @@ impl<'a> Version<'a> {
             let user = User::Column { name: text("name"), kind: text("type") };
             candidates.push((user, format!("/additionalPrinterColumns/{index}/jsonPath")));
         }
-        for key in ["specReplicasPath", "statusReplicasPath", "labelSelectorPath"] {
-            candidates.push((User::Scale(key), format!("/subresources/scale/{key}")));
+        for path in [ScalePath::SpecReplicas, ScalePath::StatusReplicas, ScalePath::LabelSelector] {
+            candidates.push((User::Scale(path), format!("/subresources/scale/{}", path.key())));
         }
         for (index, _) in list("selectableFields") {
             candidates.push((User::SelectableField, format!("/selectableFields/{index}/jsonPath")));
@@ -79,7 +80,25 @@ impl<'a> Version<'a> {
     }
 }
 
+impl Crd {
+    /// Records a marker as the place of the paths that it has just added, which are those that have no place yet.
+    pub fn place_references(&mut self, version: usize, marker: &Span) {
+        let references = self.version(version).references();
+        let pointers: Vec<String> = references.iter().map(|reference| reference.pointer_in(version)).collect();
+        for pointer in pointers {
+            if self.places.iter().all(|(known, _)| *known != pointer) {
+                self.place(pointer, marker.clone());
+            }
+        }
+    }
+}
+
 impl Reference<'_> {
+    /// Where the path is written, given the index of its version.
+    pub fn pointer_in(&self, version: usize) -> String {
+        format!("/spec/versions/{version}{}", self.pointer)
+    }
+
     pub fn follow<'s>(&self, root: &'s Schema) -> Destination<'s> {
         // The API server refuses a path without the dot.
         let Some(names) = self.path.strip_prefix('.') else { return Destination::Unknown };
@@ -94,12 +113,36 @@ impl Reference<'_> {
     }
 }
 
+impl ScalePath {
+    /// Its key under `subresources.scale`.
+    fn key(self) -> &'static str {
+        match self {
+            ScalePath::SpecReplicas => "specReplicasPath",
+            ScalePath::StatusReplicas => "statusReplicasPath",
+            ScalePath::LabelSelector => "labelSelectorPath",
+        }
+    }
+}
+
+impl User<'_> {
+    /// What happens if its field is not there, as a clause.
+    pub fn without_field(self) -> &'static str {
+        match self {
+            User::Column { .. } => "the column is always empty",
+            User::Scale(ScalePath::SpecReplicas) => "`kubectl scale` stores nothing",
+            User::Scale(ScalePath::StatusReplicas) => "autoscalers always see 0 replicas",
+            User::Scale(ScalePath::LabelSelector) => "autoscalers find no selector",
+            User::SelectableField => "nothing can be selected by it",
+        }
+    }
+}
+
 /// As the subject of a sentence: "the column Ready".
 impl fmt::Display for User<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             User::Column { name, .. } => write!(formatter, "the column {name}"),
-            User::Scale(key) => write!(formatter, "the scale subresource's {key}"),
+            User::Scale(path) => write!(formatter, "the scale subresource's {}", path.key()),
             User::SelectableField => formatter.write_str("a selectable field"),
         }
     }
@@ -162,7 +205,7 @@ fn follow<'s>(mut schema: &'s Schema, mut reached: SchemaPath, steps: &[Step]) -
             None => schema.items.as_ref(),
         };
         let Some(next) = next else {
-            let is_open = schema.kind.is_none() && !schema.int_or_string
+            let is_open = (schema.kind.is_none() && !schema.int_or_string)
                 || schema.preserves_unknown_fields()
                 || matches!(schema.additional_properties, Some(Additional::Allowed(true)));
             if is_open {

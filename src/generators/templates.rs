@@ -6,9 +6,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use crate::crd::Crd;
-use crate::crd::schema::Schema;
+use crate::crd::schema::{Schema, SchemaPath};
 use crate::overrides::{Engine, Lookup};
-use crate::text::diagnostic::Diagnostics;
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
 use crate::types::lower::standing_faults;
 use crate::types::template::Templates;
 
@@ -25,9 +25,11 @@ pub fn from_templates<'a>(
     for crd in &mut crds {
         engine.apply(crd);
     }
-    let mut seen = FxHashSet::default();
-    for schema in crds.iter().flat_map(|crd| crd.schemas.iter().flatten()) {
-        report_held_faults(schema, &mut seen, diagnostics);
+    let mut held = HeldFaults { path: SchemaPath::default(), seen: FxHashSet::default(), diagnostics };
+    for crd in &crds {
+        for schema in crd.schemas() {
+            held.report(crd, schema);
+        }
     }
     engine.check_types(|name| match expander.schema_of(name) {
         Some(schema) => Lookup::Found(Arc::new(schema)),
@@ -37,12 +39,27 @@ pub fn from_templates<'a>(
 }
 
 /// What was wrong with the source of a schema is held back until no override can hide that schema any more.
-fn report_held_faults(schema: &Arc<Schema>, seen: &mut FxHashSet<*const Schema>, diagnostics: &mut Diagnostics) {
-    if !seen.insert(Arc::as_ptr(schema)) {
-        return;
-    }
-    diagnostics.report_all(standing_faults(schema));
-    for (_, child) in schema.children() {
-        report_held_faults(child, seen, diagnostics);
+struct HeldFaults<'a> {
+    path: SchemaPath,
+    seen: FxHashSet<*const Schema>,
+    diagnostics: &'a mut Diagnostics,
+}
+
+impl HeldFaults<'_> {
+    fn report(&mut self, crd: &Crd, schema: &Arc<Schema>) {
+        if !self.seen.insert(Arc::as_ptr(schema)) {
+            return;
+        }
+        for fault in standing_faults(schema) {
+            let path = &self.path;
+            // The notes on JSON Schema were written before their schema had a path.
+            let message = if fault.level == Level::Note { format!("{path}: {}", fault.message) } else { fault.message };
+            self.diagnostics.report(Diagnostic { message, ..fault }.about(crd.name(), path));
+        }
+        for (name, child) in schema.children() {
+            self.path.0.push(name.cloned());
+            self.report(crd, child);
+            self.path.0.pop();
+        }
     }
 }

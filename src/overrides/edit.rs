@@ -7,6 +7,7 @@ use super::lists::drop_map_markers;
 use super::usage::Usage;
 use crate::crd::schema::{Edit, Hidden, Schema};
 use crate::text::code;
+use crate::text::data::Text;
 use crate::text::diagnostic::{Diagnostic, Result};
 use crate::text::source::Span;
 use crate::types::marker::{Effect, Marker};
@@ -19,8 +20,24 @@ pub fn record(schema: &mut Schema, span: &Span, effect: impl AsRef<str>) {
 pub fn hide(schema: &mut Schema, hidden: Hidden) {
     if schema.properties.remove(&hidden.name).is_some() {
         schema.required.retain(|name| *name != hidden.name);
+        // A field that is kept as unknown content can still meet what the branches ask of it.
+        if !schema.preserves_unknown_fields() {
+            forget_in_all_of(schema, &hidden.name);
+        }
         schema.origin.hidden.push(hidden);
     }
+}
+
+/// If a branch of `allOf` went on requiring a field that is now pruned, every object would be refused. A branch of
+/// `oneOf` or `anyOf` does go on requiring it, which rules out just the variant that needs the field.
+fn forget_in_all_of(schema: &mut Schema, field: &Text) {
+    for branch in &mut schema.all_of {
+        let branch = Arc::make_mut(branch);
+        branch.required.retain(|name| name != field);
+        branch.properties.remove(field);
+        forget_in_all_of(branch, field);
+    }
+    schema.all_of.retain(|branch| **branch != Schema::default());
 }
 
 /// The edits that speak of a value as a whole, and so mean nothing for an inlined struct.

@@ -145,14 +145,12 @@ fn lost_fields(crd: &Crd, index: usize, before: &Schema) -> Vec<Diagnostic> {
         let origin = &dead_end.schema.origin;
         let mask = dead_end.missing.and_then(|name| origin.find_hidden(&name)).map(|hidden| &hidden.by);
         let cause = mask.or(origin.edits.last().map(|edit| &edit.span)).cloned();
-        let written = crd.span(&format!("/spec/versions/{index}{}", reference.pointer));
+        let written = crd.span(&reference.pointer_in(index));
         let message = format!("this hides {} of {}, which {} reads", reference.path, crd.name(), reference.user);
-        let help = match reference.user {
-            User::Scale(_) => "keep the field, or `kubectl scale` and autoscalers will not work",
-            _ => "keep the field, or remove the column, which would always be empty",
-        };
+        let help = format!("keep the field, since without it {}", reference.user.without_field());
         let warning = Diagnostic::of(code::HIDDEN_FIELD_IN_USE, message).at(cause).or_at(written.clone());
-        warnings.push(warning.related(written, "the path comes from here").help(help));
+        warnings
+            .push(warning.related(written, "the path comes from here").about(crd.name(), reference.path).help(help));
     }
     warnings
 }

@@ -1,4 +1,5 @@
-//! A list of type map whose key is gone makes the API server refuse the CRD. This prevents that.
+//! Turns a list of type map into an ordinary one when the overrides hide its key or make it optional. The API server
+//! would otherwise refuse the CRD.
 
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use crate::text::data::Text;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
 
+/// What the user can write to get the same result without a warning.
 const OUTRIGHT: &str = "additionalMarkers: [kubebuilder:validation:DropListMapMarkers]";
 
 pub fn drop_map_markers(schema: &mut Schema) {

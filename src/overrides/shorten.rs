@@ -84,7 +84,12 @@ impl Shortener {
 
 /// controller-gen cuts bytes, and its encoder replaces each byte of a split character.
 fn as_go_encodes(bytes: &[u8]) -> String {
-    bytes.utf8_chunks().map(|chunk| format!("{}{}", chunk.valid(), "\u{FFFD}".repeat(chunk.invalid().len()))).collect()
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|_| char::REPLACEMENT_CHARACTER));
+    }
+    text
 }
 
 /// Unicode's Sentence_Terminal, for the scripts in living use.

@@ -1,4 +1,4 @@
-//! Which lines of the config had an effect. A line may miss in one schema and hit in another, so
+//! Which lines of the overrides had an effect. A line may miss in one schema and hit in another, so
 //! a miss is reported only at the end of the run.
 
 use std::collections::BTreeMap;

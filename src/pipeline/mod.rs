@@ -16,6 +16,7 @@ mod job;
 mod judge;
 mod kustomize;
 pub mod library;
+pub mod lint;
 mod output;
 mod own_output;
 pub mod patch;

@@ -99,8 +99,14 @@ impl<'run> Sources<'run, '_> {
             );
         }
         let file = InputFile { path: PathBuf::new(), relative: PathBuf::new() };
-        let crds = self.patched(vec![(file, manifest)], engine, diagnostics).into_iter().flat_map(|unit| unit.crds);
-        Ok(crds.map(|crd| Unit::new(crd, None)).collect())
+        let mut units = Vec::new();
+        for mut crd in self.patched(vec![(file, manifest)], engine, diagnostics).into_iter().flat_map(|unit| unit.crds)
+        {
+            // kube-rs prints `categories: []` and the like, which GitOps tools see as drift, and its users cannot stop it.
+            crd.remove_empty_values();
+            units.push(Unit::new(crd, None));
+        }
+        Ok(units)
     }
 
     fn patched(
@@ -143,7 +149,7 @@ impl<'run> Sources<'run, '_> {
                 SchemaSource::File(_) => self.reader.read(&path),
                 SchemaSource::Command(words) => command::output_of(words, self.job),
             };
-            diagnostics.report_err(source.and_then(|source| expander.provide(&path, source, true)));
+            diagnostics.report_err(source.and_then(|source| expander.provide_json_schema(&path, source)));
         }
         if diagnostics.has_errors() {
             return Vec::new();

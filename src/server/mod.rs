@@ -18,6 +18,7 @@ mod field;
 pub mod formats;
 mod go_type;
 mod keywords;
+pub mod lint;
 mod metadata;
 pub mod node;
 pub mod number;

@@ -82,6 +82,11 @@ impl Diagnostic {
         }
     }
 
+    /// Its file and offset, by which diagnostics can be sorted or told apart.
+    pub fn position(&self) -> Option<(String, u32)> {
+        self.span.as_ref().map(|span| (span.source.name.clone(), span.start))
+    }
+
     pub fn at(mut self, span: impl Into<Option<Span>>) -> Diagnostic {
         self.span = span.into();
         self

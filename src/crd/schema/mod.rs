@@ -237,6 +237,11 @@ impl Schema {
         named.chain(self.items.iter().chain(self.values()).map(|element| (None, element)))
     }
 
+    /// This schema and the branches of its `allOf`, all of which a value must pass.
+    pub fn with_all_of(&self) -> impl Iterator<Item = &Schema> {
+        std::iter::once(self).chain(self.all_of.iter().map(Arc::as_ref))
+    }
+
     /// The branches of `allOf`, `oneOf`, `anyOf` and `not`.
     pub fn branches(&self) -> impl Iterator<Item = &Arc<Schema>> {
         self.all_of.iter().chain(&self.one_of).chain(&self.any_of).chain(&self.not)

@@ -14,22 +14,22 @@ use crate::types::marker::{self, Effect, Marker, Target};
 use crate::types::model::{Field, Node, Shape};
 
 /// The `json` part of a struct tag: `name,option,...`.
-struct JsonTag<'a> {
-    name: &'a str,
+pub(super) struct JsonTag<'a> {
+    pub name: &'a str,
     options: &'a str,
 }
 
 impl<'a> JsonTag<'a> {
-    fn parse(tag: &'a str) -> JsonTag<'a> {
+    pub fn parse(tag: &'a str) -> JsonTag<'a> {
         let (name, options) = tag.split_once(',').unwrap_or((tag, ""));
         JsonTag { name, options }
     }
 
-    fn has(&self, option: &str) -> bool {
+    pub fn has(&self, option: &str) -> bool {
         self.options.split(',').any(|given| given == option)
     }
 
-    fn is_inline(&self) -> bool {
+    pub fn is_inline(&self) -> bool {
         self.name.is_empty() || self.has("inline")
     }
 }

@@ -176,7 +176,9 @@ impl Marker {
     pub fn apply_to_crd(&self, crd: &mut Crd, version: usize, target: Target) -> Result<()> {
         let Effect::Crd(apply) = self.definition.effect else { return Ok(()) };
         let application = crd_effects::Application { crd, version, arguments: &self.value, target };
-        apply(application).map_err(|problem| self.fault(&problem))
+        apply(application).map_err(|problem| self.fault(&problem))?;
+        crd.place_references(version, &self.span);
+        Ok(())
     }
 
     /// The error for a marker that cannot apply. `problem` is a phrase that follows the marker's name.

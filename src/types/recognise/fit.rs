@@ -12,6 +12,9 @@ use crate::types::upstream::{Outline, Outlines};
 const SMALL: usize = 4;
 /// From this many on, they are not.
 const LARGE: usize = 8;
+/// From this many on, a struct is upstream's even if it has fields that no built-in version has.
+const UNMISTAKABLE: usize = 17;
+/// A field is "lasting" if every built-in version of its type has it.
 /// A whole type may lack one in this many of its lasting fields, as it does in a version older than those built in.
 const FIELDS_PER_MISSING: usize = 6;
 /// A masked type may have one field that upstream lacks for this many that it has.
@@ -66,7 +69,7 @@ enum Confidence {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     shared: usize,
-    /// Nothing is missing. That counts only above the small types: one of those that is whole is no
+    /// No field is missing. This is never set for a small type, because a small type that is whole is no
     /// likelier than a larger one that was masked.
     is_exact: bool,
     has_type_description: bool,
@@ -104,6 +107,7 @@ pub fn judge<'a>(
     if sure.len() == 1 && !sure[0].may_be_a_copy(topology) {
         return Judgement::Is(sure.remove(0));
     }
+    // There is no single sure fit, so the best of those that are left are offered for the user to choose from.
     let rivals = if sure.is_empty() { possible } else { sure };
     let Some(most) = rivals.iter().map(|fit| fit.shared.len()).max() else { return Judgement::Unknown };
     Judgement::Unsure(rivals.iter().filter(|fit| fit.shared.len() == most).map(|fit| fit.outline.name).collect())
@@ -322,7 +326,7 @@ impl<'a> Fit<'a> {
 
     /// Whether what stands below can be trusted to be upstream's, unknown fields and all.
     pub fn is_beyond_doubt(&self) -> bool {
-        self.is_whole() && (self.has_no_foreign() || self.shared.len() > 2 * LARGE)
+        self.is_whole() && (self.has_no_foreign() || self.shared.len() >= UNMISTAKABLE)
     }
 }
 

@@ -34,8 +34,8 @@ pub enum Recognition {
     Misfit(usize),
 }
 
-/// Sets `origin.named` on each node that is of an upstream type: that of `version`, or else of
-/// any. A pin's type is a canonical name, or any other for a type of the user's own.
+/// Sets `origin.named` on each node that is of an upstream type. The types are those of `version`, or without one,
+/// those of every version. A pin gives the type at a path, by its canonical name if it is upstream's.
 pub fn recognise(root: &mut Arc<Schema>, version: Option<Kubernetes>, pins: &[(&SchemaPath, &str)]) -> Vec<Sighting> {
     let outlines = Outlines::of(version);
     let topology = if has_topology(root) { Topology::Written } else { Topology::NotWritten };
@@ -56,7 +56,7 @@ struct Walk<'a> {
     sightings: Vec<Sighting>,
 }
 
-/// What a node is, or is in part.
+/// An upstream type that a node is taken to be, or to inline.
 #[derive(Clone, Copy)]
 struct Claim {
     upstream: &'static Schema,
@@ -94,6 +94,7 @@ impl Walk<'_> {
         let pin = self.pins.iter().rposition(|(path, _)| **path == self.path);
         let identity = match (pin, expected.filter(|claim| resembles(node, claim.upstream))) {
             (Some(pin), _) => self.pinned(node, pin),
+            // The parent's upstream type says what this field is.
             (None, Some(claim)) if claim.is_certain || wording::reaches(wording::SAME, node, claim.upstream) => {
                 Identity::of(node, claim, Extras::Newer)
             }
@@ -152,7 +153,7 @@ impl Walk<'_> {
         identity
     }
 
-    /// The identity of a node of which nothing above says what it is.
+    /// Judges a node by its own fields, where neither a pin nor its parent's type says what it is.
     fn anchored(&mut self, node: &Schema) -> Identity {
         if node.int_or_string {
             let is_it = |upstream: &&Schema| node.pattern == upstream.pattern && node.any_of == upstream.any_of;

@@ -10,6 +10,11 @@ pub const SAME: usize = 80;
 /// How many words of a description are compared. Later ones are often cut, or added to.
 const OPENING: usize = 20;
 
+/// Two descriptions that start with this many of the same words are `SIMILAR`, however they go on.
+const SIMILAR_START: usize = 4;
+/// With this many, they are the `SAME`.
+const SAME_START: usize = 8;
+
 /// From 0 to 100, by the words that the two openings share. `None` unless both are described.
 pub fn likeness(ours: &Schema, theirs: &Schema) -> Option<usize> {
     let ours = opening(ours)?;
@@ -18,8 +23,8 @@ pub fn likeness(ours: &Schema, theirs: &Schema) -> Option<usize> {
     // A text that was cut short shares few of the words, but it starts with the same ones.
     let common_start = ours.iter().zip(&theirs).take_while(|(our, their)| our.eq_ignore_ascii_case(their)).count();
     let by_start = match common_start {
-        0..4 => 0,
-        4..8 => SIMILAR,
+        0..SIMILAR_START => 0,
+        SIMILAR_START..SAME_START => SIMILAR,
         _ => SAME,
     };
     Some(by_words.max(by_start))

@@ -1,8 +1,9 @@
 //! CRD templates and JSON Schema: the sources that need no Go.
 
+mod definitions;
 mod expand;
 mod json_schema;
-mod pointer;
+mod reference;
 mod resource;
 
 pub use expand::Templates;

@@ -1,0 +1,59 @@
+//! Runs the lint rules on all that a job has built.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::build::{Build, BuiltTarget};
+use super::job::{Job, SourceKind};
+use crate::crd::Crd;
+use crate::files::manifest::Rewrite;
+use crate::server;
+use crate::text::diagnostic::Diagnostic;
+use crate::text::yaml::Node;
+use crate::types::go;
+
+impl Build {
+    /// Each finding has a subject. A line of the source is reported once for each CRD that it is part of, and at
+    /// the first path that leads to it.
+    pub fn lint(&self, job: &Job) -> Vec<Diagnostic> {
+        let mut findings = Vec::new();
+        for built in &self.targets {
+            let program = match &job.targets[built.index].source.value {
+                SourceKind::Go { packages, .. } => self.programs.iter().find(|(known, _)| known == packages),
+                _ => None,
+            };
+            let variants = built.output_forms.iter().filter(|form| form.is_a_variant).flat_map(|form| &form.crds);
+            let crds: Vec<&Crd> = built.crds().chain(variants).collect();
+            findings.par_extend(crds.into_par_iter().flat_map_iter(|crd| {
+                let mut of_crd = server::lint::check(crd, as_written(built, crd));
+                if let Some((_, program)) = program {
+                    of_crd.extend(go::lint(program, job.release, crd));
+                }
+                in_order(of_crd)
+            }));
+        }
+        let mut seen = FxHashSet::default();
+        findings.retain(|finding| {
+            let crd = finding.subject.as_ref().map(|subject| subject.crd.clone());
+            seen.insert((crd, finding.message.clone(), finding.position()))
+        });
+        findings
+    }
+}
+
+/// The findings for a CRD that is applied just as it is written in a file.
+pub fn of_manifest(crd: &Crd, written: &Node) -> Vec<Diagnostic> {
+    in_order(server::lint::check(crd, Some(written)))
+}
+
+fn in_order(mut findings: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    findings.sort_by_cached_key(Diagnostic::position);
+    findings
+}
+
+/// The YAML that a CRD was read from, if the outputs keep its lines.
+fn as_written<'a>(built: &'a BuiltTarget, crd: &Crd) -> Option<&'a Node> {
+    let edits = built.units.iter().filter_map(|unit| unit.edit()).filter(|edit| edit.rewrite == Rewrite::ChangedLines);
+    let mut originals = edits.flat_map(|edit| edit.manifest.crds_as_written());
+    originals.find(|(original, _)| original.span("") == crd.span("")).map(|(_, node)| node)
+}
