@@ -58,8 +58,8 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
 
 /// `None` if the project could not be built.
 fn of_project(args: &project::Args, flags: Flags, console: &mut Console) -> Result<Option<Report>> {
-    let job = args.open(flags, console)?.job()?;
     let mut diagnostics = Diagnostics::default();
+    let job = args.open(flags, console)?.job(&mut diagnostics)?;
     let build = job.build(&mut diagnostics);
     // The build's warnings and findings are for `generate` and `check` to tell.
     console.report_all(diagnostics.into_iter().filter(|diagnostic| diagnostic.level == Level::Error));

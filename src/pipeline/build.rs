@@ -35,6 +35,8 @@ pub struct Build {
     /// Every file that was read, but for Go source, which the loader knows.
     pub reads: Vec<Read>,
     pub loader: Loader,
+    /// The Go source of the targets. Those that name the same packages share one program.
+    pub programs: Vec<(Packages, Program)>,
 }
 
 #[derive(Default)]
@@ -82,6 +84,7 @@ impl Job {
             leftovers: Vec::new(),
             reads: Vec::new(),
             loader: self.loader.clone(),
+            programs: Vec::new(),
         };
         diagnostics.report_all(self.release_warning());
         let overrides = self.read_overrides(&mut build.reads, diagnostics);
@@ -98,6 +101,7 @@ impl Job {
         for diagnostic in &mut diagnostics[first..] {
             self.door.reword(diagnostic);
         }
+        build.programs = programs;
         build
     }
 
@@ -124,7 +128,6 @@ impl Job {
         all
     }
 
-    /// Targets that name the same packages share one program.
     fn load_programs(&self, diagnostics: &mut Diagnostics) -> Vec<(Packages, Program)> {
         let mut programs: Vec<(Packages, Program)> = Vec::new();
         for target in &self.targets {
