@@ -89,7 +89,7 @@ pub fn run(args: Args, flags: Flags, program: &ProgramName, console: &mut Consol
     } else if !passed_on.is_empty() {
         controller_gen = Some(ControllerGen::find(named.as_deref()).map_err(|missing| {
             Diagnostic::error(format!("{passed_on} needs a real controller-gen, but {}", missing.message))
-                .help(format!("name one with --controller-gen, or {}", halves.apart()))
+                .help_lines(halves.apart("name one with --controller-gen, or"))
         })?);
     }
     if let Some(controller_gen) = controller_gen.as_ref().filter(|_| asked_for.is_some()) {
@@ -114,7 +114,7 @@ pub fn run(args: Args, flags: Flags, program: &ProgramName, console: &mut Consol
         }
     } else if !console.failed() {
         if let Some(controller_gen) = controller_gen {
-            let failed = |error: Diagnostic| error.help(format!("no manifest was written; {}", halves.apart()));
+            let failed = |error: Diagnostic| error.help_lines(halves.apart("no manifest was written;"));
             controller_gen.run(&halves.theirs).map_err(failed)?;
         }
         for file in &build.printed {
@@ -155,11 +155,12 @@ impl Halves {
         }
     }
 
-    fn apart(&self) -> String {
-        let theirs = typed("controller-gen", &self.theirs);
+    /// The lines of a help that starts with `lead`.
+    fn apart(&self, lead: &str) -> Vec<String> {
+        let theirs = format!("  {}", typed("controller-gen", &self.theirs));
         match &self.ours {
-            Some(ours) => format!("run the two apart:\n  {}\n  {theirs}", typed("crdforge", ours)),
-            None => format!("run it yourself:\n  {theirs}"),
+            Some(ours) => vec![format!("{lead} run the two apart:"), format!("  {}", typed("crdforge", ours)), theirs],
+            None => vec![format!("{lead} run it yourself:"), theirs],
         }
     }
 }

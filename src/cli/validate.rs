@@ -50,10 +50,7 @@ pub fn run(args: Args, kubernetes: KubernetesChoice, console: &mut Console) -> R
     // Standard input can be read only once, so if both lists name it they share what was read.
     let is_shared = |path: &&String| *path == STANDARD_INPUT && args.paths.contains(path);
     let (shared, own): (Vec<&String>, Vec<&String>) = args.stored.iter().partition(is_shared);
-    let stored_files = console.collecting(|diagnostics| {
-        let files = input::expand(std::path::Path::new(""), &own, diagnostics);
-        input::load(files, diagnostics).into_iter().map(|(_, manifest)| manifest).collect::<Vec<_>>()
-    });
+    let stored_files = console.collecting(|diagnostics| input::read_manifests(&own, diagnostics));
     let mut stored: Vec<&Manifest> = stored_files.iter().collect();
     if !shared.is_empty() {
         stored.extend(manifests.iter().filter(|manifest| manifest.source.name == "<stdin>"));

@@ -62,10 +62,6 @@ impl Diagnostic {
         Diagnostic::new(Level::Error, message)
     }
 
-    pub fn warning(message: impl Into<String>) -> Diagnostic {
-        Diagnostic::new(Level::Warning, message)
-    }
-
     pub fn note(message: impl Into<String>) -> Diagnostic {
         Diagnostic::new(Level::Note, message)
     }

@@ -131,8 +131,9 @@ fn every_rule_has_a_case() {
 
 #[test]
 fn a_snapshot_gives_the_same_changes_as_its_manifest() {
-    // A snapshot records no annotations.
-    let is_recorded = |change: &&Value| change["severity"] != "cosmetic" && change["rule"] != "approval-removed";
+    // A snapshot records no annotations, so nothing tells whether the server took the CRD that it is of.
+    let needs_annotations = |change: &Value| change["rule"] == "approval-removed" || change["rule"] == "crd-refused";
+    let is_recorded = |change: &&Value| change["severity"] != "cosmetic" && !needs_annotations(change);
     let recorded = |changes: &[Value]| changes.iter().filter(is_recorded).map(label).collect::<Vec<_>>();
     for pairs in [corpus().0, rule_cases().0, random_pairs(1, 300)] {
         let sandbox = Sandbox::new();

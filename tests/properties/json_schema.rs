@@ -7,15 +7,15 @@ use serde_json::Value;
 use crate::exported::{Example, exported};
 use crate::support::{Sandbox, copy};
 
-/// Refused for what JSON Schema cannot say: a CEL rule, a list's keys, or the scale subresource.
-const BEYOND_JSON_SCHEMA: [&str; 3] = ["cel-rule-added", "list-atomic-to-map", "scale-subresource-added"];
+/// The codes of refusals for what JSON Schema cannot say: a CEL rule, a list's keys, or the scale subresource.
+const BEYOND_JSON_SCHEMA: [&str; 4] = ["cel-rule-broken", "cel-rule-error", "value-repeated", "value-not-scalable"];
 
 #[test]
 fn the_witnesses_get_the_same_verdicts() {
     let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/changes");
     let mut refusals = 0;
     for case in std::fs::read_dir(cases).unwrap().map(|entry| entry.unwrap().path()) {
-        if !case.join("witness.yaml").exists() || BEYOND_JSON_SCHEMA.iter().any(|name| case.ends_with(name)) {
+        if !case.join("witness.yaml").exists() {
             continue;
         }
         let sandbox = Sandbox::new();
@@ -26,6 +26,9 @@ fn the_witnesses_get_the_same_verdicts() {
         let witness: Value = serde_yaml::from_str(&sandbox.read("witness.yaml")).unwrap();
         for side in ["old", "new"] {
             let run = sandbox.run(&["validate", &format!("{side}.yaml"), "witness.yaml", "--format", "json"]);
+            if BEYOND_JSON_SCHEMA.iter().any(|code| run.stdout.contains(code)) {
+                continue;
+            }
             let (group, version) = witness["apiVersion"].as_str().unwrap().split_once('/').unwrap();
             let file = sandbox
                 .path(&format!("{side}/{group}/{}_{version}.json", witness["kind"].as_str().unwrap().to_lowercase()));

@@ -131,6 +131,10 @@ fn witnesses_are_refused_or_pruned_only_under_the_new_crd() {
             _ => continue,
         };
         let file = |name: &str| changes.join(row[0]).join(name).display().to_string();
+        // What only an update shows has no such file.
+        if !std::path::Path::new(&file("witness.yaml")).exists() {
+            continue;
+        }
         let validate = |crd| Sandbox::new().run(&["validate", "--format=json", &file(crd), &file("witness.yaml")]);
         assert!(!validate("old.yaml").expect(0).stdout.contains("witness.yaml"), "{}", row[0]);
         let report: Value = serde_json::from_str(&validate("new.yaml").expect(1).stdout).unwrap();
@@ -140,7 +144,7 @@ fn witnesses_are_refused_or_pruned_only_under_the_new_crd() {
         assert!(!outcomes.is_empty() && outcomes.iter().all(|found| *found == outcome), "{}: {report:#}", row[0]);
         tried += 1;
     }
-    assert_eq!(tried, 30);
+    assert!(tried >= 50, "{tried}");
 }
 
 #[test]

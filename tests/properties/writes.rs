@@ -76,7 +76,9 @@ fn a_read_only_folder_changes_nothing_in_the_others() {
     sandbox.write("locked/kept.txt", "");
     // Root may write anywhere, so it runs as nobody, from a copy that nobody can reach.
     crate::support::copy(env!("CARGO_BIN_EXE_crdforge").as_ref(), &sandbox.path("crdforge"));
-    for (name, mode) in [("", 0o755), ("crdforge", 0o755), ("crds", 0o777), ("locked", 0o555)] {
+    for (name, mode) in
+        [("", 0o755), ("crdforge", 0o755), ("api", 0o777), (".crdforge", 0o777), ("crds", 0o777), ("locked", 0o555)]
+    {
         std::fs::set_permissions(sandbox.path(name), Permissions::from_mode(mode)).unwrap();
     }
     // Through sh, which waits out a descriptor of the copy that another test's child inherited.

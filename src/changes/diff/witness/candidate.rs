@@ -81,6 +81,10 @@ fn assorted<'a>(sampler: &mut Sampler<'a>, twin: Twin<'a>) -> Vec<Value> {
     // An embedded resource's metadata keeps only the fields that Kubernetes knows.
     values.push(json!({ "apiVersion": "v1", "kind": "ConfigMap", "metadata": { "a": "a" } }));
     values.retain(|value| sampler.takes(twin.old, value));
+    // Only the first few are tried, and a choice that is gone may stand late in a long enum.
+    if let Some(new) = twin.new.filter(|new| !old.enumeration.is_empty() && !new.schema.enumeration.is_empty()) {
+        values.sort_by_cached_key(|value| new.schema.enumeration.contains(value));
+    }
     values
 }
 

@@ -1,5 +1,6 @@
 //! Strings, numbers and booleans that are worth trying against a schema. Only the validator says which of them fit.
 
+use rustc_hash::FxHashSet;
 use serde_json::{Number, Value};
 
 use crate::changes::diff::judge::{admits, pattern};
@@ -12,6 +13,8 @@ const LONGEST_TEXT: usize = 1 << 20;
 const LONGEST_PIECE: usize = 4;
 /// How many multiples of a `multipleOf` are tried. With a fraction, rounding spoils only some of them.
 const MULTIPLES: u8 = 12;
+/// How many of an enum's choices are tried. Judging one reads them all, so trying all would take quadratic time.
+const CHOICES: usize = 256;
 
 /// Strings in each format. Of two durations or times, the earlier is the later as text.
 const FORMAT_EXAMPLES: &[(&str, &[&str])] = &[
@@ -50,14 +53,14 @@ pub fn letters(index: usize) -> String {
 /// Values that are likely to fit, the plainest first.
 pub fn ordinary(schema: &Schema) -> Vec<Value> {
     if !schema.enumeration.is_empty() {
-        return schema.enumeration.clone();
+        return first_choices(schema).cloned().collect();
     }
     let mut values = Vec::new();
     if admits(schema, Type::String) {
         values.extend(ordinary_texts(schema).into_iter().map(Value::from));
     }
     if admits(schema, Type::Integer) {
-        values.extend([1, 2, 0].map(Value::from));
+        values.extend([1, 2, 0, -1].map(Value::from));
         values.extend(near_bounds(schema).into_iter().filter_map(number));
     }
     if admits(schema, Type::Boolean) {
@@ -85,7 +88,9 @@ pub fn edges(old: &Schema, other: &Schema) -> Vec<Value> {
     if admits(old, Type::Integer) {
         values.extend(edge_numbers(old, other).into_iter().filter_map(number));
     }
-    values.extend(other.enumeration.iter().cloned());
+    let kept: FxHashSet<&Value> = other.enumeration.iter().collect();
+    values.extend(old.enumeration.iter().filter(|choice| !kept.contains(choice)).take(CHOICES).cloned());
+    values.extend(first_choices(other).cloned());
     for branch in other.branches() {
         values.extend(edges(old, branch));
     }
@@ -241,7 +246,7 @@ fn edge_numbers(old: &Schema, other: &Schema) -> Vec<f64> {
             numbers.extend(near_bounds(&Schema { multiple_of: old.multiple_of.clone(), ..between }));
         }
     }
-    for choice in old.enumeration.iter().chain(&other.enumeration) {
+    for choice in first_choices(old).chain(first_choices(other)) {
         // The server matches 2.5 with the choice 2, and 65 with the choice "A".
         if let Some(whole) = choice.as_f64() {
             numbers.extend([whole + 0.5, whole - 0.5, whole + 1.0, whole - 1.0]);
@@ -252,6 +257,10 @@ fn edge_numbers(old: &Schema, other: &Schema) -> Vec<f64> {
     let beyond_int32 = f64::from(i32::MAX) + 1.0;
     numbers.extend([-1.0, 3.0, 0.5, -0.5, 1.5, beyond_int32, -beyond_int32 - 1.0, f64::from(f32::MAX) * 2.0]);
     numbers
+}
+
+fn first_choices(schema: &Schema) -> impl Iterator<Item = &Value> {
+    schema.enumeration.iter().take(CHOICES)
 }
 
 fn count(keyword: Option<i64>) -> usize {

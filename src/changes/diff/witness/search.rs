@@ -68,7 +68,7 @@ impl<'a> Search<'a> {
             || (is_storage && change.rule.alters_data());
         let mut entrances: Vec<&mut Entrance> = self.entrances.iter_mut().collect();
         let is_own = |entrance: &Entrance| change.version.as_deref() == Some(entrance.name);
-        entrances.retain(|entrance| shows_in_all || is_own(entrance));
+        entrances.retain(|entrance| !entrance.trial.is_spent() && (shows_in_all || is_own(entrance)));
         entrances.sort_by_key(|entrance| !is_own(entrance));
         for entrance in entrances {
             let root = Twin { old: entrance.root, new: changed.as_ref().map(root_of) };

@@ -3,12 +3,17 @@
 use serde_json::Value;
 
 use super::route::Route;
+use super::sample::count_values;
 use super::{Effect, Procedure, Witness};
 use crate::changes::diff::impact::Impact;
 use crate::changes::diff::rule::Rule;
 use crate::crd::{Crd, Kubernetes};
 use crate::server::{Endpoint, Outcome, ValueFault, Written};
 use crate::text::code::{self, Code};
+
+/// How many values one version may store over all its trials. Every resource gains all the defaults on its way, so
+/// thousands of changed defaults would otherwise take quadratic time.
+const WORK: usize = 250_000;
 
 /// One version under both CRDs.
 pub struct Trial<'a> {
@@ -18,6 +23,7 @@ pub struct Trial<'a> {
     /// Whether the old version has the status subresource.
     has_status: bool,
     server: Kubernetes,
+    work_left: usize,
 }
 
 /// The difference to look for.
@@ -42,7 +48,12 @@ impl<'a> Trial<'a> {
             new_crd: new,
             has_status: old.versions().any(|had| had.name == version && had.has_status_subresource()),
             server,
+            work_left: WORK,
         }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.work_left == 0
     }
 
     /// Creates a resource under each CRD.
@@ -148,6 +159,7 @@ impl<'a> Trial<'a> {
             Some(stored) => endpoint.update(stored, resource.clone()),
         };
         let before = taken(send(&mut self.old), rule)?;
+        self.work_left = self.work_left.saturating_sub(count_values(&before.object));
         Some(Writes { before, after: send(&mut self.new), writes_status })
     }
 
