@@ -10,13 +10,14 @@ use crate::files::manifest::Manifest;
 use crate::files::plan::OutputFile;
 use crate::overrides::infer;
 use crate::pipeline::Compat;
-use crate::pipeline::init;
+use crate::pipeline::init::{self, coverage::Row};
 use crate::pipeline::project::{DEFAULT_OVERRIDES, FILE_NAMES, editor};
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::diagnostic::{Diagnostic, Result, printable};
+use crate::text::source::display_path;
 
 const EXAMPLES: &str = "\
 Examples:
-  crdforge init && crdforge check   Adopt the CRDs of this repository, and see that nothing differs
+  crdforge init && crdforge check   Adopt all that this repository generates, and see that nothing differs
   crdforge init --infer crds/       Write the overrides that give these hand-pruned CRDs
   crdforge init --schemas           Refresh the schemas for editors after an upgrade";
 
@@ -44,20 +45,45 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     }
     let names: &[&str] = if args.infer.is_empty() { &FILE_NAMES } else { &[DEFAULT_OVERRIDES] };
     if let Some(existing) = names.iter().find(|name| Path::new(name).exists()).filter(|_| !args.force) {
-        return Err(Diagnostic::error(format!("{existing} exists already")).help("pass --force to replace it"));
+        return Err(exists_already(existing));
     }
     if !args.infer.is_empty() {
         return infer_overrides(&args, flags, root, console);
     }
-    let mut notes = Vec::new();
-    let proposal = init::propose(root, flags.compat.and_then(Compat::named), flags.kubernetes, &mut notes);
-    console.report_all(notes);
-    write::create(proposal.files, console)?;
+    let release = flags.compat.and_then(Compat::named);
+    let Some(proposal) = console.collecting(|diagnostics| init::propose(release, flags.kubernetes, diagnostics)) else {
+        return Ok(());
+    };
+    if let Some(existing) = proposal.files.iter().map(OutputFile::path).find(|path| path.exists() && !args.force) {
+        return Err(exists_already(&display_path(&existing)));
+    }
+    write::create(proposal.files.into_iter().chain(proposal.records).collect(), console)?;
+    console.print(&table(&proposal.coverage));
     console.status(match proposal.is_current {
-        true => "next: `crdforge check` shows that it gives your CRDs, and `crdforge accept` records them",
-        false => "next: `crdforge generate` writes the CRDs, and `crdforge accept` records them",
+        true => "next: `crdforge check` shows that it gives your files, and `crdforge accept` records the API",
+        false => "next: `crdforge generate` writes the files, and `crdforge accept` records the API",
     });
     Ok(())
+}
+
+fn exists_already(name: &str) -> Diagnostic {
+    Diagnostic::error(format!("{name} exists already")).help("pass --force to replace it")
+}
+
+fn table(rows: &[Row]) -> String {
+    let Some(width) = rows.iter().map(|row| row.path.chars().count().max("FILES".len())).max() else {
+        return String::new();
+    };
+    let line = |path: &str, cover: &str, reason: &str| {
+        printable(&format!("{path:width$}  {cover:15}  {reason}"))
+            + "
+"
+    };
+    let mut text = line("FILES", "CHECKED", "WHY, AND WHAT TO DO");
+    for row in rows {
+        text += &line(&row.path, row.cover.words(), &row.reason);
+    }
+    text
 }
 
 fn infer_overrides(args: &Args, flags: Flags, root: &Path, console: &mut Console) -> Result<()> {

@@ -48,6 +48,15 @@ pub fn preamble(header: &Arc<Source>, release: Release) -> Result<String> {
     Ok(format!("{}\n\n{comments}{MARK}\n\n", constraints.lines(release)))
 }
 
+/// The user's part of a generated file's top, without the space around it.
+pub fn header_of(text: &str) -> &str {
+    let mut top = text.split_once(MARK).map_or("", |(top, _)| top).trim_start();
+    while top.starts_with("//go:build") || top.starts_with("// +build") {
+        top = top.split_once('\n').map_or("", |(_, rest)| rest).trim_start();
+    }
+    top.trim_end()
+}
+
 /// Whether controller-gen or crdforge wrote a Go file. deepcopy-gen uses the same file name, with its own mark.
 pub fn is_marked(source: &Source) -> bool {
     source.text.lines().any(|line| line == MARK)

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use header::is_marked;
+pub use header::{header_of, is_marked};
 pub use markers::MARKERS;
 
 use super::{Context, GeneratedFile, Generator, GoCode, Product};

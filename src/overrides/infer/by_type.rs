@@ -65,8 +65,14 @@ impl Uses<'_> {
         let mut body = Body::new();
         let is_kept = |member: &&Member| self.nodes.iter().any(|node| is_in(node.wanted, member));
         let (kept, unwanted): (Vec<&Member>, Vec<&Member>) = self.named.fields().iter().partition(is_kept);
-        if unwanted.iter().any(|member| self.nodes.iter().any(|node| is_in(node.ours, member))) {
-            body.insert("fieldMask".to_owned(), kept.iter().map(|member| member.go_name().as_str()).collect());
+        let is_still_there = |member: &&Member| self.nodes.iter().any(|node| is_in(node.ours, member));
+        let go_names = |members: &[&Member]| members.iter().map(|member| member.go_name().as_str()).collect();
+        if unwanted.iter().any(is_still_there) {
+            // A field that upstream adds should stay hidden, and one that the project adds should show.
+            match self.named.name.starts_with("k8s.io/") {
+                true => body.insert("fieldMask".to_owned(), go_names(&kept)),
+                false => body.insert("dropFields".to_owned(), go_names(&unwanted)),
+            };
         }
         for member in kept {
             if let Member::Field { go_name, json_name } = member
@@ -82,12 +88,7 @@ impl Uses<'_> {
     fn field(&self, name: &Text, types: &Types) -> Option<Body> {
         let mut bodies = self.nodes.iter().filter_map(|parent| {
             let field = Facing { ours: parent.ours.properties.get(name)?, wanted: parent.wanted.properties.get(name)? };
-            let presence_marker = match (parent.ours.required.contains(name), parent.wanted.required.contains(name)) {
-                (true, false) => Some("optional"),
-                (false, true) => Some("required"),
-                _ => None,
-            };
-            Some(local_override(field, presence_marker, types))
+            Some(local_override(field, difference::presence_marker(*parent, name), types))
         });
         let first = bodies.next().filter(|first| !first.is_empty())?;
         bodies.all(|other| other == first).then_some(first)

@@ -70,6 +70,15 @@ fn value_of<'a, 'b>(keyword: &str, keywords: &'b [(&str, Data<'a>)]) -> Option<&
     keywords.iter().find(|(name, _)| *name == keyword).map(|(_, data)| data)
 }
 
+/// The marker that a property of `parent` needs to be as required as it should be.
+pub fn presence_marker(parent: Facing, name: &Text) -> Option<&'static str> {
+    match (parent.ours.required.contains(name), parent.wanted.required.contains(name)) {
+        (true, false) => Some("optional"),
+        (false, true) => Some("required"),
+        _ => None,
+    }
+}
+
 /// Adds what `keywords` leaves out, by JSON names as a path rule takes them.
 pub fn add_properties(node: Facing, body: &mut Body) {
     let Facing { ours, wanted } = node;
@@ -84,9 +93,17 @@ pub fn add_properties(node: Facing, body: &mut Body) {
             body.entry("addFields").or_insert(Value::Null)[name.as_str()] = added.to_value();
         }
     }
-    // A field that is dropped leaves `required` by itself.
-    let still_required = ours.required.iter().filter(|name| !is_gone(name));
-    if still_required.eq(&wanted.required) {
+    // Dropped fields and the fields' own markers change `required` by themselves. To set the list would freeze it.
+    let mut expected = Schema { required: ours.required.clone(), ..Schema::default() };
+    expected.required.retain(|name| !is_gone(name));
+    for name in ours.properties.keys().filter(|name| !is_gone(name)) {
+        if wanted.required.contains(name) {
+            expected.require(name);
+        } else {
+            expected.required.retain(|other| other != name);
+        }
+    }
+    if expected.required == wanted.required {
         return;
     }
     if wanted.required.is_empty() {

@@ -5,6 +5,7 @@
 
 mod baseline;
 mod by_type;
+mod descriptions;
 mod difference;
 
 use serde_json::{Map, Value, json};
@@ -73,6 +74,13 @@ pub fn from_crds(pruned: &[&Crd], unpruned: &[&Crd], kubernetes: Option<Kubernet
     Inferred { config: config(&pairs, &mut warnings), kubernetes: None, warnings }
 }
 
+/// The overrides that make the second CRD of each pair of the first, which was built from Go and knows its types.
+pub fn from_generated(pairs: &[(&Crd, &Crd)]) -> Inferred {
+    let pairs: Vec<Pair> = pairs.iter().map(|(before, wanted)| Pair { before: (*before).clone(), wanted }).collect();
+    let mut warnings = Diagnostics::default();
+    Inferred { config: config(&pairs, &mut warnings), kubernetes: None, warnings }
+}
+
 /// The overrides that make `pruned` of the built-in types: those of `kubernetes`, or else of the
 /// version that takes the fewest.
 pub fn from_catalogue(pruned: &[&Crd], kubernetes: Option<Kubernetes>) -> Inferred {
@@ -97,17 +105,20 @@ pub fn from_catalogue(pruned: &[&Crd], kubernetes: Option<Kubernetes>) -> Inferr
 
 /// Each step applies the rules so far, and adds rules for what still differs.
 fn config(pairs: &[Pair], warnings: &mut Diagnostics) -> String {
-    let description_rules = description_rules(pairs);
-    let stripped = applied(&description_rules, pairs, warnings);
-    let mut roots = Vec::new();
-    for (crd, pair) in stripped.iter().zip(pairs) {
-        roots.extend(facing_versions(crd, pair.wanted).map(|(_, root)| root));
+    let untouched: Vec<Crd> = pairs.iter().map(|pair| pair.before.clone()).collect();
+    let mut description_rules = descriptions::type_rules(&facing_roots(&untouched, pairs));
+    for (crd, pair) in applied(&description_rules, pairs, warnings).iter().zip(pairs) {
+        add_path_rules(crd, pair.wanted, descriptions::find_path_rules, &mut description_rules);
     }
-    let mut rules = by_type::rules(&roots);
-    rules.extend(description_rules);
+
+    let stripped = applied(&description_rules, pairs, warnings);
+    let mut rules = by_type::rules(&facing_roots(&stripped, pairs));
+    for (key, body) in &description_rules {
+        json_patch::merge(rules.entry(key).or_insert(Value::Null), body);
+    }
 
     for (crd, pair) in applied(&rules, pairs, warnings).iter().zip(pairs) {
-        add_path_rules(crd, pair.wanted, &mut rules);
+        add_path_rules(crd, pair.wanted, find_path_rules, &mut rules);
     }
 
     for (crd, Pair { wanted, .. }) in applied(&rules, pairs, warnings).iter().zip(pairs) {
@@ -122,20 +133,13 @@ fn config(pairs: &[Pair], warnings: &mut Diagnostics) -> String {
     text(&rules)
 }
 
-/// A CRD that has lost all its descriptions takes one rule for that. Otherwise it would pass for an edit of each field.
-fn description_rules(pairs: &[Pair]) -> Body {
-    let any_described = |crd: &Crd| crd.schemas().any(|schema| is_described(schema));
-    let mut rules = Body::new();
-    for Pair { before, wanted } in pairs {
-        if any_described(before) && !any_described(wanted) {
-            rules.insert(format!("{}:.", wanted.name()), json!({ "maxDescLen": 0 }));
-        }
+/// The roots of all versions. `crds` line up with `pairs`.
+fn facing_roots<'a>(crds: &'a [Crd], pairs: &[Pair<'a>]) -> Vec<Facing<'a>> {
+    let mut roots = Vec::new();
+    for (crd, pair) in crds.iter().zip(pairs) {
+        roots.extend(facing_versions(crd, pair.wanted).map(|(_, root)| root));
     }
-    rules
-}
-
-fn is_described(schema: &Schema) -> bool {
-    schema.description.is_some() || schema.children().any(|(_, child)| is_described(child))
+    roots
 }
 
 fn text(rules: &Body) -> String {
@@ -157,12 +161,12 @@ fn applied(rules: &Body, pairs: &[Pair], warnings: &mut Diagnostics) -> Vec<Crd>
     crds
 }
 
-/// Adds the path rules that make `wanted` of `crd`. They name a version only if the versions need different ones.
-fn add_path_rules(crd: &Crd, wanted: &Crd, rules: &mut Body) {
+/// Adds the path rules that `find` gives. They name a version only if the versions need different ones.
+fn add_path_rules(crd: &Crd, wanted: &Crd, find: fn(Facing, &mut SchemaPath, &mut Body), rules: &mut Body) {
     let mut by_version: Vec<(&str, Body)> = Vec::new();
     for (version, root) in facing_versions(crd, wanted) {
         let mut found = Body::new();
-        find_path_rules(root, &mut SchemaPath::default(), &mut found);
+        find(root, &mut SchemaPath::default(), &mut found);
         by_version.push((version, found));
     }
     let mut add = |scope: &str, found: &Body| {
@@ -188,6 +192,11 @@ fn find_path_rules(node: Facing, path: &mut SchemaPath, found: &mut Body) {
     for (name, child) in facing_children(node) {
         path.0.push(name.cloned());
         find_path_rules(child, path, found);
+        if let Some(marker) = name.and_then(|name| difference::presence_marker(node, name))
+            && let Value::Object(body) = found.entry(path.to_string()).or_insert(json!({}))
+        {
+            difference::add_marker(body, marker);
+        }
         path.0.pop();
     }
     let mut body = difference::keywords(node);

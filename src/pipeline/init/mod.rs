@@ -1,187 +1,108 @@
-//! Looks at a repository and proposes a project file that reproduces the CRDs in it.
+//! Looks at a repository and proposes a project file that guards all that it generates.
+//!
+//! `survey` lists what is there, and `recipes` reads the controller-gen commands. Each guess at a source or a generator
+//! is then built by a `trial` and held against the checked-in files. What fits goes into the `draft`, and `coverage`
+//! says what did not.
 
+mod allow;
+mod code;
+pub mod coverage;
+mod draft;
+mod from_go;
+mod gap;
+mod manifests;
+mod output;
+mod paths;
+mod places;
 mod recipes;
+mod scripts;
+mod settings;
+mod sources;
 mod survey;
+mod trial;
+mod without_go;
 
 use std::path::Path;
 
-use serde_json::{Map, Value, json};
-
-use super::project::{DEFAULT_OVERRIDES, FILE_NAMES, Project, editor};
+use super::project::{FILE_NAMES, editor};
 use crate::crd::KubernetesChoice;
-use crate::files::plan::{OutputFile, State};
+use crate::files::plan::OutputFile;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
-use crate::text::source::Source;
-use crate::types::compat::{Release, v};
+use crate::types::compat::Release;
+use coverage::Row;
+use draft::Draft;
 use recipes::Recipe;
-use survey::{Folder, Survey};
-
-const STARTER_TEMPLATE: &str = include_str!("starter/widget.yaml");
-const STARTER_OVERRIDES: &str = include_str!("starter/overrides.yaml");
-
-/// With no stamp and no pin, these are tried: between them, descriptions and `required` change.
-const LANDMARKS: [Release; 3] = [Release::DEFAULT, v(16, 5), v(14, 0)];
+use survey::Survey;
+use trial::Trial;
 
 pub struct Proposal {
+    /// The project file, and the files that it names. They are the user's from now on.
     pub files: Vec<OutputFile>,
+    /// The schemas for editors, and the record of the files that are current.
+    pub records: Vec<OutputFile>,
+    pub coverage: Vec<Row>,
     /// Whether `check` passes before `generate` has run.
     pub is_current: bool,
 }
 
+/// What every step knows of the repository.
+struct Repository {
+    survey: Survey,
+    recipes: Vec<Recipe>,
+    trial: Trial,
+}
+
+/// For the repository in the working directory. `None` if its Go source cannot be read, which has been reported.
 pub fn propose(
-    root: &Path,
     release: Option<Release>,
     kubernetes: KubernetesChoice,
-    notes: &mut Vec<Diagnostic>,
-) -> Proposal {
-    let (survey, recipes) = (Survey::of(root), recipes::find(root));
-    let overrides = recipes.iter().find_map(|recipe| recipe.overrides.clone()).or(survey.overrides.clone());
-    let project = |release: Option<Release>, targets: Vec<Value>| {
-        let mut project = json!({ "version": 1, "kubernetes": kubernetes.to_string() });
-        release.into_iter().for_each(|release| project["compat"] = release.to_string().into());
-        overrides.iter().for_each(|path| project["overrides"] = path.as_str().into());
-        project["targets"] = targets.into();
-        project
-    };
-    let mut releases: Vec<Release> =
-        release.or_else(|| survey.folders.iter().find_map(|folder| folder.stamp)).into_iter().collect();
-    if releases.is_empty() {
-        releases.extend(recipes::pinned_release(root).map_or(LANDMARKS.to_vec(), |pinned| vec![pinned]));
-    }
-    let reproduced = releases.iter().find_map(|release| {
-        let reproduce = |folder| {
-            candidates(folder, &survey, &recipes)
-                .find_map(|target| exact(root, target, &|target| project(Some(*release), vec![target])))
-        };
-        let targets: Vec<Value> = survey.folders.iter().filter_map(reproduce).collect();
-        (!targets.is_empty()).then(|| project(Some(*release), targets))
-    });
-    let mut files = editor::schema_files(root);
-    let is_current = !survey.folders.is_empty();
-    let project = if let Some(project) = reproduced {
-        let is_output = |folder: &&Folder| {
-            project["targets"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .any(|target| target["outputs"][0]["folder"] == *folder.path)
-        };
-        notes.extend(survey.folders.iter().filter(|folder| !is_output(folder)).map(|folder| {
-            Diagnostic::note(format!("{} has no target: the Go types do not give its CRDs byte for byte", folder.path))
-                .help("if they are edited or copied after generation, docs/recipes.md shows how to say that")
-        }));
-        project
-    } else if is_current {
-        if !survey.groups.is_empty() {
-            let note = Diagnostic::note(
-                "the Go types do not give the existing CRDs byte for byte, so the CRDs themselves are the source",
-            );
-            notes.push(note.help("if they are edited after generation, docs/recipes.md shows how to say that in overrides; if modules are missing, run `go mod download` and `crdforge init --force`"));
-        }
-        let in_place =
-            |folder: &Folder| json!({ "source": { "crds": folder.files }, "outputs": [{ "folder": folder.path }] });
-        project(None, survey.folders.iter().map(in_place).collect())
-    } else if !recipes.is_empty() || !survey.groups.is_empty() {
-        let guess = || Recipe {
-            source: go_source(&survey.paths_of(|_| true), json!({})),
-            folder: "config/crd/bases".to_owned(),
-            overrides: None,
-        };
-        let recipes = if recipes.is_empty() { vec![guess()] } else { recipes };
-        project(
-            releases.first().copied(),
-            recipes.iter().map(|recipe| target(recipe.source.clone(), &recipe.folder)).collect(),
-        )
-    } else {
-        let starter = [
-            ("api/widget.yaml", STARTER_TEMPLATE.to_owned()),
-            (DEFAULT_OVERRIDES, editor::overrides_comment() + STARTER_OVERRIDES),
-        ];
-        files.extend(
-            starter
-                .into_iter()
-                .filter(|(name, _)| !root.join(name).exists())
-                .map(|(name, text)| OutputFile::new(root, name, text)),
-        );
-        project(None, vec![json!({ "source": { "templates": ["api"] }, "outputs": [{ "folder": "crds" }] })])
-    };
-    files.push(OutputFile::new(root, FILE_NAMES[0], text(&project)));
-    Proposal { files, is_current }
-}
+    diagnostics: &mut Diagnostics,
+) -> Option<Proposal> {
+    let root = Path::new(paths::ROOT);
+    let survey = Survey::of(root);
+    let recipes = recipes::find(root, &survey.lines);
+    let kubernetes = settings::kubernetes(kubernetes, &survey);
+    let releases = settings::releases(release, &survey, diagnostics);
+    let mut repository = Repository { survey, recipes, trial: Trial::new(releases[0], kubernetes) };
+    sources::choose_release(&mut repository, &releases);
 
-fn text(project: &Value) -> String {
-    editor::project_comment() + &serde_yaml::to_string(project).unwrap_or_default()
-}
-
-fn go_source(paths: &[String], options: Value) -> Map<String, Value> {
-    std::iter::once(("paths".to_owned(), json!(paths)))
-        .chain(options.as_object().cloned().unwrap_or_default())
-        .collect()
-}
-
-fn target(source: Map<String, Value>, folder: &str) -> Value {
-    json!({ "source": { "go": source }, "outputs": [{ "folder": folder }] })
-}
-
-/// The ways that a folder may have been generated, likeliest first.
-fn candidates<'a>(folder: &'a Folder, survey: &Survey, recipes: &'a [Recipe]) -> impl Iterator<Item = Value> + use<'a> {
-    let paths = survey.paths_of(|group| folder.groups.contains(group));
-    let mut sources: Vec<Map<String, Value>> = Vec::new();
-    if !paths.is_empty() {
-        let (own, others): (Vec<&Recipe>, Vec<&Recipe>) =
-            recipes.iter().partition(|recipe| recipe.folder == folder.path);
-        sources.extend(own.into_iter().chain(others).map(|recipe| recipe.source.clone()));
-        let switches = ["generateEmbeddedObjectMeta", "allowDangerousTypes", "ignoreUnexportedFields"];
-        sources.extend([0, 1, 2, 3, 4, 5, 6, 7].map(|set: u8| {
-            let on = switches
-                .iter()
-                .enumerate()
-                .filter(|(bit, _)| set >> bit & 1 == 1)
-                .map(|(_, name)| (*name, json!(true)));
-            go_source(&paths, on.chain((!folder.has_descriptions).then(|| ("maxDescLen", json!(0)))).collect())
-        }));
-    }
-    // Failing whole files, the schemas alone may match, inside manifests that are kept by hand.
-    let patched = sources.clone().into_iter().map(|mut source| {
-        source.retain(|key, _| key != "headerFile" && key != "year");
-        source.insert("manifests".to_owned(), folder.path.as_str().into());
-        source
-    });
-    sources
-        .into_iter()
-        .filter(|source| !source.contains_key("manifests"))
-        .chain(patched)
-        .map(|source| target(source, &folder.path))
-}
-
-/// The target, if it gives what is on disk once the CRDs that are not there are excluded.
-fn exact(root: &Path, mut target: Value, project: &dyn Fn(Value) -> Value) -> Option<Value> {
-    let mut diagnostics = Diagnostics::default();
-    let source = Source::new(FILE_NAMES[0], text(&project(target.clone())));
-    let job = Project::parse(source, &root.join(FILE_NAMES[0]), &mut diagnostics).ok()?.job(&mut diagnostics).ok()?;
-    let mut build = job.build(&mut diagnostics);
-    let plan = build.plan(&mut diagnostics);
-    let crds = build.crds();
-    let is_from_go =
-        crds.iter().flat_map(|crd| crd.schemas.iter().flatten()).any(|schema| schema.origin.named.is_some());
-    let has = |wanted: fn(&State) -> bool| plan.iter().any(|pending| wanted(&pending.state));
-    if diagnostics.has_errors()
-        || !is_from_go
-        || has(|state| matches!(state, State::Changed(_)))
-        || !has(|state| matches!(state, State::Current))
-    {
+    let places = places::of(&repository.survey);
+    let mut draft = Draft::default();
+    if let Err(errors) = adopt(&repository, &places, &mut draft) {
+        let help = "mend that and run `crdforge init` again; a project file without that source would be blind to it";
+        diagnostics.report_all(errors);
+        diagnostics.report(Diagnostic::error("the Go source cannot be read, so nothing was written").help(help));
         return None;
     }
-    let is_missing = |name: String| {
-        plan.iter().any(|pending| matches!(pending.state, State::Missing) && pending.file.name == Path::new(&name))
-    };
-    let missing: Vec<&str> = crds.iter().filter(|crd| is_missing(crd.file_name())).map(|crd| crd.name()).collect();
-    // A folder with a few copies, such as a test's, is no output of this source.
-    if missing.len() * 2 > plan.len() {
-        return None;
+    coverage::add_the_rest(&repository.survey, &places, &mut draft.rows);
+    Some(finish(&repository.trial, draft, diagnostics))
+}
+
+fn adopt(repository: &Repository, places: &[places::Place], draft: &mut Draft) -> Result<(), Vec<Diagnostic>> {
+    from_go::adopt(repository, places, draft)?;
+    manifests::adopt(repository, draft)?;
+    code::adopt(repository, draft)?;
+    if draft.targets.is_empty() {
+        without_go::adopt(repository, places, draft);
     }
-    if !missing.is_empty() {
-        target["exclude"] = missing.into();
+    Ok(())
+}
+
+/// Builds the whole draft once, to say what its first `check` will find.
+fn finish(trial: &Trial, mut draft: Draft, diagnostics: &mut Diagnostics) -> Proposal {
+    draft.name_the_overrides();
+    let mut records = editor::schema_files(Path::new(""));
+    let mut is_current = false;
+    if draft.can_be_built {
+        let outcome = trial.run(&draft);
+        diagnostics.report_all(outcome.first_faults());
+        draft.allow = allow::existing(&outcome.lint());
+        coverage::add_drift(&outcome.plan, &mut draft.rows);
+        is_current = outcome.is_current();
+        records.extend(outcome.ledger());
     }
-    Some(target)
+    let mut files = vec![OutputFile::new("", FILE_NAMES[0], trial.project_text(&draft))];
+    files.extend(draft.files.into_iter().map(|(path, text)| OutputFile::at(Path::new(&path), text)));
+    draft.rows.sort_by(|left, right| (left.cover, &left.path).cmp(&(right.cover, &right.path)));
+    Proposal { files, records, coverage: draft.rows, is_current }
 }

@@ -1,105 +1,128 @@
-//! The controller-gen command lines in a repository's Makefile and scripts.
+//! What a repository's controller-gen commands generate, with their paths made to start at the root.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
-use rustc_hash::FxHashMap;
+use regex::Regex;
 use serde_json::{Map, Value};
 
-use super::survey::slashed;
+use super::paths;
+use super::scripts::{Call, Line};
+use crate::generators;
 use crate::pipeline::controller_gen::{Invocation, Output};
-use crate::text::source::Source;
 use crate::types::compat::Release;
 
-/// One run of `crd` or `schemapatch`.
+/// The options whose values are paths.
+const PATH_OPTIONS: [&str; 2] = ["headerFile", "manifests"];
+
+/// One run of one generator.
+#[derive(Clone)]
 pub struct Recipe {
-    /// As under `go:` in the project file.
-    pub source: Map<String, Value>,
-    pub folder: String,
+    pub generator: &'static str,
+    /// Less a path that leads nowhere, such as that of a temporary file.
+    pub options: Map<String, Value>,
+    /// Empty if a script works them out as it runs.
+    pub paths: Vec<String>,
+    pub destination: Destination,
     pub overrides: Option<String>,
 }
 
-const OPTIONS: [&str; 7] = [
-    "manifests",
-    "maxDescLen",
-    "allowDangerousTypes",
-    "ignoreUnexportedFields",
-    "generateEmbeddedObjectMeta",
-    "headerFile",
-    "year",
-];
-const WORDS: [&str; 8] = [
-    "crd:",
-    "schemapatch:",
-    "paths=",
-    "typeOverrides=",
-    "output:crd:",
-    "output:schemapatch:",
-    "output:dir",
-    "output:artifacts",
-];
-
-/// Logical lines, with continuations joined.
-fn lines(root: &Path) -> Vec<String> {
-    let base = PathBuf::from(glob::Pattern::escape(&root.to_string_lossy()));
-    let paths = ["Makefile*", "*.mk", "hack/*.sh", "scripts/*.sh"]
-        .into_iter()
-        .filter_map(|pattern| glob::glob(&base.join(pattern).to_string_lossy()).ok());
-    let texts = paths
-        .flatten()
-        .flatten()
-        .filter_map(|path| Source::read(&path).ok())
-        .map(|source| source.text.replace("\\\n", " "));
-    texts
-        .flat_map(|text| text.lines().map(|line| line.trim().to_owned()).collect::<Vec<_>>())
-        .filter(|line| !line.starts_with('#'))
-        .collect()
+#[derive(Clone, PartialEq)]
+pub enum Destination {
+    Folder(String),
+    /// Standard output, sent to a file.
+    File(String),
+    /// Standard output, changed by another program on its way to a file.
+    Pipe(String),
+    /// Go code goes into the package that it belongs to.
+    Packages,
+    Unknown,
 }
 
-pub fn pinned_release(root: &Path) -> Option<Release> {
-    static PIN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)controller[-_](?:gen|tools)[\w/-]*\s*(?:@|[:?]?=)\s*(v?0\.\d+\.\d+)").expect("valid")
-    });
-    lines(root).iter().find_map(|line| Release::parse(&PIN.captures(line)?[1]).ok())
-}
-
-pub fn find(root: &Path) -> Vec<Recipe> {
-    static ASSIGNMENT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?-u:^(?:export\s+)?(\w+)\s*[:?]*=\s*)(.*)").expect("valid"));
-    let lines = lines(root);
-    let mut variables: FxHashMap<&str, &str> = FxHashMap::default();
-    for (_, [name, value]) in lines.iter().filter_map(|line| ASSIGNMENT.captures(line)).map(|found| found.extract()) {
-        variables.entry(name).or_insert(value);
+pub fn find(root: &Path, lines: &[Line]) -> Vec<Recipe> {
+    let mut recipes = Vec::new();
+    for line in lines {
+        for call in line.calls() {
+            recipes.extend(of_call(root, line, &call).unwrap_or_default());
+        }
     }
-    let calls = lines
-        .iter()
-        .filter(|line| ["controller-gen", "controller_gen"].iter().any(|name| line.to_lowercase().contains(name)));
-    calls.filter_map(|line| recipe(root, &expand(line, &variables))).collect()
+    recipes
 }
 
-/// A variable that is unknown, or that runs a command, is taken for the repository's root.
-fn expand(line: &str, variables: &FxHashMap<&str, &str>) -> String {
-    static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$[({]([^(){}]*)[)}]").expect("valid"));
-    const ROUNDS: usize = 8;
-    const LONGEST: usize = 1 << 16;
-    let value = |found: &Captures| variables.get(&found[1]).copied().unwrap_or(".");
-    (0..ROUNDS).fold(line.to_owned(), |line, _| {
-        if line.len() > LONGEST { line } else { REFERENCE.replace_all(&line, value).into_owned() }
-    })
-}
-
-fn recipe(root: &Path, line: &str) -> Option<Recipe> {
-    let mut words = shlex::split(line)?;
-    words.retain(|word| word == "crd" || WORDS.iter().any(|start| word.starts_with(start)));
+fn of_call(root: &Path, line: &Line, call: &Call) -> Option<Vec<Recipe>> {
+    let is_ours = |word: &&String| {
+        let head = word.trim_start_matches('+').split([':', '=']).next().unwrap_or_default();
+        generators::named(head).is_some() || ["paths", "output", "typeOverrides"].contains(&head)
+    };
+    let words: Vec<String> = call.words.iter().filter(is_ours).cloned().collect();
     let invocation = Invocation::parse(&words).ok()?;
-    let call = invocation.calls.first()?;
-    let (Output::Folder(folder) | Output::Artifacts { config: folder, .. }) = &call.output else { return None };
-    let options = OPTIONS.iter().filter_map(|name| Some(((*name).to_owned(), call.arguments.get(name)?.clone())));
-    let paths = if invocation.paths.is_empty() { vec![".".to_owned()] } else { invocation.paths.clone() };
-    Some(Recipe {
-        source: super::go_source(&paths, Value::Object(options.collect())),
-        folder: slashed(folder),
-        overrides: invocation.overrides.as_deref().filter(|path| root.join(path).is_file()).map(slashed),
-    })
+    // A `cd` to a variable that is not known leads to `.`, which leaves the choice among the folders open.
+    let folders: Vec<String> =
+        line.folders.iter().map(|folder| paths::join(folder, call.entered.as_deref().unwrap_or("."))).collect();
+    let with_patterns = folders.iter().find_map(|folder| Some((folder, patterns(root, folder, &invocation.paths)?)));
+    let (folder, mut patterns) = with_patterns.unwrap_or((folders.first()?, Vec::new()));
+    let has_go = |folder: &str| {
+        root.join(folder).read_dir().into_iter().flatten().flatten().any(|entry| entry.file_name() == "doc.go")
+    };
+    if invocation.paths.is_empty() && has_go(folder) {
+        patterns.push(paths::package_pattern(folder));
+    }
+    let existing =
+        |path: &str| Some(paths::join(folder, path)).filter(|path| path != paths::ROOT && root.join(path).exists());
+    let mut recipes = Vec::new();
+    for generator_call in &invocation.calls {
+        let mut options = generator_call.arguments.as_object().cloned().unwrap_or_default();
+        for name in PATH_OPTIONS {
+            match options.get(name).and_then(Value::as_str).and_then(existing) {
+                Some(path) => options.insert(name.to_owned(), path.into()),
+                None => options.shift_remove(name),
+            };
+        }
+        recipes.push(Recipe {
+            generator: generator_call.generator.name,
+            options,
+            paths: patterns.clone(),
+            destination: destination(generator_call.generator.name, &generator_call.output, call, folder),
+            overrides: invocation.overrides.as_deref().and_then(Path::to_str).and_then(existing),
+        });
+    }
+    Some(recipes)
+}
+
+/// `None` unless each names a folder when the command runs in `folder`. An import path stays as it is.
+fn patterns(root: &Path, folder: &str, given: &[String]) -> Option<Vec<String>> {
+    let rebased = |pattern: &String| {
+        let is_import_path =
+            pattern.split('/').next().is_some_and(|first| first.contains('.') && !first.starts_with('.'));
+        if is_import_path {
+            return Some(pattern.clone());
+        }
+        let (start, wildcard) = pattern.strip_suffix("...").map_or((pattern.as_str(), ""), |start| (start, "/..."));
+        let start = paths::join(folder, start);
+        root.join(&start).exists().then(|| paths::package_pattern(&start) + wildcard)
+    };
+    given.iter().map(rebased).collect()
+}
+
+fn destination(generator: &str, output: &Output, call: &Call, folder: &str) -> Destination {
+    let in_folder = |path: &Path| match path.is_absolute() {
+        true => Destination::Unknown,
+        false => Destination::Folder(paths::join(folder, &paths::slashed(path))),
+    };
+    match (output, &call.redirect) {
+        (Output::Artifacts { code: None, .. }, _) if generator == "object" => Destination::Packages,
+        (Output::Artifacts { code: Some(path), .. }, _) if generator == "object" => in_folder(path),
+        (Output::Folder(path) | Output::Artifacts { config: path, .. }, _) => in_folder(path),
+        (Output::Stdout, Some(file)) if call.is_piped => Destination::Pipe(paths::join(folder, file)),
+        (Output::Stdout, Some(file)) => Destination::File(paths::join(folder, file)),
+        (Output::Stdout | Output::Nothing, _) => Destination::Unknown,
+    }
+}
+
+/// The release that a script installs or runs.
+pub fn pinned_release(lines: &[Line]) -> Option<Release> {
+    static PIN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?i-u)controller[-_](?:gen|tools)[\w/-]*\s*(?:@|[:?]?=)\s*"?(v?0\.\d+\.\d+)"#).expect("valid")
+    });
+    lines.iter().find_map(|line| Release::parse(&PIN.captures(&line.text)?[1]).ok())
 }

@@ -1,125 +1,190 @@
-//! The CRDs and Go API packages that a repository holds.
+//! What a repository holds that bears on generated files.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
 use rayon::prelude::*;
+use walkdir::{DirEntry, WalkDir};
 
-use crate::crd::KIND;
-use crate::crd::{STAMP, Section};
+use super::paths;
+use super::scripts::{self, Language, Line, Script};
+use crate::crd::{KIND, SCHEMA_KEY};
 use crate::files::input::has_manifest_extension;
 use crate::files::manifest::Manifest;
+use crate::pipeline::judge::is_whole;
 use crate::pipeline::project::DEFAULT_OVERRIDES;
-use crate::text::diagnostic::Diagnostics;
+use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::Source;
-use crate::types::compat::Release;
+use crate::types::go::DEEPCOPY_FILE;
 
-const NOT_THE_PROJECTS_OWN: &[&str] = &["vendor", "third_party", "node_modules", "target", "testdata", "test", "tests"];
+const NOT_THE_PROJECTS_OWN: [&str; 5] = ["vendor", "third_party", "node_modules", "target", "snapshots"];
+const SCRIPT_NAMES: [&str; 4] = ["justfile", "Justfile", "Taskfile.yml", "Taskfile.yaml"];
+/// Programs that may edit a generated file, by their extensions.
+const PROGRAMS: [&str; 5] = ["jq", "py", "js", "rb", "jsonnet"];
 
+/// Every path starts at the root. Tests' files are left out, but for their CRDs.
 #[derive(Default)]
 pub struct Survey {
-    pub folders: Vec<Folder>,
+    pub crd_files: Vec<CrdFile>,
+    /// Files that look like CRDs, each with the reason why it cannot be read as one.
+    pub unreadable: Vec<(String, Arc<Source>, Diagnostic)>,
+    /// YAML that has a part of a CRD's schema: a patch, or a chart's fragment.
+    pub fragments: Vec<(String, Arc<Source>)>,
+    /// Manifests of roles and webhook configurations.
+    pub roles_and_webhooks: Vec<(String, Arc<Source>)>,
+    pub deepcopy_files: Vec<(String, Arc<Source>)>,
+    pub header_files: Vec<(String, Arc<Source>)>,
+    /// Programs that deal with CRDs' schemas, and so may edit them.
+    pub tools: Vec<Arc<Source>>,
     /// The folders of the Go packages of each API group.
     pub groups: BTreeMap<String, BTreeSet<String>>,
+    /// Of `rbac` and `webhook`, those that some Go file has markers for.
+    pub marked_generators: BTreeSet<&'static str>,
+    /// The folder and the import path of each Go module.
+    pub modules: Vec<(String, String)>,
+    pub rust_files: Vec<(String, Arc<Source>)>,
+    pub kustomizations: Vec<String>,
     pub overrides: Option<String>,
+    pub lines: Vec<Line>,
 }
 
-/// A folder with CRDs directly in it. Paths start at the root, and are written with `/`.
-#[derive(Default)]
-pub struct Folder {
+pub struct CrdFile {
     pub path: String,
-    pub files: Vec<String>,
-    pub groups: BTreeSet<String>,
-    pub stamp: Option<Release>,
-    pub has_descriptions: bool,
+    pub manifest: Manifest,
 }
 
 enum Found {
-    Group(String),
     Crds(Manifest),
+    Unreadable(Arc<Source>, Diagnostic),
+    Fragment(Arc<Source>),
+    RoleOrWebhook(Arc<Source>),
+    Deepcopy(Arc<Source>),
+    Header(Arc<Source>),
+    Tool(Arc<Source>),
+    Group(String),
+    Marker(&'static str),
+    Module(String),
+    Rust(Arc<Source>),
+    Kustomization,
     Overrides,
-}
-
-pub fn slashed(path: &Path) -> String {
-    let parts: Vec<_> = path.iter().filter(|part| *part != ".").map(|part| part.to_string_lossy()).collect();
-    if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
+    Script(Language, String),
 }
 
 impl Survey {
     pub fn of(root: &Path) -> Survey {
-        let mut paths = Vec::new();
-        walk(root, Path::new(""), &mut paths);
-        paths.sort();
+        let is_own = |entry: &DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            entry.depth() == 0 || !(name.starts_with('.') || NOT_THE_PROJECTS_OWN.contains(&&*name))
+        };
+        let entries = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_own).flatten();
+        let files = entries.filter(|entry| entry.file_type().is_file());
+        let files: Vec<String> =
+            files.filter_map(|entry| entry.path().strip_prefix(root).ok().map(paths::slashed)).collect();
+        let found: Vec<Vec<Found>> = files.par_iter().map(|path| examine(root, path).unwrap_or_default()).collect();
         let mut survey = Survey::default();
-        let mut folders: BTreeMap<String, Folder> = BTreeMap::new();
-        for (path, found) in
-            paths.par_iter().filter_map(|path| Some((path, examine(&root.join(path))?))).collect::<Vec<_>>()
-        {
-            let parent = slashed(path.parent().unwrap_or(path));
-            match found {
-                Found::Overrides => drop(survey.overrides.get_or_insert(slashed(path))),
-                Found::Group(group) => drop(survey.groups.entry(group).or_default().insert(parent)),
-                Found::Crds(manifest) => {
-                    let folder =
-                        folders.entry(parent.clone()).or_insert_with(|| Folder { path: parent, ..Folder::default() });
-                    folder.files.push(slashed(path));
-                    folder.has_descriptions |=
-                        manifest.crds.iter().flat_map(|crd| crd.schemas.iter().flatten()).any(|schema| {
-                            schema.description.is_some()
-                                || schema.properties.values().any(|property| property.description.is_some())
-                        });
-                    for crd in &manifest.crds {
-                        folder.groups.insert(crd.group().to_owned());
-                        let stamp =
-                            crd.metadata(Section::Annotations, STAMP).and_then(|stamp| Release::parse(stamp).ok());
-                        folder.stamp = folder.stamp.or(stamp);
-                    }
-                }
+        let mut scripts = Vec::new();
+        for (path, found) in files.iter().zip(found) {
+            for item in found {
+                survey.add(path.clone(), item, &mut scripts);
             }
         }
-        survey.folders = folders.into_values().collect();
-        // The project's own groups decide the release, not the CRDs that it copies from others.
-        survey.folders.sort_by_key(|folder| !folder.groups.iter().any(|group| survey.groups.contains_key(group)));
+        let is_home = |path: &&String| matches!(paths::file_name(path), "Makefile" | "GNUmakefile" | "go.mod");
+        let homes: Vec<String> = files.iter().filter(is_home).map(|path| paths::parent(path).to_owned()).collect();
+        // The root's Makefile speaks for the repository before any other.
+        scripts.sort_by_key(|script| script.path.matches('/').count());
+        survey.lines = scripts::lines(&scripts, &homes);
         survey
     }
 
-    /// Patterns for the packages of some groups that will also take in their later versions.
-    pub fn paths_of(&self, wanted: impl Fn(&String) -> bool) -> Vec<String> {
-        let packages = self.groups.iter().filter(|(group, _)| wanted(group)).flat_map(|(_, packages)| packages);
-        let parents: BTreeSet<String> = packages
-            .map(|package| format!("./{}/", package.rsplit_once('/').map_or(package.as_str(), |(parent, _)| parent)))
-            .collect();
-        let is_covered = |path: &String| parents.iter().any(|other| other != path && path.starts_with(other));
-        parents.iter().filter(|path| !is_covered(path)).map(|path| format!("{path}...").replace("././", "./")).collect()
-    }
-}
-
-fn walk(root: &Path, relative: &Path, paths: &mut Vec<PathBuf>) {
-    for entry in std::fs::read_dir(root.join(relative)).into_iter().flatten().flatten() {
-        let name = entry.file_name();
-        match entry.file_type() {
-            _ if name.as_encoded_bytes().starts_with(b".")
-                || NOT_THE_PROJECTS_OWN.iter().any(|skipped| name == *skipped) => {}
-            Ok(kind) if kind.is_dir() => walk(root, &relative.join(name), paths),
-            Ok(kind) if kind.is_file() => paths.push(relative.join(name)),
-            _ => {}
+    fn add(&mut self, path: String, item: Found, scripts: &mut Vec<Script>) {
+        let folder = paths::parent(&path).to_owned();
+        match item {
+            Found::Crds(manifest) => self.crd_files.push(CrdFile { path, manifest }),
+            Found::Unreadable(source, reason) => self.unreadable.push((path, source, reason)),
+            Found::Fragment(source) => self.fragments.push((path, source)),
+            Found::RoleOrWebhook(source) => self.roles_and_webhooks.push((path, source)),
+            Found::Deepcopy(source) => self.deepcopy_files.push((path, source)),
+            Found::Header(source) => self.header_files.push((path, source)),
+            Found::Tool(source) => self.tools.push(source),
+            Found::Group(group) => drop(self.groups.entry(group).or_default().insert(folder)),
+            Found::Marker(generator) => drop(self.marked_generators.insert(generator)),
+            Found::Module(name) => self.modules.push((folder, name)),
+            Found::Rust(source) => self.rust_files.push((path, source)),
+            Found::Kustomization => self.kustomizations.push(folder),
+            Found::Overrides => drop(self.overrides.get_or_insert(path)),
+            Found::Script(language, text) => scripts.push(Script { path, language, text }),
         }
     }
 }
 
-fn examine(path: &Path) -> Option<Found> {
-    if path.file_name()? == DEFAULT_OVERRIDES {
-        return Some(Found::Overrides);
+/// `None` for a file of no interest, or one that is not text.
+fn examine(root: &Path, path: &str) -> Option<Vec<Found>> {
+    let name = paths::file_name(path);
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let read = || Source::read(&root.join(path)).ok();
+    if paths::test_folder(path).is_some() {
+        let found = has_manifest_extension(Path::new(name)).then(read)?.and_then(examine_manifest);
+        return found.filter(|found| matches!(found, Found::Crds(_))).map(|found| vec![found]);
     }
-    let is_go = path.extension()? == "go";
-    let source = (is_go || has_manifest_extension(path)).then(|| Source::read(path).ok())??;
-    if is_go {
-        let mut markers =
-            source.text.lines().filter_map(|line| line.strip_prefix("//")?.trim().strip_prefix("+groupName="));
-        return markers.next().map(|group| Found::Group(group.trim_matches('"').to_owned()));
+    let found = match (name, extension) {
+        (DEFAULT_OVERRIDES, _) => Found::Overrides,
+        ("kustomization.yaml" | "kustomization.yml", _) => Found::Kustomization,
+        ("go.mod", _) => {
+            Found::Module(read()?.text.lines().find_map(|line| line.strip_prefix("module "))?.trim().to_owned())
+        }
+        (DEEPCOPY_FILE, _) => Found::Deepcopy(read()?),
+        (_, "go") if !name.ends_with("_test.go") => return Some(examine_go(path, read()?)),
+        (_, "rs") => Found::Rust(
+            read().filter(|source| source.text.contains("CustomResource") || source.text.contains("::crd()"))?,
+        ),
+        (_, "mk") => Found::Script(Language::Make, read()?.text.clone()),
+        _ if name.starts_with("Makefile") || name == "GNUmakefile" => {
+            Found::Script(Language::Make, read()?.text.clone())
+        }
+        (_, "sh" | "bash") => Found::Script(Language::Shell, read()?.text.clone()),
+        _ if SCRIPT_NAMES.contains(&name) => Found::Script(Language::Shell, read()?.text.clone()),
+        _ if name.contains("boilerplate") || name.contains("header") && extension == "txt" => Found::Header(read()?),
+        _ if PROGRAMS.contains(&extension) => Found::Tool(read().filter(|source| source.text.contains(SCHEMA_KEY))?),
+        _ if has_manifest_extension(Path::new(name)) => examine_manifest(read()?)?,
+        _ => return None,
+    };
+    Some(vec![found])
+}
+
+fn examine_go(path: &str, source: Arc<Source>) -> Vec<Found> {
+    let mut found = Vec::new();
+    let comments = source.text.lines().filter_map(|line| line.trim_start().strip_prefix("//"));
+    for marker in comments.filter_map(|comment| comment.trim().strip_prefix('+')) {
+        if let Some(group) = marker.strip_prefix("groupName=") {
+            found.push(Found::Group(group.trim_matches('"').to_owned()));
+        }
+        let name = marker.strip_prefix("kubebuilder:").and_then(|rest| rest.split(':').next());
+        found.extend(["rbac", "webhook"].into_iter().filter(|generator| name == Some(generator)).map(Found::Marker));
     }
-    let manifest = source.text.contains(KIND).then(|| Manifest::parse(source, &mut Diagnostics::default()).ok())??;
-    // Kustomize's patches look like CRDs, but have no schemas.
-    let is_whole = |crd: &crate::crd::Crd| crd.schemas.iter().any(Option::is_some) && !crd.plural().is_empty();
-    (!manifest.crds.is_empty() && manifest.crds.iter().all(is_whole)).then_some(Found::Crds(manifest))
+    if source.text.contains("//go:generate") {
+        found.push(Found::Script(Language::GoGenerate, source.text.clone()));
+    }
+    let is_a_program = source.text.lines().any(|line| line == "package main") || path.starts_with("hack/");
+    if is_a_program && source.text.contains(SCHEMA_KEY) {
+        found.push(Found::Tool(source));
+    }
+    found
+}
+
+fn examine_manifest(source: Arc<Source>) -> Option<Found> {
+    if !source.text.contains(SCHEMA_KEY) {
+        let is_generated_kind = |line: &str| {
+            line.starts_with("kind: ") && (line.ends_with("Role") || line.ends_with("WebhookConfiguration"))
+        };
+        return source.text.lines().any(is_generated_kind).then_some(Found::RoleOrWebhook(source));
+    }
+    if !source.text.contains(KIND) {
+        return Some(Found::Fragment(source));
+    }
+    Some(match Manifest::parse(Arc::clone(&source), &mut Diagnostics::default()) {
+        Ok(manifest) if manifest.crds.iter().any(is_whole) => Found::Crds(manifest),
+        Ok(_) => Found::Fragment(source),
+        Err(reason) => Found::Unreadable(source, reason),
+    })
 }

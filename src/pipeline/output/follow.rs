@@ -88,6 +88,29 @@ pub fn reads_as(written: &str, description: &str, context: Context) -> bool {
     }
 }
 
+/// A chart's copy, with the text that its escapes stand for.
+pub fn unescaped(copy: &Crd) -> Crd {
+    fn unescape(value: &mut Value) {
+        match value {
+            Value::String(text) => *text = rendered(text),
+            Value::Array(items) => {
+                for item in items {
+                    unescape(item);
+                }
+            }
+            Value::Object(entries) => {
+                for inner in entries.values_mut() {
+                    unescape(inner);
+                }
+            }
+            _ => {}
+        }
+    }
+    let mut value = copy.to_value();
+    unescape(&mut value);
+    Crd::from_value(&value)
+}
+
 /// What Helm makes of the directives that only print a string, which is how charts write `{{`.
 fn rendered(text: &str) -> String {
     static ESCAPE: std::sync::LazyLock<regex::Regex> =

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+pub use copy::is_in_a_chart;
 pub use helm::as_rendered;
 
 use super::job::{Destination, Job, Output, Syntax, Target};

@@ -32,12 +32,17 @@ impl Run {
     /// `None` if it could not be built, which has been reported.
     pub fn start(project: Project, diagnostics: &mut Diagnostics) -> Result<Option<Run>> {
         let job = project.job(diagnostics)?;
+        Ok(Run::of_job(project, job, diagnostics))
+    }
+
+    /// The same, for a caller that adjusts the project's job first.
+    pub fn of_job(project: Project, job: Job, diagnostics: &mut Diagnostics) -> Option<Run> {
         let mut of_snapshots = Diagnostics::default();
         let (mut build, recorded) =
             rayon::join(|| job.build(diagnostics), || Review::read(&project, &mut of_snapshots));
         diagnostics.report_all(of_snapshots);
         if diagnostics.has_errors() {
-            return Ok(None);
+            return None;
         }
         let review = recorded.against(&project, &job, &build, diagnostics);
         let mut own_files = vec![
@@ -47,7 +52,7 @@ impl Run {
         ];
         own_files.extend(review.files().into_iter().map(|path| (path, "a snapshot")));
         build.reads.extend(own_files.into_iter().map(|(path, role)| Read { path, role, target: None, place: None }));
-        Ok(Some(Run { project, job, build, review }).filter(|_| !diagnostics.has_errors()))
+        Some(Run { project, job, build, review }).filter(|_| !diagnostics.has_errors())
     }
 
     /// For `generate` and `check`.
@@ -82,11 +87,16 @@ impl Run {
     pub fn plan_snapshots(&mut self, diagnostics: &mut Diagnostics) -> Plan {
         let (snapshots, stale) = self.review.snapshots();
         let files = plan::inspect(snapshots, diagnostics);
-        let mut outputs = self.build.plan(&mut Diagnostics::default());
+        let outputs = self.build.plan(&mut Diagnostics::default());
+        Plan { files, stale, ledger: self.ledger_of_current(outputs, diagnostics) }
+    }
+
+    /// The write of the ledger with those of `outputs` entered that are current.
+    pub fn ledger_of_current(&self, mut outputs: Vec<Pending>, diagnostics: &mut Diagnostics) -> Vec<Pending> {
         outputs.retain(Pending::is_current);
         let mut ledger = self.job.ledger.clone();
         self.release_sources(&mut ledger);
-        Plan { files, stale, ledger: record(ledger, &outputs, diagnostics) }
+        record(ledger, &outputs, diagnostics)
     }
 
     /// A file that was an output once and is a source now is the user's. Returns whether there was one.

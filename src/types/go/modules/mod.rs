@@ -31,7 +31,7 @@ use workspace::Location;
 #[cfg(fuzzing)]
 pub use {modfile::ModFile, version::compare_versions};
 
-pub use pins::{Pin, pinned_controller_gen, pinned_kubernetes};
+pub use pins::{pinned_controller_gen, pinned_kubernetes};
 pub use settings::setting;
 pub use toolchain::Toolchain;
 pub use workspace::{Definition, Workspace, module_root, work_file};

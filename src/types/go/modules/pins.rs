@@ -31,7 +31,6 @@ pub fn pinned_controller_gen(folder: &Path) -> Result<Option<Pin>> {
 }
 
 /// The minor version of Kubernetes that the module which holds `folder` builds with.
-#[allow(dead_code)]
 pub fn pinned_kubernetes(folder: &Path) -> Result<Option<u8>> {
     let file = nearest_mod_file(folder)?;
     let minor = |path: &str| {

@@ -166,6 +166,7 @@ impl Converter<'_> {
         schema.nullable = variants.iter().any(|variant| variant.nullable);
         if let Some(untyped) = variants.iter().find(|variant| variant.kind.is_none() && !is_only_null(variant)) {
             schema.preserve_unknown_fields = Some(true);
+            schema.origin.faults.extend(untyped.origin.faults.iter().cloned());
             // Where one variant is any value, there was nothing to check.
             if without_prose(untyped) == Schema::default() {
                 schema.nullable = true;

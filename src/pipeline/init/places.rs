@@ -1,0 +1,77 @@
+//! The folders and files in which a repository keeps CRDs. Each becomes one output.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use super::paths;
+use super::survey::{CrdFile, Survey};
+use crate::crd::Crd;
+use crate::pipeline::judge::is_whole;
+use crate::pipeline::output::names;
+
+pub struct Place<'a> {
+    /// A folder, or the one file.
+    pub path: String,
+    pub files: Vec<&'a CrdFile>,
+}
+
+/// Tests' CRDs are often old or wrong on purpose, so they are in none.
+pub fn of(survey: &Survey) -> Vec<Place<'_>> {
+    let mut folders: BTreeMap<&str, Vec<&CrdFile>> = BTreeMap::new();
+    for file in survey.crd_files.iter().filter(|file| paths::test_folder(&file.path).is_none()) {
+        folders.entry(paths::parent(&file.path)).or_default().push(file);
+    }
+    let mut places = Vec::new();
+    for (folder, files) in folders {
+        if is_one_set(&files) {
+            places.push(Place { path: folder.to_owned(), files });
+        } else {
+            places.extend(files.into_iter().map(|file| Place { path: file.path.clone(), files: vec![file] }));
+        }
+    }
+    places
+}
+
+/// Whether the files of a folder share its CRDs among them, so that a new kind would get a file there too.
+fn is_one_set(files: &[&CrdFile]) -> bool {
+    let mut names = BTreeSet::new();
+    let has_each_once = files.iter().flat_map(|file| whole_crds(file)).all(|crd| names.insert(crd.name()));
+    match files {
+        [only] => name_pattern(only).is_some(),
+        _ => has_each_once && files.iter().any(|file| only_crd(file).is_some()),
+    }
+}
+
+pub fn whole_crds(file: &CrdFile) -> impl Iterator<Item = &Crd> {
+    file.manifest.crds.iter().filter(|crd| is_whole(crd))
+}
+
+/// The CRD of a file that holds nothing else.
+pub fn only_crd(file: &CrdFile) -> Option<&Crd> {
+    match &file.manifest.crds[..] {
+        [crd] if file.manifest.resources().next().is_none() => Some(crd),
+        _ => None,
+    }
+}
+
+pub fn name_pattern(file: &CrdFile) -> Option<String> {
+    names::pattern_of(Path::new(&file.path), only_crd(file)?)
+}
+
+impl<'a> Place<'a> {
+    pub fn is_folder(&self) -> bool {
+        self.files[0].path != self.path
+    }
+
+    pub fn folder(&self) -> &'a str {
+        paths::parent(&self.files[0].path)
+    }
+
+    pub fn crds(&self) -> impl Iterator<Item = &'a Crd> {
+        self.files.iter().flat_map(|file| whole_crds(file))
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.crds().any(|crd| crd.name() == name)
+    }
+}
