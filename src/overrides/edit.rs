@@ -114,7 +114,7 @@ fn drop_rules(schema: &mut Schema, word: &Word, usage: &mut Usage) {
 }
 
 /// A rule that is there already is not added again, so that patching twice equals patching once.
-fn apply_once(schema: &mut Schema, marker: &Marker) -> Result<()> {
+pub fn apply_once(schema: &mut Schema, marker: &Marker) -> Result<()> {
     let target = match &mut schema.items {
         Some(items) if marker.on_items => Arc::make_mut(items),
         None if marker.on_items => return Err(marker.fault("with `items:` needs a list")),

@@ -1,9 +1,12 @@
-//! Applies the overrides to CRDs: the type rules, then each path rule in file order, and last the markers
+//! Applies the overrides to CRDs: the type rules, then each path rule in file order, then the gates, and last the markers
 //! for the CRD as a whole.
+
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::config::{Override, Overrides};
+use super::gates::{Channel, Hider, NoteTaker};
 use super::usage::Lookup;
 use super::walk::Walk;
 use crate::crd::Crd;
@@ -20,6 +23,8 @@ pub struct Engine<'a> {
     walk: Walk<'a>,
     /// By the name that each CRD has in its source.
     storage_choices: FxHashMap<String, StorageChoice>,
+    /// `None` where there is no project file, and so no gate has any effect.
+    channel: Option<Channel>,
 }
 
 /// The version that an override has made a CRD's storage version.
@@ -30,7 +35,16 @@ struct StorageChoice {
 
 impl<'a> Engine<'a> {
     pub fn new(overrides: &'a Overrides) -> Engine<'a> {
-        Engine { overrides, walk: Walk::new(overrides), storage_choices: FxHashMap::default() }
+        Engine { overrides, walk: Walk::new(overrides), storage_choices: FxHashMap::default(), channel: None }
+    }
+
+    /// Sets the gates for the CRDs that follow.
+    pub fn set_channel(&mut self, channel: Option<Channel>) {
+        self.channel = channel;
+    }
+
+    pub fn channel(&self) -> Option<&Channel> {
+        self.channel.as_ref()
     }
 
     pub fn overrides(&self) -> &'a Overrides {
@@ -46,7 +60,10 @@ impl<'a> Engine<'a> {
     /// The versions of one CRD must come in order.
     pub fn apply_to_version(&mut self, crd: &mut Crd, index: usize) {
         let version = crd.version(index);
-        let Some(before) = version.schema.cloned() else { return };
+        let Some(mut before) = version.schema.cloned() else { return };
+        if let Some(channel) = &self.channel {
+            before = NoteTaker::new(channel, &mut self.walk.diagnostics).visit(&before);
+        }
         let mut root_rules = self.walk.rules_of_type(&before);
         let mut schema = self.walk.apply_type_rules(&before);
         for (position, rule) in self.overrides.paths.iter().enumerate() {
@@ -57,7 +74,14 @@ impl<'a> Engine<'a> {
                 }
             }
         }
+        let mut gated_markers = Arc::default();
+        if let Some(channel) = &self.channel {
+            (schema, gated_markers) = Hider::new(channel, &mut self.walk.diagnostics).root(&schema);
+        }
         crd.replace_schema(index, schema);
+        for marker in gated_markers.iter() {
+            self.walk.diagnostics.report_err(marker.apply_to_crd(crd, index, Target::Override));
+        }
         for marker in root_rules.into_iter().flat_map(Override::crd_markers) {
             self.walk.usage.hit(&marker.span);
             if marker.is("kubebuilder:storageversion") {

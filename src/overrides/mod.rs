@@ -8,6 +8,7 @@ mod edit;
 mod engine;
 mod fields;
 mod format;
+pub mod gates;
 pub mod infer;
 mod lists;
 pub mod patch;

@@ -11,11 +11,12 @@ use super::output::Rendered;
 use super::output::go_code::{Leftover, Placer};
 use super::shape::{self, Shaped};
 use super::source::Sources;
-use super::{judge, output};
+use super::{gates, judge, output};
 use crate::crd::Crd;
 use crate::files::plan::OutputFile;
 use crate::files::reader::Reader;
 use crate::generators::{Product, Unit};
+use crate::overrides::gates::Channel;
 use crate::overrides::{Engine, Overrides};
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
 use crate::text::source::Span;
@@ -155,6 +156,7 @@ impl Job {
         let first = diagnostics.len();
         let reader = Reader::new(&self.given, &build.files);
         let engine = engines.of(target.overrides.as_ref());
+        engine.set_channel(target.channel.clone());
         let sources = Sources { job: self, target: index, programs, reader: &reader };
         let product = sources.read(engine, diagnostics);
         let product = diagnostics.report_err(product);
@@ -174,6 +176,13 @@ impl Job {
             }
             Some(Product::Crds(units)) => {
                 built.units = units;
+                if let Some(channel) = &target.channel {
+                    built.units.retain_mut(|unit| {
+                        let had_crds = !unit.crds.is_empty();
+                        gates::settle(channel, &mut unit.crds);
+                        !(had_crds && unit.crds.is_empty())
+                    });
+                }
                 rendered = self.finish(&mut built, sources.program(), &reader, engines, diagnostics);
             }
             None => {}
@@ -211,7 +220,10 @@ impl Job {
                 output.amendments.warn_of_idle_exclusions(units, diagnostics);
             }
             let amender = Amender::new(&output.amendments, units, reader, diagnostics);
-            let shaped = Shaped::new(output, units, &amender, engines.of(output.overrides.as_ref()), diagnostics);
+            let engine = engines.of(output.overrides.as_ref());
+            // The tags have been read, and only the output's own overrides can add a gate.
+            engine.set_channel(target.channel.clone().map(|channel| Channel { tags: Vec::new(), ..channel }));
+            let shaped = Shaped::new(output, units, &amender, engine, diagnostics);
             if shaped.is_a_variant() || !output.amendments.metadata.is_empty() {
                 let crds = shaped.installed(&at_install, diagnostics);
                 built.output_forms.push(OutputForm { output: index, is_a_variant: shaped.is_a_variant(), crds });

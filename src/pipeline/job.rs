@@ -9,6 +9,7 @@ use super::door::Door;
 use crate::crd::{Kubernetes, KubernetesChoice, Section};
 use crate::files::ledger::Ledger;
 use crate::generators::Generator;
+use crate::overrides::gates::Channel;
 use crate::server::size::Budget;
 use crate::text::source::{Source, Span};
 use crate::types::compat::Release;
@@ -46,6 +47,8 @@ pub enum Commands {
 pub struct Target {
     pub source: Placed<SourceKind>,
     pub overrides: Option<Placed<PathBuf>>,
+    /// Only a project has feature gates.
+    pub channel: Option<Channel>,
     pub amendments: Amendments,
     /// What the installer does to the CRDs. Validation and the snapshots see it, and no output does.
     pub at_install: Amendments,
@@ -211,6 +214,7 @@ impl Target {
         Target {
             source: Placed::nowhere(source),
             overrides,
+            channel: None,
             amendments: Amendments::default(),
             at_install: Amendments::default(),
             outputs,

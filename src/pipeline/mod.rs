@@ -11,6 +11,7 @@ pub mod controller_gen;
 mod door;
 mod existing;
 pub mod explain;
+mod gates;
 pub mod init;
 mod job;
 mod judge;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::job::{Job, SourceKind};
+use super::job::{Destination, Job, SourceKind, Syntax};
 use crate::files::input::InputFile;
 use crate::files::manifest::Manifest;
 use crate::files::plan::real_path;
@@ -26,6 +26,8 @@ struct Place {
     is_named: bool,
     /// Whether the source is one of templates.
     holds_templates: bool,
+    /// Whether what is written there is never this source's own edit in place.
+    is_no_source: bool,
 }
 
 /// `files`, which `patterns` of the target at index `target` name, less those that are no source.
@@ -40,9 +42,12 @@ pub fn without(
     let holds_templates = matches!(job.targets[target].source.value, SourceKind::Templates(_));
     let mut places = Vec::new();
     for (index, other) in job.targets.iter().enumerate() {
-        for path in other.outputs.iter().filter_map(|output| output.destination.path()).map(real_path) {
+        for destination in other.outputs.iter().map(|output| &output.destination) {
+            let Some(path) = destination.path().map(real_path) else { continue };
+            let edits_in_place = matches!(destination, Destination::Folder(_, Syntax::Yaml) | Destination::Copy(_));
+            let is_no_source = index != target || !edits_in_place;
             let is_named = named.iter().any(|named| named.starts_with(&path));
-            places.push(Place { path, is_earlier: index < target, is_named, holds_templates });
+            places.push(Place { path, is_earlier: index < target, is_named, holds_templates, is_no_source });
         }
     }
     let overrides: Vec<PathBuf> = job.overrides_files().map(|file| real_path(&file.value)).collect();
@@ -68,7 +73,7 @@ fn is_output(job: &Job, file: &InputFile, place: &Place, all: &[InputFile], read
     }
     if place.is_named {
         // Beside a template, the mark tells the two apart. A finished CRD is being edited in place.
-        return place.holds_templates && is_marked(&source);
+        return (place.holds_templates && is_marked(&source)) || (place.is_no_source && job.ledger.lists(&file.path));
     }
     job.ledger.lists(&file.path) || is_marked(&source) || is_copy_of_a_source(file, place, all)
 }

@@ -50,7 +50,8 @@ impl Build {
 fn conflict(pending: &Pending, writer: Option<usize>, read: &Read) -> Option<Diagnostic> {
     let is_read_earlier = read.target.zip(writer).is_some_and(|(reader, writer)| reader < writer);
     // An edit in place is fine, unless a target has already built on the text that it replaces.
-    let is_current = matches!(pending.state, State::Current);
+    // A copy may gain files, which that target would read on the next run.
+    let is_current = matches!(pending.state, State::Current) && pending.file.parts.is_empty();
     if pending.is_edit_in_place() && (read.target == writer || is_current) {
         return None;
     }

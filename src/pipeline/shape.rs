@@ -1,6 +1,7 @@
 //! Gives each output its own form of a target's CRDs, and works out the form that is installed.
 
 use super::amend::Amender;
+use super::gates;
 use super::job::{Destination, Output};
 use super::output::as_rendered;
 use crate::crd::Crd;
@@ -28,10 +29,15 @@ impl<'a> Shaped<'a> {
         let mut shaped = Vec::new();
         for unit in units {
             let mut crds: Vec<Crd> = unit.crds.iter().filter(|crd| !output.amendments.excludes(crd)).cloned().collect();
-            for crd in &mut crds {
-                if output.overrides.is_some() {
+            if output.overrides.is_some() {
+                for crd in &mut crds {
                     engine.apply(crd);
                 }
+                if let Some(channel) = engine.channel() {
+                    gates::settle(channel, &mut crds);
+                }
+            }
+            for crd in &mut crds {
                 if output.drops_descriptions {
                     for schema in crd.schemas.iter_mut().flatten() {
                         *schema = shortener.all(schema);

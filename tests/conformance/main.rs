@@ -2,6 +2,8 @@
 //!
 //! `cargo test --test conformance -- TABLE CHECKOUTS [ROW...]`; docs/compatibility.md describes the table.
 
+mod adoption;
+
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -49,6 +51,9 @@ fn run(arguments: &[String]) -> Result<usize> {
         return Err("usage: cargo test --test conformance -- TABLE CHECKOUTS [ROW...]".to_owned());
     };
     let text = std::fs::read_to_string(table).map_err(|error| format!("{table}: {error}"))?;
+    if text.starts_with(adoption::COLUMNS) {
+        return adoption::run(&text, Path::new(checkouts), only);
+    }
     let mut rows = parse(&text).map_err(|problem| format!("{table}: {problem}"))?;
     if let Some(unknown) = only.iter().find(|name| rows.iter().all(|row| row.name != *name)) {
         return Err(format!("{table} has no row named {unknown}"));
@@ -85,7 +90,7 @@ fn parse(table: &str) -> Result<Vec<Row<'_>>> {
 impl Row<'_> {
     /// Returns how many warnings the run raised.
     fn check(&self, checkouts: &Path) -> Result<usize> {
-        let folder = self.checkout(checkouts)?.join(self.directory);
+        let folder = checkout(checkouts, self.name, self.repository, self.commit)?.join(self.directory);
         let scratch = tempfile::tempdir().map_err(|error| error.to_string())?;
         let (ours, theirs) = (scratch.path().join("ours"), scratch.path().join("theirs"));
         let mut crdforge = Command::new(env!("CARGO_BIN_EXE_crdforge"));
@@ -140,22 +145,6 @@ impl Row<'_> {
         Command::new(format!("controller-gen-{}", self.compat))
     }
 
-    /// The folder that is named for the row or its repository, and is at the row's commit.
-    fn checkout(&self, checkouts: &Path) -> Result<PathBuf> {
-        let short = self.repository.rsplit('/').next().unwrap_or_default();
-        let names = [self.name, self.repository, &self.repository.replace('/', "+"), short];
-        let mut problem = format!("no checkout of {} in {}", self.repository, checkouts.display());
-        for folder in names.iter().map(|name| checkouts.join(name)).filter(|folder| folder.is_dir()) {
-            match head(&folder) {
-                Some(head) if !head.starts_with(self.commit) => {
-                    problem = format!("{} is at {head}, not at {}", folder.display(), self.commit);
-                }
-                _ => return Ok(folder),
-            }
-        }
-        Err(problem)
-    }
-
     fn generate(&self, command: &mut Command, folder: &Path, out: &Path) -> Result<Printed> {
         let words = self.arguments.split(' ').map(|word| word.replace("{out}", &out.to_string_lossy()));
         let program = command.get_program().to_string_lossy().into_owned();
@@ -167,6 +156,22 @@ impl Row<'_> {
         }
         Ok(Printed { stdout: String::from_utf8_lossy(&output.stdout).into_owned(), stderr })
     }
+}
+
+/// The folder that is named for the row or its repository, and is at the row's commit.
+fn checkout(checkouts: &Path, name: &str, repository: &str, commit: &str) -> Result<PathBuf> {
+    let short = repository.rsplit('/').next().unwrap_or_default();
+    let names = [name, repository, &repository.replace('/', "+"), short];
+    let mut problem = format!("no checkout of {} in {}", repository, checkouts.display());
+    for folder in names.iter().map(|name| checkouts.join(name)).filter(|folder| folder.is_dir()) {
+        match head(&folder) {
+            Some(head) if !head.starts_with(commit) => {
+                problem = format!("{} is at {head}, not at {}", folder.display(), commit);
+            }
+            _ => return Ok(folder),
+        }
+    }
+    Err(problem)
 }
 
 fn count_warnings(stderr: &str) -> usize {

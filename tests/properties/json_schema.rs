@@ -1,5 +1,6 @@
 //! The exported JSON Schema, read by an independent validator, agrees with `validate`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::Value;
@@ -9,15 +10,27 @@ use crate::support::{Sandbox, copy};
 
 /// The codes of refusals for what JSON Schema cannot say: a CEL rule, a list's keys, or the scale subresource.
 const BEYOND_JSON_SCHEMA: [&str; 4] = ["cel-rule-broken", "cel-rule-error", "value-repeated", "value-not-scalable"];
-/// The server matches 2.5 with the choice 2 of an enum.
-const TAKEN_BY_A_QUIRK: &str = "number-enum-maximum";
+/// The witnesses that turn on a quirk of the server, with what the JSON Schema does instead. The server matches 65
+/// with the choice "A" and 2.5 with the choice 2, rounds the bounds of integers, and drops some fields before it judges.
+const QUIRKS: [&str; 9] = [
+    "refuses int-or-string-enum-to-string",
+    "refuses number-enum-maximum",
+    "takes any-format-password",
+    "takes declared-any-drops-null",
+    "takes int64-maximum-spelled-out",
+    "takes integer-multiple-of-fraction",
+    "takes number-exclusive-maximum-fraction",
+    "takes number-multiple-of-1-to-half",
+    "takes required-status-with-default",
+];
 
 #[test]
 fn the_witnesses_get_the_same_verdicts() {
     let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/changes");
     let mut refusals = 0;
+    let mut differing = BTreeSet::new();
     for case in std::fs::read_dir(cases).unwrap().map(|entry| entry.unwrap().path()) {
-        if !case.join("witness.yaml").exists() || case.ends_with(TAKEN_BY_A_QUIRK) {
+        if !case.join("witness.yaml").exists() {
             continue;
         }
         let sandbox = Sandbox::new();
@@ -40,14 +53,14 @@ fn the_witnesses_get_the_same_verdicts() {
                 .is_ok_and(|index| schemas.validate(&witness, index).is_ok());
             let is_refused = run.stdout.contains("\"refused\"");
             refusals += usize::from(is_refused);
-            assert!(
-                is_taken == (run.code == 0) || run.code == 1 && !is_refused,
-                "{} under {side}: {}",
-                case.display(),
-                run.stdout
-            );
+            let is_only_pruned = run.code == 1 && !is_refused;
+            if is_taken != (run.code == 0) && !is_only_pruned {
+                let verb = if is_taken { "takes" } else { "refuses" };
+                differing.insert(format!("{verb} {}", case.file_name().unwrap().display()));
+            }
         }
     }
+    assert_eq!(Vec::from_iter(differing), QUIRKS);
     assert!(refusals >= 15, "only {refusals} witnesses were refused");
 }
 

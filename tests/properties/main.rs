@@ -20,6 +20,7 @@ mod pass_on;
 mod patch;
 #[cfg(unix)]
 mod program_name;
+mod safety;
 mod validate;
 mod waivers;
 #[cfg(unix)]

@@ -138,7 +138,7 @@ fn node(root: &mut Option<Schema>, mut line: Line) -> Result<()> {
     let parent = root.as_mut().and_then(|root| steps.iter().try_fold(root, child));
     let parent = parent.ok_or_else(|| whole.error(format!("the parent of `{path}` is not listed before it")))?;
     if let (Some(name), "hidden") = (last, line.rest) {
-        parent.origin.hidden.push(Hidden { name: name.clone(), by: whole.span() });
+        parent.origin.hidden.push(Hidden::new(name, &whole.span()));
         return Ok(());
     }
     let Described { schema, is_required } = described(line)?;

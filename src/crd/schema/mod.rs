@@ -14,7 +14,7 @@ use crate::text::diagnostic::Diagnostics;
 use crate::text::source::Source;
 use crate::text::yaml::Node;
 use keyword::{Keyword, Reader};
-pub use origin::{Edit, Hidden, Member, NamedType, Origin, Place};
+pub use origin::{Behind, Edit, Gated, Hidden, Member, NamedType, Origin, Place};
 pub use path::SchemaPath;
 
 pub type Properties = BTreeMap<Text, Arc<Schema>>;
@@ -235,6 +235,15 @@ impl Schema {
     pub fn children(&self) -> impl Iterator<Item = (Option<&Text>, &Arc<Schema>)> {
         let named = self.properties.iter().map(|(name, child)| (Some(name), child));
         named.chain(self.items.iter().chain(self.values()).map(|element| (None, element)))
+    }
+
+    /// Replaces one of `children`.
+    pub fn set_child(&mut self, name: Option<&Text>, child: Arc<Schema>) {
+        if let Some(name) = name {
+            self.properties.insert(name.clone(), child);
+        } else if let Some(element) = self.element_mut() {
+            *element = child;
+        }
     }
 
     /// This schema and the branches of its `allOf`, all of which a value must pass.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use crate::text::data::Text;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
@@ -16,6 +18,8 @@ pub struct Origin {
     pub edits: Vec<Edit>,
     /// The properties that overrides took out of it.
     pub hidden: Vec<Hidden>,
+    /// What of it stands behind feature gates.
+    pub gates: Vec<Gated>,
     /// What was wrong with its source. Held back, because an override may yet hide it.
     pub faults: Vec<Diagnostic>,
 }
@@ -59,11 +63,31 @@ pub struct Hidden {
     pub name: Text,
     /// The mask, deny-list or marker that hid it.
     pub by: Span,
+    /// The condition that did not hold, if a feature gate hid it.
+    pub gate: Option<Text>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Gated {
+    /// A gate's name, or `!NAME` for what only the targets without that gate have.
+    pub gate: Text,
+    pub behind: Behind,
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Behind {
+    /// The field, or for the root of a resource its version.
+    Whole,
+    /// Some values of the enum.
+    Values(Vec<Value>),
+    /// The text of a marker.
+    Marker(Text),
 }
 
 impl Hidden {
     pub fn new(name: &Text, by: &Span) -> Hidden {
-        Hidden { name: name.clone(), by: by.clone() }
+        Hidden { name: name.clone(), by: by.clone(), gate: None }
     }
 }
 
@@ -75,6 +99,11 @@ impl Origin {
     /// The record of a property that was taken out of this schema.
     pub fn find_hidden(&self, property: &str) -> Option<&Hidden> {
         self.hidden.iter().find(|hidden| hidden.name == property)
+    }
+
+    /// The gates that the whole field stands behind.
+    pub fn whole_gates(&self) -> impl Iterator<Item = &Gated> {
+        self.gates.iter().filter(|gated| gated.behind == Behind::Whole)
     }
 
     pub fn type_name(&self) -> Option<&str> {

@@ -65,6 +65,8 @@ pub struct Field {
     pub name: String,
     pub is_required: bool,
     pub is_deprecated: bool,
+    /// The feature gates that it stands behind.
+    pub gates: Vec<String>,
     pub description: String,
     pub default: String,
     pub value: Use,
@@ -143,6 +145,7 @@ impl<'a> Index<'a> {
             name: code(name),
             is_required: parent.required.contains(name) && schema.default.is_none(),
             is_deprecated: says_deprecated(description),
+            gates: schema.origin.whole_gates().map(|gated| code(&gated.gate)).collect(),
             description: prose(description),
             default: schema.default.as_deref().map(checks::value).unwrap_or_default(),
             value: self.use_of(schema, Place { owner, field: name, is_element: false }),
@@ -239,7 +242,15 @@ impl Field {
     /// One of the three fields that every resource has.
     fn of_resource(name: &str, type_name: &str, description: String) -> Field {
         let value = Use { of: TypeReference::Written(type_name.to_owned()), checks: Vec::new() };
-        Field { name: code(name), is_required: true, is_deprecated: false, description, default: String::new(), value }
+        Field {
+            name: code(name),
+            is_required: true,
+            is_deprecated: false,
+            gates: Vec::new(),
+            description,
+            default: String::new(),
+            value,
+        }
     }
 }
 

@@ -153,6 +153,7 @@ impl Page<'_> {
         if field.is_deprecated {
             head.push("**Deprecated**".to_owned());
         }
+        head.extend(field.gates.iter().map(|gate| format!("**Gate:** {gate}")));
         let checks = self.checks(&field.value).join(LINE_BREAK);
         [head.join(LINE_BREAK), field.description.clone(), field.default.clone(), checks]
     }

@@ -76,6 +76,9 @@ fn follow<'a>(root: &'a Schema, path: &SchemaPath) -> Result<String, DeadEnd<'a>
             (None, Some(hidden)) => {
                 let whole = SchemaPath(path.0[..=reach].to_vec());
                 fact(&mut text, "hidden", &format!("{} hides {whole}", hidden.by));
+                if let Some(gate) = &hidden.gate {
+                    fact(&mut text, "gate", &format!("{gate}, which is closed in this target"));
+                }
                 return Ok(text);
             }
             (None, None) => return Err(DeadEnd { reach, schema }),
@@ -84,6 +87,9 @@ fn follow<'a>(root: &'a Schema, path: &SchemaPath) -> Result<String, DeadEnd<'a>
     fact(&mut text, "type", &type_of(schema, |named| &named.name));
     if let Some(span) = schema.origin.span() {
         fact(&mut text, "source", &span.to_string());
+    }
+    for gated in schema.origin.whole_gates() {
+        fact(&mut text, "gate", &gated.gate);
     }
     for edit in &schema.origin.edits {
         fact(&mut text, "changed", &format!("{} {}", edit.span, edit.effect));

@@ -87,7 +87,9 @@ impl Adopter<'_> {
         if !has_edits && !Path::new(DEFAULT_OVERRIDES).exists() {
             target.append(&mut edits);
         }
-        let excluded = self.excluded(place, candidate);
+        // What schemapatch has no types for, it leaves alone.
+        let patches_schemas = target["source"]["go"].get("manifests").is_some();
+        let excluded = if patches_schemas { Vec::new() } else { self.excluded(place, candidate) };
         if !excluded.is_empty() {
             edits.insert("exclude".to_owned(), json!(excluded));
         }
@@ -96,7 +98,7 @@ impl Adopter<'_> {
         self.draft.add_output(&target, output);
 
         let edited = if is_edited { ", with the edits that were inferred from it" } else { "" };
-        self.draft.rows.push(if target["source"]["go"].get("manifests").is_some() {
+        self.draft.rows.push(if patches_schemas {
             let reason = format!("Its schemas come from the Go types{edited}. The rest of each file is kept by hand.");
             Row::in_part(&place.path, reason)
         } else if excluded.is_empty() {
@@ -115,7 +117,7 @@ impl Adopter<'_> {
         let is_piped = self.sources.recipes_of(place).iter().any(|it| matches!(it.destination, Destination::Pipe(_)));
         let is_named = is_piped
             || lines.flat_map(|line| line.text.split_whitespace()).any(|word| is_editor(word.trim_start_matches('@')))
-            || survey.tools.iter().any(|tool| tool.text.contains(&place.path));
+            || survey.tools.iter().any(|tool| tool.text.contains(&place.path) || !tool.name.ends_with(".go"));
         let is_raw = output::header(place, self.repository.trial.release).is_some();
         is_named || (!is_raw && !(survey.fragments.is_empty() && survey.tools.is_empty()))
     }

@@ -39,6 +39,10 @@ enum Look {
     /// A description of the project's own is missing or cut short.
     OwnTextCut,
     UpstreamTextCut,
+    /// A description of the project's own has more text at its end.
+    OwnTextExtended,
+    /// The same words with other spaces, which a `copy` keeps as they are.
+    Respaced,
     /// Another field or keyword in an upstream type: a mask, or a newer dependency.
     UpstreamShape,
     /// Other words in an upstream type: a note on a feature flag, or a newer dependency.
@@ -92,12 +96,13 @@ pub fn between(built: &Crd, copy: &Crd, evidence: &Evidence) -> Gap {
         (Look::Edit, true),
         (Look::UpstreamTextCut, true),
         (Look::OwnTextCut, is_cut_wholesale || (evidence.is_processed && !is_plainly_stale)),
+        (Look::OwnTextExtended, evidence.is_processed && !is_plainly_stale),
         (Look::UpstreamShape, evidence.is_processed || is_masked),
         (Look::UpstreamText, evidence.is_processed),
         (Look::OwnKeyword, evidence.is_processed && !is_plainly_stale),
     ];
     let taken: Vec<Look> = verdicts.into_iter().filter(|(_, is_taken)| *is_taken).map(|(look, _)| look).collect();
-    let is_stale = survey.seen.iter().any(|look| !taken.contains(look));
+    let is_stale = survey.seen.iter().any(|look| *look != Look::Respaced && !taken.contains(look));
     let wanted = Merge { modules: evidence.modules, taken, seen: Vec::new() }.crd(built, copy);
     Gap { wanted, is_stale, size: survey.seen.len() }
 }
@@ -193,6 +198,9 @@ impl Merge<'_> {
         };
         let (our_words, their_words) = (words(merged), words(theirs));
         if our_words == their_words {
+            if merged.description != theirs.description {
+                self.takes(Look::Respaced);
+            }
             return;
         }
         let is_cut = our_words.starts_with(their_words.trim_end_matches("..."));
@@ -201,6 +209,7 @@ impl Merge<'_> {
             (Owner::Upstream, true) if their_words.is_empty() || their_words.ends_with("...") => Look::UpstreamTextCut,
             (Owner::Upstream, _) => Look::UpstreamText,
             (_, true) => Look::OwnTextCut,
+            (_, false) if !our_words.is_empty() && their_words.starts_with(&our_words) => Look::OwnTextExtended,
             (_, false) => Look::Stale,
         };
         if self.takes(look) {

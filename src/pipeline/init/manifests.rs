@@ -50,7 +50,7 @@ pub fn adopt(repository: &Repository, draft: &mut Draft) -> Result<(), Vec<Diagn
         for (generated, recipe) in &runs {
             adopter.add_recipe(generated, recipe, file_name);
         }
-        if runs.iter().all(|(generated, _)| generated.text.is_empty()) {
+        if runs.is_empty() {
             adopter.guess(generator, file_name)?;
         }
     }
@@ -92,7 +92,8 @@ impl Adopter<'_> {
                 return;
             }
         };
-        if self.taken.contains(&path) {
+        // One command may print CRDs too, and a filter then picks those.
+        if self.taken.contains(&path) || self.repository.survey.crd_files.iter().any(|file| file.path == path) {
             return;
         }
         self.taken.push(path.clone());
@@ -108,7 +109,7 @@ impl Adopter<'_> {
                 return;
             }
             Ok(_) if generated.text.is_empty() => {
-                let reason = "No marker gives it, so controller-gen leaves it alone. It is kept by hand.";
+                let reason = "No marker in force gives it, so controller-gen leaves it alone too.";
                 self.draft.rows.push(Row::not_at_all(&path, reason));
             }
             Ok(file) => match self.header_of(&file.text).filter(|_| can_be_named) {

@@ -10,6 +10,8 @@ use super::paths;
 /// A variable's value may name other variables, to this depth.
 const EXPANSION_ROUNDS: usize = 8;
 const LONGEST_EXPANSION: usize = 1 << 16;
+/// The variable that holds the script's own folder, which is what `$(dirname ...)` nearly always asks for.
+const OWN_FOLDER: &str = "dirname $0";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
@@ -68,6 +70,7 @@ pub fn lines(scripts: &[Script], homes: &[String]) -> Vec<Line> {
         let own_folder = paths::parent(&script.path).to_owned();
         let mut variables =
             of_make.get(&home).filter(|_| script.language == Language::Make).cloned().unwrap_or_default();
+        variables.insert(OWN_FOLDER.to_owned(), own_folder.clone());
         let folders = match script.language {
             Language::Make => vec![home, paths::ROOT.to_owned()],
             Language::Shell => vec![home, paths::ROOT.to_owned(), own_folder],
@@ -106,7 +109,8 @@ fn logical_lines(script: &Script) -> Vec<String> {
 /// In Make the first assignment is kept, since later ones mostly stand in a condition. In a shell the latest is.
 fn assign(line: &str, language: Language, variables: &mut Variables) {
     static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"^[ \t]*(?:(?:export|override|readonly|local|declare(?: -[a-z]+)?) +)*([A-Za-z0-9_.-]+)[ \t]*([:?+]*)=(.*)";
+        // In Make, a target may stand before a variable of its own.
+        let pattern = r"^(?:[\w./-]+: +)?[ \t]*(?:(?:export|override|readonly|local|declare(?: -[a-z]+)?) +)*([A-Za-z0-9_.-]+)[ \t]*([:?+]*)=(.*)";
         Regex::new(pattern).expect("valid")
     });
     let Some((_, [name, operator, value])) = ASSIGNMENT.captures(line).map(|found| found.extract()) else { return };
@@ -128,7 +132,7 @@ fn expand(line: &str, language: Language, variables: &Variables) -> String {
     let value = |found: &Captures| -> String {
         let inner = found.iter().skip(1).flatten().next().map_or("", |inner| inner.as_str());
         let (name, default) = inner.split_once(":-").or(inner.split_once(":=")).unwrap_or((inner, "."));
-        match variables.get(name) {
+        match variables.get(if name.starts_with("dirname ") { OWN_FOLDER } else { name }) {
             // Its value is a path or a container, and only its name says for sure what it is.
             _ if name.to_lowercase().replace('_', "-").ends_with("controller-gen") => "controller-gen".to_owned(),
             Some(value) => value.clone(),

@@ -10,7 +10,7 @@ use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::types::compat::{Release, v};
 use crate::types::go::{pinned_controller_gen, pinned_kubernetes};
 
-/// With no stamp and no pin, these are tried: between them, descriptions and `required` change.
+/// With no stamp, these are tried: between them, descriptions and `required` change.
 const LANDMARKS: [Release; 3] = [Release::DEFAULT, v(16, 5), v(14, 0)];
 
 pub fn kubernetes(chosen: KubernetesChoice, survey: &Survey) -> KubernetesChoice {
@@ -29,15 +29,17 @@ pub fn releases(chosen: Option<Release>, survey: &Survey, diagnostics: &mut Diag
     let stamps = own_stamps(survey);
     // A copy from the last release, or the file of a kind that is long gone, keeps an older stamp.
     match (pin, stamps.iter().copied().max()) {
-        (Some(pin), _) if stamps.is_empty() || stamps.contains(&pin) => vec![pin],
+        // A fork is pinned under the number of the release that it once came from.
+        (Some(pin), None) => [pin].into_iter().chain(LANDMARKS).collect(),
+        (Some(pin), _) if stamps.contains(&pin) => vec![pin],
         (Some(pin), Some(stamp)) => {
             let message = format!("the repository pins controller-gen {pin}, but {stamp} wrote its CRDs");
             let help = format!("`compat` is {stamp}, which keeps their bytes; set it to {pin} to upgrade them");
             diagnostics.report(Diagnostic::note(message).help(help));
             vec![stamp]
         }
-        (_, Some(stamp)) => vec![stamp],
-        (_, None) => LANDMARKS.to_vec(),
+        (None, Some(stamp)) => vec![stamp],
+        (None, None) => LANDMARKS.to_vec(),
     }
 }
 

@@ -34,6 +34,9 @@ const OPTIONS: [&str; 8] = [
 const PERMISSIONS: [&[&str]; 4] =
     [&[], &["allowDangerousTypes"], &["ignoreUnexportedFields"], &["allowDangerousTypes", "ignoreUnexportedFields"]];
 
+/// How many times nearer another release must come than the likeliest. A script's edits blur small differences.
+const DOUBT: usize = 3;
+
 /// The keys of a target, and the CRDs that they give.
 pub struct Candidate {
     pub keys: Keys,
@@ -172,16 +175,18 @@ impl<'a> Sources<'a> {
     /// Merge patches for a target's keys, each of which may bring it nearer to a place.
     fn likely_changes(&self, place: &Place, start: &Candidate) -> Vec<Value> {
         let option = |name: &str, value: Value| json!({ "source": { "go": { name: value } } });
-        let mut changes = vec![option("generateEmbeddedObjectMeta", true.into())];
+        let mut changes = Vec::new();
         let longest = |crd: &Crd| crd.schemas().map(|schema| longest_description(schema)).max();
         let limit = place.crds().filter(|crd| start.crds.iter().any(|it| it.name() == crd.name())).filter_map(longest);
         let limit = limit.max().unwrap_or(0);
         if start.crds.iter().filter_map(longest).any(|length| length > limit) {
             // A text is cut at the end of a sentence, so the limit is likely the next round number.
-            for round in [100, 50, 10, 1] {
-                changes.push(option("maxDescLen", limit.next_multiple_of(round).into()));
-            }
+            let without_ellipsis = limit.saturating_sub("...".len());
+            let mut limits = [100, 50, 10, 1].map(|round| without_ellipsis.next_multiple_of(round)).to_vec();
+            limits.push(limit);
+            changes.extend(limits.into_iter().map(|limit| option("maxDescLen", limit.into())));
         }
+        changes.push(option("generateEmbeddedObjectMeta", true.into()));
         for folder in self.kustomizations_of(&start.crds) {
             changes.push(json!({ "patches": [{ "kustomization": folder }] }));
         }
@@ -233,7 +238,7 @@ pub fn choose_release(repository: &mut Repository, releases: &[Release]) {
                 size += gap_size(&best, &place);
             }
         }
-        sizes.push((size, *release));
+        sizes.push((if sizes.is_empty() { size } else { size * DOUBT }, *release));
     }
     if let Some((_, nearest)) = sizes.into_iter().min_by_key(|(size, _)| *size) {
         repository.trial.release = nearest;

@@ -145,11 +145,15 @@ fn examine(root: &Path, path: &str) -> Option<Vec<Found>> {
         (_, "sh" | "bash") => Found::Script(Language::Shell, read()?.text.clone()),
         _ if SCRIPT_NAMES.contains(&name) => Found::Script(Language::Shell, read()?.text.clone()),
         _ if name.contains("boilerplate") || name.contains("header") && extension == "txt" => Found::Header(read()?),
-        _ if PROGRAMS.contains(&extension) => Found::Tool(read().filter(|source| source.text.contains(SCHEMA_KEY))?),
+        _ if PROGRAMS.contains(&extension) => Found::Tool(read().filter(|source| names_schemas(&source.text))?),
         _ if has_manifest_extension(Path::new(name)) => examine_manifest(read()?)?,
         _ => return None,
     };
     Some(vec![found])
+}
+
+fn names_schemas(program: &str) -> bool {
+    program.contains(SCHEMA_KEY) || program.contains("x-kubernetes-")
 }
 
 fn examine_go(path: &str, source: Arc<Source>) -> Vec<Found> {

@@ -63,6 +63,7 @@ impl Project {
         Ok(Target {
             source: self.placed(&keys.source, self.source_kind(&keys.source)?),
             overrides,
+            channel: Some(self.channel(&keys.gates)?),
             amendments: self.amendments(&keys.exclude, metadata(&keys.labels, &keys.annotations), &keys.patches)?,
             at_install: self.amendments(&[], Vec::new(), &keys.at_install)?,
             outputs: outputs.collect::<Result<_>>()?,

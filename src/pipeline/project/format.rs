@@ -42,6 +42,9 @@ pub struct ProjectFile {
     /// Limits on size.
     #[serde(default)]
     pub size: Budget,
+    /// The feature gates that targets can turn on.
+    #[serde(default)]
+    pub gates: GateKeys,
     /// The CRDs to build.
     #[serde(default)]
     pub targets: OneOrMany<Target>,
@@ -65,6 +68,31 @@ pub struct AllowanceKeys {
     pub reason: Spanned<String>,
 }
 
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "Gates")]
+pub struct GateKeys {
+    /// Every gate. Any other name is an error.
+    pub names: OneOrMany<String>,
+    /// Text in descriptions that stands for a gate, or that no CRD should show. They are looked for in order.
+    pub tags: OneOrMany<TagKeys>,
+}
+
+/// What it matches is taken out of the description. With `gate` alone, the field is behind that gate.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Tag")]
+pub struct TagKeys {
+    /// A regular expression.
+    pub pattern: Spanned<String>,
+    /// A gate, or !NAME for the targets that do not turn it on.
+    pub gate: Option<Spanned<String>>,
+    /// A marker that the tag stands for. $1 is the pattern's first group.
+    pub marker: Option<String>,
+    /// The text that takes the tag's place. With `gate`, the other targets keep the tag.
+    pub replace: Option<String>,
+}
+
 /// Some CRDs from one source, and the files that they are written to.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -72,6 +100,9 @@ pub struct Target {
     pub source: Spanned<SourceKeys>,
     /// An overrides file for this target alone, in place of the project's.
     pub overrides: Option<Spanned<String>>,
+    /// The feature gates that are on. The others are off.
+    #[serde(default)]
+    pub gates: OneOrMany<Spanned<String>>,
     /// Labels to put on each CRD.
     #[serde(default)]
     pub labels: Entries<String>,
@@ -189,7 +220,7 @@ pub struct Patch {
     pub kustomization: Option<String>,
 }
 
-/// Give one of `folder`, `bundle`, `helm`, `copy` and `jsonSchema`.
+/// Give one of `folder`, `bundle`, `helm`, `copy`, `jsonSchema` and `reference`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 #[schemars(rename = "Output")]

@@ -4,6 +4,7 @@ mod allow;
 mod describe;
 pub mod editor;
 mod format;
+mod gates;
 mod generators;
 mod outputs;
 mod review;

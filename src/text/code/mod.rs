@@ -67,7 +67,7 @@ pub use templates::*;
 const SECTIONS: [(&str, &[Code]); 11] = [
     ("Reading files", files::ROWS),
     ("Go source", go::ROWS),
-    ("Templates and JSON Schema", templates::ROWS),
+    ("Templates, JSON Schema and gates", templates::ROWS),
     ("Overrides", overrides::ROWS),
     ("Generators", generators::ROWS),
     ("Deepcopy code", deepcopy::ROWS),

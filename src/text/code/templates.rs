@@ -10,4 +10,6 @@ codes! {
     /// A keyword of a JSON Schema has no place in a CRD, and was left out. A CEL rule, added by the overrides, can
     /// often say the same.
     JSON_SCHEMA_DROPPED = "json-schema-dropped", Note;
+    /// Every value of an enum is behind a gate that a target does not turn on. Put the whole field behind the gate.
+    GATED_ENUM_EMPTY = "gated-enum-empty", Finding;
 }

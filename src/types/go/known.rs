@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use super::package::Declaration;
 use super::types::Options;
 use crate::crd::schema::{Additional, Schema, Type};
-use crate::types::compat::Switch;
+use crate::text::code;
+use crate::text::diagnostic::Diagnostic;
+use crate::types::compat::{Release, Switch};
 use crate::types::model::{Field, Node, Shape};
 
 pub const META: &str = "k8s.io/apimachinery/pkg/apis/meta/v1";
@@ -14,6 +17,8 @@ const INTSTR: &str = "k8s.io/apimachinery/pkg/util/intstr";
 const RUNTIME: &str = "k8s.io/apimachinery/pkg/runtime";
 const EXTENSIONS: &str = "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1";
 const EXTENSIONS_BETA: &str = "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1";
+/// Where the types of `EXTENSIONS` live from Kubernetes 1.38 on. No release of controller-gen knows it.
+const MOVED_EXTENSIONS: &str = "k8s.io/apiextensions-api/pkg/apis/apiextensions/v1";
 const CORE: &str = "k8s.io/api/core/v1";
 
 const QUANTITY: &str = r"^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$";
@@ -36,6 +41,9 @@ pub fn node(package: &str, name: &str, options: &Options) -> Option<Node> {
             ..Schema::of(Type::Object)
         },
         (EXTENSIONS | EXTENSIONS_BETA, "JSON") => Schema { preserve_unknown_fields: Some(true), ..Schema::default() },
+        (MOVED_EXTENSIONS, "JSON") if release == Release::NEXT => {
+            Schema { preserve_unknown_fields: Some(true), ..Schema::default() }
+        }
         (CORE, "Protocol") if !release.has(Switch::ProtocolFromSource) => {
             Schema { default: Some(Arc::new("TCP".into())), ..Schema::of(Type::String) }
         }
@@ -44,6 +52,18 @@ pub fn node(package: &str, name: &str, options: &Options) -> Option<Node> {
         _ => return None,
     };
     Some(Node::leaf(schema))
+}
+
+/// The warning for a type that should keep any value, and that controller-gen reads as the struct that it is in Go.
+pub fn data_loss(declaration: &Declaration, node: &Node, release: Release) -> Option<Diagnostic> {
+    let is_moved_json = declaration.package.import_path == MOVED_EXTENSIONS && declaration.name() == "JSON";
+    if !is_moved_json || node.keywords.preserves_unknown_fields() {
+        return None;
+    }
+    let message =
+        format!("controller-gen {release} takes this JSON for an empty object, so the server drops its content");
+    let help = "mark the field +kubebuilder:validation:Schemaless and +kubebuilder:pruning:PreserveUnknownFields";
+    Some(Diagnostic::of(code::PRUNED_JSON, message).help(help))
 }
 
 fn date_time() -> Schema {

@@ -116,6 +116,8 @@ impl<'a> Types<'a> {
             self.declared(&named)
         };
         node.keywords.origin.place.0 = Some(declaration.span());
+        let data_loss = known::data_loss(declaration, &node, self.options.release);
+        node.keywords.origin.faults.extend(data_loss);
         self.model.define(id, node);
     }
 

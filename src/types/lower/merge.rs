@@ -179,6 +179,7 @@ fn absorb(into: &mut Schema, from: &Schema, conflicts: Conflicts) {
     into.other.retain(|(key, _)| other.iter().all(|(newer, _)| newer != key));
     into.other.extend(other.iter().cloned());
     into.origin.faults.extend(origin.faults.iter().cloned());
+    into.origin.gates.extend(origin.gates.iter().cloned());
     into.all_of.extend(all_of.iter().cloned());
     if let Some(clashes) = clashes {
         into.all_of.extend([Arc::new(clashes.older), Arc::new(clashes.newer)]);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::crd::schema::{Additional, Member, NamedType, Schema, Type};
+use crate::crd::schema::{Additional, Behind, Gated, Member, NamedType, Schema, Type};
 use crate::text::code;
 use crate::text::data::Text;
 use crate::text::diagnostic::{Diagnostic, Result};
@@ -207,7 +207,7 @@ impl<'a> Lowerer<'a> {
                     if let Some(named) = &schema.origin.named {
                         members.push(Member::Inline { go_name, inlined: Arc::clone(named) });
                     }
-                    inlined.push(schema);
+                    inlined.push(with_gates_on_fields(schema));
                 }
             }
         }
@@ -216,6 +216,17 @@ impl<'a> Lowerer<'a> {
             Some(Arc::new(NamedType { name: Text::default(), declared: None, members, underlying: None }));
         Ok(schema)
     }
+}
+
+/// The gate of an inlined struct is for the fields that it contributes, and not for the struct around it.
+fn with_gates_on_fields(mut inlined: Schema) -> Schema {
+    let gates: Vec<Gated> = inlined.origin.gates.extract_if(.., |gated| gated.behind == Behind::Whole).collect();
+    if !gates.is_empty() {
+        for property in inlined.properties.values_mut() {
+            Arc::make_mut(property).origin.gates.extend(gates.iter().cloned());
+        }
+    }
+    inlined
 }
 
 /// The warning for types that contain each other, from the first that recurs.

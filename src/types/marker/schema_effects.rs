@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Number, Value};
 
 use super::{Marker, Outcome};
-use crate::crd::schema::{Place, Rule, Schema, Type};
+use crate::crd::schema::{Behind, Gated, Place, Rule, Schema, Type};
 use crate::text::data::Text;
 use crate::types::compat::Switch;
 
@@ -194,4 +194,11 @@ pub fn one_of(schema: &mut Schema, marker: &Marker, bound: OneOf) -> Outcome {
         format!("{} {comparison}", summands.join("+"))
     };
     push_rule(schema, marker, &rule, &message)
+}
+
+/// Only notes it. A target's gates decide later, and without a project file the note has no effect.
+pub fn gate(schema: &mut Schema, marker: &Marker, name: &Value, behind: Behind) -> Outcome {
+    let gate = name.as_str().filter(|name| !name.is_empty()).ok_or("names no gate")?.into();
+    schema.origin.gates.push(Gated { gate, behind, span: Some(marker.span.clone()) });
+    Ok(())
 }

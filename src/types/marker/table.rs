@@ -7,7 +7,7 @@ use super::Kind::{Any, Bool, Int, Json, List, Number, Str};
 use super::crd_effects as crd;
 use super::schema_effects::{self as keyword, NUMERIC, OneOf, bound, count, flag, needs, one_of, text};
 use super::{Argument, Definition, Effect, Marker, Outcome, Target};
-use crate::crd::schema::{Schema, Type};
+use crate::crd::schema::{Behind, Schema, Type};
 use crate::types::compat::{Release, v};
 
 const PACKAGE: &[Target] = &[Target::Package];
@@ -249,6 +249,15 @@ pub static DEFINITIONS: &[Definition] = &[
         "Says how a map is merged: atomic or granular."),
     row("structType", BOTH, One(Str), keyword(keyword::map_type),
         "Says how a struct is merged: atomic or granular."),
+
+    row("crdforge:gate", BOTH, One(Str), keyword(|s, m| keyword::gate(s, m, &m.value, Behind::Whole)),
+        "Puts a field, every use of a type, or a version of a kind behind a feature gate."),
+    row("crdforge:gatedValues", BOTH, Named(&[required("gate", Str), required("values", List(&Any))]),
+        keyword(|s, m| keyword::gate(s, m, &m.value["gate"], Behind::Values(m.value["values"].as_array().cloned().unwrap_or_default()))),
+        "Puts some values of the enum behind a feature gate."),
+    row("crdforge:gatedMarker", BOTH, Named(&[required("gate", Str), required("marker", Str)]),
+        keyword(|s, m| keyword::gate(s, m, &m.value["gate"], Behind::Marker(m.value["marker"].as_str().unwrap_or_default().into()))),
+        "Puts another marker behind a feature gate."),
 
     row("kubebuilder:rbac", PACKAGE,
         Named(&[required("verbs", List(&Str)), optional("groups", List(&Str)), optional("resources", List(&Str)), optional("resourceNames", List(&Str)),

@@ -24,10 +24,10 @@ pub fn explain_unknown(text: &str, target: Option<Target>, release: Release) -> 
     })
 }
 
-/// Whether a name starts with `kubebuilder:` or a slip for it, and belongs to a generator that reads this table.
+/// Whether a name starts with `kubebuilder:`, `crdforge:` or a slip for one, and belongs to a generator that reads this table.
 fn is_meant_for_us(name: &str) -> bool {
     let Some((prefix, _)) = name.split_once(':') else { return false };
-    strsim::osa_distance(&prefix.to_lowercase(), "kubebuilder") <= 2
+    ["kubebuilder", "crdforge"].iter().any(|ours| strsim::osa_distance(&prefix.to_lowercase(), ours) <= 2)
         && !table::OTHER_GENERATORS.iter().any(|other| name.starts_with(other))
 }
 
