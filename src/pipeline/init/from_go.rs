@@ -119,7 +119,8 @@ impl Adopter<'_> {
             || lines.flat_map(|line| line.text.split_whitespace()).any(|word| is_editor(word.trim_start_matches('@')))
             || survey.tools.iter().any(|tool| tool.text.contains(&place.path) || !tool.name.ends_with(".go"));
         let is_raw = output::header(place, self.repository.trial.release).is_some();
-        is_named || (!is_raw && !(survey.fragments.is_empty() && survey.tools.is_empty()))
+        let has_editors = !survey.fragments.is_empty() || !survey.tools.is_empty();
+        is_named || (!is_raw && has_editors)
     }
 
     /// The `overrides` and `patches` that make the wanted CRDs of the built ones.

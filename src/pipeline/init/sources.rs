@@ -43,10 +43,13 @@ pub struct Candidate {
     pub crds: Vec<Crd>,
 }
 
+/// A candidate, or the errors that it cannot be built for.
+type Built = Result<Rc<Candidate>, Vec<Diagnostic>>;
+
 pub struct Sources<'a> {
     repository: &'a Repository,
-    /// Each trial so far, with its CRDs or its errors.
-    built: Vec<(Keys, Result<Rc<Candidate>, Vec<Diagnostic>>)>,
+    /// Each trial so far.
+    built: Vec<(Keys, Built)>,
 }
 
 impl<'a> Sources<'a> {
@@ -68,7 +71,7 @@ impl<'a> Sources<'a> {
         self.repository.recipes.iter().filter(|recipe| matches!(recipe.generator, "crd" | "schemapatch"))
     }
 
-    pub fn build(&mut self, keys: Keys, draft: &Draft) -> Result<Rc<Candidate>, Vec<Diagnostic>> {
+    pub fn build(&mut self, keys: Keys, draft: &Draft) -> Built {
         if let Some((_, known)) = self.built.iter().find(|(known, _)| *known == keys) {
             return known.clone();
         }
@@ -104,7 +107,7 @@ impl<'a> Sources<'a> {
     }
 
     /// The packages of `groups`, with the options that they cannot be built without.
-    pub fn guess(&mut self, groups: &BTreeSet<&str>, draft: &Draft) -> Result<Rc<Candidate>, Vec<Diagnostic>> {
+    pub fn guess(&mut self, groups: &BTreeSet<&str>, draft: &Draft) -> Built {
         let mut last = Err(Vec::new());
         for permissions in PERMISSIONS {
             let mut target = json!({ "source": { "go": { "paths": self.paths_of(groups) } } });
