@@ -5,10 +5,13 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 
-use crate::changes::snapshot;
-use crate::crd::Crd;
+use crate::changes::{diff, snapshot};
 use crate::crd::schema::{Schema, Type};
+use crate::crd::{Crd, KubernetesChoice};
+use crate::files::manifest::{Manifest, Rewrite};
 use crate::overrides::{Engine, Overrides};
+use crate::pipeline::init;
+use crate::server;
 use crate::text::data::{Data, ToData};
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::Source;
@@ -31,10 +34,16 @@ fn check(diagnostic: &Diagnostic) {
     }
 }
 
+fn check_all<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
+    for diagnostic in diagnostics {
+        check(diagnostic);
+    }
+}
+
 fn read_yaml(source: &Arc<Source>) -> Option<Vec<Node>> {
     let mut warnings = Diagnostics::default();
     let documents = yaml::read(source, Keys::Kubernetes, &mut warnings).inspect_err(check).ok();
-    warnings.iter().for_each(check);
+    check_all(warnings.iter());
     documents
 }
 
@@ -62,11 +71,11 @@ pub fn go_source(bytes: &[u8]) {
     let (mut types, depths) = (go::Types::new(&program, options), Depths::default());
     let mut lowerer = Lowerer::new(Conflicts::Like(release), &depths);
     for root in &program.roots {
-        root.package.stray_markers(release).iter().for_each(check);
+        check_all(root.package.stray_markers(release).iter());
         for declaration in root.package.declarations() {
             let id = types.add(&declaration);
             match lowerer.root(&types.model, id) {
-                Ok(schema) => schema.origin.faults.iter().for_each(check),
+                Ok(schema) => check_all(&schema.origin.faults),
                 Err(error) => check(&error),
             }
         }
@@ -89,10 +98,11 @@ pub fn markers(bytes: &[u8]) {
     let Some(source) = decode(bytes) else { return };
     for (target, release) in [(Target::Field, Release::DEFAULT), (Target::Type, Release::NEWEST)] {
         let mut schema = Schema::of(Type::ALL[bytes.len() % Type::ALL.len()]);
-        let mut document = serde_json::json!({ "spec": { "versions": [{}] } });
+        let mut crd = Crd::of_kind("example.com", "Widget", "widgets");
+        let version = crd.add_version("v1");
         for line in source.text.lines().take(10) {
             match marker::parse(line, target, release, || source.span(0..0)) {
-                Some(Ok(marker)) => drop((marker.apply(&mut schema), marker.apply_to_crd(&mut document, 0))),
+                Some(Ok(marker)) => drop((marker.apply(&mut schema), marker.apply_to_crd(&mut crd, version, target))),
                 Some(Err(error)) => check(&error),
                 None if source.text.len() == line.len() => drop(marker::explain_unknown(line, Some(target), release)),
                 None => {}
@@ -148,7 +158,7 @@ pub fn config(bytes: &[u8]) {
     let overrides = Overrides::parse(&source, &mut diagnostics);
     let mut engine = Engine::new(&overrides);
     engine.apply(&mut Crd::from_value(&CRD));
-    diagnostics.iter().chain(&engine.finish()).for_each(check);
+    check_all(diagnostics.iter().chain(&engine.finish()));
 }
 
 /// A snapshot that crdforge wrote reads back as itself.
@@ -162,4 +172,61 @@ pub fn snapshots(bytes: &[u8]) {
     // A hand-made file may lack what every CRD has, which the first reading fills in.
     let settled = rewritten(&snapshot::write(&crd));
     assert_eq!(rewritten(&settled), settled);
+}
+
+/// A CRD whose spec has a field of each type, and this rule.
+fn crd_with_rule(rule: &str) -> Crd {
+    let text = serde_json::json!({ "type": "string", "maxLength": 9, "default": "a" });
+    let properties = serde_json::json!({
+        "s": text,
+        "i": { "type": "integer", "default": 1 },
+        "b": { "type": "boolean" },
+        "l": { "type": "array", "maxItems": 3, "items": text, "default": ["a"] },
+        "m": { "type": "object", "maxProperties": 3, "additionalProperties": text },
+    });
+    // The server runs the rule on the default.
+    let spec = serde_json::json!({
+        "type": "object", "properties": properties, "default": { "s": "a", "i": 1, "l": ["a"] },
+        "x-kubernetes-validations": [{ "rule": rule }],
+    });
+    let root = Schema::from_value(&serde_json::json!({ "type": "object", "properties": { "spec": spec } })).unwrap();
+    let mut crd = Crd::of_kind("example.com", "Widget", "widgets");
+    let version = crd.add_version("v1");
+    crd.set_storage_version(version);
+    crd.set_schema(version, Arc::new(root));
+    crd
+}
+
+/// The first line is a rule, which is compiled, priced and run. It is then compared with the second line.
+pub fn cel(bytes: &[u8]) {
+    let Some(source) = decode(bytes) else { return };
+    let crds: Vec<Crd> = source.text.lines().take(2).map(crd_with_rule).collect();
+    for crd in &crds {
+        check_all(server::check_crd(crd, KubernetesChoice::Unchosen).iter().map(|fault| &fault.diagnostic));
+    }
+    if let [old, new] = &crds[..] {
+        diff::compare(
+            diff::Side::manifests(std::slice::from_ref(old)),
+            diff::Side::manifests(std::slice::from_ref(new)),
+        );
+    }
+}
+
+/// A manifest or a Helm template whose CRDs do not change is written back as it was.
+pub fn manifests(bytes: &[u8]) {
+    let Some(source) = decode(bytes) else { return };
+    let Ok(manifest) = Manifest::parse(Arc::clone(&source), &mut Diagnostics::default()).inspect_err(check) else {
+        return;
+    };
+    check_all(&manifest.obstacles_to_kubectl());
+    if let Ok(text) = manifest.rewritten(&manifest.crds, Rewrite::ChangedLines) {
+        assert_eq!(text, source.text);
+    }
+}
+
+/// Reads a text as a Makefile, as a shell script and for its `//go:generate` lines.
+pub fn scripts(bytes: &[u8]) {
+    if let Some(source) = decode(bytes) {
+        init::read_as_scripts(&source.text);
+    }
 }

@@ -36,8 +36,12 @@ use project::Flags;
 /// Recursion is bounded by `limits`; this is room for the deepest input that they allow.
 const STACK_SIZE: usize = 32 << 20;
 
+/// The two forms share their flags, and nothing else.
+const USAGE: &str = "crdforge <COMMAND> [OPTIONS]
+       crdforge [OPTIONS] <GENERATOR>... paths=<PACKAGES> [output:<RULE>]...";
+
 #[derive(Parser)]
-#[command(name = "crdforge", version, about)]
+#[command(name = "crdforge", version, about, override_usage = USAGE)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,

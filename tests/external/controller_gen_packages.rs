@@ -436,7 +436,8 @@ impl Author {
         let is_v23 = self.minor == 23;
         let is_alias = !is_struct && may_be_aliased && !(is_v23 && expression == "shared.Word") && self.one_in(3);
         let is_collection = expression.starts_with('[') || matches!(class, Class::List | Class::Map);
-        let may_marshal = !is_alias && !expression.starts_with('*') && !(is_v23 && is_collection);
+        let stops_controller_gen = is_v23 && is_collection;
+        let may_marshal = !is_alias && !expression.starts_with('*') && !stops_controller_gen;
         let mut markers = self.markers(class);
         let mut after = String::new();
         match self.rng.usize(..12) {

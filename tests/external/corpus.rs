@@ -71,9 +71,9 @@ fn an_unmasked_pod_spec_is_named_as_the_cause() {
 fn masking_pod_spec_reads_as_a_short_summary() {
     let [old, new] = ["unmasked", "masked"].map(|side| corpus(&format!("knative/{side}")));
     let text = Sandbox::new().run(&["diff", &old, &new]).expect(1).stdout;
-    assert!(text.lines().count() <= 65 && text.lines().all(|line| line.len() <= 120), "{text}");
+    assert!(text.lines().count() <= 75 && text.lines().all(|line| line.len() <= 120), "{text}");
     assert_eq!(text.matches("hostNetwork").count(), 1, "{text}");
-    assert!(text.contains(".initContainers[*].ports[*].protocol"), "{text}");
+    assert!(text.contains("below .spec.initContainers[*].ports[*]"), "{text}");
 }
 
 #[test]

@@ -194,7 +194,10 @@ fn versions_replacements_and_vendor_folders() {
         let without_name = vendored.lines().filter(|line| !line.contains(&format!("example.com/{name} ")));
         for go_mod in [
             vendored.clone(),
-            vendored.replace(pick(rng, &VERSIONS), pick(rng, &VERSIONS)),
+            {
+                let (old, new) = (pick(rng, &VERSIONS), pick(rng, &VERSIONS));
+                vendored.replace(old, new)
+            },
             format!("{vendored}\n{}\n", random_replace(rng, &machine, "..")),
             without_name.map(|line| format!("{line}\n")).collect(),
         ] {

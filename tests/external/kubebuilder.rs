@@ -39,7 +39,7 @@ fn a_fresh_clone_gives_a_zero_diff() {
 
     // What only the controller imports is not downloaded.
     assert!(empty_cache.path("k8s.io/apimachinery@v0.32.2").exists());
-    assert!(!empty_cache.path("github.com/go-logr").exists());
+    assert!(!empty_cache.path("github.com/spf13").exists());
 
     fresh("make manifests CONTROLLER_TOOLS_VERSION=v0.17.3");
     assert!(repository.read("config/crd/bases/shop.example.com_carts.yaml").contains("version: v0.17.3"));

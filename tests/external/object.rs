@@ -51,7 +51,7 @@ fn take_generated(sandbox: &Sandbox) -> BTreeMap<String, String> {
 /// Leaves the files in place, and gives crdforge's run.
 #[track_caller]
 fn assert_same_files(sandbox: &Sandbox, arguments: &[&str]) -> Run {
-    let run = without_go(sandbox, arguments);
+    let run = without_go(sandbox, &[&["--verbose"], arguments].concat());
     let ours = take_generated(sandbox);
     controller_gen(&sandbox.path(""), arguments).expect(0);
     let theirs = take_generated(sandbox);

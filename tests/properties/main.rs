@@ -15,14 +15,18 @@ mod diff;
 mod example;
 mod go;
 mod json_schema;
+mod layout;
+mod library;
 #[cfg(unix)]
 mod pass_on;
 mod patch;
 #[cfg(unix)]
 mod program_name;
+mod released;
 mod safety;
 mod validate;
 mod waivers;
+mod whole;
 #[cfg(unix)]
 mod writes;
 mod yaml;

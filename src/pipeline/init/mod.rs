@@ -106,3 +106,12 @@ fn finish(trial: &Trial, mut draft: Draft, diagnostics: &mut Diagnostics) -> Pro
     draft.rows.sort_by(|left, right| (left.cover, &left.path).cmp(&(right.cover, &right.path)));
     Proposal { files, records, coverage: draft.rows, is_current }
 }
+
+#[cfg(fuzzing)]
+pub fn read_as_scripts(text: &str) {
+    use scripts::{Language, Script};
+    for language in [Language::Make, Language::Shell, Language::GoGenerate] {
+        let script = Script { path: "Makefile".to_owned(), language, text: text.to_owned() };
+        recipes::find(Path::new(paths::ROOT), &scripts::lines(&[script], &[]));
+    }
+}

@@ -1,6 +1,6 @@
 //! Has the `go` on PATH download what a package needs. crdforge itself opens no connection.
 //!
-//! `go list -find` does the work. It downloads only the modules that could hold the package, checks them against
+//! `go list -find` does the work. It downloads the modules of the package and of its imports, checks them against
 //! go.sum, and follows the user's GOFLAGS, GOPROXY and GOPRIVATE. It may also edit go.mod, go.sum and go.work.sum,
 //! so it is given copies of them.
 
