@@ -61,7 +61,8 @@ fn file_name(block: &str) -> Option<&str> {
 }
 
 fn command(sandbox: &Sandbox, step: &str, shown: Shown) -> Result<(), String> {
-    let step = step.replace("\\\n", "").replace("cargo run --", "crdforge");
+    // The README's first command builds the binary, which is built already.
+    let step = step.replace("\\\n", "").replace("cargo run -- ", "crdforge ");
     let (line, printed) = step.split_once('\n').unwrap_or((&step, ""));
     let code = line.rsplit_once("# exit ").map_or(0, |(_, code)| code.trim().parse().unwrap());
     let binaries = Path::new(env!("CARGO_BIN_EXE_crdforge")).parent().unwrap();
