@@ -75,6 +75,8 @@ switches! {
     CelNoDurationOfInt since 37,
     /// In CEL, a negative `lists.range` is an error, and so is a time zone with more than 59 minutes.
     CelArgumentRanges since 37,
+    /// In CEL, sets of times, durations, bytes and whole `number`s can be equal, and `[1, 1]` no longer equals a set of 1 and 2.
+    CelSetsByValue since 37,
     /// CEL has `includes`.
     CelIncludes since 38,
 

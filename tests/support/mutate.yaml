@@ -97,6 +97,9 @@ schemas:
     properties: {name: {type: string, maxLength: 2}, x: {type: integer, maximum: 3}, z: {type: array, items: {type: integer, minimum: 1}}}
 - {type: integer, format: int32, minimum: 0, maximum: 4294967295}
 - {type: number, format: float}
+- {type: string, format: duration}
+- {type: array, x-kubernetes-list-type: set, items: {type: string, format: duration}}
+- {type: array, x-kubernetes-list-type: set, items: {type: number}}
 
 # By the type of the schema that they go on. Some end in an error, and some fit only a few schemas of the type.
 rules:

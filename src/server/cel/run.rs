@@ -130,7 +130,7 @@ impl<'s> Evaluator<'s> {
                 }
                 Diagnostic::of(code::CEL_RULE_BROKEN, format!("breaks {}{}", name(), printable(&details)))
             }
-            Err(Stop::Error(why)) => {
+            Err(Stop::Error(why) | Stop::Abort(why)) => {
                 Diagnostic::of(code::CEL_RULE_ERROR, format!("{} ends in an error: {}", name(), printable(&why)))
             }
             Err(Stop::Undecided(why)) => {

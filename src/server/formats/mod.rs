@@ -5,4 +5,4 @@ pub mod pattern;
 mod string;
 pub mod url;
 
-pub use string::{FORMATS, Format, find, is_date_time};
+pub use string::{FORMATS, Format, find, is_date_time, worded_duration};

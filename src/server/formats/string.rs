@@ -104,27 +104,43 @@ fn is_clock(text: &str) -> bool {
 
 /// Go's `1h30m`, or any text with a count and a unit somewhere in it, such as `3 days`.
 fn is_duration(text: &str) -> bool {
-    has_count_and_unit(text) || fits(r"^[-+]?(0|((\d{1,18}(\.\d*)?|\.\d+)([nuµμm]?s|m|h))+)$", text)
+    worded_duration(text).is_some() || fits(r"^[-+]?(0|((\d{1,18}(\.\d*)?|\.\d+)([nuµμm]?s|m|h))+)$", text)
 }
 
-fn has_count_and_unit(text: &str) -> bool {
-    const WORD_STARTS: [&str; 8] = ["nano", "micro", "milli", "sec", "min", "hour", "day", "week"];
-    const SYMBOLS: [&str; 11] = ["ns", "us", "µs", "ms", "s", "m", "h", "hr", "d", "w", "wk"];
-    let mut found_unit = false;
+/// The nanoseconds in a text such as `3 days 4 hr`, as the second half of `ParseDuration` in kube-openapi's strfmt.
+pub fn worded_duration(text: &str) -> Option<i64> {
+    const SECOND: i64 = 1_000_000_000;
+    /// The symbols of a unit, the start of its name, and its nanoseconds.
+    const UNITS: [(&[&str], &str, i64); 8] = [
+        (&["ns"], "nano", 1),
+        (&["us", "µs"], "micro", 1000),
+        (&["ms"], "milli", 1_000_000),
+        (&["s"], "sec", SECOND),
+        (&["m"], "min", 60 * SECOND),
+        (&["h", "hr"], "hour", 3600 * SECOND),
+        (&["d"], "day", 24 * 3600 * SECOND),
+        (&["w", "wk"], "week", 7 * 24 * 3600 * SECOND),
+    ];
+    let mut total: Option<i64> = None;
     let mut rest = text;
     while let Some(start) = rest.find(|found: char| found.is_ascii_digit()) {
-        let (count, after_count) = split_run(&rest[start..], |found| found.is_ascii_digit());
+        let (digits, after_count) = split_run(&rest[start..], |found| found.is_ascii_digit());
         let (word, after_word) =
             split_run(after_count.trim_ascii_start(), |found| found.is_ascii_alphabetic() || found == 'µ');
-        // One count that overflows spoils the whole text, whatever word follows it.
-        if !word.is_empty() && count.parse::<i64>().is_err() {
-            return false;
-        }
-        let word = word.to_ascii_lowercase();
-        found_unit |= SYMBOLS.contains(&word.as_str()) || WORD_STARTS.iter().any(|start| word.starts_with(start));
         rest = after_word;
+        if word.is_empty() {
+            continue;
+        }
+        // One count that overflows spoils the whole text, whatever word follows it.
+        let count: i64 = digits.parse().ok()?;
+        let word = word.to_ascii_lowercase();
+        for (symbols, name, nanoseconds) in UNITS {
+            if symbols.contains(&word.as_str()) || word.starts_with(name) {
+                total = Some(total.unwrap_or(0).wrapping_add(count.wrapping_mul(nanoseconds)));
+            }
+        }
     }
-    found_unit
+    total
 }
 
 /// The characters at the start of a text that belong to a run, and the rest.

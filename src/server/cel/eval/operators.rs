@@ -4,15 +4,21 @@ use std::cmp::Ordering;
 
 use serde_json::{Map, Value};
 
-use super::value::{Absence, Context, Entry, Evaluated, Identity, List, Val, error};
+use super::value::{Absence, Context, Entry, Evaluated, Identity, List, Stop, Val, error};
 use crate::server::cel::view::SchemaView;
+use crate::server::switch::Switch;
 
 pub fn call<'a>(name: &str, args: &[Val<'a>], context: &mut Context<'a>) -> Option<Evaluated<Val<'a>>> {
     Some(match (name, args) {
         ("==", [Val::Quantity(_), Val::Quantity(right)]) if right.is_computed => {
             error("the server cannot take a result of `add` or `sub` on the right of `==`; use `compareTo`")
         }
-        ("==" | "!=", [left, right]) => equal(left, right, context).map(|equal| Val::Bool(equal == (name == "=="))),
+        ("==", [left, right]) => equal(left, right, context).map(Val::Bool),
+        ("!=", [left, right]) => match equal(left, right, context) {
+            // As `evalNe` in cel-go's interpreter, for which all that is not equal is unequal.
+            Err(Stop::Error(_)) => Ok(Val::Bool(true)),
+            outcome => outcome.map(|is_equal| Val::Bool(!is_equal)),
+        },
         ("<" | "<=" | ">" | ">=", [Val::Double(nan), _] | [_, Val::Double(nan)]) if nan.is_nan() => {
             error("NaN has no order")
         }
@@ -157,10 +163,45 @@ pub fn equal<'a>(left: &Val<'a>, right: &Val<'a>, context: &mut Context<'a>) -> 
 
 /// The lists are of one length. Order does not count if the left one is a set or has keys.
 fn equal_lists<'a>(left: &List<'a>, right: &List<'a>, context: &mut Context<'a>) -> Evaluated<bool> {
+    let is_by_value = context.kubernetes.has(Switch::CelSetsByValue);
+    if matches!(left.identity, Identity::Value) {
+        check_set_items(left, context)?;
+        if !is_by_value && right.items.iter().any(differs_from_its_json) {
+            return Ok(false);
+        }
+    }
     if every(left.items.iter().zip(&right.items), |(left, right)| equal(left, right, context))? {
         return Ok(true);
     }
-    Ok(matches!(left.identity, Identity::Value | Identity::Keys(_)) && contains_all(left, right, context)?)
+    if matches!(left.identity, Identity::Built | Identity::Position) {
+        return Ok(false);
+    }
+    Ok(contains_all(left, right, context)? && (!is_by_value || contains_all(right, left, context)?))
+}
+
+/// The server makes the items of a set the keys of a Go map, which not every value can be. As `unstructuredSetList` in
+/// k8s.io/apiserver's pkg/cel/common.
+fn check_set_items(set: &List, context: &Context) -> Evaluated<()> {
+    let is_by_value = context.kubernetes.has(Switch::CelSetsByValue);
+    for item in &set.items {
+        let what = match item {
+            Val::List(_) | Val::Map(..) | Val::Object(..) => "objects or lists",
+            Val::Bytes(_) if !is_by_value => "bytes",
+            _ => continue,
+        };
+        let why = format!("the server cannot compare or join sets of {what}; make the list atomic, or of type map");
+        return Err(if is_by_value { Stop::Error(why) } else { Stop::Abort(why) });
+    }
+    Ok(())
+}
+
+/// Before 1.37 the server looks for a CEL value among a set's JSON values, so it never finds one of these.
+fn differs_from_its_json(item: &Val) -> bool {
+    match item {
+        Val::Timestamp(_) | Val::Duration(_) => true,
+        Val::Double(number) => number.fract() == 0.0,
+        _ => false,
+    }
 }
 
 /// An object or map of the document.
@@ -185,6 +226,10 @@ fn equal_fields<'a>(left: Fields<'a>, right: Fields<'a>, context: &mut Context<'
 
 /// A set or a keyed list merges, and stays one.
 fn concatenate<'a>(left: &List<'a>, right: &List<'a>, context: &mut Context<'a>) -> Evaluated<Val<'a>> {
+    if matches!(left.identity, Identity::Value) {
+        check_set_items(left, context)?;
+        check_set_items(right, context)?;
+    }
     let mut items = left.items.clone();
     let most = items.len() + right.items.len();
     context.charge(most / 4)?;

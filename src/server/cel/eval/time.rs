@@ -133,6 +133,17 @@ impl Timestamp {
         Some(Timestamp { fraction, offset, ..Timestamp::from_seconds(seconds)? })
     }
 
+    /// As `ParseDateTime` in kube-openapi's strfmt. The format `date-time` takes more than this, such as a small `t`.
+    pub fn of_field(text: &str) -> Evaluated<Timestamp> {
+        let in_full = if text.is_empty() { "1970-01-01T00:00:00Z" } else { text };
+        let timestamp = Timestamp::parse(in_full).or_else(|| Timestamp::parse(&format!("{text}Z")));
+        let is_at_the_edge = ["0000-", "0001-01-01", "9999-12-31"].iter().any(|start| text.starts_with(start));
+        if timestamp.is_none() && is_at_the_edge {
+            return Err(Stop::Undecided("reads a time outside the years 1 to 9999"));
+        }
+        parsed(timestamp, text, "a time that a rule can read")
+    }
+
     pub fn nanos(self) -> i128 {
         i128::from(self.seconds) * i128::from(SECOND) + i128::from(self.fraction)
     }

@@ -16,12 +16,15 @@ use crate::server::cel::names;
 use crate::server::cel::refusal::quoted;
 use crate::server::cel::types::Ty;
 use crate::server::cel::view::{Form, SchemaView};
+use crate::server::formats::worded_duration;
 use crate::text::data::Text;
 
 #[derive(Clone)]
 pub enum Stop {
     /// The server would stop too.
     Error(String),
+    /// The server's Go code would panic. Unlike an error, that is not outvoted by the other side of `||` or `&&`.
+    Abort(String),
     /// We cannot tell what the server would do. Completes "because it ...".
     Undecided(&'static str),
 }
@@ -270,13 +273,12 @@ impl<'a> Context<'a> {
                 Val::Bytes(parsed(bytes, text, "base64 in the URL alphabet, which is how a rule reads bytes")?.into())
             }
             (Form::Scalar(Ty::Duration), Value::String(text)) => {
-                Val::Duration(time::duration(text).ok_or(Stop::Undecided("reads a duration that is not in Go's form"))?)
+                Val::Duration(parsed(time::duration(text).or_else(|| worded_duration(text)), text, "a duration")?)
             }
-            (Form::Scalar(Ty::Timestamp), Value::String(text)) => {
-                let timestamp =
-                    Timestamp::parse(&if view.is_date() { format!("{text}T00:00:00Z") } else { text.clone() });
-                Val::Timestamp(timestamp.ok_or(Stop::Undecided("reads a time that is not in RFC 3339's form"))?)
+            (Form::Scalar(Ty::Timestamp), Value::String(text)) if view.is_date() => {
+                Val::Timestamp(Timestamp::of_field(&format!("{text}T00:00:00Z"))?)
             }
+            (Form::Scalar(Ty::Timestamp), Value::String(text)) => Val::Timestamp(Timestamp::of_field(text)?),
             _ => return error("a value does not have the type of its schema"),
         })
     }
