@@ -152,6 +152,9 @@ impl<'a> Endpoint<'a> {
         }
         self.check_storage(resource, faults);
         coerce::fill_defaults(resource, schema)?;
+        if let Some(stored) = stored {
+            metadata::keep_server_fields(resource, stored);
+        }
         if version.has_status_subresource() {
             // The status is the stored one even where the schema has a default for it.
             take_status(resource, stored);

@@ -161,6 +161,28 @@ pub fn check_created(metadata: &Field, is_namespaced: bool, faults: &mut ValueFa
     check(metadata, faults);
 }
 
+/// Gives an update the fields that only the server sets, as BeforeUpdate in apiserver's pkg/registry/rest. No rule can
+/// read them, but `self == oldSelf` on the root compares them.
+pub fn keep_server_fields(resource: &mut Value, stored: &Value) {
+    const KEPT: [&str; 8] = [
+        "namespace",
+        "uid",
+        "resourceVersion",
+        "generation",
+        "creationTimestamp",
+        "deletionTimestamp",
+        "deletionGracePeriodSeconds",
+        "managedFields",
+    ];
+    let Some(Value::Object(metadata)) = resource.get_mut("metadata") else { return };
+    for key in KEPT {
+        match stored["metadata"].get(key) {
+            Some(value) => metadata.insert(key.to_owned(), value.clone()),
+            None => metadata.shift_remove(key),
+        };
+    }
+}
+
 /// The metadata of an update, as validateCommonFields in apiserver's pkg/registry/rest. The name and the namespace
 /// are those of the stored resource, so they have been checked before.
 pub fn check_updated(metadata: &Field, stored: &Value, faults: &mut ValueFaults) {
