@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use super::build::{BuiltTarget, OutputForm};
 use super::job::{Destination, Job, SourceKind, Target};
 use super::output;
-use crate::crd::{Crd, canonical};
+use crate::changes::snapshot;
+use crate::crd::Crd;
 use crate::generators::Unit;
 use crate::server::{self, size::Helm};
 use crate::text::code;
@@ -77,11 +78,9 @@ pub fn is_whole(crd: &Crd) -> bool {
     crd.schemas.iter().any(Option::is_some) && !crd.plural().is_empty()
 }
 
-/// Whether the two define the same API. Prose, labels and annotations do not count.
+/// Whether the two define the same API. Prose, labels, annotations and the order of the versions do not count.
 pub fn are_alike(left: &Crd, right: &Crd) -> bool {
-    let schemas = |crd: &Crd| crd.schemas.iter().flatten().map(|schema| canonical::schema(schema)).collect::<Vec<_>>();
-    canonical::outline(left) == canonical::outline(right)
-        && (left.schemas == right.schemas || schemas(left) == schemas(right))
+    snapshot::write_visible(left) == snapshot::write_visible(right)
 }
 
 pub fn helm_budget(job: &Job, crds: &[Crd]) -> Option<Diagnostic> {

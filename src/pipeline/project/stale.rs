@@ -7,7 +7,6 @@ use rustc_hash::FxHashSet;
 use walkdir::WalkDir;
 
 use super::Run;
-use crate::changes::snapshot;
 use crate::crd::{Crd, STAMP, Section};
 use crate::files::input::has_manifest_extension;
 use crate::files::manifest::Manifest;
@@ -116,12 +115,10 @@ fn is_just_what_was_accepted(run: &Run, stray: &Stray) -> bool {
         Some(_) if stray.is_beside_go_output => String::new(),
         _ => return false,
     };
-    // Compared as snapshots, since those keep the versions in an order of their own.
-    let as_snapshot = snapshot::write_visible(crd);
     stray.path.ends_with(crd.file_name())
         && stray.source.text == header + &yaml_documents(&[crd], run.job.release)
         && stray.built_here.iter().all(|built| built.name() != crd.name())
-        && run.review.accepted().any(|accepted| snapshot::write_visible(accepted) == as_snapshot)
+        && run.review.accepted().any(|accepted| are_alike(accepted, crd))
 }
 
 /// `kubectl apply -f FOLDER` takes every file, and the last one of a name wins.

@@ -59,8 +59,8 @@ fn vote<'a>(connective: Connective, terms: impl Iterator<Item = Evaluated<bool>>
         match term {
             Ok(value) if value == connective.decisive() => return Ok(Val::Bool(value)),
             Ok(_) => {}
-            // A term that is undecided may have decided the whole, so it outranks an error.
             Err(abort @ Stop::Abort(_)) => return Err(abort),
+            // A term that is undecided may have decided the whole, so it outranks an error.
             Err(undecided @ Stop::Undecided(_)) => held = Some(undecided),
             Err(error) => held = held.or(Some(error)),
         }
