@@ -57,6 +57,12 @@ impl Ledger {
         !self.entries.is_empty() && self.entries.contains_key(&self.key(path))
     }
 
+    /// The real paths of the whole files that the project wrote and that are still there.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let keys = self.entries.keys().filter(|key| !key.contains(PART));
+        keys.map(|key| real_path(&self.root.join(key))).filter(|path| path.is_file())
+    }
+
     /// Whether the project has kept some CRD current in this file.
     pub fn lists_a_part_of(&self, path: &Path) -> bool {
         let prefix = format!("{}{PART}", self.key(path));

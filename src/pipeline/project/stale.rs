@@ -17,7 +17,8 @@ use crate::pipeline::output::{reference, yaml_documents};
 use crate::pipeline::own_output::{MARK, is_marked};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
-use crate::text::source::Source;
+use crate::text::source::{Source, display_path};
+use crate::types::go::DEEPCOPY_FILE;
 
 /// A file in an output folder that the run neither writes nor reads.
 struct Stray<'a> {
@@ -33,7 +34,9 @@ struct Stray<'a> {
 /// The files to delete. Whatever else looks stale stays, and is reported.
 pub fn find(run: &Run, plan: &[Pending], diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
     let mut stale = run.build.stale.clone();
-    for stray in strays(run, plan) {
+    let strays = strays(run, plan);
+    report_abandoned(run, plan, &strays, diagnostics);
+    for stray in strays {
         if is_provably_ours(run, &stray) {
             stale.push(stray.path);
         } else if let Some(diagnostic) = second_definition(&stray).or_else(|| looks_stale(run, &stray)) {
@@ -42,6 +45,26 @@ pub fn find(run: &Run, plan: &[Pending], diagnostics: &mut Diagnostics) -> Vec<P
     }
     stale.sort();
     stale
+}
+
+/// Names the files that the project wrote for an output or a generator that it no longer has. They are not deleted,
+/// since the project has no claim on their place any more.
+fn report_abandoned(run: &Run, plan: &[Pending], strays: &[Stray], diagnostics: &mut Diagnostics) {
+    let mut accounted_for: FxHashSet<PathBuf> = plan.iter().map(|pending| pending.target.clone()).collect();
+    // Deepcopy code has a rule of its own, which looks only at the packages that `paths` names.
+    let written = run.job.ledger.files().filter(|path| !path.ends_with(DEEPCOPY_FILE));
+    let unplanned: Vec<PathBuf> = written.filter(|path| !accounted_for.contains(path)).collect();
+    if unplanned.is_empty() {
+        return;
+    }
+    accounted_for.extend(strays.iter().map(|stray| real_path(&stray.path)));
+    accounted_for.extend(run.build.reads.iter().map(|read| real_path(&read.path)));
+    accounted_for.extend(run.build.stale.iter().map(|path| real_path(path)));
+    for path in unplanned.iter().filter(|path| !accounted_for.contains(*path)) {
+        let message = format!("{} looks stale: the project wrote it, but no longer does", display_path(path));
+        let help = "delete it, or keep it as your own by removing its line from the .sum file in .crdforge";
+        diagnostics.report(Diagnostic::of(code::LOOKS_STALE, message).help(help));
+    }
 }
 
 fn strays<'a>(run: &'a Run, plan: &[Pending]) -> Vec<Stray<'a>> {
