@@ -1,5 +1,6 @@
 //! YAML as Kubernetes reads it and as go-yaml writes it.
 
+mod brackets;
 mod kubectl;
 mod node;
 mod order;

@@ -3,6 +3,7 @@
 
 use memchr::{memchr, memchr3_iter};
 
+use super::brackets::{self, Skipped};
 use super::node::{Entry, Kind, Node};
 use super::read::has_repeated_key;
 use super::resolve::{Plain, resolve};
@@ -12,22 +13,22 @@ use crate::text::limits;
 const LONGEST_KEY: usize = 1000;
 
 pub fn read(text: &str) -> Option<Vec<Node>> {
-    if !text.ends_with('\n') || !is_ordinary(text.as_bytes()) {
-        return None;
-    }
-    let mut reader = Quick { text, at: 0, column: None, entries: Vec::new(), scratch: String::new() };
-    let mut documents = Vec::new();
-    reader.next_content(0);
-    loop {
-        if reader.column.is_some() {
-            documents.push(reader.collection(0)?);
-        }
-        match reader.rest() {
-            [] => return Some(documents),
-            [b'-', b'-', b'-', ..] if reader.column.is_none() => reader.end_line(reader.at + 3)?,
-            _ => return None,
-        }
-    }
+    Quick::new(text, Purpose::Read).documents()
+}
+
+/// The offset at which a text is nested too deeply, if that can be seen quickly. It keeps no nodes.
+pub fn find_too_deep(text: &str) -> Option<usize> {
+    let text = format!("{text}\n");
+    let mut reader = Quick::new(&text, Purpose::Skim);
+    reader.documents();
+    reader.too_deep
+}
+
+#[derive(PartialEq)]
+enum Purpose {
+    Read,
+    /// Only the depth matters. Brackets are skipped, and a collection keeps only its last part.
+    Skim,
 }
 
 /// No control character but the line feed and the tab, and nothing that some reader takes for one.
@@ -90,9 +91,37 @@ struct Quick<'a> {
     entries: Vec<Entry>,
     /// The value of the scalar that is being read, if it is not a slice of the text.
     scratch: String,
+    purpose: Purpose,
+    /// Where it gave up, if that was for the depth.
+    too_deep: Option<usize>,
 }
 
 impl<'a> Quick<'a> {
+    fn new(text: &'a str, purpose: Purpose) -> Quick<'a> {
+        Quick { text, at: 0, column: None, entries: Vec::new(), scratch: String::new(), purpose, too_deep: None }
+    }
+
+    fn documents(&mut self) -> Option<Vec<Node>> {
+        if !self.text.ends_with('\n') || !is_ordinary(self.text.as_bytes()) {
+            return None;
+        }
+        let mut documents = Vec::new();
+        self.next_content(0);
+        loop {
+            if self.purpose == Purpose::Skim {
+                documents.clear();
+            }
+            if self.column.is_some() {
+                documents.push(self.collection(0)?);
+            }
+            match self.rest() {
+                [] => return Some(documents),
+                [b'-', b'-', b'-', ..] if self.column.is_none() => self.end_line(self.at + 3)?,
+                _ => return None,
+            }
+        }
+    }
+
     fn from(&self, at: usize) -> &'a [u8] {
         &self.text.as_bytes()[at..]
     }
@@ -138,12 +167,33 @@ impl<'a> Quick<'a> {
 
     fn collection(&mut self, depth: usize) -> Option<Node> {
         let column = self.column?;
+        if self.skims_brackets() {
+            return self.skip_brackets(depth);
+        }
         if depth >= limits::YAML_DEPTH.max {
+            // A scalar may stand this deep, but a collection's parts would be deeper.
+            self.too_deep = (self.at_item() || self.key().is_some()).then_some(self.at);
             return None;
         }
         let collection = if self.at_item() { self.list(column, depth) } else { self.map(column, depth) };
         // A line that is indented further than the collection, and belongs to none of its parts, is malformed.
         if self.column > Some(column) { None } else { collection }
+    }
+
+    fn skims_brackets(&self) -> bool {
+        self.purpose == Purpose::Skim && matches!(self.rest(), [b'[' | b'{', ..])
+    }
+
+    fn skip_brackets(&mut self, depth: usize) -> Option<Node> {
+        let start = self.at;
+        match brackets::skip(self.text.as_bytes(), start, depth) {
+            Skipped::To(end) => self.end_line(end).map(|()| node(Kind::Null, start, end)),
+            Skipped::TooDeep(at) => {
+                self.too_deep = Some(at);
+                None
+            }
+            Skipped::Unsure => None,
+        }
     }
 
     fn list(&mut self, column: usize, depth: usize) -> Option<Node> {
@@ -153,7 +203,10 @@ impl<'a> Quick<'a> {
             let dash_width = 1 + leading_spaces(self.from(self.at + 1));
             self.at += dash_width;
             self.column = Some(column + dash_width);
-            let is_collection = self.at_item() || self.key().is_some();
+            let is_collection = self.at_item() || self.key().is_some() || self.skims_brackets();
+            if self.purpose == Purpose::Skim {
+                items.clear();
+            }
             items.push(if is_collection { self.collection(depth + 1)? } else { self.scalar(column)? });
         }
         let end = items.last()?.end as usize;
@@ -189,7 +242,7 @@ impl<'a> Quick<'a> {
             let (key, colon) = self.key()?;
             let value = if self.end_line(colon + 1).is_none() {
                 self.at = colon + 1 + leading_spaces(self.from(colon + 1));
-                self.scalar(column)?
+                if self.skims_brackets() { self.skip_brackets(depth + 1)? } else { self.scalar(column)? }
             } else if self.column > Some(column) {
                 self.collection(depth + 1)?
             } else if self.column == Some(column) && self.at_item() {
@@ -199,6 +252,9 @@ impl<'a> Quick<'a> {
             } else {
                 node(Kind::Null, colon, colon)
             };
+            if self.purpose == Purpose::Skim {
+                self.entries.truncate(first);
+            }
             self.entries.push(Entry { key: key.into(), key_start: key_start as u32, key_end: colon as u32, value });
         }
         let entries: Vec<Entry> = self.entries.drain(first..).collect();
@@ -367,5 +423,26 @@ mod tests {
             agreed += 1;
         }
         assert!(agreed > 600, "it read only {agreed}");
+    }
+
+    /// Through the binary, each round would need a text of many megabytes.
+    #[test]
+    fn what_it_finds_too_deep_the_full_parser_refuses() {
+        const BEFORE: [&str; 16] =
+            ["[", "{", "a: ", "- ", "\n", "\n  ", "'", "\"", "\\", " #", "|", "a", ",", ":", "&a ", "]"];
+        let mut rng = fastrand::Rng::with_seed(3);
+        let mut found = 0;
+        for _ in 0..3000 {
+            let before: String = (0..rng.usize(..6)).map(|_| rng.choice(BEFORE).unwrap()).collect();
+            let depth = rng.usize(248..254);
+            let nested = if rng.bool() { "[".repeat(depth) + &"]".repeat(depth) } else { "- ".repeat(depth) + "a" };
+            let text = before + &nested + rng.choice(["", "]", "']", "\"]", "\"}", "'", "\"", "\n]"]).unwrap();
+            if super::find_too_deep(&text).is_some() {
+                found += 1;
+                let full = read_fully(&Source::new("", text.clone()), Keys::Kubernetes, &mut Diagnostics::default());
+                assert!(full.is_err(), "{text}");
+            }
+        }
+        assert!(found > 200, "it found only {found}");
     }
 }

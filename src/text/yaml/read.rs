@@ -34,6 +34,9 @@ pub enum Spelling {
     Free,
 }
 
+/// In bytes.
+const LARGE_TEXT: usize = 8 << 20;
+
 /// Reads every document that is not empty.
 pub fn read(source: &Arc<Source>, keys: Keys, warnings: &mut Diagnostics) -> Result<Vec<Node>> {
     Ok(read_with_spelling(source, keys, warnings)?.0)
@@ -44,6 +47,12 @@ pub fn read_with_spelling(
     keys: Keys,
     warnings: &mut Diagnostics,
 ) -> Result<(Vec<Node>, Spelling)> {
+    // Reading a large text takes seconds and gigabytes, which would be spent in vain if its end breaks the bound.
+    if source.text.len() > LARGE_TEXT
+        && let Some(at) = super::quick::find_too_deep(&source.text)
+    {
+        return Err(limits::YAML_DEPTH.exceeded().at(source.span(at..at)));
+    }
     match super::quick::read(&source.text) {
         Some(documents) => Ok((documents, Spelling::Plain)),
         None => Ok((read_fully(source, keys, warnings)?, Spelling::Free)),
