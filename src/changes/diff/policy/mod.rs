@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use self::draft::waivers_for;
-use self::waiver::{Waiver, WrittenWaiver};
+use self::waiver::{ByPath, Waiver, WrittenWaiver};
 use super::change::{Change, Excuse};
 use super::rule::{Rule, Severity};
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
@@ -60,8 +60,9 @@ impl Policy {
         let mut waivers: Vec<Waiver> = parsed.collect();
         // A digest is that of the changes which nothing else lets pass, so those waivers take their turn last.
         waivers.sort_by_key(Waiver::has_digest);
+        let by_path = ByPath::of(changes);
         for waiver in waivers {
-            diagnostics.report_err(waiver.apply(changes));
+            diagnostics.report_err(waiver.apply(changes, &by_path));
         }
         diagnostics
     }

@@ -76,6 +76,12 @@ impl PathPattern {
         Some(PathPattern(steps))
     }
 
+    /// The one path that it matches, if it has no wildcard.
+    pub fn only_path(&self) -> Option<SchemaPath> {
+        let exact = |step: &Step| if let Step::Exactly(name) = step { Some(name.clone()) } else { None };
+        self.0.iter().map(exact).collect::<Option<_>>().map(SchemaPath)
+    }
+
     /// A change that has no path is matched by `.**` alone.
     pub fn matches(&self, path: Option<&SchemaPath>) -> bool {
         let Some(SchemaPath(steps)) = path else { return self.0 == [Step::AnySteps] };

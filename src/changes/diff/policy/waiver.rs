@@ -1,6 +1,6 @@
 //! One waiver: how it is written, and which changes it lets pass.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -12,6 +12,7 @@ use super::pattern::{self, PathPattern};
 use super::rule_named;
 use crate::changes::diff::change::{Change, Excuse};
 use crate::changes::diff::rule::{Rule, Severity};
+use crate::crd::schema::SchemaPath;
 use crate::text::code;
 use crate::text::data::ToData;
 use crate::text::diagnostic::{Diagnostic, Result};
@@ -62,6 +63,30 @@ pub struct Waiver {
     digest: Option<String>,
     reason: String,
     place: Span,
+}
+
+/// The indices of some changes by their paths, so that a waiver of one path need not look at them all.
+pub struct ByPath(BTreeMap<SchemaPath, Vec<usize>>);
+
+impl ByPath {
+    pub fn of(changes: &[Change]) -> ByPath {
+        let mut by_path: BTreeMap<SchemaPath, Vec<usize>> = BTreeMap::new();
+        for (index, change) in changes.iter().enumerate() {
+            if let Some(path) = &change.path {
+                by_path.entry(path.clone()).or_default().push(index);
+            }
+        }
+        ByPath(by_path)
+    }
+
+    /// The changes at these paths. `None` if there is no path, or one has a wildcard.
+    fn candidates(&self, paths: &[PathPattern]) -> Option<BTreeSet<usize>> {
+        let mut indices = BTreeSet::new();
+        for pattern in paths {
+            indices.extend(self.0.get(&pattern.only_path()?).into_iter().flatten());
+        }
+        (!paths.is_empty()).then_some(indices)
+    }
 }
 
 impl Selector {
@@ -137,17 +162,19 @@ impl Waiver {
     }
 
     /// Excuses the changes that it matches and that no other waiver has. If there are none, the warning says why.
-    pub fn apply(&self, changes: &mut [Change]) -> Result<()> {
-        let is_ours = |change: &Change| self.is_open(change) && self.selector.matches(change);
-        let matched: Vec<&Change> = changes.iter().filter(|change| is_ours(change)).collect();
+    pub fn apply(&self, changes: &mut [Change], by_path: &ByPath) -> Result<()> {
+        let candidates = by_path.candidates(&self.selector.paths).unwrap_or_else(|| (0..changes.len()).collect());
+        let is_ours = |index: &usize| self.is_open(&changes[*index]) && self.selector.matches(&changes[*index]);
+        let matched: Vec<usize> = candidates.iter().copied().filter(is_ours).collect();
         if matched.is_empty() {
-            return Err(self.unused(changes));
+            return Err(self.unused(candidates.iter().map(|index| &changes[*index])));
         }
-        if self.digest.as_ref().is_some_and(|written| *written != digest(matched)) {
+        if self.digest.as_ref().is_some_and(|written| *written != digest(matched.iter().map(|index| &changes[*index])))
+        {
             return Err(self.outdated("this waiver was printed for other changes than it matches now"));
         }
-        for change in changes.iter_mut().filter(|change| is_ours(change)) {
-            change.excuse = Some(Excuse::Waived(self.reason.clone()));
+        for index in matched {
+            changes[index].excuse = Some(Excuse::Waived(self.reason.clone()));
         }
         Ok(())
     }
@@ -161,8 +188,8 @@ impl Waiver {
         }
     }
 
-    fn unused(&self, changes: &[Change]) -> Diagnostic {
-        if let Some(other) = changes.iter().find(|change| change.blocks() && self.selector.is_about_place_of(change)) {
+    fn unused<'a>(&self, mut candidates: impl Iterator<Item = &'a Change>) -> Diagnostic {
+        if let Some(other) = candidates.find(|change| change.blocks() && self.selector.is_about_place_of(change)) {
             let (old, new) = (as_written(&other.values.old), as_written(&other.values.new));
             return self.outdated(format!("this waiver is for other values than the change from {old} to {new}"));
         }
