@@ -206,8 +206,8 @@ pub fn cel(bytes: &[u8]) {
     }
     if let [old, new] = &crds[..] {
         diff::compare(
-            diff::Side::manifests(std::slice::from_ref(old)),
-            diff::Side::manifests(std::slice::from_ref(new)),
+            diff::Side::manifests(diff::Crds::Whole(std::slice::from_ref(old))),
+            diff::Side::manifests(diff::Crds::Whole(std::slice::from_ref(new))),
         );
     }
 }

@@ -24,10 +24,14 @@ pub fn load(paths: &[String], console: &mut Console) -> Result<Vec<Manifest>> {
     let manifests = input::read_manifests(paths, &mut diagnostics);
     console.report_all(diagnostics);
     if manifests.iter().all(|manifest| manifest.crds.is_empty()) && !console.has_errors() {
-        let error = Diagnostic::error(format!("there is no CustomResourceDefinition in {}", paths.join(", ")));
-        return Err(error.help("name the files or folders that hold the CRDs"));
+        return Err(no_crds(paths));
     }
     Ok(manifests)
+}
+
+pub fn no_crds(paths: &[String]) -> Diagnostic {
+    let error = Diagnostic::error(format!("there is no CustomResourceDefinition in {}", paths.join(", ")));
+    error.help("name the files or folders that hold the CRDs")
 }
 
 /// Shows a diagnostic, unless the caller does so in JSON, and counts it toward the exit code.

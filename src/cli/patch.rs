@@ -3,22 +3,18 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use rayon::prelude::*;
-
 use super::console::{Console, Verbosity};
 use super::project::Flags;
 use super::{abandon, write};
-use crate::crd::Crd;
 use crate::files::input::STANDARD_INPUT;
 use crate::files::plan::OutputFile;
 use crate::overrides::patch::either;
-use crate::pipeline::Build;
+use crate::pipeline::Summary;
 use crate::pipeline::patch::{self, Goal};
 use crate::pipeline::project::DEFAULT_OVERRIDES;
-use crate::server::size::{Budget, Size};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result, grouped};
-use crate::types::recognise::{Recognition, Sighting};
+use crate::types::recognise::Recognition;
 use crate::types::upstream::brief_name;
 
 #[derive(clap::Args)]
@@ -59,18 +55,19 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     let mut build = job.build(&mut diagnostics);
     let plan = build.plan(&mut diagnostics);
     if !diagnostics.has_errors() {
-        if build.targets.iter().all(|target| target.crds().next().is_none()) {
+        let summaries: Vec<&Summary> = build.targets.iter().flat_map(|target| &target.summaries).collect();
+        if summaries.is_empty() {
             let message = format!("there is no CustomResourceDefinition in {}", args.paths.join(", "));
             console.report(Diagnostic::of(code::NO_CRDS, message).help("name the files or folders that hold the CRDs"));
         }
-        summarise(&build, console);
+        summarise(&summaries, console);
         if config.is_none() {
             console.status(format!("there are no overrides: write {DEFAULT_OVERRIDES}, or name a file with --config"));
         }
     }
     console.report_all(diagnostics);
     if !console.failed() {
-        console.print(&stream(&build.printed));
+        print(&build.printed, console);
         write::carry_out(&plan, &[])?;
         write::announce(&plan, &[], console);
     }
@@ -79,56 +76,50 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
 }
 
 /// One file keeps its line ends and its mark, unless it is UTF-16. Several become one YAML stream.
-fn stream(files: &[OutputFile]) -> String {
+fn print(files: &[OutputFile], console: &mut Console) {
     if let [OutputFile { text, edit_of: Some(original), .. }] = files {
-        return String::from_utf8(original.source.encoding.encode(text).into_owned()).unwrap_or_else(|_| text.clone());
+        return console.print(str::from_utf8(&original.encoding.encode(text)).unwrap_or(text));
     }
-    let mut all = String::with_capacity(files.iter().map(|file| file.text.len() + "\n---\n".len()).sum());
+    let mut last = "";
     for OutputFile { text, .. } in files {
-        if !all.is_empty() && !all.ends_with('\n') {
-            all.push('\n');
+        if !last.is_empty() && !last.ends_with('\n') {
+            console.print("\n");
         }
-        if !all.is_empty() && !text.starts_with("---") {
-            all.push_str("---\n");
+        if !last.is_empty() && !text.starts_with("---") {
+            console.print("---\n");
+            last = "---\n";
         }
-        all.push_str(text);
+        console.print(text);
+        if !text.is_empty() {
+            last = text;
+        }
     }
-    all
 }
 
-fn summarise(build: &Build, console: &Console) {
-    let mut patched: Vec<(&Crd, &Crd, &[Vec<Sighting>])> = Vec::new();
-    for unit in build.targets.iter().flat_map(|target| &target.units) {
-        let Some(edit) = unit.edit() else { continue };
-        for ((given, crd), sightings) in edit.manifest.crds.iter().zip(&unit.crds).zip(&edit.sightings) {
-            patched.push((given, crd, sightings));
-        }
-    }
-    let sizes: Vec<String> = patched.par_iter().map(|(given, crd, _)| sizes(given, crd)).collect();
-    for (line, (given, _, sightings)) in sizes.iter().zip(&patched) {
-        console.status(line);
+fn summarise(summaries: &[&Summary], console: &Console) {
+    for summary in summaries {
+        console.status(sizes(summary));
         if console.verbosity == Verbosity::Verbose {
-            for line in recognised_types(given, sightings) {
+            for line in recognised_types(summary) {
                 console.status(line);
             }
         }
     }
 }
 
-fn sizes(given: &Crd, patched: &Crd) -> String {
-    let bytes = |crd: &Crd| Size::of(crd, None, &Budget::default()).weight.bytes;
-    let (before, after) = rayon::join(|| bytes(given), || bytes(patched));
+fn sizes(summary: &Summary) -> String {
+    let (before, after) = (summary.size_before, summary.size_after);
     let change = match after <= before {
         true => format!("saved {} ({}%)", grouped(before - after), (before - after) * 100 / before),
         false => format!("added {}", grouped(after - before)),
     };
-    format!("{}: {} -> {} bytes of JSON, {change}", given.name(), grouped(before), grouped(after))
+    format!("{}: {} -> {} bytes of JSON, {change}", summary.name, grouped(before), grouped(after))
 }
 
-/// A line for each of the outermost upstream types in a CRD. `sightings` has a list for each version.
-fn recognised_types(crd: &Crd, sightings: &[Vec<Sighting>]) -> Vec<String> {
+/// A line for each of the outermost upstream types in a CRD.
+fn recognised_types(summary: &Summary) -> Vec<String> {
     let mut versions_of: BTreeMap<String, Vec<&str>> = BTreeMap::new();
-    for (version, sightings) in crd.versions().zip(sightings) {
+    for (version, sightings) in &summary.versions {
         for sighting in sightings {
             let what = match &sighting.verdict {
                 Recognition::Found { name, beside } if beside.is_empty() => brief_name(name).to_owned(),
@@ -138,10 +129,10 @@ fn recognised_types(crd: &Crd, sightings: &[Vec<Sighting>]) -> Vec<String> {
                 Recognition::Unsure(types) if types.len() > 1 => format!("ambiguous: {}", either(types)),
                 _ => continue,
             };
-            versions_of.entry(format!("  {}  {what}", sighting.path)).or_default().push(version.name);
+            versions_of.entry(format!("  {}  {what}", sighting.path)).or_default().push(version);
         }
     }
-    let lines = versions_of.into_iter().map(|(line, versions)| match versions.len() < crd.schemas.len() {
+    let lines = versions_of.into_iter().map(|(line, versions)| match versions.len() < summary.versions.len() {
         true => format!("{line} (in {})", versions.join(", ")),
         false => line,
     });

@@ -9,10 +9,11 @@ use super::findings::{self, Format, counted};
 use crate::crd::{Crd, Kubernetes, KubernetesChoice};
 use crate::files::input::{self, STANDARD_INPUT};
 use crate::files::manifest::Manifest;
+use crate::files::shelf::{Held, Shelf, Shelved};
 use crate::files::unchecked;
 use crate::server::size::{Budget, Size};
 use crate::server::{self, Fault, Outcome, Resources};
-use crate::text::diagnostic::Result;
+use crate::text::diagnostic::{Diagnostics, Result};
 use crate::text::yaml::Node;
 
 #[derive(clap::Args)]
@@ -34,6 +35,15 @@ pub struct Args {
     format: Format,
 }
 
+/// The files that were named, with their CRDs taken out and judged.
+#[derive(Default)]
+struct Judged {
+    manifests: Vec<Manifest>,
+    crds: Vec<Shelved>,
+    /// One list for each of `crds`.
+    faults: Vec<Vec<Fault>>,
+}
+
 /// All that one run found.
 struct Report<'a> {
     kubernetes: KubernetesChoice,
@@ -46,7 +56,11 @@ struct Report<'a> {
 }
 
 pub fn run(args: Args, kubernetes: KubernetesChoice, console: &mut Console) -> Result<()> {
-    let manifests = findings::load(&args.paths, console)?;
+    let Judged { manifests, crds, faults } =
+        console.collecting(|diagnostics| Judged::read(&args.paths, kubernetes, diagnostics));
+    if crds.is_empty() && !console.has_errors() {
+        return Err(findings::no_crds(&args.paths));
+    }
     // Standard input can be read only once, so if both lists name it they share what was read.
     let is_shared = |path: &&String| *path == STANDARD_INPUT && args.paths.contains(path);
     let (shared, own): (Vec<&String>, Vec<&String>) = args.stored.iter().partition(is_shared);
@@ -56,27 +70,54 @@ pub fn run(args: Args, kubernetes: KubernetesChoice, console: &mut Console) -> R
         stored.extend(manifests.iter().filter(|manifest| manifest.source.name == "<stdin>"));
     }
 
-    let mut report = Report::of(&manifests, (!args.stored.is_empty()).then_some(&stored), kubernetes);
+    let mut report = Report::of(&crds, faults, &manifests, (!args.stored.is_empty()).then_some(&stored), kubernetes);
     report.faults.retain(|fault| !console.allows(&fault.diagnostic));
     report.show(args.format, console);
     abandon(report);
-    abandon((manifests, stored_files));
+    abandon((crds, manifests, stored_files));
     Ok(())
 }
 
+impl Judged {
+    /// A CRD is judged as soon as it is read, so that its schemas need not be kept.
+    fn read(paths: &[String], kubernetes: KubernetesChoice, diagnostics: &mut Diagnostics) -> Judged {
+        let sources = input::read_sources(paths, input::has_manifest_extension, diagnostics);
+        let shelf = Shelf::for_input(&sources);
+        let files = input::each_in_parallel(sources, diagnostics, |source, warnings| {
+            let mut manifest = Manifest::parse(source, warnings)?;
+            let written: Vec<(&Crd, &Node)> = manifest.crds_as_written().collect();
+            let faults = written.par_iter().map(|(crd, node)| check(crd, node, kubernetes)).collect();
+            let crds = shelf.take(&mut manifest);
+            Ok(Judged { manifests: vec![manifest], crds, faults })
+        });
+        let mut all = Judged::default();
+        for file in files {
+            all.manifests.extend(file.manifests);
+            all.crds.extend(file.crds);
+            all.faults.extend(file.faults);
+        }
+        all
+    }
+}
+
 impl<'a> Report<'a> {
-    fn of(manifests: &'a [Manifest], stored: Option<&[&'a Manifest]>, kubernetes: KubernetesChoice) -> Report<'a> {
-        let written: Vec<(&Crd, &Node)> = manifests.iter().flat_map(Manifest::crds_as_written).collect();
-        let by_crd: Vec<Vec<Fault>> = written.par_iter().map(|(crd, node)| check(crd, node, kubernetes)).collect();
+    /// `by_crd` has the faults of each of `shelved`.
+    fn of(
+        shelved: &'a [Shelved],
+        by_crd: Vec<Vec<Fault>>,
+        manifests: &'a [Manifest],
+        stored: Option<&[&'a Manifest]>,
+        kubernetes: KubernetesChoice,
+    ) -> Report<'a> {
         let mut crds = Vec::new();
         let mut faults = Vec::new();
-        for ((crd, _), found) in written.into_iter().zip(by_crd) {
+        for (crd, found) in shelved.iter().map(Held::outline).zip(by_crd) {
             let mut takers = kubernetes.servers();
             takers.retain(|server| !found.iter().any(|fault| fault.is_refusal_on(*server)));
             crds.push((crd, takers));
             faults.extend(found);
         }
-        let mut resources = server::check_resources(crds.iter().map(|(crd, _)| *crd), manifests, stored, kubernetes);
+        let mut resources = server::check_resources(shelved, manifests, stored, kubernetes);
         faults.append(&mut resources.faults);
         for diagnostic in unchecked::among(crds.iter().map(|(crd, _)| *crd), manifests) {
             faults.push(Fault::of_whole("", diagnostic));

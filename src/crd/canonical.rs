@@ -4,9 +4,20 @@ use serde_json::{Map, Value, json};
 
 use crate::crd::schema::Schema;
 use crate::crd::{Crd, SCHEMA_KEY};
+use crate::text::data::ToData;
 
 /// The keywords that only people read.
 pub const PROSE: [&str; 4] = ["description", "title", "example", "externalDocs"];
+
+/// The CRD with its `document` in place of the one that was written.
+pub fn tidied(crd: &Crd) -> Crd {
+    Crd::new(document(crd), crd.schemas.clone())
+}
+
+/// The bytes of compact JSON that the tidied CRD has.
+pub fn size(crd: &Crd) -> usize {
+    serde_json::to_vec(&tidied(crd).to_data()).map_or(0, |json| json.len())
+}
 
 /// The document without what the server or `kubectl` sets, and without values that are the default.
 pub fn document(crd: &Crd) -> Value {

@@ -86,6 +86,15 @@ impl Manifest {
         self.objects().filter(|node| !Crd::is_crd(node))
     }
 
+    /// Frees the bulk of each CRD that is a document of its own. The manifest can no longer be rewritten.
+    pub(super) fn forget_specs_of_crds(&mut self) {
+        for document in self.documents.iter_mut().filter(|document| Crd::is_crd(document)) {
+            if let Kind::Map(entries) = &mut document.kind {
+                entries.retain(|entry| entry.key != "spec");
+            }
+        }
+    }
+
     /// The objects in a Helm template that was not read.
     pub fn unread_objects(&self) -> Vec<UnreadObject<'_>> {
         match self.form {

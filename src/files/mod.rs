@@ -8,6 +8,7 @@ pub mod ledger;
 pub mod manifest;
 pub mod plan;
 pub mod reader;
+pub mod shelf;
 mod tree;
 pub mod unchecked;
 pub mod unified;

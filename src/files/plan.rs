@@ -25,7 +25,15 @@ pub struct OutputFile {
 
 pub struct Original {
     pub path: PathBuf,
-    pub source: Arc<Source>,
+    pub encoding: Encoding,
+    /// `None` once a large run has let it go. The plan then keeps no old text for this file either.
+    pub source: Option<Arc<Source>>,
+}
+
+impl Original {
+    pub fn new(path: &Path, source: &Arc<Source>) -> Original {
+        Original { path: path.to_owned(), encoding: source.encoding, source: Some(Arc::clone(source)) }
+    }
 }
 
 pub struct Pending {
@@ -71,13 +79,10 @@ impl Pending {
     }
 
     pub fn encoding(&self) -> Encoding {
-        self.file
-            .edit_of
-            .as_ref()
-            .map(|original| &original.source)
-            .or(self.existing())
-            .map(|source| source.encoding)
-            .unwrap_or_default()
+        match &self.file.edit_of {
+            Some(original) => original.encoding,
+            None => self.existing().map(|source| source.encoding).unwrap_or_default(),
+        }
     }
 }
 
@@ -128,9 +133,10 @@ fn inspect_one(file: OutputFile) -> Result<Pending> {
         }
         Ok(_) => {
             let already_read = file.edit_of.as_ref().filter(|original| original.path == path);
-            match already_read.map(|original| Arc::clone(&original.source)).or_else(|| Source::read(&path).ok()) {
+            let keeps_old_text = file.edit_of.as_ref().is_none_or(|original| original.source.is_some());
+            match already_read.and_then(|original| original.source.clone()).or_else(|| Source::read(&path).ok()) {
                 Some(existing) if existing.text == file.text => State::Current,
-                existing => State::Changed(existing),
+                existing => State::Changed(existing.filter(|_| keeps_old_text)),
             }
         }
     };

@@ -51,6 +51,11 @@ impl<'a> Engine<'a> {
         self.overrides
     }
 
+    /// Lets go of the schemas so far, for a caller that will not show them again.
+    pub fn forget_schemas(&mut self) {
+        self.walk.forget_schemas();
+    }
+
     pub fn apply(&mut self, crd: &mut Crd) {
         for version in 0..crd.versions().count() {
             self.apply_to_version(crd, version);

@@ -22,7 +22,7 @@ pub struct Patched {
 }
 
 /// A list for each manifest, which lines up with its `crds`. With no `kubernetes`, the CRDs may
-/// come from any version. `server::check_before_writing` and `Engine::finish` have the rest to say.
+/// come from any version. `check_unused_types`, `server::check_before_writing` and `Engine::finish` have the rest to say.
 pub fn manifests(
     manifests: &mut [(InputFile, Manifest)],
     kubernetes: Option<Kubernetes>,
@@ -50,13 +50,16 @@ pub fn manifests(
         }
         all.push(of_manifest);
     }
+    all
+}
 
-    let outlines = recogniser.outlines;
+/// For the end of a source: looks among the upstream types for those of the overrides that no CRD had.
+pub fn check_unused_types(kubernetes: Option<Kubernetes>, engine: &mut Engine) {
+    let outlines = Outlines::of(kubernetes);
     engine.check_types(|name| match outlines.find(name) {
         Some(outline) => Lookup::Found(Arc::new(outlines.schema(outline).clone())),
         None => Lookup::Missing(outlines.all().iter().map(|outline| Text::new_static(outline.name)).collect()),
     });
-    all
 }
 
 struct Recogniser<'a> {

@@ -89,6 +89,11 @@ impl<'a> Walk<'a> {
         }
     }
 
+    pub fn forget_schemas(&mut self) {
+        self.done.clear();
+        self.shorteners.clear();
+    }
+
     /// The overrides of the type that `schema` is, weakest first.
     pub fn rules_of_type(&mut self, schema: &Schema) -> Vec<&'a Override> {
         self.rules_for(schema.origin.named.as_deref(), None, Mode::Types)

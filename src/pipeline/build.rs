@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::amend::Amender;
+use super::batch::{Batch, Summary};
 use super::door::Door;
 use super::job::{Destination, Job, Packages, Placed, SourceKind};
 use super::output::Rendered;
@@ -50,6 +51,8 @@ pub struct BuiltTarget {
     /// The CRDs of `units`, in order, as they reach a cluster.
     pub installed: Vec<Crd>,
     pub output_forms: Vec<OutputForm>,
+    /// For a door that works file by file. `units` and `installed` then have only the last batch.
+    pub summaries: Vec<Summary>,
     /// Its part of `Build::files`.
     pub files: std::ops::Range<usize>,
 }
@@ -153,22 +156,57 @@ impl Job {
         diagnostics: &mut Diagnostics,
     ) {
         let target = &self.targets[index];
-        let first = diagnostics.len();
         let reader = Reader::new(&self.given, &build.files);
+        let sources = Sources { job: self, target: index, programs, reader: &reader };
+        let mut built = BuiltTarget { index, ..BuiltTarget::default() };
+        let mut rendered = Rendered::default();
+        for batch in sources.batches(diagnostics) {
+            let is_last = batch.is_last();
+            let mut of_batch = self.build_batch(batch, &sources, engines, &mut built, diagnostics);
+            if self.door.works_file_by_file() {
+                built.summaries.extend(Summary::of_all(&mut built.units));
+            }
+            if !is_last {
+                built.units.clear();
+                built.installed.clear();
+                engines.of(target.overrides.as_ref()).forget_schemas();
+                of_batch.forget_originals();
+            }
+            rendered.append(of_batch);
+        }
+        for path in reader.into_paths() {
+            build.reads.push(Read { path, role: "a source", target: Some(index), place: target.source.place.clone() });
+        }
+        built.files = build.files.len()..build.files.len() + rendered.files.len();
+        build.files.extend(rendered.files);
+        build.printed.extend(rendered.printed);
+        build.stale.extend(rendered.stale);
+        build.leftovers.extend(rendered.leftovers);
+        build.targets.push(built);
+    }
+
+    fn build_batch<'run>(
+        &self,
+        batch: Batch,
+        sources: &Sources<'run, '_>,
+        engines: &mut Engines<'run>,
+        built: &mut BuiltTarget,
+        diagnostics: &mut Diagnostics,
+    ) -> Rendered {
+        let target = &self.targets[built.index];
+        let first = diagnostics.len();
         let engine = engines.of(target.overrides.as_ref());
         engine.set_channel(target.channel.clone());
-        let sources = Sources { job: self, target: index, programs, reader: &reader };
-        let product = sources.read(engine, diagnostics);
+        let product = sources.read(batch, engine, diagnostics);
         let product = diagnostics.report_err(product);
         blame(&mut diagnostics[first..], target.source.place.as_ref());
 
-        let mut built = BuiltTarget { index, ..BuiltTarget::default() };
         let mut rendered = Rendered::default();
         match product.filter(|_| !diagnostics.has_errors()) {
             Some(Product::Files(files)) => output::place_files(target, &files, &mut rendered),
             Some(Product::Code(code)) => {
                 built.is_code = true;
-                if let Some((_, program)) = programs.iter().find(|(packages, _)| target.reads(packages)) {
+                if let Some((_, program)) = sources.programs.iter().find(|(packages, _)| target.reads(packages)) {
                     for output in &target.outputs {
                         Placer { job: self, program, code: &code }.place(output, &mut rendered, diagnostics);
                     }
@@ -183,19 +221,11 @@ impl Job {
                         !(had_crds && unit.crds.is_empty())
                     });
                 }
-                rendered = self.finish(&mut built, sources.program(), &reader, engines, diagnostics);
+                rendered = self.finish(built, sources.program(), sources.reader, engines, diagnostics);
             }
             None => {}
         }
-        for path in reader.into_paths() {
-            build.reads.push(Read { path, role: "a source", target: Some(index), place: target.source.place.clone() });
-        }
-        built.files = build.files.len()..build.files.len() + rendered.files.len();
-        build.files.extend(rendered.files);
-        build.printed.extend(rendered.printed);
-        build.stale.extend(rendered.stale);
-        build.leftovers.extend(rendered.leftovers);
-        build.targets.push(built);
+        rendered
     }
 
     /// Amends a target's CRDs, shapes them for each output, and then judges and renders them.

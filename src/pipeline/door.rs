@@ -29,6 +29,12 @@ impl Door {
         self == Door::Project
     }
 
+    /// Whether each CRD is done with once its file is rendered. Then a large source is built in batches, and only a
+    /// summary of each CRD is kept.
+    pub fn works_file_by_file(self) -> bool {
+        self == Door::Patch
+    }
+
     /// Whether several packages' Go files may go to one path, as controller-gen allows. Elsewhere that is an error.
     pub fn lets_the_last_file_win(self) -> bool {
         self == Door::ControllerGen

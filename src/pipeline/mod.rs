@@ -4,6 +4,7 @@
 //! `Job::build` makes the CRDs and the text of every file, and `Build::plan` sets those against the disk.
 
 mod amend;
+mod batch;
 mod build;
 mod command;
 mod compat;
@@ -28,6 +29,6 @@ pub mod side;
 mod source;
 mod standard_comments;
 
-pub use build::Build;
+pub use batch::Summary;
 pub use compat::Compat;
 pub use job::Commands;

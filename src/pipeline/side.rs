@@ -3,18 +3,18 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::changes::diff::Side;
+use crate::changes::diff::{Crds, Side};
 use crate::changes::snapshot;
-use crate::crd::Crd;
 use crate::files::input;
 use crate::files::manifest::Manifest;
+use crate::files::shelf::{Shelf, Shelved};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
 use crate::text::source::Source;
 
 #[derive(Default)]
 pub struct Loaded {
-    pub crds: Vec<Crd>,
+    pub crds: Vec<Shelved>,
     are_snapshots: bool,
     pub diagnostics: Diagnostics,
 }
@@ -27,7 +27,9 @@ impl Loaded {
         for empty in all.diagnostics.iter_mut().filter(|diagnostic| diagnostic.code == Some(code::EMPTY_PIPE)) {
             empty.level = Level::Error;
         }
-        for file in input::each_in_parallel(sources, &mut all.diagnostics, Loaded::parse) {
+        let shelf = Shelf::for_input(&sources);
+        let parse = |source, warnings: &mut Diagnostics| Loaded::parse(source, shelf, warnings);
+        for file in input::each_in_parallel(sources, &mut all.diagnostics, parse) {
             if file.crds.is_empty() {
                 continue;
             }
@@ -42,14 +44,19 @@ impl Loaded {
         all
     }
 
-    fn parse(source: Arc<Source>, warnings: &mut Diagnostics) -> Result<Loaded> {
+    fn parse(source: Arc<Source>, shelf: Shelf, warnings: &mut Diagnostics) -> Result<Loaded> {
         let are_snapshots = snapshot::is_snapshot(&source.text) || snapshot::has_extension(source.name.as_ref());
-        let crds = if are_snapshots { vec![snapshot::read(&source)?] } else { Manifest::parse(source, warnings)?.crds };
+        let crds = if are_snapshots {
+            vec![snapshot::read(&source)?.into()]
+        } else {
+            shelf.take(&mut Manifest::parse(source, warnings)?)
+        };
         Ok(Loaded { crds, are_snapshots, ..Loaded::default() })
     }
 
     pub fn side(&self) -> Side<'_> {
-        let side = if self.are_snapshots { Side::snapshots(&self.crds) } else { Side::manifests(&self.crds) };
+        let crds = Crds::Shelved(&self.crds);
+        let side = if self.are_snapshots { Side::snapshots(crds) } else { Side::manifests(crds) };
         side.with_recogniser(|root| drop(crate::types::recognise::recognise(root, None, &[])))
     }
 }

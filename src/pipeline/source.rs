@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::batch::Batch;
 use super::job::{Destination, Job, JsonSchemaVersion, Output, Packages, SchemaSource, SourceKind, Syntax};
 use super::{command, own_output, standard_comments};
-use crate::crd::Crd;
+use crate::crd::{Crd, Kubernetes};
 use crate::files::input::InputFile;
 use crate::files::manifest::{Manifest, Rewrite};
 use crate::files::reader::Reader;
@@ -25,7 +26,16 @@ pub struct Sources<'run, 'call> {
 }
 
 impl<'run> Sources<'run, '_> {
-    pub fn read(&self, engine: &mut Engine<'run>, diagnostics: &mut Diagnostics) -> Result<Product> {
+    pub fn batches(&self, diagnostics: &mut Diagnostics) -> Vec<Batch> {
+        match &self.job.targets[self.target].source.value {
+            SourceKind::Crds(patterns) if self.job.door.works_file_by_file() => {
+                Batch::split(self.files(patterns, diagnostics))
+            }
+            _ => vec![Batch::Whole],
+        }
+    }
+
+    pub fn read(&self, batch: Batch, engine: &mut Engine<'run>, diagnostics: &mut Diagnostics) -> Result<Product> {
         let job = self.job;
         let product = match &job.targets[self.target].source.value {
             SourceKind::Go { generator, .. } => {
@@ -43,9 +53,17 @@ impl<'run> Sources<'run, '_> {
             SourceKind::Templates(patterns) => Product::Crds(self.templates(patterns, engine, diagnostics)),
             SourceKind::JsonSchema(versions) => Product::Crds(self.json_schemas(versions, engine, diagnostics)),
             SourceKind::Crds(patterns) => {
-                let manifests = self.manifests(patterns, diagnostics);
+                let is_last = batch.is_last();
+                let manifests = match batch {
+                    Batch::Whole => self.manifests(patterns, diagnostics),
+                    Batch::Files { files, .. } => self.reader.load(files, diagnostics),
+                };
                 self.warn_of_unreadable_text(&manifests, diagnostics);
-                Product::Crds(self.patched(manifests, engine, diagnostics))
+                let units = self.patched(manifests, engine, diagnostics);
+                if is_last {
+                    patch::check_unused_types(self.version_of_finished_crds(), engine);
+                }
+                Product::Crds(units)
             }
             SourceKind::Command(words) => Product::Crds(self.printed_crds(words, engine, diagnostics)?),
         };
@@ -71,10 +89,14 @@ impl<'run> Sources<'run, '_> {
         found.map(|(_, program)| program)
     }
 
-    /// The manifests that `patterns` name, less the job's own overrides and outputs.
-    fn manifests(&self, patterns: &[String], diagnostics: &mut Diagnostics) -> Vec<(InputFile, Manifest)> {
+    /// The files that `patterns` name, less the job's own overrides and outputs.
+    fn files(&self, patterns: &[String], diagnostics: &mut Diagnostics) -> Vec<InputFile> {
         let files = self.reader.list(&self.job.root, patterns, diagnostics);
-        let files = own_output::without(self.job, self.target, patterns, files, self.reader);
+        own_output::without(self.job, self.target, patterns, files, self.reader)
+    }
+
+    fn manifests(&self, patterns: &[String], diagnostics: &mut Diagnostics) -> Vec<(InputFile, Manifest)> {
+        let files = self.files(patterns, diagnostics);
         self.reader.load(files, diagnostics)
     }
 
@@ -106,7 +128,13 @@ impl<'run> Sources<'run, '_> {
             crd.remove_empty_values();
             units.push(Unit::new(crd, None));
         }
+        patch::check_unused_types(self.version_of_finished_crds(), engine);
         Ok(units)
+    }
+
+    /// A project's version is that of its templates. Its finished CRDs may come from any.
+    fn version_of_finished_crds(&self) -> Option<Kubernetes> {
+        self.job.kubernetes.filter(|_| !self.job.door.ships_its_sources())
     }
 
     fn patched(
@@ -115,9 +143,7 @@ impl<'run> Sources<'run, '_> {
         engine: &mut Engine,
         diagnostics: &mut Diagnostics,
     ) -> Vec<Unit> {
-        // A project's version is that of its templates. Its finished CRDs may come from any.
-        let kubernetes = self.job.kubernetes.filter(|_| !self.job.door.ships_its_sources());
-        let patched = patch::manifests(&mut manifests, kubernetes, engine, diagnostics);
+        let patched = patch::manifests(&mut manifests, self.version_of_finished_crds(), engine, diagnostics);
         let mut units = Vec::new();
         for (patched, (file, manifest)) in patched.into_iter().zip(manifests) {
             let (crds, sightings) = patched.into_iter().map(|patched| (patched.crd, patched.sightings)).unzip();

@@ -9,6 +9,7 @@ use super::field::ValuePath;
 use super::range;
 use crate::crd::{Crd, Kubernetes, KubernetesChoice};
 use crate::files::manifest::Manifest;
+use crate::files::shelf::Held;
 use crate::text::code;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::yaml::Node;
@@ -27,20 +28,25 @@ pub struct Resources {
 /// Tries to create each resource, or to update the one of its name if `stored` has it. Where two CRDs define one
 /// kind, the later counts.
 pub fn check_resources<'a>(
-    crds: impl IntoIterator<Item = &'a Crd>,
+    crds: &'a [impl Held],
     manifests: impl IntoIterator<Item = &'a Manifest>,
     stored: Option<&[&'a Manifest]>,
     kubernetes: KubernetesChoice,
 ) -> Resources {
     let mut cluster = Cluster { kubernetes, crds: FxHashMap::default(), stored: stored.map(Store::of) };
     for crd in crds {
-        cluster.crds.entry(crd.group()).or_default().insert(crd.kind(), crd);
+        cluster.crds.entry(crd.outline().group()).or_default().insert(crd.outline().kind(), crd);
     }
-    let objects: Vec<Object> = manifests.into_iter().flat_map(Object::all_in).collect();
-    let write = |endpoints: &mut Endpoints<'a>, object: &Object<'a>| cluster.write(object, endpoints);
-    let results: Vec<(Operation, Vec<Fault>)> = objects.par_iter().map_init(Endpoints::default, write).collect();
+    // The objects are taken kind by kind, so that each CRD is needed only once.
+    let mut by_kind: FxHashMap<[&str; 2], Vec<(usize, Object)>> = FxHashMap::default();
+    for (position, object) in manifests.into_iter().flat_map(Object::all_in).enumerate() {
+        by_kind.entry([object.group, object.kind]).or_default().push((position, object));
+    }
+    let mut results: Vec<(usize, Written)> =
+        by_kind.par_iter().flat_map_iter(|([group, kind], objects)| cluster.write_all(group, kind, objects)).collect();
+    results.sort_unstable_by_key(|(position, _)| *position);
     let mut resources = Resources::default();
-    for (operation, faults) in results {
+    for (_, (operation, faults)) in results {
         match operation {
             Operation::Skipped => resources.skipped += 1,
             Operation::Create => resources.checked += 1,
@@ -169,12 +175,14 @@ impl<'a> Store<'a> {
 struct Cluster<'a> {
     kubernetes: KubernetesChoice,
     /// By group, and then by kind.
-    crds: FxHashMap<&'a str, FxHashMap<&'a str, &'a Crd>>,
+    crds: FxHashMap<&'a str, FxHashMap<&'a str, &'a dyn Held>>,
     stored: Option<Store<'a>>,
 }
 
-/// Those that one thread has used, by group, kind and version. They keep the rules that they have compiled.
-type Endpoints<'a> = FxHashMap<([&'a str; 3], Kubernetes), Endpoint<'a>>;
+/// Those of one CRD that one thread has used, by version and server. They keep the rules that they have compiled.
+type Endpoints<'c> = FxHashMap<(&'c str, Kubernetes), Endpoint<'c>>;
+
+type Written = (Operation, Vec<Fault>);
 
 /// What was tried with an object.
 enum Operation {
@@ -184,15 +192,28 @@ enum Operation {
 }
 
 impl<'a> Cluster<'a> {
-    fn write(&self, object: &Object<'a>, endpoints: &mut Endpoints<'a>) -> (Operation, Vec<Fault>) {
-        let kinds = self.crds.get(object.group).filter(|_| !object.group.is_empty());
-        let Some(kinds) = kinds else { return (Operation::Skipped, Vec::new()) };
-        let Some(crd) = kinds.get(object.kind).copied() else {
-            let message = format!("no CRD given defines this kind in {}", object.group);
-            let warning =
-                Diagnostic::of(code::RESOURCE_KIND_UNKNOWN, message).suggest(object.kind, kinds.keys().copied());
-            return (Operation::Skipped, object.remark(None, &ValuePath::default().key("kind"), warning));
+    /// `objects` are all of this group and kind. Each has a position, which its result gets too.
+    fn write_all(&self, group: &str, kind: &str, objects: &[(usize, Object<'a>)]) -> Vec<(usize, Written)> {
+        let Some(kinds) = self.crds.get(group).filter(|_| !group.is_empty()) else {
+            return objects.iter().map(|(position, _)| (*position, (Operation::Skipped, Vec::new()))).collect();
         };
+        let Some(crd) = kinds.get(kind).map(|crd| crd.whole()) else {
+            let warning =
+                Diagnostic::of(code::RESOURCE_KIND_UNKNOWN, format!("no CRD given defines this kind in {group}"));
+            let warning = warning.suggest(kind, kinds.keys().copied());
+            let remark = |object: &Object| object.remark(None, &ValuePath::default().key("kind"), warning.clone());
+            return objects
+                .iter()
+                .map(|(position, object)| (*position, (Operation::Skipped, remark(object))))
+                .collect();
+        };
+        let written = objects.par_iter().map_init(Endpoints::default, |endpoints, (position, object)| {
+            (*position, self.write(object, &crd, endpoints))
+        });
+        written.collect()
+    }
+
+    fn write<'c>(&self, object: &'c Object<'a>, crd: &'c Crd, endpoints: &mut Endpoints<'c>) -> Written {
         let name = ValuePath::default().key("metadata").key("name");
         match self.stored.as_ref().map(|store| store.find(object, crd)) {
             None => (Operation::Create, self.judge(object, crd, None, endpoints)),
@@ -211,15 +232,15 @@ impl<'a> Cluster<'a> {
         }
     }
 
-    fn judge(
+    fn judge<'c>(
         &self,
-        object: &Object<'a>,
-        crd: &'a Crd,
+        object: &'c Object<'a>,
+        crd: &'c Crd,
         stored: Option<&Object>,
-        endpoints: &mut Endpoints<'a>,
+        endpoints: &mut Endpoints<'c>,
     ) -> Vec<Fault> {
         range::across(self.kubernetes, |server| {
-            let key = ([object.group, object.kind, object.version], server);
+            let key = (object.version, server);
             let endpoint = endpoints.entry(key).or_insert_with(|| Endpoint::new(crd, object.version, server));
             let written = match stored {
                 Some(stored) => endpoint.update(stored.node.to_value(), object.node.to_value()),

@@ -15,6 +15,7 @@ mod diff;
 mod example;
 mod go;
 mod json_schema;
+mod large;
 mod layout;
 mod library;
 #[cfg(unix)]

@@ -6,7 +6,7 @@
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
-use super::{Change, Side, compare};
+use super::{Change, Crds, Side, compare};
 use crate::crd::{Crd, Kubernetes, KubernetesChoice};
 use crate::server::{self, Endpoint, Outcome, Written};
 
@@ -132,7 +132,7 @@ fn resources_behave_the_same_under_a_pair_that_is_judged_harmless() {
                 break (schemas, crds);
             }
         };
-        let changes = compare(Side::generated(&crds[..1]), Side::generated(&crds[1..]));
+        let changes = compare(Side::generated(Crds::Whole(&crds[..1])), Side::generated(Crds::Whole(&crds[1..])));
         if changes.iter().any(|change| change.witness.is_some()) {
             shown += 1;
         } else if !changes.iter().any(Change::blocks) {

@@ -27,4 +27,4 @@ pub use format::{Format, Witnesses, render};
 pub use pair::compare;
 pub use policy::{Policy, waivers_for};
 pub use rule::Severity;
-pub use side::Side;
+pub use side::{Crds, Side};

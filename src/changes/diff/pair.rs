@@ -19,6 +19,7 @@ use super::wording::{quote, quote_reason};
 use super::{judge, upstream, walk};
 use crate::crd::schema::SchemaPath;
 use crate::crd::{Crd, Kubernetes, KubernetesChoice};
+use crate::files::shelf::Held;
 use crate::server::node::Node;
 use crate::server::{self, Outcome};
 
@@ -31,15 +32,17 @@ pub fn compare(old: Side, new: Side) -> Vec<Change> {
 }
 
 fn compare_namesakes(pair: &Namesakes, old_side: Side, new_side: Side) -> Vec<Change> {
+    let (old, new) = (pair.old.map(Held::whole), pair.new.map(Held::whole));
+    let (old, new) = (old.as_deref(), new.as_deref());
     let mut pairing = Pairing {
         name: pair.name,
         knows: old_side.shared_with(new_side),
         servers: &new_side.kubernetes.servers(),
-        is_alpha: pair.old.iter().flat_map(|old| old.versions()).all(|version| is_alpha(version.name)),
+        is_alpha: old.iter().flat_map(|old| old.versions()).all(|version| is_alpha(version.name)),
         gains_webhook: new_side.gains_webhook(pair.name),
         changes: Vec::new(),
     };
-    match (pair.old, pair.new) {
+    match (old, new) {
         (Some(old), Some(new)) => {
             pairing.crd(&CrdView::of(old, pairing.knows), &CrdView::of(new, pairing.knows));
             if !pairing.changes.is_empty() && new_side.needs_validation() {
@@ -51,8 +54,8 @@ fn compare_namesakes(pair: &Namesakes, old_side: Side, new_side: Side) -> Vec<Ch
         (_, None) => pairing.report(None, Ruling::new(Rule::CrdRemoved, "CRD removed")),
     }
     pairing.join_changes();
-    if let Some(old) = pair.old {
-        pairing.find_witnesses(old, pair.new.unwrap_or(old));
+    if let Some(old) = old {
+        pairing.find_witnesses(old, new.unwrap_or(old));
     }
     pairing.changes
 }

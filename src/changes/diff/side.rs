@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::crd::schema::Schema;
 use crate::crd::{Crd, KubernetesChoice, canonical};
+use crate::files::shelf::{Held, Shelved};
 use crate::text::diagnostic::Diagnostic;
 
 /// Gives the nodes of a schema that was read from a manifest the names of their upstream types.
@@ -12,12 +13,18 @@ pub type Recogniser = fn(&mut Arc<Schema>);
 
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
-    crds: &'a [Crd],
+    crds: Crds<'a>,
     pub(super) knows: Knows,
     /// The names of the CRDs that gain a conversion webhook when they are installed.
     webhooks: &'a [glob::Pattern],
     pub(super) recogniser: Option<Recogniser>,
     pub(super) kubernetes: KubernetesChoice,
+}
+
+#[derive(Clone, Copy)]
+pub enum Crds<'a> {
+    Whole(&'a [Crd]),
+    Shelved(&'a [Shelved]),
 }
 
 /// What one side does not record cannot have changed.
@@ -32,26 +39,26 @@ pub struct Knows {
 /// The CRDs of one name. At least one side has it.
 pub struct Namesakes<'a> {
     pub name: &'a str,
-    pub old: Option<&'a Crd>,
-    pub new: Option<&'a Crd>,
+    pub old: Option<&'a dyn Held>,
+    pub new: Option<&'a dyn Held>,
 }
 
 impl<'a> Side<'a> {
-    fn new(crds: &'a [Crd], knows: Knows) -> Side<'a> {
+    fn new(crds: Crds<'a>, knows: Knows) -> Side<'a> {
         Side { crds, knows, webhooks: &[], recogniser: None, kubernetes: KubernetesChoice::Unchosen }
     }
 
     /// CRDs read from YAML or JSON.
-    pub fn manifests(crds: &'a [Crd]) -> Side<'a> {
+    pub fn manifests(crds: Crds<'a>) -> Side<'a> {
         Side::new(crds, Knows { prose: true, hidden: false })
     }
 
     /// CRDs built in this run.
-    pub fn generated(crds: &'a [Crd]) -> Side<'a> {
+    pub fn generated(crds: Crds<'a>) -> Side<'a> {
         Side::new(crds, Knows { prose: true, hidden: true })
     }
 
-    pub fn snapshots(crds: &'a [Crd]) -> Side<'a> {
+    pub fn snapshots(crds: Crds<'a>) -> Side<'a> {
         Side::new(crds, Knows { prose: false, hidden: true })
     }
 
@@ -76,26 +83,34 @@ impl<'a> Side<'a> {
     pub fn faults(self) -> Vec<Diagnostic> {
         let by_name = self.by_name();
         let mut errors = Vec::new();
-        for crd in self.crds {
+        for held in self.held() {
+            let crd = held.outline();
             let first = by_name[crd.name()];
             if crd.name().is_empty() {
                 let error = Diagnostic::error("this CRD has no metadata.name").at(crd.span(""));
                 errors.push(error.help("add one: CRDs are paired by name"));
-            } else if !is_same(first, crd) {
+            } else if !is_same(first, held) {
                 let error = Diagnostic::error(format!("`{}` is defined twice, in different ways", crd.name()))
                     .at(crd.span(""))
-                    .related(first.span(""), "also defined here");
+                    .related(first.outline().span(""), "also defined here");
                 errors.push(error.help("name a folder or glob that holds only one of them"));
             }
         }
         errors
     }
 
+    fn held(self) -> Vec<&'a dyn Held> {
+        match self.crds {
+            Crds::Whole(crds) => crds.iter().map(|crd| crd as &dyn Held).collect(),
+            Crds::Shelved(crds) => crds.iter().map(|crd| crd as &dyn Held).collect(),
+        }
+    }
+
     /// The first CRD of each name.
-    pub(super) fn by_name(self) -> BTreeMap<&'a str, &'a Crd> {
+    pub(super) fn by_name(self) -> BTreeMap<&'a str, &'a dyn Held> {
         let mut by_name = BTreeMap::new();
-        for crd in self.crds {
-            by_name.entry(crd.name()).or_insert(crd);
+        for crd in self.held() {
+            by_name.entry(crd.outline().name()).or_insert(crd);
         }
         by_name
     }
@@ -123,7 +138,10 @@ impl<'a> Side<'a> {
     }
 }
 
-fn is_same(first: &Crd, second: &Crd) -> bool {
-    std::ptr::eq(first, second)
-        || (first.schemas == second.schemas && canonical::document(first) == canonical::document(second))
+fn is_same(first: &dyn Held, second: &dyn Held) -> bool {
+    if std::ptr::eq(first.outline(), second.outline()) {
+        return true;
+    }
+    let (first, second) = (first.whole(), second.whole());
+    first.schemas == second.schemas && canonical::document(&first) == canonical::document(&second)
 }

@@ -226,7 +226,7 @@ impl Copier<'_> {
         let ours = copies(&manifest).filter(|(copy, _)| self.source_of(copy).is_some());
         let parts =
             ours.map(|(copy, lines)| (copy.name().to_owned(), ledger::digest(own_text(&manifest, lines)))).collect();
-        let edit_of = original.map(|source| Original { path: path.to_owned(), source: Arc::clone(source) });
+        let edit_of = original.map(|source| Original::new(path, source));
         Ok(OutputFile { edit_of, parts, ..OutputFile::at(path, text) })
     }
 }

@@ -104,6 +104,20 @@ pub fn render(
 }
 
 impl Rendered {
+    pub fn append(&mut self, other: Rendered) {
+        self.files.extend(other.files);
+        self.printed.extend(other.printed);
+        self.stale.extend(other.stale);
+        self.leftovers.extend(other.leftovers);
+    }
+
+    /// Lets go of the texts that the files are edits of.
+    pub fn forget_originals(&mut self) {
+        for original in self.files.iter_mut().chain(&mut self.printed).filter_map(|file| file.edit_of.as_mut()) {
+            original.source = None;
+        }
+    }
+
     fn add(&mut self, destination: &Destination, files: Vec<OutputFile>) {
         match destination {
             Destination::Stdout => self.printed.extend(files),
@@ -178,7 +192,7 @@ fn yaml_file(
         }
         text
     };
-    let original = Original { path: file.path.clone(), source: manifest.source.clone() };
+    let original = Original::new(&file.path, &manifest.source);
     // An edit in place starts from the last run's result, which has the header already.
     let text = match output.header.as_deref().filter(|header| !text.starts_with(header)) {
         Some(header) => format!("{header}{text}"),

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Project;
-use crate::changes::diff::{self, Change, Side};
+use crate::changes::diff::{self, Change, Crds, Side};
 use crate::changes::snapshot;
 use crate::crd::Crd;
 use crate::files::plan::OutputFile;
@@ -149,17 +149,17 @@ impl Review {
 impl Variant {
     fn read(name: String, folder: &Path, diagnostics: &mut Diagnostics) -> Variant {
         let accepted = snapshot::read_folder(folder, diagnostics);
-        diagnostics.report_all(Side::snapshots(&accepted).faults());
+        diagnostics.report_all(Side::snapshots(Crds::Whole(&accepted)).faults());
         let files = snapshot::files_in(folder).unwrap_or_default();
         Variant { name, is_recorded: true, accepted, files, ..Variant::default() }
     }
 
     pub fn old(&self) -> Side<'_> {
-        Side::snapshots(&self.accepted)
+        Side::snapshots(Crds::Whole(&self.accepted))
     }
 
     pub fn new_side(&self) -> Side<'_> {
-        Side::generated(&self.built)
+        Side::generated(Crds::Whole(&self.built))
     }
 }
 

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use crate::changes::diff::change::Change;
 use crate::changes::diff::side::{Knows, Namesakes, Side};
 use crate::changes::snapshot;
-use crate::crd::Crd;
 use crate::crd::canonical;
+use crate::files::shelf::Held;
 use crate::files::unified;
 use crate::text::data::ToData;
 use crate::text::yaml;
@@ -33,8 +33,13 @@ pub fn sizes<'a>(changes: &[Change], old: Side<'a>, new: Side<'a>) -> Vec<Size<'
     }
     let changed: BTreeSet<&str> = changes.iter().map(|change| change.crd.as_str()).collect();
     let pairs = old.paired_with(new).into_par_iter().filter(|pair| changed.contains(pair.name));
-    let mut sizes: Vec<Size> =
-        pairs.map(|pair| Size { crd: Some(pair.name), old: bytes(pair.old), new: bytes(pair.new) }).collect();
+    let mut sizes: Vec<Size> = pairs
+        .map(|pair| Size {
+            crd: Some(pair.name),
+            old: pair.old.map_or(0, Held::size),
+            new: pair.new.map_or(0, Held::size),
+        })
+        .collect();
     sizes.sort_by_key(|size| Reverse(size.old.abs_diff(size.new)));
     if sizes.len() > 1 {
         let total = Size {
@@ -46,11 +51,6 @@ pub fn sizes<'a>(changes: &[Change], old: Side<'a>, new: Side<'a>) -> Vec<Size<'
         sizes.push(total);
     }
     sizes
-}
-
-fn bytes(crd: Option<&Crd>) -> usize {
-    let Some(crd) = crd else { return 0 };
-    serde_json::to_vec(&tidied(crd).to_data()).map_or(0, |json| json.len())
 }
 
 impl Size<'_> {
@@ -78,7 +78,7 @@ pub fn unified(old: Side, new: Side) -> String {
 }
 
 fn unified_pair(pair: &Namesakes, knows: Knows) -> String {
-    let label = |side: &str, crd: Option<&Crd>| match crd {
+    let label = |side: &str, crd: Option<&dyn Held>| match crd {
         Some(_) => format!("{side}/{}", pair.name),
         None => "/dev/null".to_owned(),
     };
@@ -87,19 +87,15 @@ fn unified_pair(pair: &Namesakes, knows: Knows) -> String {
 }
 
 /// As much of a CRD as both sides know.
-fn text(crd: Option<&Crd>, knows: Knows) -> String {
+fn text(crd: Option<&dyn Held>, knows: Knows) -> String {
     let mut out = String::new();
-    match crd {
-        Some(crd) if knows.prose => yaml::to_yaml(&mut out, tidied(crd).to_data(), yaml::Style::V2),
+    match crd.map(Held::whole).as_deref() {
+        Some(crd) if knows.prose => yaml::to_yaml(&mut out, canonical::tidied(crd).to_data(), yaml::Style::V2),
         Some(crd) if knows.hidden => out = snapshot::write(crd),
         Some(crd) => out = snapshot::write_visible(crd),
         None => {}
     }
     out
-}
-
-fn tidied(crd: &Crd) -> Crd {
-    Crd::new(canonical::document(crd), crd.schemas.clone())
 }
 
 fn coloured(diff: &str) -> String {

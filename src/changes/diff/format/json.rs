@@ -10,7 +10,7 @@ use crate::changes::diff::impact::Impact;
 use crate::changes::diff::rule::Severity;
 use crate::changes::diff::side::Side;
 use crate::changes::diff::witness::{Effect, Procedure, Witness};
-use crate::crd::Crd;
+use crate::files::shelf::Held;
 use crate::text::diagnostic::printable;
 
 #[derive(Serialize)]
@@ -99,9 +99,9 @@ pub fn patch(old: Side, new: Side) -> String {
     let old = old.by_name();
     let new = new.by_name();
     let is_single = old.len() == 1 && new.len() == 1;
-    let document = |crds: &BTreeMap<&str, &Crd>| match crds.first_key_value() {
-        Some((_, only)) if is_single => only.to_value(),
-        _ => crds.iter().map(|(name, crd)| (*name, crd.to_value())).collect(),
+    let document = |crds: &BTreeMap<&str, &dyn Held>| match crds.first_key_value() {
+        Some((_, only)) if is_single => only.whole().to_value(),
+        _ => crds.iter().map(|(name, crd)| (*name, crd.whole().to_value())).collect(),
     };
     pretty(&json_patch::diff(&document(&old), &document(&new)))
 }
