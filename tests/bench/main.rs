@@ -1,14 +1,15 @@
 //! The benchmark. docs/performance.md says how to run it and holds its figures.
 //!
-//! `cargo bench -- [compare] [commands] [scaling] [--table FILE --checkouts DIR [--rows A,B]] [--crds DIR]`
+//! `cargo bench -- [compare] [commands] [scaling] [memory] [--table FILE --checkouts DIR [--rows A,B]] [--crds DIR]`
 
+mod growth;
 mod measure;
 mod synthetic;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use measure::{Job, Sample};
+use measure::{Job, Samples};
 
 const CRDFORGE: &str = env!("CARGO_BIN_EXE_crdforge");
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -18,16 +19,17 @@ const REPEATS: usize = 5;
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    if measure::serve(&arguments) || !arguments.iter().any(|word| word == "--bench") {
+    measure::serve(&arguments);
+    if !arguments.iter().any(|word| word == "--bench") {
         return;
     }
     let option = |name: &str| arguments.iter().position(|word| word == name).map(|at| arguments[at + 1].as_str());
     let named = |section: &str| arguments.iter().any(|word| word == section);
-    let wanted = |section: &str| named(section) || !["compare", "commands", "scaling"].into_iter().any(named);
+    let wanted = |section: &str| named(section) || !["compare", "commands", "scaling", "memory"].into_iter().any(named);
     let scratch = tempfile::tempdir().unwrap();
     if wanted("compare") {
         println!(
-            "\n| Project | controller-gen | crdforge | Ratio | I/O floor | Memory, theirs | Ours |\n|---|---|---|---|---|---|---|"
+            "\n| Project | controller-gen | crdforge | Ratio | Best to worst tenth | I/O floor | Memory, theirs | Ours |\n|---|---|---|---|---|---|---|---|"
         );
         let module = synthetic::go_module(&scratch.path().join("compare"), 30, 20);
         compare("synthetic", &module, "crd paths=./api/... output:dir={out}", scratch.path());
@@ -36,7 +38,13 @@ fn main() {
         for row in table.lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>()) {
             if option("--rows").is_none_or(|rows| rows.split(',').any(|name| name == row[0])) {
                 let checkouts = Path::new(option("--checkouts").expect("--table needs --checkouts"));
-                compare(row[0], &checkouts.join(row[0]).join(row[3]), row[5], scratch.path());
+                let folder = checkouts.join(row[0]).join(row[3]);
+                compare(row[0], &folder, row[5], scratch.path());
+                if row[5].starts_with("crd") {
+                    let paths: Vec<&str> = row[5].split(' ').filter(|word| word.starts_with("paths=")).collect();
+                    let arguments = format!("object {} output:dir={{out}}", paths.join(" "));
+                    compare(&format!("{}, `object`", row[0]), &folder, &arguments, scratch.path());
+                }
             }
         }
     }
@@ -44,8 +52,15 @@ fn main() {
         commands(option("--crds"), scratch.path());
     }
     if wanted("scaling") {
-        scaling(scratch.path());
+        growth::scaling(scratch.path());
     }
+    if wanted("memory") {
+        growth::memory(scratch.path());
+    }
+}
+
+fn bytes_in(folder: &Path) -> f64 {
+    std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().metadata().unwrap().len() as f64).sum()
 }
 
 fn files_in(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
@@ -61,17 +76,18 @@ fn compare(name: &str, folder: &Path, arguments: &str, scratch: &Path) {
         Job::new(folder, program, words.map(|word| word.replace("{out}", out.to_str().unwrap()))).emptying(out)
     };
     let (theirs, ours) = (job("controller-gen", "theirs"), job(CRDFORGE, "ours"));
-    let (mut of_theirs, mut of_ours) = (Vec::new(), Vec::new());
+    let (mut of_theirs, mut of_ours) = (Samples::default(), Samples::default());
     theirs.run();
     for _ in 0..ROUNDS {
-        of_theirs.push(theirs.run());
-        of_ours.extend((0..REPEATS).map(|_| ours.run()));
+        of_theirs.0.push(theirs.run());
+        of_ours.0.extend(ours.repeat(REPEATS).0);
     }
     assert!(files_in(&scratch.join("theirs")) == files_in(&scratch.join("ours")), "{name}: the outputs differ");
-    let (theirs, ours) = (Sample::median(of_theirs), Sample::median(of_ours));
+    let (theirs, ours) = (of_theirs.median(), of_ours.median());
+    let [best, worst] = [0.1, 0.9].map(|share| theirs.milliseconds / of_ours.at(share).milliseconds);
     let (ratio, floor) = (theirs.milliseconds / ours.milliseconds, floor(folder, arguments, scratch));
     println!(
-        "| {name} | {} | {} | {ratio:.0} | {floor:.1} ms | {} | {} |",
+        "| {name} | {} | {} | {ratio:.0} | {best:.0} to {worst:.0} | {floor:.1} ms | {} | {} |",
         theirs.time(),
         ours.time(),
         theirs.memory(),
@@ -114,7 +130,7 @@ fn commands(crds: Option<&str>, scratch: &Path) {
     let folder = synthetic::templates(&scratch.join("commands"), 5, 1);
     Job::new(&folder, CRDFORGE, ["generate"]).run();
     let crds = crds.map_or(folder.join("crds"), |crds| std::path::absolute(crds).unwrap());
-    let megabytes = |folder: &Path| files_in(folder).values().map(Vec::len).sum::<usize>() as f64 / 1e6;
+    let megabytes = |folder: &Path| bytes_in(folder) / 1e6;
     for (name, job) in on_crds(&folder, crds.to_str().unwrap()) {
         let sample = job.median(ROUNDS * REPEATS);
         let size = megabytes(&crds) + if name == "diff" { megabytes(&folder.join("masked")) } else { 0.0 };
@@ -123,37 +139,4 @@ fn commands(crds: Option<&str>, scratch: &Path) {
     let [old, new] = ["old", "new"].map(|name| synthetic::unlike_any_other(&folder, name, 5_000_000));
     let unified = Job::new(&folder, CRDFORGE, ["diff", &old, &new, "--format", "unified", "--fail-on", "never"]);
     println!("| `diff --format unified` | two wholly different 5 MB files | {} | |", unified.median(3).time());
-}
-
-fn scaling(scratch: &Path) {
-    println!("\n| Ten times | Command | Small | Large | Time grows | Memory grows |\n|---|---|---|---|---|---|");
-    type Make = fn(&Path, usize) -> PathBuf;
-    let axes: [(&str, Make); 3] = [
-        ("the CRDs: 100 to 1,000, each with PodSpec", |folder, scale| synthetic::templates(folder, 100 * scale, 1)),
-        ("the Go types: 1,000 to 10,000", |folder, scale| synthetic::go_module(folder, 10, 100 * scale)),
-        ("the file size: 2 to 20 PodSpecs, without descriptions", |folder, scale| {
-            synthetic::templates(folder, 1, 2 * scale)
-        }),
-    ];
-    for (axis, make) in axes {
-        let [small, large] = [1, 10].map(|scale| {
-            let place = tempfile::tempdir_in(scratch).unwrap();
-            let folder = make(place.path(), scale);
-            let generate = Job::new(&folder, CRDFORGE, ["generate"]).emptying(folder.join("crds"));
-            std::iter::once(("generate", generate))
-                .chain(on_crds(&folder, "crds"))
-                .map(|(name, job)| (name, job.median(ROUNDS)))
-                .collect::<Vec<_>>()
-        });
-        for ((name, small), (_, large)) in small.iter().zip(&large) {
-            let (time, memory) = (large.milliseconds / small.milliseconds, large.mebibytes / small.mebibytes);
-            println!(
-                "| {axis} | `{name}` | {}, {} | {}, {} | {time:.1} | {memory:.1} |",
-                small.time(),
-                small.memory(),
-                large.time(),
-                large.memory()
-            );
-        }
-    }
 }

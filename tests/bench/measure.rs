@@ -12,7 +12,12 @@ pub struct Job {
     folder: PathBuf,
     words: Vec<String>,
     emptied: Option<PathBuf>,
+    exit_code: i32,
 }
+
+/// Several runs of one job.
+#[derive(Default)]
+pub struct Samples(pub Vec<Sample>);
 
 #[derive(Clone, Copy)]
 pub struct Sample {
@@ -21,23 +26,23 @@ pub struct Sample {
 }
 
 /// A child's peak memory counts its parent's, so a fresh, small copy of this program starts it.
-pub fn serve(arguments: &[String]) -> bool {
-    let [flag, program, arguments @ ..] = arguments else { return false };
+/// In that copy, this does not return.
+pub fn serve(arguments: &[String]) {
+    let [flag, program, arguments @ ..] = arguments else { return };
     if flag != MEASURE {
-        return false;
+        return;
     }
     let start = Instant::now();
     let child = Command::new(program).args(arguments).stdout(Stdio::null()).spawn();
     let usage = child.unwrap_or_else(|error| panic!("cannot run {program}: {error}")).wait4().unwrap();
-    assert!(usage.status.success(), "{program} failed");
     println!("{} {}", start.elapsed().as_secs_f64() * 1e3, usage.rusage.maxrss as f64 / f64::from(1 << 20));
-    true
+    std::process::exit(usage.status.code().unwrap_or(-1))
 }
 
 impl Job {
     pub fn new(folder: &Path, program: &str, arguments: impl IntoIterator<Item = impl Into<String>>) -> Job {
         let words = std::iter::once(program.to_owned()).chain(arguments.into_iter().map(Into::into)).collect();
-        Job { folder: folder.to_owned(), words, emptied: None }
+        Job { folder: folder.to_owned(), words, emptied: None, exit_code: 0 }
     }
 
     /// Removes this folder before each run.
@@ -45,38 +50,57 @@ impl Job {
         Job { emptied: Some(folder), ..self }
     }
 
+    pub fn exiting(self, exit_code: i32) -> Job {
+        Job { exit_code, ..self }
+    }
+
     pub fn run(&self) -> Sample {
-        self.emptied
-            .iter()
-            .filter(|folder| folder.exists())
-            .for_each(|folder| std::fs::remove_dir_all(folder).unwrap());
+        if let Some(folder) = self.emptied.as_ref().filter(|folder| folder.exists()) {
+            std::fs::remove_dir_all(folder).unwrap();
+        }
         let output = Command::new(std::env::current_exe().unwrap())
             .arg(MEASURE)
             .args(&self.words)
             .current_dir(&self.folder)
             .output()
             .unwrap();
-        assert!(output.status.success(), "{}\n{}", self.words.join(" "), String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.code() == Some(self.exit_code),
+            "{}\n{}",
+            self.words.join(" "),
+            String::from_utf8_lossy(&output.stderr)
+        );
         let figures: Vec<f64> =
             String::from_utf8_lossy(&output.stdout).split_whitespace().map(|figure| figure.parse().unwrap()).collect();
         Sample { milliseconds: figures[0], mebibytes: figures[1] }
     }
 
+    pub fn repeat(&self, runs: usize) -> Samples {
+        Samples((0..runs).map(|_| self.run()).collect())
+    }
+
     pub fn median(&self, runs: usize) -> Sample {
-        Sample::median((0..runs).map(|_| self.run()).collect())
+        self.repeat(runs).median()
+    }
+}
+
+impl Samples {
+    /// The time and the memory that this share of the runs stays within.
+    pub fn at(&self, share: f64) -> Sample {
+        let of = |figure: fn(&Sample) -> f64| {
+            let mut figures: Vec<f64> = self.0.iter().map(figure).collect();
+            figures.sort_by(f64::total_cmp);
+            figures[((figures.len() - 1) as f64 * share).round() as usize]
+        };
+        Sample { milliseconds: of(|sample| sample.milliseconds), mebibytes: of(|sample| sample.mebibytes) }
+    }
+
+    pub fn median(&self) -> Sample {
+        self.at(0.5)
     }
 }
 
 impl Sample {
-    pub fn median(samples: Vec<Sample>) -> Sample {
-        let median = |figure: fn(&Sample) -> f64| {
-            let mut figures: Vec<f64> = samples.iter().map(figure).collect();
-            figures.sort_by(f64::total_cmp);
-            figures[figures.len() / 2]
-        };
-        Sample { milliseconds: median(|sample| sample.milliseconds), mebibytes: median(|sample| sample.mebibytes) }
-    }
-
     pub fn time(self) -> String {
         format!("{:.*} ms", usize::from(self.milliseconds < 100.0), self.milliseconds)
     }

@@ -30,8 +30,9 @@ fn crd(name: &str, properties: &str) -> String {
 pub fn templates(folder: &Path, crds: usize, pods: usize) -> PathBuf {
     let properties: String =
         (0..pods).map(|pod| format!("          pod{pod}: {{$ref: k8s.io/api/core/v1.PodSpec}}\n")).collect();
-    (0..crds)
-        .for_each(|index| write(folder.join(format!("api/{index}.yaml")), crd(&format!("kind{index}"), &properties)));
+    for index in 0..crds {
+        write(folder.join(format!("api/{index}.yaml")), crd(&format!("kind{index}"), &properties));
+    }
     write(folder.join("schemapatch-config.yaml"), if pods > 1 { "'.': {maxDescLen: 0}" } else { "" });
     project(folder, "{templates: api}")
 }
@@ -73,4 +74,39 @@ pub fn unlike_any_other(folder: &Path, word: &str, bytes: usize) -> String {
     let properties: String = (0..bytes / property(0).len()).map(property).collect();
     write(folder.join(format!("{word}.yaml")), crd("kind", &properties));
     format!("{word}.yaml")
+}
+
+/// `crd.yaml`, and `resources.yaml` with so many resources that it refuses.
+pub fn failing_resources(folder: &Path, count: usize) {
+    write(folder.join("crd.yaml"), crd("kind", "          size: {type: integer, maximum: 1}\n"));
+    let resource =
+        |index| format!("---\napiVersion: example.com/v1\nkind: Kkind\nmetadata:\n  name: r{index}\nsize: 2\n");
+    write(folder.join("resources.yaml"), (0..count).map(resource).collect::<String>());
+}
+
+fn crd_of_numbers(fields: usize, maximum: usize) -> String {
+    let field = |index| format!("          field{index}: {{type: integer, maximum: {maximum}}}\n");
+    crd("kind", &(0..fields).map(field).collect::<String>())
+}
+
+/// `old.yaml`, and a project in which so many of its fields are tightened, each with a waiver of its own.
+pub fn waived_changes(folder: &Path, count: usize) {
+    write(folder.join("old.yaml"), crd_of_numbers(count, 9));
+    write(folder.join("api/kind.yaml"), crd_of_numbers(count, 8));
+    let file = project(folder, "{templates: api}").join("crdforge.yaml");
+    let mut text = std::fs::read_to_string(&file).unwrap() + "changes:\n  waivers:\n";
+    for index in 0..count {
+        text += &format!(
+            "  - {{rule: range-tightened, crd: kinds.example.com, version: v1, path: .field{index}, reason: Unused.}}\n"
+        );
+    }
+    write(file, text);
+}
+
+/// A project with so many fields, each with a path rule of its own.
+pub fn path_rules(folder: &Path, count: usize) {
+    write(folder.join("api/kind.yaml"), crd_of_numbers(count, 9));
+    let rule = |index| format!(".field{index}: {{set: {{minimum: 1}}}}\n");
+    write(folder.join("schemapatch-config.yaml"), (0..count).map(rule).collect::<String>());
+    project(folder, "{templates: api}");
 }

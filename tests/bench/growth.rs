@@ -1,0 +1,100 @@
+//! The tables of how time and memory grow with the input.
+
+use std::path::{Path, PathBuf};
+
+use crate::measure::{Job, Samples};
+use crate::{CRDFORGE, ROUNDS, bytes_in, on_crds, synthetic};
+
+type Jobs = Vec<(&'static str, Job)>;
+
+/// One way for input to grow. `jobs` makes a project of some scale in a folder.
+struct Axis {
+    name: &'static str,
+    jobs: fn(&Path, usize) -> Jobs,
+}
+
+const AXES: [Axis; 6] = [
+    Axis {
+        name: "CRDs with PodSpec: 100 to 1,000",
+        jobs: |folder, scale| all_commands(synthetic::templates(folder, 100 * scale, 1)),
+    },
+    Axis {
+        name: "Go types: 1,000 to 10,000",
+        jobs: |folder, scale| all_commands(synthetic::go_module(folder, 10, 100 * scale)),
+    },
+    Axis {
+        name: "PodSpecs in one file: 2 to 20",
+        jobs: |folder, scale| all_commands(synthetic::templates(folder, 1, 2 * scale)),
+    },
+    Axis {
+        name: "Failing resources in one file: 2,000 to 20,000",
+        jobs: |folder, scale| {
+            synthetic::failing_resources(folder, 2000 * scale);
+            vec![("validate", Job::new(folder, CRDFORGE, ["validate", "crd.yaml", "resources.yaml"]).exiting(1))]
+        },
+    },
+    Axis {
+        name: "Breaking changes and waivers: 200 to 2,000",
+        jobs: |folder, scale| {
+            synthetic::waived_changes(folder, 200 * scale);
+            vec![("diff", Job::new(folder, CRDFORGE, ["diff", "old.yaml", "api", "--project", "crdforge.yaml"]))]
+        },
+    },
+    Axis {
+        name: "Fields and path rules: 200 to 2,000",
+        jobs: |folder, scale| {
+            synthetic::path_rules(folder, 200 * scale);
+            vec![("generate", generate(folder))]
+        },
+    },
+];
+
+fn generate(folder: &Path) -> Job {
+    Job::new(folder, CRDFORGE, ["generate"]).emptying(folder.join("crds"))
+}
+
+/// In this order, since each reads what an earlier one wrote.
+fn all_commands(folder: PathBuf) -> Jobs {
+    std::iter::once(("generate", generate(&folder))).chain(on_crds(&folder, "crds")).collect()
+}
+
+pub fn scaling(scratch: &Path) {
+    println!(
+        "\n| Ten times the | Command | Small | Large | Time grows | In the slowest run | Memory grows |\n|---|---|---|---|---|---|---|"
+    );
+    for axis in AXES {
+        let [small, large] = [1, 10].map(|scale| {
+            let place = tempfile::tempdir_in(scratch).unwrap();
+            let jobs = (axis.jobs)(place.path(), scale);
+            jobs.into_iter().map(|(name, job)| (name, job.repeat(ROUNDS))).collect::<Vec<(&str, Samples)>>()
+        });
+        for ((name, small), (_, large)) in small.iter().zip(&large) {
+            let slowest = large.at(1.0);
+            let (small, large) = (small.median(), large.median());
+            println!(
+                "| {} | `{name}` | {}, {} | {}, {} | {:.1} | {:.1} | {:.1} |",
+                axis.name,
+                small.time(),
+                small.memory(),
+                large.time(),
+                large.memory(),
+                large.milliseconds / small.milliseconds,
+                slowest.milliseconds / small.milliseconds,
+                large.mebibytes / small.mebibytes,
+            );
+        }
+    }
+}
+
+pub fn memory(scratch: &Path) {
+    println!("\n| Command, on 500 CRDs | Input | Peak memory | Ratio |\n|---|---|---|---|");
+    let place = tempfile::tempdir_in(scratch).unwrap();
+    let folder = synthetic::templates(place.path(), 500, 1);
+    generate(&folder).run();
+    for (name, job) in on_crds(&folder, "crds") {
+        let peak = job.repeat(3).at(1.0);
+        let masked = if name == "diff" { bytes_in(&folder.join("masked")) } else { 0.0 };
+        let input = (bytes_in(&folder.join("crds")) + masked) / f64::from(1 << 20);
+        println!("| `{name}` | {input:.0} MiB | {} | {:.1} |", peak.memory(), peak.mebibytes / input);
+    }
+}
