@@ -1,17 +1,56 @@
-//! Random CEL rules, judged by `validate` and by a real API server.
+//! Random CEL rules, judged by `validate` and by a real API server or each version's oracle.
 //!
-//! CRDFORGE_MUTATIONS is the number of rules in all, which the four random tests share. CRDFORGE_SEED is the seed.
+//! CRDFORGE_MUTATIONS is the number of rules in all, which the four random tests share. CRDFORGE_SEED is the seed,
+//! and CRDFORGE_ORACLES lists the versions.
 
 use serde_json::{Value, json};
 
-use crate::apiserver::server;
+use crate::apiserver::{Verdict, server};
 use crate::cel_grammar::Grammar;
-use crate::validate::{assert_agreement, findings, is_refusal, setting};
+use crate::oracle;
+use crate::validate::{assert_agreement, findings_with, is_refusal, setting};
 
 const RULE_LIMIT: u64 = 10_000_000;
 const SPEC: &str = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
 
+/// Who says what is right.
+enum Judge {
+    RealServer,
+    /// With its version.
+    Oracle(String),
+}
+
+impl Judge {
+    fn all() -> Vec<Judge> {
+        std::iter::once(Judge::RealServer).chain(oracle::versions().into_iter().map(Judge::Oracle)).collect()
+    }
+
+    fn name(&self) -> &str {
+        match self {
+            Judge::RealServer => "the real server",
+            Judge::Oracle(version) => version,
+        }
+    }
+
+    fn verdicts(&self, trials: &[Trial]) -> Vec<Verdict> {
+        match self {
+            Judge::RealServer => server().crd_verdicts(&crds_of(trials)),
+            Judge::Oracle(version) => oracle::crd_verdicts(version, &crds_of(trials)),
+        }
+    }
+
+    /// What `validate` says for this judge's version.
+    fn our_findings(&self, trials: &[Trial]) -> Vec<Vec<Value>> {
+        let flags: &[&str] = match self {
+            Judge::RealServer => &[],
+            Judge::Oracle(version) => &["--kubernetes", version],
+        };
+        findings_with(flags, &crds_of(trials), &[], &[])
+    }
+}
+
 /// A rule with the CRD that holds it.
+#[derive(Clone)]
 struct Trial {
     rule: Value,
     crd: Value,
@@ -59,18 +98,24 @@ fn condition(grammar: &mut Grammar) -> String {
     grammar.expression('b', 3).replacen("self.", "oldSelf.", usize::from(grammar.rng.u8(..4) == 0))
 }
 
-fn judge(trials: &[Trial]) -> Vec<Vec<Value>> {
-    findings(&trials.iter().map(|trial| trial.crd.clone()).collect::<Vec<_>>(), &[])
+fn crds_of(trials: &[Trial]) -> Vec<Value> {
+    trials.iter().map(|trial| trial.crd.clone()).collect()
+}
+
+fn compare_with_all(what: &str, trials: Vec<Trial>) {
+    for judge in Judge::all() {
+        compare(what, &judge, trials.clone());
+    }
 }
 
 /// Compares verdicts, and returns the server's message and our findings for each trial that we decided.
-fn compare(trials: Vec<Trial>) -> Vec<(Trial, String, Vec<Value>)> {
-    let (count, ours) = (trials.len(), judge(&trials));
+fn compare(what: &str, judge: &Judge, trials: Vec<Trial>) -> Vec<(Trial, String, Vec<Value>)> {
+    let (count, ours) = (trials.len(), judge.our_findings(&trials));
     let is_decided = |found: &[Value]| found.is_empty() || found.iter().any(is_refusal);
     let (trials, ours): (Vec<_>, Vec<_>) = trials.into_iter().zip(ours).filter(|(_, found)| is_decided(found)).unzip();
-    println!("{} undecided", count - trials.len());
+    print!("{what} on {}: {} undecided, ", judge.name(), count - trials.len());
     assert!(trials.len() * 100 >= count * 97, "too many are undecided");
-    let verdicts = server().crd_verdicts(&trials.iter().map(|trial| trial.crd.clone()).collect::<Vec<_>>());
+    let verdicts = judge.verdicts(&trials);
     assert_agreement(&verdicts, &ours, is_refusal, |index| trials[index].rule.to_string());
     trials.into_iter().zip(verdicts).zip(ours).map(|((trial, verdict), ours)| (trial, verdict.message, ours)).collect()
 }
@@ -87,26 +132,35 @@ fn surrounded(schema: Value, choice: u8) -> Value {
 
 #[test]
 fn well_typed_and_mutated_rules_get_the_servers_verdict() {
-    compare(trials(0, |grammar| {
-        let mut text = condition(grammar);
-        if grammar.rng.u8(..3) > 0 {
-            text = grammar.mutate(&text);
-        }
-        let mut rule = json!({"rule": text});
-        match grammar.rng.u8(..10) {
-            0 => rule["optionalOldSelf"] = grammar.rng.bool().into(),
-            1 => rule["messageExpression"] = grammar.expression('s', 2).into(),
-            2 => rule["fieldPath"] = grammar.mutate(".byName['a.b'].inner.text").into(),
-            _ => {}
-        }
-        let choice = grammar.rng.u8(..12);
-        Trial::new(grammar.schema(0.1), rule, |schema| surrounded(schema, choice))
-    }));
+    compare_with_all(
+        "rules",
+        trials(0, |grammar| {
+            let mut text = condition(grammar);
+            if grammar.rng.u8(..3) > 0 {
+                text = grammar.mutate(&text);
+            }
+            let mut rule = json!({"rule": text});
+            match grammar.rng.u8(..10) {
+                0 => rule["optionalOldSelf"] = grammar.rng.bool().into(),
+                1 => rule["messageExpression"] = grammar.expression('s', 2).into(),
+                2 => rule["fieldPath"] = grammar.mutate(".byName['a.b'].inner.text").into(),
+                _ => {}
+            }
+            let choice = grammar.rng.u8(..12);
+            Trial::new(grammar.schema(0.1), rule, |schema| surrounded(schema, choice))
+        }),
+    );
+}
+
+#[test]
+fn costs_are_exact_to_the_unit() {
+    for judge in Judge::all() {
+        compare_costs(&judge);
+    }
 }
 
 /// Each rule is padded up to the last cost that we allow, and then by one unit more.
-#[test]
-fn costs_are_exact_to_the_unit() {
+fn compare_costs(judge: &Judge) {
     let padded = |trial: &Trial, items: u64| {
         let mut crd = trial.crd.clone();
         let spec = crd.pointer_mut(SPEC).unwrap();
@@ -121,7 +175,7 @@ fn costs_are_exact_to_the_unit() {
         Trial::new(grammar.schema(0.05), rule, |schema| surrounded(schema, choice))
     });
     let costs = |items| {
-        let found = judge(&rules.iter().map(|trial| padded(trial, items)).collect::<Vec<_>>());
+        let found = judge.our_findings(&rules.iter().map(|trial| padded(trial, items)).collect::<Vec<_>>());
         let cost = |found: Vec<Value>| {
             let cost = found[0]["message"].as_str()?.split_once("estimated cost is ")?.1.split(' ').next()?;
             cost.replace(',', "").parse::<u64>().ok()
@@ -136,26 +190,33 @@ fn costs_are_exact_to_the_unit() {
         });
         pairs.extend(most.map_or(vec![0], |most| vec![most, most + 1]).into_iter().map(|items| padded(trial, items)));
     }
-    compare(pairs);
+    compare("costs", judge, pairs);
 }
 
 #[test]
 fn defaults_pass_and_fail_the_same_rules() {
-    compare(trials(2, |grammar| {
-        let text = condition(grammar);
-        Trial::on_default(grammar, json!({"rule": text}))
-    }));
+    compare_with_all(
+        "defaults",
+        trials(2, |grammar| {
+            let text = condition(grammar);
+            Trial::on_default(grammar, json!({"rule": text}))
+        }),
+    );
 }
 
 /// A message shows the very value of an expression.
 #[test]
 fn messages_have_the_same_text() {
-    let outcomes = compare(trials(3, |grammar| {
-        let letter = char::from(*grammar.rng.choice(b"sssssiiidbDTu").unwrap());
-        let shown = format!("'<%s>'.format([{}])", grammar.expression(letter, 3));
-        let rule = json!({"rule": (grammar.rng.u8(..4) == 0).to_string(), "messageExpression": shown});
-        Trial::on_default(grammar, rule)
-    }));
+    let outcomes = compare(
+        "messages",
+        &Judge::RealServer,
+        trials(3, |grammar| {
+            let letter = char::from(*grammar.rng.choice(b"sssssiiidbDTu").unwrap());
+            let shown = format!("'<%s>'.format([{}])", grammar.expression(letter, 3));
+            let rule = json!({"rule": (grammar.rng.u8(..4) == 0).to_string(), "messageExpression": shown});
+            Trial::on_default(grammar, rule)
+        }),
+    );
     let value =
         |message: &str| Some(message.replace("<input>", "").split_once(": <")?.1.rsplit_once('>')?.0.to_owned());
     let mut compared = 0;
@@ -182,5 +243,5 @@ fn odd_rules_get_the_servers_verdict() {
         ]
     });
     let rules = include_str!("cel_rules.txt").lines().map(str::to_owned).chain(deep);
-    compare(rules.map(|rule| Trial::on_default(&mut grammar, json!({"rule": rule}))).collect());
+    compare_with_all("odd rules", rules.map(|rule| Trial::on_default(&mut grammar, json!({"rule": rule}))).collect());
 }
