@@ -15,6 +15,11 @@ const NEW_KIND: &str = "import metav1 \"k8s.io/apimachinery/pkg/apis/meta/v1\"
 type ForgeProbe struct {
 	metav1.TypeMeta   `json:\",inline\"`
 	metav1.ObjectMeta `json:\"metadata,omitempty\"`
+	Spec              ForgeProbeSpec `json:\"spec,omitempty\"`
+}
+
+type ForgeProbeSpec struct {
+	Size int32 `json:\"size,omitempty\"`
 }
 ";
 
@@ -172,8 +177,11 @@ impl Repository {
             else {
                 continue;
             };
-            let declares =
-                |(_, text): &(&PathBuf, String)| text.contains(&format!("\ntype {name} struct {{\n\tmetav1.TypeMeta"));
+            let start = format!("\ntype {name} struct {{\n");
+            let declares = |(_, text): &(&PathBuf, String)| {
+                let first_field = text.split_once(&start).and_then(|(_, body)| body.lines().next());
+                first_field.is_some_and(|field| field.contains(".TypeMeta"))
+            };
             if let [(file, _)] = &self.go_files().filter(declares).collect::<Vec<_>>()[..] {
                 return Ok(Kind { crd, name, file: file.to_path_buf() });
             }
@@ -186,8 +194,12 @@ impl Repository {
     }
 
     fn new_kind(&self, kind: &Kind) -> Probe {
-        let edits =
-            vec![(kind.file.with_file_name("forgeprobe.go"), format!("{}\n{NEW_KIND}", package_of(&kind.file)))];
+        // In one of Kubernetes' own groups, the server wants this annotation on every kind.
+        let source = read(&kind.file);
+        let approval = source.lines().find(|line| line.contains("api-approved.kubernetes.io")).unwrap_or("//");
+        let declaration = NEW_KIND.replace("type ForgeProbe ", &format!("{approval}\ntype ForgeProbe "));
+        let text = format!("{}\n{declaration}", package_of(&kind.file));
+        let edits = vec![(kind.file.with_file_name("forgeprobe.go"), text)];
         Probe { what: "a new kind", edits, sign: "forgeprobes" }
     }
 
