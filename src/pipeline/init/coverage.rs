@@ -82,6 +82,13 @@ pub(super) fn add_the_rest(survey: &Survey, places: &[Place], rows: &mut Vec<Row
             "It holds pieces of CRDs. Cut them from the generated ones again after a change.",
         ));
     }
+    let released = survey.crd_files.iter().filter_map(|file| places::past_release(survey, file));
+    for path in released.collect::<BTreeSet<_>>() {
+        rows.push(Row::not_at_all(
+            path,
+            "It is named after a release, so it stays as it is. If it should not, add a `copy`.",
+        ));
+    }
     let has_own_crd = |file: &&_| places::whole_crds(file).any(|crd| survey.groups.contains_key(crd.group()));
     let in_tests = survey.crd_files.iter().filter(has_own_crd).filter_map(|file| paths::test_folder(&file.path));
     for folder in in_tests.collect::<BTreeSet<_>>() {

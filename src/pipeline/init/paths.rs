@@ -1,6 +1,9 @@
 //! Paths as the project file has them: from the repository's root, with `/` on every system.
 
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 pub const ROOT: &str = ".";
 
@@ -61,4 +64,11 @@ pub fn test_folder(path: &str) -> Option<&str> {
         end += 1;
     }
     None
+}
+
+/// The file or the outermost folder of a path that is named after a release, as in `dist/install-v0.2.0.yaml`.
+pub fn release_part(path: &str) -> Option<&str> {
+    static NUMBER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(v\d+\.\d+|\d+\.\d+\.\d+)[^/]*").expect("it is valid"));
+    NUMBER.find(path).map(|found| &path[..found.end()])
 }

@@ -45,7 +45,7 @@ pub fn releases(chosen: Option<Release>, survey: &Survey, diagnostics: &mut Diag
 
 /// A CRD that was copied from elsewhere, or kept for a test, does not decide the release.
 fn own_stamps(survey: &Survey) -> Vec<Release> {
-    let files = survey.crd_files.iter().filter(|file| paths::test_folder(&file.path).is_none());
+    let files = places::current_files(survey);
     let own = files.flat_map(places::whole_crds).filter(|crd| survey.groups.contains_key(crd.group()));
     own.filter_map(|crd| Release::parse(crd.metadata(Section::Annotations, STAMP)?).ok()).collect()
 }
