@@ -54,6 +54,7 @@ switches! {
     /// CEL has `format` on strings, and `strings.quote`.
     CelStringFormat since 30,
     /// CEL refuses `matches(a, b)` if the constant `a` is no regular expression, though the expression is `b`.
+    /// Before, such a rule was installed and then refused every value.
     CelLiteralChecks since 30,
     /// CEL has IP addresses and CIDR ranges.
     CelAddresses since 31,
@@ -67,10 +68,14 @@ switches! {
     CelTwoVariableLoops since 33,
     /// CEL has `first`, `last`, `optional.unwrap` and `unwrapOpt`.
     CelOptionalLists since 33,
+    /// CEL refuses half of a surrogate pair, such as `'\ud800'`. Before, that stood for U+FFFD.
+    CelNoSurrogates since 33,
     /// CEL has semantic versions.
     CelSemver since 34,
     /// CEL has `sort`, `sortBy`, `distinct`, `slice`, `flatten`, `reverse` and `lists.range`.
     CelListExtensions since 35,
+    /// CEL takes a field or a map's key in backticks after a dot. A field must still be spelled with `__dash__` and the like.
+    CelQuotedFields since 37,
     /// CEL refuses `duration` of an int. Before, that compiled and always ended in an error.
     CelNoDurationOfInt since 37,
     /// In CEL, a negative `lists.range` is an error, and so is a time zone with more than 59 minutes.

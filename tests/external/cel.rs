@@ -195,13 +195,17 @@ fn compare_costs(judge: &Judge) {
 
 #[test]
 fn defaults_pass_and_fail_the_same_rules() {
-    compare_with_all(
-        "defaults",
-        trials(2, |grammar| {
-            let text = condition(grammar);
-            Trial::on_default(grammar, json!({"rule": text}))
-        }),
-    );
+    let all = trials(2, |grammar| {
+        let text = condition(grammar);
+        Trial::on_default(grammar, json!({"rule": text}))
+    });
+    for judge in Judge::all() {
+        // A rule that is too new for a version says nothing about its results. The test of verdicts has those.
+        let is_too_new = |found: &[Value]| found.iter().any(|finding| finding["code"] == "cel-unavailable");
+        let judged = all.iter().zip(judge.our_findings(&all));
+        let runnable = judged.filter(|(_, found)| !is_too_new(found)).map(|(trial, _)| trial.clone());
+        compare("defaults", &judge, runnable.collect());
+    }
 }
 
 /// A message shows the very value of an expression.

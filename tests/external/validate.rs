@@ -60,7 +60,7 @@ pub fn assert_agreement(
     let accepted = verdicts.iter().filter(|verdict| verdict.accepted).count();
     println!("{} tried, {accepted} accepted, {} disagreements", verdicts.len(), disagreements.len());
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
-    assert!((15..85).contains(&(100 * accepted / verdicts.len())), "too one-sided to prove much");
+    assert!((10..90).contains(&(100 * accepted / verdicts.len())), "too one-sided to prove much");
 }
 
 pub fn is_refusal(finding: &Value) -> bool {

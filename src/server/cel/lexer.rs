@@ -5,11 +5,15 @@ use std::ops::Range;
 use super::ast::Literal;
 use super::names;
 use super::refusal::{Compiled, quoted, refuse, refuse_with};
+use crate::crd::Kubernetes;
+use crate::server::switch::Switch;
 use crate::text::code;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Token<'a> {
     Word(&'a str),
+    /// A field's name without its backticks.
+    Quoted(&'a str),
     Sign(&'a str),
     /// Without its minus, which decides whether the largest one fits.
     Whole(u64),
@@ -20,11 +24,12 @@ pub enum Token<'a> {
 pub struct Lexer<'a> {
     source: &'a str,
     at: usize,
+    kubernetes: Kubernetes,
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(source: &'a str) -> Lexer<'a> {
-        Lexer { source, at: 0 }
+    pub fn new(source: &'a str, kubernetes: Kubernetes) -> Lexer<'a> {
+        Lexer { source, at: 0, kubernetes }
     }
 
     pub fn next_token(&mut self) -> Compiled<(Token<'a>, Range<usize>)> {
@@ -47,9 +52,22 @@ impl<'a> Lexer<'a> {
             }
             [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'&', b'&', ..] | [b'|', b'|', ..] => Token::Sign(self.take(2)),
             [sign, ..] if b"<>[]{}().,-!?:+*/%".contains(sign) => Token::Sign(self.take(1)),
+            [b'`', ..] if self.kubernetes.has(Switch::CelQuotedFields) => self.quoted_field()?,
             _ => return self.stray(),
         };
         Ok((token, start..self.at))
+    }
+
+    fn quoted_field(&mut self) -> Compiled<Token<'a>> {
+        let start = self.at;
+        self.take(1);
+        let name = self.take_while(|byte| byte.is_ascii_alphanumeric() || b"_.-/ ".contains(&byte));
+        if name.is_empty() || !self.rest().starts_with(b"`") {
+            self.at = start;
+            return self.stray();
+        }
+        self.take(1);
+        Ok(Token::Quoted(name))
     }
 
     fn stray<T>(&self) -> Compiled<T> {
@@ -175,7 +193,7 @@ impl<'a> Lexer<'a> {
 
     fn escape(&mut self, quoting: Quoting, content: &mut Vec<u8>) -> Compiled<()> {
         let rest = &self.source[self.at..];
-        let Some((character, length)) = escaped_character(rest, quoting) else {
+        let Some((character, length)) = escaped_character(rest, quoting, self.kubernetes) else {
             let shown: String = rest.chars().take(2).collect();
             let help = "double the backslash, or write a raw string: r'...'";
             return refuse_with(code::CEL_SYNTAX, format!("{} does not start a valid escape", quoted(&shown)), help);
@@ -197,11 +215,15 @@ enum Quoting {
 }
 
 /// The character that the escape at the start of `text` stands for, and the length of the escape.
-fn escaped_character(text: &str, quoting: Quoting) -> Option<(char, usize)> {
+fn escaped_character(text: &str, quoting: Quoting, kubernetes: Kubernetes) -> Option<(char, usize)> {
     let by_number = |place: Range<usize>, radix| {
         // Rust's parser would take a plus sign.
         let digits = text.get(place.clone()).filter(|digits| !digits.starts_with('+'))?;
-        Some((char::from_u32(u32::from_str_radix(digits, radix).ok()?)?, place.end))
+        let character = match u32::from_str_radix(digits, radix).ok()? {
+            0xD800..=0xDFFF if !kubernetes.has(Switch::CelNoSurrogates) => char::REPLACEMENT_CHARACTER,
+            number => char::from_u32(number)?,
+        };
+        Some((character, place.end))
     };
     match text.chars().nth(1)? {
         'x' | 'X' => by_number(2..4, 16),

@@ -38,7 +38,12 @@ pub fn unknown_field(holder: &str, view: SchemaView, field: &str) -> Refusal {
     let spellings: Vec<_> = view.property_names().filter_map(names::escape).collect();
     // `self.a-b` reads as a subtraction from `self.a`.
     let longer = spellings.iter().find(|it| it.strip_prefix(field).is_some_and(|rest| rest.starts_with("__")));
-    let finding = if view.property(&property).is_some() {
+    let finding = if !names::is_word(field) && view.property(field).is_some() {
+        match names::escape(field) {
+            Some(spelling) => finding.help(format!("write `{spelling}`, also in backticks")),
+            None => finding.help("no rule can name this field: rename it"),
+        }
+    } else if view.property(&property).is_some() {
         finding.help(format!("rules cannot read `{property}` until it, or what it holds, has a `type`"))
     } else if matches!(view, SchemaView::Metadata(_)) {
         finding.help("of a resource's metadata, rules can read only `name` and `generateName`")

@@ -19,6 +19,12 @@ pub fn is_reserved(word: &str) -> bool {
     RESERVED.contains(&word)
 }
 
+/// Whether a name could stand without backticks, reserved words aside. Only such a name can be a field of an object.
+pub fn is_word(name: &str) -> bool {
+    !name.starts_with(|first: char| first.is_ascii_digit())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
 /// The character that a backslash and this letter stand for.
 pub fn control_character(letter: char) -> Option<char> {
     CONTROL_ESCAPES.iter().find(|(known, _)| *known == letter).map(|(_, character)| *character)

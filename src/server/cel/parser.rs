@@ -6,6 +6,7 @@ use super::ast::{Access, Call, Connective, Expr, Item, Kind, Literal};
 use super::lexer::{Lexer, Token};
 use super::refusal::{Compiled, quoted, refuse, refuse_with, undecided};
 use super::{library, macros, names};
+use crate::crd::Kubernetes;
 use crate::text::code;
 use crate::text::data::Text;
 use crate::text::limits::CEL_DEPTH;
@@ -20,11 +21,11 @@ const COMPARISON: u8 = 3;
 const SUM: u8 = 4;
 const PRODUCT: u8 = 5;
 
-pub fn parse(source: &str) -> Compiled<Expr> {
+pub fn parse(source: &str, kubernetes: Kubernetes) -> Compiled<Expr> {
     if source.len() > LONGEST_EXPRESSION && source.chars().count() > LONGEST_EXPRESSION {
         return refuse(code::CEL_TOO_LARGE, format!("it is longer than {LONGEST_EXPRESSION} characters"));
     }
-    let mut lexer = Lexer::new(source);
+    let mut lexer = Lexer::new(source, kubernetes);
     let (token, range) = lexer.next_token()?;
     let mut parser =
         Parser { source, lexer, token, range, end: 0, nesting: 0, open_comparisons: 0, open_arithmetic: 0 };
@@ -341,6 +342,11 @@ impl<'a> Parser<'a> {
         let start = of.range.start;
         self.expect(".")?;
         let access = if self.eat("?")? { Access::Optional } else { Access::Plain };
+        // A name in backticks is never that of a method.
+        if let Token::Quoted(name) = self.token {
+            self.advance()?;
+            return self.nested(start, Kind::Field { of, name: name.into(), access });
+        }
         let name = self.word()?;
         if access == Access::Optional || !self.eat("(")? {
             return self.nested(start, Kind::Field { of, name: name.into(), access });

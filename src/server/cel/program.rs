@@ -1,7 +1,7 @@
 //! From the text of an expression to a tree that the server would agree to run.
 
 use super::ast::Expr;
-use super::refusal::{Compiled, refuse, refuse_with};
+use super::refusal::{Compiled, Refusal, refuse, refuse_with};
 use super::types::Ty;
 use super::view::SchemaView;
 use super::{checker, literals, parser};
@@ -38,6 +38,15 @@ impl<'s> Environment<'s> {
         self.compile(&rule.rule, Ty::Bool)
     }
 
+    /// Why the server cannot compile a rule again once it is stored. It then makes every check that it knows, also
+    /// those that it still spares a new rule.
+    pub fn refusal_when_stored(self, rule: &Rule, program: &Program) -> Option<Refusal> {
+        if self.kubernetes.has(Switch::CelLiteralChecks) {
+            return None;
+        }
+        literals::check(&program.expr, &rule.rule, Switch::CelLiteralChecks.since()).err()
+    }
+
     /// `None` if the rule has no `messageExpression`.
     pub fn message(self, rule: &Rule) -> Option<Compiled<Program>> {
         let source = rule.message_expression.as_ref().filter(|source| !source.is_empty())?;
@@ -46,7 +55,7 @@ impl<'s> Environment<'s> {
 
     /// As `compileRule` in k8s.io/apiextensions-apiserver's pkg/apiserver/schema/cel/compilation.go.
     fn compile(self, source: &str, wanted: Ty) -> Compiled<Program> {
-        let mut expr = parser::parse(source)?;
+        let mut expr = parser::parse(source, self.kubernetes)?;
         checker::check(&mut expr, source, self)?;
         literals::check(&expr, source, self.kubernetes)?;
         if expr.ty == wanted {

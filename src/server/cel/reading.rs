@@ -10,7 +10,7 @@ use crate::crd::schema::{Rule, Schema};
 
 /// The tree of an expression, in which every type is `dyn`. `None` if it does not parse.
 pub fn parse(source: &str) -> Option<Expr> {
-    parser::parse(source).ok()
+    parser::parse(source, Kubernetes::NEWEST).ok()
 }
 
 /// The tree of a rule with its types. `None` if even the newest server refuses the rule.

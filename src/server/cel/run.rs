@@ -111,6 +111,12 @@ impl<'s> Evaluator<'s> {
 
     fn run(&mut self, compiled: &CompiledRule, value: &Value, old: Option<&Value>) -> Option<Failure> {
         let CompiledRule { rule, environment, program } = compiled;
+        let name = || format!("the rule {}", quoted(&rule.rule));
+        if let Some(refusal) = environment.refusal_when_stored(rule, program) {
+            let message = format!("{} does not compile once it is stored: {}", name(), refusal.message);
+            let diagnostic = Diagnostic::of(code::CEL_RULE_ERROR, message).related(rule.place.0.clone(), "the rule");
+            return Some(Failure { diagnostic, can_ratchet: false });
+        }
         if program.uses_old_self && old.is_none() && !environment.is_old_self_optional {
             return None;
         }
@@ -119,7 +125,6 @@ impl<'s> Evaluator<'s> {
         let outcome = machine.run(&program.expr);
         self.work += machine.work_done();
 
-        let name = || format!("the rule {}", quoted(&rule.rule));
         let can_ratchet = outcome.is_ok() && !program.uses_old_self;
         let diagnostic = match outcome {
             Ok(Val::Bool(true)) => return None,
