@@ -64,6 +64,10 @@ switches! {
     CelSelectors since 32,
     /// CEL takes a reserved word as a field, as in `self.namespace`.
     CelReservedFields since 32,
+    /// CEL takes `optMap` and `optFlatMap` in a chain, and on what holds a `map`, a `filter`, `[]`, `{}` or `optional.none()`.
+    CelOpenUnwrap since 32,
+    /// In CEL, `indexOf` and `lastIndexOf` give -1 from the end of a string on, and so `''.indexOf('a')` is no error.
+    CelSearchPastEnd since 32,
     /// CEL has loops with two variables, such as `all(k, v, ...)` and `transformMap`.
     CelTwoVariableLoops since 33,
     /// CEL has `first`, `last`, `optional.unwrap` and `unwrapOpt`.
@@ -72,6 +76,8 @@ switches! {
     CelNoSurrogates since 33,
     /// CEL has semantic versions.
     CelSemver since 34,
+    /// In CEL, `''.lastIndexOf('a')` is -1 and no error.
+    CelLastIndexInEmpty since 34,
     /// CEL has `sort`, `sortBy`, `distinct`, `slice`, `flatten`, `reverse` and `lists.range`.
     CelListExtensions since 35,
     /// CEL takes a field or a map's key in backticks after a dot. A field must still be spelled with `__dash__` and the like.
@@ -80,6 +86,8 @@ switches! {
     CelNoDurationOfInt since 37,
     /// In CEL, a negative `lists.range` is an error, and so is a time zone with more than 59 minutes.
     CelArgumentRanges since 37,
+    /// In CEL, a search for `''` holds its position to the string, where before it gave back any number.
+    CelBoundedEmptySearch since 37,
     /// In CEL, sets of times, durations, bytes and whole `number`s can be equal, and `[1, 1]` no longer equals a set of 1 and 2.
     CelSetsByValue since 37,
     /// CEL has `includes`.

@@ -393,6 +393,10 @@ impl<'a> Checker<'a> {
 
     fn unwrap(&mut self, unwrap: &mut Unwrap) -> Compiled<Ty> {
         self.check(&mut unwrap.of)?;
+        // An old server checks the same nodes twice, and refuses any that gets a fresh unknown type each time.
+        if has_open_type(&unwrap.of) {
+            self.require(Switch::CelOpenUnwrap, || format!("`optMap` or `optFlatMap` on {}", self.text(&unwrap.of)))?;
+        }
         let value = self.inference.open();
         self.demand(&unwrap.of, &Ty::optional(value.clone()), "an optional")?;
         let value = self.inference.current(&value);
@@ -406,4 +410,13 @@ impl<'a> Checker<'a> {
         self.demand(&unwrap.body, &none, "an optional")?;
         Ok(self.inference.current(none.wider(&body)))
     }
+}
+
+fn has_open_type(expr: &Expr) -> bool {
+    // These macros hide an empty list.
+    let starts_empty = match &expr.kind {
+        Kind::Loop(each) => each.yields == Yield::List,
+        kind => matches!(kind, Kind::Unwrap(_)),
+    };
+    starts_empty || expr.ty.is_open() || expr.children().into_iter().any(has_open_type)
 }

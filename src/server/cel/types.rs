@@ -63,6 +63,16 @@ impl Ty {
         matches!(self, Ty::Bool | Ty::Int | Ty::Uint | Ty::Double | Ty::Duration | Ty::Timestamp)
     }
 
+    /// Whether any part of it is not yet known.
+    pub fn is_open(&self) -> bool {
+        match self {
+            Ty::Open(_) => true,
+            Ty::List(inner) | Ty::Optional(inner) | Ty::Type(inner) => inner.is_open(),
+            Ty::Map(key, value) => key.is_open() || value.is_open(),
+            _ => false,
+        }
+    }
+
     fn takes_null(&self) -> bool {
         matches!(self, Ty::Null | Ty::Duration | Ty::Timestamp | Ty::Optional(_) | Ty::Object(_) | Ty::Library(_))
     }

@@ -2,9 +2,11 @@
 
 use super::convert;
 use super::value::{Context, Evaluated, Stop, Val, error, wrong_types};
+use crate::crd::Kubernetes;
 use crate::server::cel::names::CONTROL_ESCAPES;
 use crate::server::cel::template::{self, Piece};
 use crate::server::formats::pattern;
+use crate::server::switch::Switch;
 
 /// A matcher for `find` is built afresh each time, which is about this much work.
 const COMPILING: usize = 200;
@@ -19,6 +21,7 @@ pub fn call<'a>(name: &str, args: &[Val<'a>], context: &mut Context<'a>) -> Opti
         _ => return None,
     };
     let length = || text.chars().count() as i64;
+    let kubernetes = context.kubernetes;
     Some(match (name, rest) {
         ("contains", [Val::String(part)]) => Ok(Val::Bool(text.contains(part.as_str()))),
         ("startsWith", [Val::String(part)]) => Ok(Val::Bool(text.starts_with(part.as_str()))),
@@ -30,11 +33,16 @@ pub fn call<'a>(name: &str, args: &[Val<'a>], context: &mut Context<'a>) -> Opti
         ("charAt", &[Val::Int(at)]) => substring(text, at, at.saturating_add(1).min(length())),
         ("substring", &[Val::Int(start)]) => substring(text, start, length()),
         ("substring", &[Val::Int(start), Val::Int(end)]) => substring(text, start, end),
-        ("indexOf", [Val::String(part)]) => search(text, part, 0, Direction::Forward),
-        ("indexOf", [Val::String(part), Val::Int(from)]) => search(text, part, *from, Direction::Forward),
+        ("indexOf", [Val::String(part)]) => search(text, part, 0, Direction::Forward, kubernetes),
+        ("indexOf", [Val::String(part), Val::Int(from)]) => search(text, part, *from, Direction::Forward, kubernetes),
         ("lastIndexOf", [Val::String(part)]) if part.is_empty() => Ok(Val::Int(length())),
-        ("lastIndexOf", [Val::String(part)]) => search(text, part, (length() - 1).max(0), Direction::Backward),
-        ("lastIndexOf", [Val::String(part), Val::Int(from)]) => search(text, part, *from, Direction::Backward),
+        ("lastIndexOf", [Val::String(_)]) if text.is_empty() && kubernetes.has(Switch::CelLastIndexInEmpty) => {
+            Ok(Val::Int(-1))
+        }
+        ("lastIndexOf", [Val::String(part)]) => search(text, part, length() - 1, Direction::Backward, kubernetes),
+        ("lastIndexOf", [Val::String(part), Val::Int(from)]) => {
+            search(text, part, *from, Direction::Backward, kubernetes)
+        }
         ("replace", [Val::String(old), Val::String(new), limit @ ..]) => {
             let count = text.matches(old.as_str()).take(most(limit)?).count();
             let charged = context.charge(count.saturating_mul(new.len()) / 10);
@@ -74,14 +82,21 @@ enum Direction {
     Backward,
 }
 
-fn search<'a>(text: &str, part: &str, from: i64, direction: Direction) -> Evaluated<Val<'a>> {
-    if part.is_empty() {
+/// As `indexOfOffset` and `lastIndexOfOffset` in cel-go's ext/strings.go.
+fn search<'a>(text: &str, part: &str, from: i64, direction: Direction, kubernetes: Kubernetes) -> Evaluated<Val<'a>> {
+    if part.is_empty() && !kubernetes.has(Switch::CelBoundedEmptySearch) {
         return Ok(Val::Int(from));
     }
     if from < 0 {
         return error("a position is negative");
     }
-    let Some(start) = byte_offset(text, from).filter(|start| *start < text.len()) else { return Ok(Val::Int(-1)) };
+    if part.is_empty() {
+        return Ok(Val::Int(from.min(text.chars().count() as i64)));
+    }
+    let Some(start) = byte_offset(text, from).filter(|start| *start < text.len()) else {
+        let is_allowed = kubernetes.has(Switch::CelSearchPastEnd);
+        return if is_allowed { Ok(Val::Int(-1)) } else { error("a position is outside its string") };
+    };
     let found = match direction {
         Direction::Forward => text[start..].find(part).map(|offset| start + offset),
         Direction::Backward => {
