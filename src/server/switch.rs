@@ -68,6 +68,10 @@ switches! {
     CelOpenUnwrap since 32,
     /// In CEL, `indexOf` and `lastIndexOf` give -1 from the end of a string on, and so `''.indexOf('a')` is no error.
     CelSearchPastEnd since 32,
+    /// CEL refuses `timestamp` and `duration` as variables. Before, they compiled and always ended in an error.
+    CelNoTimeVariables since 32,
+    /// In CEL, `containsCIDR` holds for any range within. Before, it held only for one that starts at the same address.
+    CelInnerRanges since 32,
     /// CEL has loops with two variables, such as `all(k, v, ...)` and `transformMap`.
     CelTwoVariableLoops since 33,
     /// CEL has `first`, `last`, `optional.unwrap` and `unwrapOpt`.
@@ -78,6 +82,8 @@ switches! {
     CelSemver since 34,
     /// In CEL, `''.lastIndexOf('a')` is -1 and no error.
     CelLastIndexInEmpty since 34,
+    /// In CEL, two objects can be equal although a field of theirs is null.
+    CelEqualNullFields since 34,
     /// CEL has `sort`, `sortBy`, `distinct`, `slice`, `flatten`, `reverse` and `lists.range`.
     CelListExtensions since 35,
     /// CEL takes a field or a map's key in backticks after a dot. A field must still be spelled with `__dash__` and the like.
@@ -90,6 +96,8 @@ switches! {
     CelBoundedEmptySearch since 37,
     /// In CEL, sets of times, durations, bytes and whole `number`s can be equal, and `[1, 1]` no longer equals a set of 1 and 2.
     CelSetsByValue since 37,
+    /// In CEL, an optional `oldSelf` keeps its schema. Before, an object or a list in it was plain JSON, without formats or list types.
+    CelTypedOptionalOldSelf since 37,
     /// CEL has `includes`.
     CelIncludes since 38,
 

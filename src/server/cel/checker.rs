@@ -161,6 +161,8 @@ impl<'a> Checker<'a> {
     fn variable(&mut self, name: &str) -> Compiled<Ty> {
         match self.scope.iter().rfind(|(known, _)| known == name) {
             Some((_, ty)) => Ok(ty.clone()),
+            None if name == "timestamp" && !self.kubernetes.has(Switch::CelNoTimeVariables) => Ok(Ty::Timestamp),
+            None if name == "duration" && !self.kubernetes.has(Switch::CelNoTimeVariables) => Ok(Ty::Duration),
             None => Err(mistakes::unknown_variable(name, &self.scope, self.objects.first().map(|own| own.view))),
         }
     }

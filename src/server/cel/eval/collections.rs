@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-use super::operators::{arithmetic, compare, contains_all, equal, every, position};
+use super::equality::{contains_all, equal, every, position};
+use super::operators::{arithmetic, compare};
 use super::value::{Context, Evaluated, Identity, List, Val, error, wrong_types};
 use crate::server::cel::types::Ty;
 

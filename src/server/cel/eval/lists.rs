@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-use super::operators::{compare, position};
+use super::equality::position;
+use super::operators::compare;
 use super::value::{Context, Evaluated, Stop, Val, error};
 use crate::server::switch::Switch;
 

@@ -2,6 +2,7 @@
 
 mod collections;
 mod convert;
+mod equality;
 mod formats;
 mod lists;
 mod loops;
@@ -14,6 +15,7 @@ mod strings;
 mod time;
 mod value;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde_json::Value;
@@ -21,7 +23,9 @@ use serde_json::Value;
 use super::ast::{Access, Call, Connective, Expr, Item, Kind, Literal, Unwrap};
 use super::program::Environment;
 use super::types::Ty;
+use super::view::SchemaView;
 use crate::crd::Kubernetes;
+use crate::server::switch::Switch;
 use crate::text::data::Text;
 use crate::text::limits::{CEL_DEPTH, CEL_WORK};
 pub use convert::is_conversion;
@@ -82,12 +86,22 @@ impl<'a> Machine<'a> {
     pub fn bind(&mut self, environment: Environment<'a>, value: &'a Value, old: Option<&'a Value>) {
         let own = self.context.read(value, environment.own);
         self.scope.push((Text::new_static("self"), own));
-        let mut old = old.map(|old| self.context.read(old, environment.own));
-        if environment.is_old_self_optional {
-            old = Some(old.transpose().map(Val::optional));
-        }
+        let old = if environment.is_old_self_optional {
+            Some(old.map(|old| self.optional_content(old, environment.own)).transpose().map(Val::optional))
+        } else {
+            old.map(|old| self.context.read(old, environment.own))
+        };
         if let Some(old) = old {
             self.scope.push((Text::new_static("oldSelf"), old));
+        }
+    }
+
+    /// `applyQualifiers` in cel-go's interpreter/attributes.go once unpacked an optional variable down to its JSON.
+    fn optional_content(&mut self, value: &'a Value, view: SchemaView<'a>) -> Evaluated<Val<'a>> {
+        let keeps_schema = self.context.kubernetes.has(Switch::CelTypedOptionalOldSelf);
+        match self.context.read_content(value, view)? {
+            Val::List(_) | Val::Object(..) if !keeps_schema => Ok(Val::of_json(&as_stored(value, view))),
+            typed => Ok(typed),
         }
     }
 
@@ -105,6 +119,7 @@ impl<'a> Machine<'a> {
             Kind::Loop(each) => self.each(each),
             Kind::Unwrap(unwrap) => self.unwrap(unwrap),
         }?;
+        value.check_readable()?;
         if value.depth() > CEL_DEPTH.max { Err(Stop::Undecided("builds too deep a value")) } else { Ok(value) }
     }
 
@@ -168,7 +183,7 @@ impl<'a> Machine<'a> {
             .or_else(|| convert::call(name, args))
             .or_else(|| strings::call(name, args, context))
             .or_else(|| time::call(name, args, context.kubernetes))
-            .or_else(|| net::call(name, args))
+            .or_else(|| net::call(name, args, context.kubernetes))
             .or_else(|| quantity::call(name, args))
             .or_else(|| semver::call(name, args))
             .or_else(|| formats::call(name, args));
@@ -215,4 +230,15 @@ impl<'a> Machine<'a> {
             other => wrong_types("optMap", &[other]),
         }
     }
+}
+
+/// A stored resource has metadata that no schema declares, even if the user's copy lacks it.
+fn as_stored<'v>(value: &'v Value, view: SchemaView) -> Cow<'v, Value> {
+    let mut stored = Cow::Borrowed(value);
+    if matches!(view, SchemaView::Resource(schema) if !schema.embedded_resource)
+        && let Some(Value::Object(metadata)) = stored.to_mut().get_mut("metadata")
+    {
+        metadata.entry("uid").or_insert_with(|| "".into());
+    }
+    stored
 }

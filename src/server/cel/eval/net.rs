@@ -6,7 +6,9 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
 use super::value::{Entry, Evaluated, Key, Val, parsed};
+use crate::crd::Kubernetes;
 use crate::server::formats::url::Url;
+use crate::server::switch::Switch;
 
 /// What Go's `net/url` escapes in a path.
 const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
@@ -35,7 +37,7 @@ const REFUSED_IN_PATH: &AsciiSet = &ESCAPED_IN_PATH
     .remove(b']')
     .remove(b'%');
 
-pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Evaluated<Val<'a>>> {
+pub fn call<'a>(name: &str, args: &[Val<'a>], kubernetes: Kubernetes) -> Option<Evaluated<Val<'a>>> {
     Some(match (name, args) {
         ("isURL", [Val::String(text)]) => Ok(Val::Bool(Url::of_request(text).is_some())),
         ("url", [Val::String(text)]) => {
@@ -60,7 +62,11 @@ pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Evaluated<Val<'a>>> {
                 ("containsCIDR", Val::String(text)) => cidr(text),
                 _ => return None,
             };
-            inner.map(|(address, fixed)| Val::Bool(fixed >= bits && masked(address, bits) == masked(network, bits)))
+            let is_masked = name == "containsIP" || kubernetes.has(Switch::CelInnerRanges);
+            inner.map(|(address, fixed)| {
+                let start = if is_masked { masked(address, bits) } else { address };
+                Val::Bool(fixed >= bits && start == masked(network, bits))
+            })
         }
         _ => return None,
     })

@@ -1,11 +1,11 @@
-//! Arithmetic, comparison and equality.
+//! The operators, with arithmetic and comparison.
 
 use std::cmp::Ordering;
 
-use serde_json::{Map, Value};
+use serde_json::Map;
 
-use super::value::{Absence, Context, Entry, Evaluated, Identity, List, Stop, Val, error};
-use crate::server::cel::view::SchemaView;
+use super::equality::{check_set_items, differs_from_its_json, equal, position};
+use super::value::{Absence, Context, Evaluated, Identity, List, Stop, Val, error};
 use crate::server::switch::Switch;
 
 pub fn call<'a>(name: &str, args: &[Val<'a>], context: &mut Context<'a>) -> Option<Evaluated<Val<'a>>> {
@@ -103,127 +103,6 @@ pub fn compare(left: &Val, right: &Val) -> Option<Ordering> {
     }
 }
 
-/// Whether `test` holds for every item.
-pub fn every<T>(items: impl IntoIterator<Item = T>, mut test: impl FnMut(T) -> Evaluated<bool>) -> Evaluated<bool> {
-    for item in items {
-        if !test(item)? {
-            return Ok(false);
-        }
-    }
-    Ok(true)
-}
-
-pub fn position<'v, 'a: 'v>(
-    items: impl Iterator<Item = &'v Val<'a>>,
-    wanted: &Val<'a>,
-    context: &mut Context<'a>,
-) -> Evaluated<Option<usize>> {
-    for (position, item) in items.enumerate() {
-        if equal(item, wanted, context)? {
-            return Ok(Some(position));
-        }
-    }
-    Ok(None)
-}
-
-pub fn contains_all<'a>(list: &List<'a>, wanted: &List<'a>, context: &mut Context<'a>) -> Evaluated<bool> {
-    every(&wanted.items, |item| Ok(position(list.items.iter(), item, context)?.is_some()))
-}
-
-pub fn equal<'a>(left: &Val<'a>, right: &Val<'a>, context: &mut Context<'a>) -> Evaluated<bool> {
-    context.charge(1 + left.weight().min(right.weight()))?;
-    Ok(match (left, right) {
-        (Val::Null, Val::Null) | (Val::Optional(None), Val::Optional(None)) => true,
-        (Val::Optional(Some(left)), Val::Optional(Some(right))) => equal(left, right, context)?,
-        (Val::List(_), Val::List(_)) | (Val::Map(..) | Val::Object(..), Val::Map(..) | Val::Object(..))
-            if left.size() != right.size() =>
-        {
-            false
-        }
-        (Val::List(left), Val::List(right)) => equal_lists(left, right, context)?,
-        (&Val::Object(left, view), &Val::Object(right, facing)) => {
-            equal_fields(Fields { values: left, view }, Fields { values: right, view: facing }, context)?
-        }
-        (map @ Val::Map(..), other @ (Val::Map(..) | Val::Object(..)))
-        | (other @ Val::Object(..), map @ Val::Map(..)) => {
-            every(context.entries(map)?, |Entry { key, value }| match context.find(other, &key)? {
-                Some(facing) => equal(&value, &facing, context),
-                None => Ok(false),
-            })?
-        }
-        (Val::Type(left), Val::Type(right)) => left == right,
-        (Val::Url(left), Val::Url(right)) | (Val::Format(left), Val::Format(right)) => left == right,
-        (Val::Ip(left), Val::Ip(right)) => left == right,
-        (Val::Cidr(left, bits), Val::Cidr(right, facing)) => (left, bits) == (right, facing),
-        (Val::Quantity(left), Val::Quantity(right)) => !right.is_computed && left.compare(right).is_eq(),
-        (Val::Version(left), Val::Version(right)) => left == right,
-        _ => compare(left, right).is_some_and(Ordering::is_eq),
-    })
-}
-
-/// The lists are of one length. Order does not count if the left one is a set or has keys.
-fn equal_lists<'a>(left: &List<'a>, right: &List<'a>, context: &mut Context<'a>) -> Evaluated<bool> {
-    let is_by_value = context.kubernetes.has(Switch::CelSetsByValue);
-    if matches!(left.identity, Identity::Value) {
-        check_set_items(left, context)?;
-        if !is_by_value && right.items.iter().any(differs_from_its_json) {
-            return Ok(false);
-        }
-    }
-    if every(left.items.iter().zip(&right.items), |(left, right)| equal(left, right, context))? {
-        return Ok(true);
-    }
-    if matches!(left.identity, Identity::Built | Identity::Position) {
-        return Ok(false);
-    }
-    Ok(contains_all(left, right, context)? && (!is_by_value || contains_all(right, left, context)?))
-}
-
-/// The server makes the items of a set the keys of a Go map, which not every value can be. As `unstructuredSetList` in
-/// k8s.io/apiserver's pkg/cel/common.
-fn check_set_items(set: &List, context: &Context) -> Evaluated<()> {
-    let is_by_value = context.kubernetes.has(Switch::CelSetsByValue);
-    for item in &set.items {
-        let what = match item {
-            Val::List(_) | Val::Map(..) | Val::Object(..) => "objects or lists",
-            Val::Bytes(_) if !is_by_value => "bytes",
-            _ => continue,
-        };
-        let why = format!("the server cannot compare or join sets of {what}; make the list atomic, or of type map");
-        return Err(if is_by_value { Stop::Error(why) } else { Stop::Abort(why) });
-    }
-    Ok(())
-}
-
-/// Before 1.37 the server looks for a CEL value among a set's JSON values, so it never finds one of these.
-fn differs_from_its_json(item: &Val) -> bool {
-    match item {
-        Val::Timestamp(_) | Val::Duration(_) => true,
-        Val::Double(number) => number.fract() == 0.0,
-        _ => false,
-    }
-}
-
-/// An object or map of the document.
-struct Fields<'a> {
-    values: &'a Map<String, Value>,
-    view: SchemaView<'a>,
-}
-
-/// What has no type is compared as JSON.
-fn equal_fields<'a>(left: Fields<'a>, right: Fields<'a>, context: &mut Context<'a>) -> Evaluated<bool> {
-    let typed = |view: SchemaView<'a>, key: &str| view.element().or(view.property(key)).filter(|it| it.is_typed());
-    every(left.values, |(key, value)| {
-        let Some(facing) = right.values.get(key) else { return Ok(false) };
-        match typed(left.view, key).zip(typed(right.view, key)) {
-            Some((view, facing_view)) if !value.is_null() && !facing.is_null() => {
-                equal(&context.read(value, view)?, &context.read(facing, facing_view)?, context)
-            }
-            _ => context.charge(1 + value.to_string().len() / 10).map(|()| value == facing),
-        }
-    })
-}
-
 /// A set or a keyed list merges, and stays one.
 fn concatenate<'a>(left: &List<'a>, right: &List<'a>, context: &mut Context<'a>) -> Evaluated<Val<'a>> {
     if matches!(left.identity, Identity::Value) {
@@ -235,6 +114,10 @@ fn concatenate<'a>(left: &List<'a>, right: &List<'a>, context: &mut Context<'a>)
     context.charge(most / 4)?;
     for added in &right.items {
         let replaced = match (left.identity, added) {
+            (Identity::Value, _) if !context.kubernetes.has(Switch::CelSetsByValue) && differs_from_its_json(added) => {
+                let own = left.items.len();
+                position(items[own..].iter(), added, context)?.map(|position| own + position)
+            }
             (Identity::Value, _) => position(items.iter(), added, context)?,
             (Identity::Keys(keys), Val::Object(added, _)) => {
                 context.charge(items.len())?;

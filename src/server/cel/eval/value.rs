@@ -36,6 +36,7 @@ pub fn error<T>(why: impl Into<String>) -> Evaluated<T> {
 }
 
 pub fn wrong_types<T>(name: &str, args: &[Val]) -> Evaluated<T> {
+    args.iter().try_for_each(Val::check_readable)?;
     error(format!("`{name}` does not take {}", args.iter().map(Val::type_name).collect::<Vec<_>>().join(" and ")))
 }
 
@@ -70,6 +71,8 @@ pub enum Val<'a> {
     Quantity(Rc<Quantity>),
     Version(Rc<Version>),
     Format(Text),
+    /// The content of a list or an optional that is an error for this reason, but only once a rule looks at it.
+    Unreadable(Text),
 }
 
 /// A map's key or a list's index, with its value.
@@ -91,7 +94,7 @@ pub enum Absence {
 pub struct List<'a> {
     pub items: Vec<Val<'a>>,
     pub identity: Identity<'a>,
-    depth: usize,
+    pub depth: usize,
 }
 
 /// What makes an item of a list the same item, by `x-kubernetes-list-type`.
@@ -154,6 +157,29 @@ impl<'a> Val<'a> {
         Val::Map(Rc::new(entries), depth)
     }
 
+    /// The value as CEL reads it when it has no schema.
+    pub fn of_json(value: &Value) -> Val<'a> {
+        match value {
+            Value::Null => Val::Null,
+            Value::Bool(value) => Val::Bool(*value),
+            Value::Number(number) => number.as_i64().map_or(Val::Double(number.as_f64().unwrap_or(f64::NAN)), Val::Int),
+            Value::String(text) => Val::string(text),
+            Value::Array(items) => Val::list(items.iter().map(Val::of_json).collect()),
+            Value::Object(fields) => {
+                let mut entries = BTreeMap::new();
+                for (key, value) in fields {
+                    entries
+                        .insert(Key::String(key.into()), Entry { key: Val::string(key), value: Val::of_json(value) });
+                }
+                Val::map(entries)
+            }
+        }
+    }
+
+    pub fn check_readable(&self) -> Evaluated<()> {
+        if let Val::Unreadable(why) = self { error(why.as_str()) } else { Ok(()) }
+    }
+
     pub fn depth(&self) -> usize {
         match self {
             Val::List(list) => list.depth,
@@ -206,6 +232,7 @@ impl<'a> Val<'a> {
             Val::Quantity(_) => "kubernetes.Quantity",
             Val::Version(_) => "kubernetes.Semver",
             Val::Format(_) => "kubernetes.NamedFormat",
+            Val::Unreadable(_) => "error",
         }
     }
 }
@@ -249,6 +276,14 @@ impl<'a> Context<'a> {
         Ok(fresh)
     }
 
+    /// The same for what a list or an optional holds, whose error waits until a rule looks at it.
+    pub fn read_content(&mut self, value: &'a Value, view: SchemaView<'a>) -> Evaluated<Val<'a>> {
+        match self.read(value, view) {
+            Err(Stop::Error(why)) => Ok(Val::Unreadable(why.into())),
+            outcome => outcome,
+        }
+    }
+
     fn read_afresh(&mut self, value: &'a Value, view: SchemaView<'a>) -> Evaluated<Val<'a>> {
         Ok(match (view.form(), value) {
             (_, Value::Null) if view.schema().is_some_and(|schema| schema.nullable) => Val::Null,
@@ -260,7 +295,8 @@ impl<'a> Context<'a> {
                     Some((Some("map"), keys)) => Identity::Keys(keys),
                     _ => Identity::Position,
                 };
-                Val::list_with(items.iter().map(|value| self.read(value, item)).collect::<Evaluated<_>>()?, identity)
+                let read = |value| self.read_content(value, item);
+                Val::list_with(items.iter().map(read).collect::<Evaluated<_>>()?, identity)
             }
             (Form::Scalar(Ty::Bool), Value::Bool(value)) => Val::Bool(*value),
             (Form::Scalar(Ty::Int | Ty::Dyn), Value::Number(number)) => {
