@@ -126,7 +126,7 @@ switches! {
     /// The markers of `type P *T` apply once; before, once more for each `*`.
     PointerMarkersOnce since v(20, 0),
     /// The deepcopy of a pointer to a named slice or map allocates that type; before, the code did not compile.
-    PointersKeepNamedTargets since v(21, 0),
+    PointersKeepNamedTargets since v(20, 1),
     /// Of two enums the type's stands; before, both went into `allOf`.
     FirstEnumWins since v(21, 0),
     /// `omitzero` makes a field optional, as `omitempty` does.

@@ -248,7 +248,9 @@ fn copy(from: &Path, to: &Path) {
 fn crd_on_the_fixtures() {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
     let release = release();
-    for name in ["go-constructs", "go-markers"] {
+    // Before v0.20 controller-gen refuses a bound on a field of a named number, which go-markers has.
+    let names = if minor_version(&release) < 20 { &["go-constructs"][..] } else { &["go-constructs", "go-markers"] };
+    for name in names {
         let (vendored, real) = (Sandbox::new(), Sandbox::new());
         copy(&fixtures.join("go-module"), &vendored.path(""));
         real.write("go.mod", GO_MOD.replace("generated", "widgets"));

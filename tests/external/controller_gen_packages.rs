@@ -430,10 +430,13 @@ impl Author {
 
     fn declaration(&mut self, name: String) {
         let is_struct = self.rng.usize(..5) < 2;
-        let (expression, mut class) = if is_struct { (String::new(), Class::Struct) } else { self.expression(0) };
-        let may_be_aliased = !expression.contains(['*', '[', '.']) || ALIASED.contains(&expression.as_str());
+        let (mut expression, mut class) = if is_struct { (String::new(), Class::Struct) } else { self.expression(0) };
         // v0.23 panics on an alias of an imported scalar, and fails on a slice or map that is written as a string.
         let is_v23 = self.minor == 23;
+        if is_v23 && expression == "[]byte" {
+            expression = "string".to_owned();
+        }
+        let may_be_aliased = !expression.contains(['*', '[', '.']) || ALIASED.contains(&expression.as_str());
         let is_alias = !is_struct && may_be_aliased && !(is_v23 && expression == "shared.Word") && self.one_in(3);
         let is_collection = expression.starts_with('[') || matches!(class, Class::List | Class::Map);
         let stops_controller_gen = is_v23 && is_collection;
