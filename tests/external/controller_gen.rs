@@ -38,6 +38,8 @@ const SUBSTITUTES: &[Substitute] = &[
     substitute(0..15, "messageExpression", "message"),
     substitute(0..15, "v0.32.2", "v0.29.0"),
     substitute(0..15, "go 1.23.0", "go 1.21"),
+    // It panics on a marker for items that holds a list.
+    substitute(15..16, "+kubebuilder:validation:items:Enum", "One of "),
     // It takes a named slice for an array, even one that is written as a string.
     substitute(23..24, "json.RawMessage", "json.Number"),
     substitute(23..24, "net.IP", "net.Flags"),
@@ -243,14 +245,12 @@ fn copy(from: &Path, to: &Path) {
     capture(Command::new("cp").arg("-R").arg(from.join(".")).arg(to), b"").expect(0);
 }
 
-/// Once with the stand-ins, once with the real Kubernetes types.
+/// Once with the stand-ins, once with the real Kubernetes types. Releases before v0.20 refuse these fixtures.
 #[test]
 fn crd_on_the_fixtures() {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
     let release = release();
-    // Before v0.20 controller-gen refuses a bound on a field of a named number, which go-markers has.
-    let names = if minor_version(&release) < 20 { &["go-constructs"][..] } else { &["go-constructs", "go-markers"] };
-    for name in names {
+    for name in ["go-constructs", "go-markers"] {
         let (vendored, real) = (Sandbox::new(), Sandbox::new());
         copy(&fixtures.join("go-module"), &vendored.path(""));
         real.write("go.mod", GO_MOD.replace("generated", "widgets"));

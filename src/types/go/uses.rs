@@ -70,7 +70,9 @@ impl Types<'_> {
             match self.program.definition(&named).kind {
                 Kind::Named(target) => named = target,
                 Kind::Basic(name) if release.has(Switch::NamedAliases) => {
-                    return Ok(Node { keywords: self.predeclared(name)?, shape: Shape::Named(self.refer(&named)) });
+                    // Of a chain of aliases, the first is referred to, and it refers to the next.
+                    let kept = if written.is_qualified { &named } else { written };
+                    return Ok(Node { keywords: self.predeclared(name)?, shape: Shape::Named(self.refer(kept)) });
                 }
                 Kind::Basic(name) => return self.predeclared(name).map(Node::leaf),
                 Kind::Interface(None) => return Err(without_schema("an interface")),
