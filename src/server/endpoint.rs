@@ -133,7 +133,11 @@ impl<'a> Endpoint<'a> {
             return Written { faults, object: resource };
         }
         let scale = &version.entry["subresources"]["scale"];
-        self.validate(&Field::root(&resource), stored, schema, scale, &mut faults);
+        // Only a rule on the root can tell one generation from the next.
+        let next = stored
+            .filter(|_| !schema.validations.is_empty())
+            .and_then(|stored| metadata::next_generation(&resource, stored));
+        self.validate(&Field::root(next.as_ref().unwrap_or(&resource)), stored, schema, scale, &mut faults);
         Written { faults, object: self.read_back(resource) }
     }
 

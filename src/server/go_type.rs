@@ -100,7 +100,13 @@ impl GoType {
             GoType::Int64 => value.is_i64(),
             GoType::Float => value.is_number(),
             GoType::Str => value.is_string(),
-            GoType::Base64 => value.as_str().is_some_and(is_base64),
+            // Go also reads bytes from a list of numbers.
+            GoType::Base64 => match value {
+                Value::Array(bytes) => {
+                    bytes.iter().all(|byte| byte.is_null() || byte.as_u64().is_some_and(|it| it < 256))
+                }
+                _ => value.as_str().is_some_and(is_base64),
+            },
             // Unlike the format `date-time`, Go's time parser wants its letters in upper case.
             GoType::Time => value.as_str().is_some_and(|text| is_date_time(text) && !text.contains(['t', 'z'])),
             GoType::List(_) => value.is_array(),

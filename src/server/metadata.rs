@@ -183,6 +183,21 @@ pub fn keep_server_fields(resource: &mut Value, stored: &Value) {
     }
 }
 
+/// The resource with its generation raised, if the update changes more than its metadata. As PrepareForUpdate of
+/// customResourceStrategy.
+pub fn next_generation(resource: &Value, stored: &Value) -> Option<Value> {
+    let mut next = resource.clone();
+    *next.get_mut("metadata")? = stored["metadata"].clone();
+    if next == *stored {
+        return None;
+    }
+    let mut metadata = resource["metadata"].as_object()?.clone();
+    let generation = stored["metadata"]["generation"].as_i64().unwrap_or(1);
+    metadata.insert("generation".to_owned(), generation.saturating_add(1).into());
+    next["metadata"] = metadata.into();
+    Some(next)
+}
+
 /// The metadata of an update, as validateCommonFields in apiserver's pkg/registry/rest. The name and the namespace
 /// are those of the stored resource, so they have been checked before.
 pub fn check_updated(metadata: &Field, stored: &Value, faults: &mut ValueFaults) {

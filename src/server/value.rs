@@ -135,7 +135,16 @@ impl Validator {
 
     fn check_fields(self, object: &Field, schema: &Schema, pair: Option<Pair>, faults: &mut ValueFaults) {
         let Value::Object(fields) = object.value else { return };
-        for name in schema.required.iter().filter(|name| !fields.contains_key(name.as_str())) {
+        // A list with a null in it was left unread. Go reads the null as an empty name.
+        let unread = schema
+            .other
+            .iter()
+            .filter(|(key, _)| key == "required")
+            .filter_map(|(_, names)| names.as_array())
+            .flatten();
+        let names = schema.required.iter().map(|name| name.as_str());
+        let names = names.chain(unread.map(|name| name.as_str().unwrap_or_default()));
+        for name in names.filter(|name| !fields.contains_key(*name)) {
             let finding = with_edits(Diagnostic::of(code::VALUE_REQUIRED, "this field is required"), schema);
             let finding = match schema.properties.get(name) {
                 Some(property) => with_edits(finding, property),

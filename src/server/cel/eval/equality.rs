@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::operators::compare;
 use super::value::{Context, Entry, Evaluated, Identity, List, Stop, Val, error};
-use crate::server::cel::view::SchemaView;
+use crate::server::cel::view::{Form, SchemaView};
 use crate::server::switch::Switch;
 use crate::text::data::Text;
 
@@ -54,6 +54,8 @@ pub fn equal<'a>(left: &Val<'a>, right: &Val<'a>, context: &mut Context<'a>) -> 
             equal_fields(Fields { values: left, view }, Fields { values: right, view: facing }, context)?
         }
         (&Val::Object(values, view), map @ Val::Map(..)) => equal_to_built_map(Fields { values, view }, map, context)?,
+        // The server wraps a value without a type in something that no plain value equals.
+        (Val::Map(..), &Val::Object(values, view)) if (Fields { values, view }).has_untyped() => false,
         (map @ Val::Map(..), other @ (Val::Map(..) | Val::Object(..))) => {
             every(context.entries(map)?, |Entry { key, value }| match context.find(other, &key)? {
                 Some(facing) => equal(&value, &facing, context),
@@ -148,6 +150,10 @@ struct Fields<'a> {
 impl<'a> Fields<'a> {
     fn declared(&self, key: &str) -> Option<SchemaView<'a>> {
         self.view.element().or(self.view.property(key))
+    }
+
+    fn has_untyped(&self) -> bool {
+        self.values.keys().any(|key| self.declared(key).is_some_and(|view| matches!(view.form(), Form::Untyped)))
     }
 
     /// An object's field that is null counts as missing. A map's value does not.
