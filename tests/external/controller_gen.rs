@@ -36,7 +36,7 @@ const SUBSTITUTES: &[Substitute] = &[
     substitute(0..16, ",reason=FieldValueForbidden", ""),
     substitute(0..16, ",fieldPath=\".a\"", ""),
     substitute(0..15, "messageExpression", "message"),
-    substitute(0..15, "v0.32.2", "v0.29.0"),
+    substitute(0..16, "v0.32.2", "v0.29.0"),
     substitute(0..15, "go 1.23.0", "go 1.21"),
     // It panics on a marker for items that holds a list.
     substitute(15..16, "+kubebuilder:validation:items:Enum", "One of "),
