@@ -65,6 +65,8 @@ switches! {
     PathsLoadedApart since v(9, 0),
     /// `./...` takes in nested modules.
     NestedModules since v(9, 0),
+    /// A marker's value such as `.5` is a number; before, it was a string.
+    FractionsInMarkers since v(9, 0),
     /// The plural of Boot is boots; before, it was beet.
     RegularFeet since v(9, 0),
     /// A field's map type beats its type's; before, both went into `allOf`.

@@ -182,6 +182,10 @@ fn compare(part: u64, generator: &str) {
         let arguments = [own_generator, format!("paths=./api/p{seed}/..."), format!("output:dir=ours/p{seed}")];
         let run = capture(crdforge(&root).args(["--compat", &release]).args(arguments), b"");
         let complaint = real.stderr.lines().find(|line| line.contains(&format!("/p{seed}/")));
+        // crdforge takes a map of maps under every release, and v0.6 has no output to compare with.
+        if minor < 7 && complaint.is_some_and(|line| line.contains("map values must be a named type")) {
+            continue;
+        }
         let theirs = written.iter().filter(|(name, _)| name.starts_with(&api.group));
         let (mut theirs, mut ours): (BTreeMap<_, _>, _) = (
             theirs.map(|(name, text)| (name.clone(), text.clone())).collect(),

@@ -197,8 +197,12 @@ impl Author {
         }
     }
 
+    fn reads_floats(&self) -> bool {
+        self.minor >= 9
+    }
+
     fn number(&mut self, class: Class) -> String {
-        let options = if class == Class::Float && self.rng.bool() { FLOATS } else { INTEGERS };
+        let options = if class == Class::Float && self.reads_floats() && self.rng.bool() { FLOATS } else { INTEGERS };
         self.pick(options).to_owned()
     }
 
@@ -314,7 +318,7 @@ impl Author {
 
     fn expression(&mut self, depth: usize) -> (String, Class) {
         match self.rng.usize(..if depth < 2 { 12 } else { 9 }) {
-            0 if !self.for_schemapatch => ("float64".to_owned(), Class::Float),
+            0 if !self.for_schemapatch && self.reads_floats() => ("float64".to_owned(), Class::Float),
             1 if self.minor >= 23 && self.one_in(3) => {
                 let (name, class) = self.pick(&[("shared.Names", Class::List), ("corev1.ResourceList", Class::Map)]);
                 (name.to_owned(), class)

@@ -176,9 +176,11 @@ fn plurals_of_many_kinds() {
     };
     sandbox.write("v1/types.go", head.to_owned() + &names.iter().map(kind).collect::<String>());
     let (theirs, ours) = both(&sandbox, &["crd", "paths=./v1"]);
+    // Before v0.9 each CRD also has an empty status, with empty names.
+    let is_named = |(kind, _): &(String, String)| kind != "\"\"";
     let plurals = |text: &str| {
         let values = |key| text.lines().filter_map(move |line| line.strip_prefix(key)).map(str::to_owned);
-        values("    kind: ").zip(values("    plural: ")).collect::<BTreeSet<_>>()
+        values("    kind: ").zip(values("    plural: ")).filter(is_named).collect::<BTreeSet<_>>()
     };
     let (theirs, ours) = (plurals(&theirs), plurals(&ours));
     println!("{} kinds", names.len());

@@ -236,6 +236,9 @@ impl<'a> Parser<'a> {
         Ok(Form::Known(match digits {
             "" => Kind::Str,
             _ if !ends_here && self.release.has(Switch::LooseBareStrings) => Kind::Str,
+            _ if digits.trim_start_matches('-').starts_with('.') && !self.release.has(Switch::FractionsInMarkers) => {
+                Kind::Str
+            }
             _ if digits.contains(['.', 'e', 'E']) => Kind::Number,
             _ => Kind::Int,
         }))
