@@ -128,6 +128,13 @@ impl<'a> Endpoint<'a> {
         let mut faults = ValueFaults::default();
         // A version without a schema is a fault of the CRD, and is reported there.
         let Some(schema) = version.schema else { return Written { faults, object: resource } };
+        // The server installs such a CRD, and then fails in PruneDefaults whenever it sets out to serve it.
+        if schema.items.as_deref().is_some_and(has_default) {
+            let message = format!("{} cannot be served, since `items` at its root holds a default", self.crd.name());
+            let finding =
+                Diagnostic::of(code::RESOURCE_VERSION_NOT_SERVED, message).help("remove `items` from the root");
+            return Written::stopped(resource, "apiVersion", finding);
+        }
         if let Err(error) = self.prepare(&mut resource, stored, version, schema, &mut faults) {
             faults.add(&ValuePath::default(), Outcome::Warning, error);
             return Written { faults, object: resource };
@@ -239,6 +246,11 @@ impl Written {
         faults.report(&Field::root(&resource).get(key), diagnostic);
         Written { faults, object: resource }
     }
+}
+
+fn has_default(schema: &Schema) -> bool {
+    schema.default.as_ref().is_some_and(|value| !value.is_null())
+        || schema.children().any(|(_, child)| has_default(child))
 }
 
 fn version_of(resource: &Value) -> &str {

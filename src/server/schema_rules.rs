@@ -53,7 +53,10 @@ fn structural_keywords(schema: &Schema, server: Kubernetes) -> impl Iterator<Ite
 
 /// Whether `anyOf` is exactly `[{type: integer}, {type: string}]`, the only branches that may have a type.
 pub fn spells_int_or_string(schema: &Schema, server: Kubernetes) -> bool {
-    let is_only = |choice: &Schema, kind| choice.is(kind) && structural_keywords(choice, server).eq(["type"]);
+    let is_only = |choice: &Schema, kind| {
+        let is_dropped = |keyword: &&str| *keyword == "additionalProperties" && is_closed_branch(choice, server);
+        choice.is(kind) && structural_keywords(choice, server).filter(|keyword| !is_dropped(keyword)).eq(["type"])
+    };
     matches!(&schema.any_of[..], [first, second] if is_only(first, Type::Integer) && is_only(second, Type::String))
 }
 
@@ -123,12 +126,15 @@ fn check_bounds(schema: &Schema, validator: Validator, faults: &mut SchemaFaults
     }
 }
 
+/// Whether a branch has an `additionalProperties: false` that the server leaves out of its structural schema.
+fn is_closed_branch(branch: &Schema, server: Kubernetes) -> bool {
+    server.has(Switch::ClosedBranches) && branch.additional_properties == Some(Additional::Allowed(false))
+}
+
 /// As validateNestedValueValidation in apiextensions-apiserver.
 pub fn check_branch(schema: &Schema, server: Kubernetes, faults: &mut SchemaFaults) {
-    let may_be_closed =
-        server.has(Switch::ClosedBranches) && schema.additional_properties == Some(Additional::Allowed(false));
     let is_forbidden = |keyword: &&str| match *keyword {
-        "additionalProperties" => !may_be_closed,
+        "additionalProperties" => !is_closed_branch(schema, server),
         other => NOT_IN_BRANCHES.contains(&other) || other.starts_with("x-kubernetes-"),
     };
     let metadata = schema.properties.contains_key("metadata").then_some("metadata");

@@ -156,11 +156,18 @@ impl Validator {
             if let Some(inner) = schema_of(schema, key) {
                 let pair = pair.filter(|pair| pair.can_ratchet_field(key)).and_then(|pair| pair.field(key));
                 self.check(&field, inner, pair, faults);
-            } else if schema.additional_properties == Some(Additional::Allowed(false)) {
+            } else if self.is_closed(schema) {
                 let message = "`additionalProperties: false` allows no field here";
                 faults.refuse(code::VALUE_FIELD_FORBIDDEN, &field, message);
             }
         }
+    }
+
+    /// A default is held to the structural schema, whose branches have lost their `additionalProperties: false`.
+    fn is_closed(self, schema: &Schema) -> bool {
+        let is_branch = schema.kind.is_none() && !schema.preserves_unknown_fields();
+        let is_lost = is_branch && self.subject == Subject::Default;
+        schema.additional_properties == Some(Additional::Allowed(false)) && !is_lost
     }
 
     /// Nothing is ratcheted within a branch, so a branch's fault passes only if the whole value is unchanged.
