@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::cel::{Evaluator, Old};
+use super::cel::{Evaluator, Old, SchemaView};
 use super::coerce::{Position, schema_of};
 use super::correlate::{Pair, PairedItems};
 use super::fault::ValueFaults;
@@ -24,19 +24,39 @@ struct Stop<'v, 's> {
     pair: Option<Pair<'v>>,
     /// The pair that decides whether a broken rule is ratcheted: the value's own, or else the nearest one around it.
     ratchet: Option<Pair<'v>>,
+    sight: Sight,
+}
+
+/// How CEL sees a value. The server runs no rule of a value that CEL cannot see.
+#[derive(Clone, Copy, PartialEq)]
+enum Sight {
+    Whole,
+    /// A resource's metadata, of which it sees only `name` and `generateName`.
+    Names,
+    Hidden,
 }
 
 impl<'v, 's> Stop<'v, 's> {
     fn start(field: &Field<'v>, schema: &'s Schema, position: Position, pair: Option<Pair<'v>>) -> Stop<'v, 's> {
-        Stop { field: field.clone(), schema, position, pair, ratchet: pair }
+        Stop { field: field.clone(), schema, position, pair, ratchet: pair, sight: Sight::Whole }
     }
 
     fn inner(&self, field: Field<'v>, schema: &'s Schema, pair: Option<Pair<'v>>) -> Stop<'v, 's> {
-        Stop { field, schema, position: Position::Nested, pair, ratchet: pair.or(self.ratchet) }
+        Stop { field, schema, position: Position::Nested, pair, ratchet: pair.or(self.ratchet), sight: self.sight }
     }
 
     fn is_resource(&self) -> bool {
         self.position.holds_resource(self.schema)
+    }
+
+    fn sight_of(&self, key: &str) -> Sight {
+        let has_added_metadata =
+            || self.is_resource() && matches!(SchemaView::of_resource(self.schema), SchemaView::Resource(_));
+        match (self.sight, key) {
+            (Sight::Whole, "metadata") if has_added_metadata() => Sight::Names,
+            (Sight::Whole, _) | (Sight::Names, "name" | "generateName") => Sight::Whole,
+            _ => Sight::Hidden,
+        }
     }
 
     /// Calls `visit` on this value and then on each one within it.
@@ -51,6 +71,7 @@ impl<'v, 's> Stop<'v, 's> {
         for (key, entry) in self.field.entries() {
             let Some(schema) = schema_of(self.schema, key) else { continue };
             let mut inner = self.inner(entry, schema, self.pair.and_then(|pair| pair.field(key)));
+            inner.sight = self.sight_of(key);
             if self.pair.is_some_and(|pair| !pair.can_ratchet_field(key)) {
                 inner.ratchet = None;
             }
@@ -103,6 +124,9 @@ pub fn check_rules<'v, 's>(
     faults: &mut ValueFaults,
 ) {
     Stop::start(field, schema, position, pair).walk(&mut |stop| {
+        if stop.sight == Sight::Hidden {
+            return;
+        }
         let old = match (validator.subject, stop.pair) {
             (Subject::Default, _) => Old::OfDefault,
             (_, Some(pair)) => Old::Stored(pair.stored()),

@@ -76,7 +76,7 @@ pub fn equal<'a>(left: &Val<'a>, right: &Val<'a>, context: &mut Context<'a>) -> 
 fn equal_lists<'a>(left: &List<'a>, right: &List<'a>, context: &mut Context<'a>) -> Evaluated<bool> {
     let is_by_value = context.kubernetes.has(Switch::CelSetsByValue);
     if matches!(left.identity, Identity::Value) {
-        check_set_items(left, context)?;
+        check_set_items(&left.items, context)?;
         if !is_by_value && right.items.iter().any(differs_from_its_json) {
             return Ok(false);
         }
@@ -117,11 +117,12 @@ fn last_of_each_key<'a>(list: &List<'a>, keys: &[Text], context: &mut Context<'a
 
 /// The server makes the items of a set the keys of a Go map, which not every value can be. As `unstructuredSetList` in
 /// k8s.io/apiserver's pkg/cel/common.
-pub fn check_set_items(set: &List, context: &Context) -> Evaluated<()> {
+pub fn check_set_items<'v, 'a: 'v>(items: impl IntoIterator<Item = &'v Val<'a>>, context: &Context) -> Evaluated<()> {
     let is_by_value = context.kubernetes.has(Switch::CelSetsByValue);
-    for item in &set.items {
+    for item in items {
         let what = match item {
             Val::List(_) | Val::Map(..) | Val::Object(..) => "objects or lists",
+            Val::Unreadable { is_compound: true, .. } if !is_by_value => "objects or lists",
             Val::Bytes(_) if !is_by_value => "bytes",
             _ => continue,
         };
@@ -134,7 +135,7 @@ pub fn check_set_items(set: &List, context: &Context) -> Evaluated<()> {
 /// Before 1.37 the server looks for a CEL value among a set's JSON values, so it never finds one of these.
 pub fn differs_from_its_json(item: &Val) -> bool {
     match item {
-        Val::Timestamp(_) | Val::Duration(_) | Val::Unreadable(_) => true,
+        Val::Timestamp(_) | Val::Duration(_) | Val::Unreadable { .. } => true,
         // Go reads a whole number as an int64 if it fits.
         Val::Double(number) => number.fract() == 0.0 && (i64::MIN as f64..i64::MAX as f64).contains(number),
         _ => false,

@@ -106,19 +106,18 @@ pub fn compare(left: &Val, right: &Val) -> Option<Ordering> {
 /// A set or a keyed list merges, and stays one.
 fn concatenate<'a>(left: &List<'a>, right: &List<'a>, context: &mut Context<'a>) -> Evaluated<Val<'a>> {
     if matches!(left.identity, Identity::Value) {
-        check_set_items(left, context)?;
-        check_set_items(right, context)?;
+        check_set_items(left.items.iter().chain(right.items.iter().filter(|item| is_readable(item))), context)?;
     }
     let mut items = left.items.clone();
     let most = items.len() + right.items.len();
     context.charge(most / 4)?;
     for added in &right.items {
         let replaced = match (left.identity, added) {
-            (Identity::Value, _) if !context.kubernetes.has(Switch::CelSetsByValue) && differs_from_its_json(added) => {
-                let own = left.items.len();
-                position(items[own..].iter(), added, context)?.map(|position| own + position)
+            (Identity::Value, _) => {
+                let misses_own = !context.kubernetes.has(Switch::CelSetsByValue) && differs_from_its_json(added);
+                let first = if misses_own { left.items.len() } else { 0 };
+                place_in_set(&items, first, added, context)?
             }
-            (Identity::Value, _) => position(items.iter(), added, context)?,
             (Identity::Keys(keys), Val::Object(added, _)) => {
                 context.charge(items.len())?;
                 let has_key = |item: &Map<_, _>, key: &str| item.get(key) == added.get(key);
@@ -134,4 +133,23 @@ fn concatenate<'a>(left: &List<'a>, right: &List<'a>, context: &mut Context<'a>)
         }
     }
     Ok(Val::list_with(items, left.identity))
+}
+
+fn is_readable(item: &Val) -> bool {
+    item.check_readable().is_ok()
+}
+
+/// Where a set has `wanted`, from the place `first` on. An unreadable item is like no other.
+fn place_in_set<'a>(
+    items: &[Val<'a>],
+    first: usize,
+    wanted: &Val<'a>,
+    context: &mut Context<'a>,
+) -> Evaluated<Option<usize>> {
+    for (place, item) in items.iter().enumerate().skip(first) {
+        if is_readable(item) && is_readable(wanted) && equal(item, wanted, context)? {
+            return Ok(Some(place));
+        }
+    }
+    Ok(None)
 }

@@ -72,7 +72,11 @@ pub enum Val<'a> {
     Version(Rc<Version>),
     Format(Text),
     /// The content of a list or an optional that is an error for this reason, but only once a rule looks at it.
-    Unreadable(Text),
+    Unreadable {
+        why: Text,
+        /// Whether its JSON is an object or a list.
+        is_compound: bool,
+    },
 }
 
 /// A map's key or a list's index, with its value.
@@ -177,7 +181,7 @@ impl<'a> Val<'a> {
     }
 
     pub fn check_readable(&self) -> Evaluated<()> {
-        if let Val::Unreadable(why) = self { error(why.as_str()) } else { Ok(()) }
+        if let Val::Unreadable { why, .. } = self { error(why.as_str()) } else { Ok(()) }
     }
 
     pub fn depth(&self) -> usize {
@@ -232,7 +236,7 @@ impl<'a> Val<'a> {
             Val::Quantity(_) => "kubernetes.Quantity",
             Val::Version(_) => "kubernetes.Semver",
             Val::Format(_) => "kubernetes.NamedFormat",
-            Val::Unreadable(_) => "error",
+            Val::Unreadable { .. } => "error",
         }
     }
 }
@@ -279,7 +283,9 @@ impl<'a> Context<'a> {
     /// The same for what a list or an optional holds, whose error waits until a rule looks at it.
     pub fn read_content(&mut self, value: &'a Value, view: SchemaView<'a>) -> Evaluated<Val<'a>> {
         match self.read(value, view) {
-            Err(Stop::Error(why)) => Ok(Val::Unreadable(why.into())),
+            Err(Stop::Error(why)) => {
+                Ok(Val::Unreadable { why: why.into(), is_compound: value.is_object() || value.is_array() })
+            }
             outcome => outcome,
         }
     }
