@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -93,6 +93,20 @@ impl ApiServer {
             versions.find(|version| version["served"] == true).map(|version| collection(crd, &version["name"]))
         };
         self.wait_until_served(&crds.iter().filter_map(served).collect::<Vec<_>>());
+    }
+
+    /// Waits until the CRDs in a file or folder, which kubectl has sent, are established.
+    pub fn wait_until_established(&self, path: &Path) {
+        for _ in 0..300 {
+            let wait = capture(self.kubectl().args(["wait", "--for=condition=Established", "-f"]).arg(path), b"");
+            // kubectl gives up at once on a CRD so new that its conditions are still null.
+            if !wait.stderr.contains(".status.conditions accessor error") {
+                wait.expect(0);
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(200));
+        }
+        panic!("the CRDs had no conditions after a minute");
     }
 
     fn wait_until_served(&self, collections: &[String]) {

@@ -19,7 +19,7 @@ fn the_example_installs_with_client_side_apply_and_takes_its_samples() {
     let kubectl =
         |arguments: &[&str]| capture(server().kubectl().current_dir(sandbox.path("")).args(arguments), b"").expect(0);
     assert_eq!(kubectl(&["apply", "-f", "crds"]).stderr, "");
-    kubectl(&["wait", "--for=condition=Established", "-f", "crds"]);
+    server().wait_until_established(&sandbox.path("crds"));
     kubectl(&["apply", "--validate=strict", "-f", "api/samples"]);
     sandbox.write("live.yaml", kubectl(&["get", "-f", "crds", "-o", "yaml"]).stdout);
     sandbox.run(&["diff", "live.yaml", "crds", "--fail-on", "any"]).expect(0);

@@ -66,6 +66,6 @@ fn the_etcd_limit_is_right_within_a_kilobyte_and_counts_equal_schemas_once() {
     crd["spec"]["versions"].as_array_mut().unwrap().push(second);
     let under = padded(&sandbox, "under.example.com", crd, 1, -1000);
     kubectl(&["create", "-f", &under]).expect(0);
-    kubectl(&["wait", "--for=create", "--for=condition=Established", "crd/widgets.under.example.com"]).expect(0);
+    server().wait_until_established(under.as_ref());
     sandbox.run(&["size", &under]).expect(0);
 }
