@@ -64,7 +64,7 @@ fn types_matching(choice: &Value) -> u8 {
 }
 
 /// The integer that matches a choice of an enum.
-fn whole_matching(choice: &Value) -> Option<i64> {
+pub fn whole_matching(choice: &Value) -> Option<i64> {
     match choice {
         Value::String(text) => text.parse::<char>().ok().map(|only| u32::from(only).into()),
         _ => choice.as_i64(),

@@ -1,10 +1,11 @@
 //! Claims about numbers and sizes, and the bounds that the old schema sets on them.
 
-use serde_json::{Number, Value};
+use serde_json::Number;
 
 use super::logic::Claim;
 use super::prover::Prover;
 use super::term::{Make, Sort, Term};
+use crate::changes::diff::judge::known::whole_matching;
 use crate::crd::schema::Schema;
 use crate::server::formats::pattern;
 
@@ -67,14 +68,16 @@ impl Range {
 
     /// A format such as `int32` is no bound, since most servers do not enforce it.
     pub fn of_numbers(schema: &Schema) -> Range {
+        // A bound that no 64-bit integer holds becomes the least one when the server compares an integer with it.
+        let reliable = |bound: &Number| bound.as_f64().filter(|value| value.abs() < i64::MAX as f64);
         let mut range = Range::default();
         for schema in with_branches(schema) {
-            if let Some(value) = schema.minimum.as_ref().and_then(Number::as_f64) {
+            if let Some(value) = schema.minimum.as_ref().and_then(reliable) {
                 // For an integer the server cuts a fraction off the bound, so only the whole part is certain.
                 let is_exact = value.fract() == 0.0;
                 range.raise(Limit { value: value.floor(), includes: schema.exclusive_minimum && is_exact });
             }
-            if let Some(value) = schema.maximum.as_ref().and_then(Number::as_f64) {
+            if let Some(value) = schema.maximum.as_ref().and_then(reliable) {
                 let is_exact = value.fract() == 0.0;
                 range.lower(Limit { value: value.ceil(), includes: !(schema.exclusive_maximum && is_exact) });
             }
@@ -139,18 +142,35 @@ impl Prover<'_> {
         self.logic.all(bounds)
     }
 
-    /// Assumes that a number is one of those in its `enum`.
+    /// Assumes that a number matches a choice of its `enum`. The server converts it to the choice's type first, so
+    /// 65 matches "A", and 2.5 matches 2.
     pub fn assume_listed_number(&mut self, term: Term, exists: Claim, schema: &Schema) {
         if schema.enumeration.is_empty() {
             return;
         }
-        let numbers = schema.enumeration.iter().filter_map(Value::as_f64);
-        // Where a double cannot tell neighbouring integers apart, it cannot tell which of them is listed.
-        if numbers.clone().all(|number| number + 1.0 != number && number - 1.0 != number) {
-            let cases: Vec<Claim> = numbers.map(|number| self.is_number(term, number)).collect();
-            let is_listed = self.logic.any(cases);
-            self.logic.assume_if(exists, is_listed);
+        let mut cases = Vec::new();
+        for choice in &schema.enumeration {
+            let Some(number) = whole_matching(choice).map(|whole| whole as f64).or(choice.as_f64()) else { continue };
+            // Where a double cannot tell neighbouring integers apart, it cannot tell which of them is listed.
+            if number + 1.0 == number || number - 1.0 == number {
+                return;
+            }
+            cases.push(if choice.is_i64() && self.sort(term) == Sort::Double {
+                self.has_whole_part(term, number)
+            } else {
+                self.is_number(term, number)
+            });
         }
+        let is_listed = self.logic.any(cases);
+        self.logic.assume_if(exists, is_listed);
+    }
+
+    /// That a number, cut off toward zero, is this whole one.
+    fn has_whole_part(&mut self, term: Term, whole: f64) -> Claim {
+        let ceiling = if whole < 0.0 { Limit::up_to(whole) } else { Limit::under(whole + 1.0) };
+        let floor = if whole > 0.0 { Limit::under(whole) } else { Limit::up_to(whole - 1.0) };
+        let bounds = [self.is_within(term, ceiling), !self.is_within(term, floor)];
+        self.logic.all(bounds)
     }
 
     /// The size of a string, bytes, a map, or a list that no rule built.
