@@ -1,6 +1,7 @@
 //! The server's objections. A check reports a `SchemaFault` or a `ValueFault`, which becomes a `Fault` once it is
 //! known which CRD or resource it belongs to.
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::field::{Field, ValuePath};
@@ -87,20 +88,6 @@ impl Fault {
         Fault { subject, ..self }
     }
 
-    /// Whether another form of the CRD, whose faults are `others`, has this one too, and on the same servers. Its
-    /// line and the figures in its message may differ.
-    pub fn is_among(&self, others: &[Fault]) -> bool {
-        others.iter().any(|other| {
-            self.is_in_place_of(other)
-                && other.diagnostic.code == self.diagnostic.code
-                && self.servers.iter().all(|server| other.servers.contains(server))
-        })
-    }
-
-    fn is_in_place_of(&self, other: &Fault) -> bool {
-        self.path == other.path && self.version == other.version && self.subject == other.subject
-    }
-
     pub(super) fn place(&self) -> Place {
         Place { version: self.version.clone(), path: self.path.clone(), subject: self.subject.clone() }
     }
@@ -121,6 +108,29 @@ pub struct Place {
     version: Option<String>,
     path: String,
     subject: String,
+}
+
+/// The faults of another form of a CRD, such as the one that it came in.
+#[derive(Default)]
+pub struct KnownFaults(FxHashMap<Place, Vec<Fault>>);
+
+impl KnownFaults {
+    pub fn new(faults: Vec<Fault>) -> KnownFaults {
+        let mut known = KnownFaults::default();
+        for fault in faults {
+            known.0.entry(fault.place()).or_default().push(fault);
+        }
+        known
+    }
+
+    /// Whether that form has this fault too, and on the same servers. Its line and the figures in its message may
+    /// differ.
+    pub fn has(&self, fault: &Fault) -> bool {
+        self.0.get(&fault.place()).into_iter().flatten().any(|other| {
+            other.diagnostic.code == fault.diagnostic.code
+                && fault.servers.iter().all(|server| other.servers.contains(server))
+        })
+    }
 }
 
 /// A fault in one schema. Its message does not name the schema's path.

@@ -42,7 +42,7 @@ use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Level};
 pub use endpoint::{Endpoint, Written};
 use fault::SchemaFault;
-pub use fault::{Fault, Outcome, ValueFault};
+pub use fault::{Fault, KnownFaults, Outcome, ValueFault};
 pub use part::{Judgement, PartJudge};
 pub use resources::{Resources, check_resources};
 
@@ -90,13 +90,15 @@ pub fn check_before_writing(
     let judge = |(given, written): &(Option<&Crd>, &Crd)| {
         let faults = faults_of(written);
         let inherited = match given {
-            Some(given) if faults.iter().any(|fault| fault.outcome == Outcome::Refused) => faults_of(given),
-            _ => Vec::new(),
+            Some(given) if faults.iter().any(|fault| fault.outcome == Outcome::Refused) => {
+                KnownFaults::new(faults_of(given))
+            }
+            _ => KnownFaults::default(),
         };
         faults.into_iter().map(move |fault| {
             // A budget is the project's own limit, so it holds whoever made the CRD too large.
             let is_budget = fault.diagnostic.code == Some(code::SIZE_OVER_BUDGET);
-            if fault.outcome != Outcome::Refused || is_budget || !fault.is_among(&inherited) {
+            if fault.outcome != Outcome::Refused || is_budget || !inherited.has(&fault) {
                 return fault.diagnostic;
             }
             let message = format!("{}; the CRD came with this fault, and will not install", fault.diagnostic.message);

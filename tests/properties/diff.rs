@@ -305,6 +305,19 @@ fn markdown_fits_in_a_comment() {
 }
 
 #[test]
+fn the_search_for_witnesses_in_a_very_wide_object_ends_early_and_the_rest_still_breaks() {
+    const FIELDS: usize = 1200;
+    let fields: serde_json::Map<String, Value> =
+        (0..FIELDS).map(|index| (format!("field{index}"), json!({ "type": "string" }))).collect();
+    let old = crd(&group(0), &json!({ "type": "object", "properties": fields }));
+    let new = crd(&group(0), &json!({ "type": "object" }));
+    let changes = compare(&Sandbox::new(), &[(old, new)]).remove(0);
+    assert_eq!(changes.iter().filter(|change| change["severity"] == "breaking").count(), FIELDS);
+    let shown = changes.iter().filter(|change| change["certainty"] == "shown").count();
+    assert!((100..FIELDS).contains(&shown), "{shown}");
+}
+
+#[test]
 fn deeply_nested_junctors_are_judged() {
     let nested = |limit: usize| (0..40).fold(json!({ "maximum": limit }), |inner, _| json!({ "anyOf": [inner] }));
     let found = compare(&Sandbox::new(), &[(crd("example.com", &nested(2)), crd("example.com", &nested(1)))]);

@@ -21,7 +21,7 @@ use crate::crd::schema::SchemaPath;
 use crate::crd::{Crd, Kubernetes, KubernetesChoice};
 use crate::files::shelf::Held;
 use crate::server::node::Node;
-use crate::server::{self, Outcome};
+use crate::server::{self, KnownFaults, Outcome};
 
 /// Every change, the breaking ones first.
 pub fn compare(old: Side, new: Side) -> Vec<Change> {
@@ -186,8 +186,8 @@ impl<'a> Pairing<'a> {
         if faults.is_empty() {
             return;
         }
-        let had = server::check_crd(old, kubernetes);
-        for fault in faults.into_iter().filter(|fault| !fault.is_among(&had)) {
+        let had = KnownFaults::new(server::check_crd(old, kubernetes));
+        for fault in faults.into_iter().filter(|fault| !had.has(fault)) {
             let path = fault.version.as_ref().and_then(|_| SchemaPath::parse(&fault.path));
             let ruling = Ruling::new(
                 Rule::CrdRefused,

@@ -114,6 +114,7 @@ impl<'a> Entrance<'a> {
             dead_ends.extend(attempt);
         }
         candidates.into_iter().take(CANDIDATES).find_map(|Candidate { value, second }| {
+            self.trial.pay_for(&route);
             let resource = self.sampler.surround(&route, value.as_ref())?;
             match second {
                 Some(second) => self.with_second(resource, &second, sought),

@@ -14,6 +14,10 @@ use crate::text::code::{self, Code};
 /// How many values one version may store over all its trials. Every resource gains all the defaults on its way, so
 /// thousands of changed defaults would otherwise take quadratic time.
 const WORK: usize = 250_000;
+/// An object that declares more fields than this is wide. A write looks at each of them, sent or not.
+const WIDE: usize = 200;
+/// So many fields of a wide object count as one stored value.
+const FIELDS_PER_VALUE: usize = 4;
 
 /// One version under both CRDs.
 pub struct Trial<'a> {
@@ -54,6 +58,16 @@ impl<'a> Trial<'a> {
 
     pub fn is_spent(&self) -> bool {
         self.work_left == 0
+    }
+
+    /// Counts the wide objects on a route as work, so that thousands of changes in one of them take linear time.
+    pub fn pay_for(&mut self, route: &Route) {
+        for (twin, _) in &route.steps {
+            let width = twin.nodes().map(|node| node.schema.properties.len()).max().unwrap_or(0);
+            if width > WIDE {
+                self.work_left = self.work_left.saturating_sub(width / FIELDS_PER_VALUE);
+            }
+        }
     }
 
     /// Creates a resource under each CRD.
