@@ -32,7 +32,12 @@ impl Edit {
     }
 
     fn may_hold_comments(&self, text: &str) -> bool {
-        self.comments != Comments::Dropped && text.get(self.range.clone()).is_some_and(|old| old.contains('#'))
+        let Some(old) = text.get(self.range.clone()).filter(|_| self.comments != Comments::Dropped) else {
+            return false;
+        };
+        // Descriptions are full of links, whose `#` follows a letter or a slash and so starts no comment.
+        let is_in_link = |at: usize| old[..at].ends_with(|before: char| before.is_ascii_alphabetic() || before == '/');
+        old.match_indices('#').any(|(at, _)| !is_in_link(at))
     }
 }
 
