@@ -2,14 +2,13 @@
 
 use std::cmp::Ordering;
 
-use rustc_hash::FxHashSet;
 use serde_json::{Map, Value};
 
+use super::keyed;
 use super::operators::compare;
 use super::value::{Context, Entry, Evaluated, Identity, List, Stop, Val, error};
 use crate::server::cel::view::{Form, SchemaView};
 use crate::server::switch::Switch;
-use crate::text::data::Text;
 
 /// Whether `test` holds for every item.
 pub fn every<T>(items: impl IntoIterator<Item = T>, mut test: impl FnMut(T) -> Evaluated<bool>) -> Evaluated<bool> {
@@ -81,13 +80,8 @@ fn equal_lists<'a>(left: &List<'a>, right: &List<'a>, context: &mut Context<'a>)
             return Ok(false);
         }
     }
-    if let Identity::Keys(keys) = left.identity
-        && let distinct = last_of_each_key(left, keys, context)?
-        && distinct.items.len() < left.items.len()
-    {
-        return Ok(
-            contains_all(&distinct, right, context)? && (!is_by_value || contains_all(right, &distinct, context)?)
-        );
+    if let Identity::Keys(keys) = left.identity {
+        return keyed::are_equal(left, right, keys, context);
     }
     if every(left.items.iter().zip(&right.items), |(left, right)| equal(left, right, context))? {
         return Ok(true);
@@ -96,23 +90,6 @@ fn equal_lists<'a>(left: &List<'a>, right: &List<'a>, context: &mut Context<'a>)
         return Ok(false);
     }
     Ok(contains_all(left, right, context)? && (!is_by_value || contains_all(right, left, context)?))
-}
-
-/// The server looks items up by their keys, so of two with one key it sees only the last.
-fn last_of_each_key<'a>(list: &List<'a>, keys: &[Text], context: &mut Context<'a>) -> Evaluated<List<'a>> {
-    context.charge(list.items.len())?;
-    let mut seen = FxHashSet::default();
-    let mut items = Vec::new();
-    for item in list.items.iter().rev() {
-        let is_last = match item {
-            Val::Object(fields, _) => seen.insert(Vec::from_iter(keys.iter().map(|key| fields.get(key.as_str())))),
-            _ => true,
-        };
-        if is_last {
-            items.push(item.clone());
-        }
-    }
-    Ok(List { items, ..*list })
 }
 
 /// The server makes the items of a set the keys of a Go map, which not every value can be. As `unstructuredSetList` in

@@ -4,6 +4,7 @@ mod collections;
 mod convert;
 mod equality;
 mod formats;
+mod keyed;
 mod lists;
 mod loops;
 mod net;

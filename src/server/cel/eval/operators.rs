@@ -2,9 +2,8 @@
 
 use std::cmp::Ordering;
 
-use serde_json::Map;
-
 use super::equality::{check_set_items, differs_from_its_json, equal, position};
+use super::keyed;
 use super::value::{Absence, Context, Evaluated, Identity, List, Stop, Val, error};
 use crate::server::switch::Switch;
 
@@ -105,6 +104,9 @@ pub fn compare(left: &Val, right: &Val) -> Option<Ordering> {
 
 /// A set or a keyed list merges, and stays one.
 fn concatenate<'a>(left: &List<'a>, right: &List<'a>, context: &mut Context<'a>) -> Evaluated<Val<'a>> {
+    if let Identity::Keys(keys) = left.identity {
+        return keyed::join(left, right, keys, context);
+    }
     if matches!(left.identity, Identity::Value) {
         check_set_items(left.items.iter().chain(right.items.iter().filter(|item| is_readable(item))), context)?;
     }
@@ -112,18 +114,11 @@ fn concatenate<'a>(left: &List<'a>, right: &List<'a>, context: &mut Context<'a>)
     let most = items.len() + right.items.len();
     context.charge(most / 4)?;
     for added in &right.items {
-        let replaced = match (left.identity, added) {
-            (Identity::Value, _) => {
+        let replaced = match left.identity {
+            Identity::Value => {
                 let misses_own = !context.kubernetes.has(Switch::CelSetsByValue) && differs_from_its_json(added);
                 let first = if misses_own { left.items.len() } else { 0 };
                 place_in_set(&items, first, added, context)?
-            }
-            (Identity::Keys(keys), Val::Object(added, _)) => {
-                context.charge(items.len())?;
-                let has_key = |item: &Map<_, _>, key: &str| item.get(key) == added.get(key);
-                let is_same =
-                    |item: &Val| matches!(item, Val::Object(it, _) if keys.iter().all(|key| has_key(it, key)));
-                items[..left.items.len()].iter().position(is_same)
             }
             _ => None,
         };
