@@ -9,7 +9,8 @@ use crate::server::cel::names;
 use crate::server::switch::Switch;
 use crate::text::data::Text;
 
-/// With more keys than this the server prints them, and so can take any value.
+/// Up to this many keys, the server uses their values as the key of a Go map, which an object or a list cannot be.
+/// With more keys it uses their printed form, which any value has.
 const MOST_HASHED_KEYS: usize = 3;
 
 /// What an item has for each of its list's keys.
@@ -38,6 +39,7 @@ pub fn are_equal<'a>(left: &List<'a>, right: &List<'a>, keys: &[Text], context: 
         }
         matched.insert(place);
     }
+    // Before 1.37 the server does not ask whether each item on the left was matched.
     Ok(matched.len() == places.len() || !context.kubernetes.has(Switch::CelSetsByValue))
 }
 
@@ -72,16 +74,23 @@ fn key_of<'a>(item: &Val<'a>, keys: &[Text], lookup: Lookup) -> Evaluated<Option
     let Val::Object(fields, _) = item else { return Ok(None) };
     let mut values = Vec::new();
     for key in keys {
-        let name = names::escape(key).filter(|_| lookup == Lookup::Json);
-        let value = fields.get(name.as_deref().unwrap_or(key)).filter(|value| !value.is_null());
-        let is_compound = value.is_some_and(|value| value.is_object() || value.is_array());
-        if is_compound && lookup == Lookup::Json && keys.len() <= MOST_HASHED_KEYS {
-            let why =
-                format!("the server cannot compare or join lists in which the key `{key}` is an object or a list");
-            return Err(Stop::Abort(why));
-        }
-        // A key that CEL cannot read counts as missing.
-        values.push(value.filter(|_| !(is_compound && lookup == Lookup::Cel)));
+        let value = match lookup {
+            Lookup::Json => {
+                let value = fields.get(names::escape(key).as_deref().unwrap_or(key));
+                if value.is_some_and(is_compound) && keys.len() <= MOST_HASHED_KEYS {
+                    let why = "the server cannot compare or join lists";
+                    return Err(Stop::Abort(format!("{why} in which the key `{key}` is an object or a list")));
+                }
+                value
+            }
+            // A key that CEL cannot read counts as missing.
+            Lookup::Cel => fields.get(key.as_str()).filter(|value| !is_compound(value)),
+        };
+        values.push(value.filter(|value| !value.is_null()));
     }
     Ok(Some(values))
+}
+
+fn is_compound(value: &Value) -> bool {
+    value.is_object() || value.is_array()
 }
