@@ -1,16 +1,22 @@
 //! Lays data out as block YAML or as JSON.
 
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::Number;
 
 use super::order;
 use super::scalar::{self, pad};
 use super::style::Style;
-use crate::text::data::{Data, go_json_number};
+use crate::text::data::{Data, ToData, go_json_number};
+
+/// A value of fewer bytes is quicker to write again than to remember.
+const WORTH_COPYING: usize = 512;
 
 /// Appends one document, without a `---` line.
 pub fn to_yaml(out: &mut String, data: Data, style: Style) {
-    Writer { out, style, quotes_line_ends: false }.in_line(data.open(), 0, 2);
+    Writer::new(out, style).in_line(data.open(), 0, 2);
     out.push('\n');
 }
 
@@ -28,21 +34,28 @@ pub fn to_json(data: &Data, indent: &str) -> String {
 }
 
 /// Every method starts where the cursor stands and leaves it at the end of its last line.
-pub struct Writer<'a> {
-    pub out: &'a mut String,
-    pub style: Style,
+pub struct Writer<'a, 'data> {
+    out: &'a mut String,
+    style: Style,
     /// Text that ends in a line break is quoted, not written as a block.
     pub quotes_line_ends: bool,
+    /// Where in `out` each large block stands, by its address and the column of its key. Schemas share subtrees, so
+    /// most of a CRD that embeds PodSpec is a copy of some earlier part.
+    blocks: FxHashMap<(*const (dyn ToData + 'data), usize), Range<usize>>,
 }
 
-impl Writer<'_> {
+impl<'a, 'data> Writer<'a, 'data> {
+    pub fn new(out: &'a mut String, style: Style) -> Self {
+        Writer { out, style, quotes_line_ends: false, blocks: FxHashMap::default() }
+    }
+
     pub fn new_line(&mut self, indent: usize) {
         self.out.push('\n');
         pad(self.out, indent);
     }
 
     /// A key and its value, in a map whose keys stand in column `indent`.
-    pub fn entry(&mut self, key: &str, value: Data, indent: usize) {
+    pub fn entry(&mut self, key: &'data str, value: Data<'data>, indent: usize) {
         if scalar::is_complex_key(key) {
             self.after_indicator("? ", Data::Str(key), indent);
             self.new_line(indent);
@@ -53,9 +66,24 @@ impl Writer<'_> {
     }
 
     /// The colon and the value of an entry.
-    pub fn after_key(&mut self, value: Data, indent: usize) {
+    pub fn after_key(&mut self, value: Data<'data>, indent: usize) {
         self.out.push(':');
-        let value = value.open();
+        let Data::Lazy(source) = value else { return self.after_colon(value, indent) };
+        let key = (std::ptr::from_ref(source), indent);
+        if let Some(block) = self.blocks.get(&key) {
+            return self.out.extend_from_within(block.clone());
+        }
+        let start = self.out.len();
+        self.after_colon(source.to_data(), indent);
+        // How a value on its key's line is folded depends on the length of that key.
+        let written = &self.out[start..];
+        if written.len() >= WORTH_COPYING && written.starts_with('\n') {
+            self.blocks.insert(key, start..self.out.len());
+        }
+    }
+
+    /// `value` is open.
+    fn after_colon(&mut self, value: Data<'data>, indent: usize) {
         let inner = match &value {
             Data::List(items) if !items.is_empty() && !self.style.indent_lists => indent,
             _ => indent + self.style.step,
@@ -69,13 +97,13 @@ impl Writer<'_> {
     }
 
     /// A value after `- `, `? ` or `: `, which it shares a line with even if it is a map or a list.
-    pub fn after_indicator(&mut self, indicator: &str, value: Data, indent: usize) {
+    pub fn after_indicator(&mut self, indicator: &str, value: Data<'data>, indent: usize) {
         self.out.push_str(indicator);
         self.in_line(value.open(), indent + 2, 2);
     }
 
     /// A value that starts on this line. Its further lines start at `indent`, which is `step` right of its parent.
-    pub fn in_line(&mut self, data: Data, indent: usize, step: usize) {
+    pub fn in_line(&mut self, data: Data<'data>, indent: usize, step: usize) {
         match data {
             Data::Null => self.out.push_str("null"),
             Data::Bool(value) => self.out.push_str(if value { "true" } else { "false" }),

@@ -203,11 +203,13 @@ impl Editor<'_> {
     }
 
     /// Text that will start in `column`: folding depends on it.
-    fn written(&self, column: usize, content: impl FnOnce(&mut Writer)) -> String {
+    fn written<'data>(&self, column: usize, content: impl FnOnce(&mut Writer<'_, 'data>)) -> String {
         let mut text = String::new();
         pad(&mut text, column);
+        let mut writer = Writer::new(&mut text, self.style);
         // A block scalar is what most often goes wrong: it takes in the blank lines after it, or lacks a final one.
-        content(&mut Writer { out: &mut text, style: self.style, quotes_line_ends: self.pass == Pass::Mend });
+        writer.quotes_line_ends = self.pass == Pass::Mend;
+        content(&mut writer);
         text.split_off(column)
     }
 
@@ -230,7 +232,7 @@ impl Editor<'_> {
 }
 
 /// An entry if there is a key, and otherwise an item.
-fn part(writer: &mut Writer, key: Option<&str>, value: Data, indent: usize) {
+fn part<'data>(writer: &mut Writer<'_, 'data>, key: Option<&'data str>, value: Data<'data>, indent: usize) {
     match key {
         Some(key) => writer.entry(key, value, indent),
         None => writer.after_indicator("- ", value, indent),
