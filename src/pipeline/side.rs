@@ -11,6 +11,7 @@ use crate::files::shelf::{Shelf, Shelved};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
 use crate::text::source::Source;
+use crate::types::recognise::recognise_above;
 
 #[derive(Default)]
 pub struct Loaded {
@@ -57,7 +58,7 @@ impl Loaded {
     pub fn side(&self) -> Side<'_> {
         let crds = Crds::Shelved(&self.crds);
         let side = if self.are_snapshots { Side::snapshots(crds) } else { Side::manifests(crds) };
-        side.with_recogniser(|root| drop(crate::types::recognise::recognise(root, None, &[])))
+        side.with_recogniser(recognise_above)
     }
 }
 

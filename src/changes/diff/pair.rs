@@ -1,7 +1,6 @@
 //! Pairs CRDs by name and their versions by name.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde_json::json;
@@ -10,13 +9,14 @@ use super::change::Change;
 use super::impact::Impact;
 use super::rule::{Rule, Severity};
 use super::ruling::Ruling;
-use super::side::{Knows, Namesakes, Recogniser, Side};
+use super::side::{Knows, Namesakes, Side};
+use super::upstream::ChangedSchemas;
 use super::versions::Unconverted;
 use super::view::{CrdView, VersionView};
 use super::walk::Setting;
 use super::witness::Search;
 use super::wording::{quote, quote_reason};
-use super::{judge, upstream, walk};
+use super::{judge, walk};
 use crate::crd::schema::SchemaPath;
 use crate::crd::{Crd, Kubernetes, KubernetesChoice};
 use crate::files::shelf::Held;
@@ -45,17 +45,16 @@ fn compare_namesakes(pair: &Namesakes, old_side: Side, new_side: Side) -> Vec<Ch
     match (old, new) {
         (Some(old), Some(new)) => {
             pairing.crd(&CrdView::of(old, pairing.knows), &CrdView::of(new, pairing.knows));
-            if !pairing.changes.is_empty() && new_side.needs_validation() {
-                pairing.refusals(old, new, new_side.kubernetes);
+            if !pairing.changes.is_empty() {
+                pairing.examine_changes(old, new, new_side);
             }
-            pairing.name_upstream_types(new, new_side.recogniser);
         }
         (None, Some(new)) => pairing.report(None, Ruling::new(Rule::CrdAdded, "CRD added").at(new.span(""))),
-        (_, None) => pairing.report(None, Ruling::new(Rule::CrdRemoved, "CRD removed")),
-    }
-    pairing.join_changes();
-    if let Some(old) = old {
-        pairing.find_witnesses(old, new.unwrap_or(old));
+        (Some(old), None) => {
+            pairing.report(None, Ruling::new(Rule::CrdRemoved, "CRD removed"));
+            pairing.find_witnesses(old, old);
+        }
+        (None, None) => {}
     }
     pairing.changes
 }
@@ -179,6 +178,25 @@ impl<'a> Pairing<'a> {
         }
     }
 
+    /// Finds out what the changes add up to, which resources show them, and which came from upstream.
+    fn examine_changes(&mut self, old: &Crd, new: &Crd, new_side: Side) {
+        let mut schemas = ChangedSchemas::of(new, &self.changes);
+        // Each of the two takes about as long as the comparison itself.
+        rayon::join(
+            || schemas.recognise(new_side.recogniser),
+            || {
+                if new_side.needs_validation() {
+                    self.refusals(old, new, new_side.kubernetes);
+                }
+                self.join_changes();
+                self.find_witnesses(old, new);
+            },
+        );
+        for change in &mut self.changes {
+            change.upstream = schemas.upstream_type_of(change);
+        }
+    }
+
     /// Changes that are each harmless can add up to a CRD that the server does not take.
     fn refusals(&mut self, old: &Crd, new: &Crd, kubernetes: KubernetesChoice) {
         let mut faults = server::check_crd(new, kubernetes);
@@ -222,27 +240,6 @@ impl<'a> Pairing<'a> {
             _ => return Cow::Borrowed(crd),
         };
         Cow::Owned(Crd::new(document, crd.schemas.clone()))
-    }
-
-    fn name_upstream_types(&mut self, new: &Crd, recogniser: Option<Recogniser>) {
-        for version in new.versions() {
-            let Some(root) = version.schema else { continue };
-            let is_in_schema = |change: &&mut Change| {
-                change.version.as_deref() == Some(version.name) && change.path.is_some() && change.rule.is_of_a_schema()
-            };
-            let changes: Vec<&mut Change> = self.changes.iter_mut().filter(is_in_schema).collect();
-            if changes.is_empty() {
-                continue;
-            }
-            let mut root = Arc::clone(root);
-            if let Some(recognise) = recogniser {
-                recognise(&mut root);
-            }
-            for change in changes {
-                change.upstream =
-                    change.path.as_ref().and_then(|path| upstream::declaring_type(&root, path, change.rule));
-            }
-        }
     }
 
     /// Sorts, and joins the breaking changes that one waiver would name.

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::crd::schema::Schema;
+use crate::crd::schema::{Schema, SchemaPath};
 use crate::crd::{Crd, KubernetesChoice, canonical};
 use crate::files::shelf::{Held, Shelved};
 use crate::text::diagnostic::Diagnostic;
 
-/// Gives the nodes of a schema that was read from a manifest the names of their upstream types.
-pub type Recogniser = fn(&mut Arc<Schema>);
+/// In a schema that was read from a manifest, gives the nodes above some paths the names of their upstream types.
+pub type Recogniser = fn(&mut Arc<Schema>, &[SchemaPath]);
 
 #[derive(Clone, Copy)]
 pub struct Side<'a> {

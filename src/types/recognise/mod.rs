@@ -8,6 +8,8 @@ mod wording;
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::crd::Kubernetes;
 use crate::crd::schema::{Member, NamedType, Schema, SchemaPath};
 use crate::text::data::Text;
@@ -37,11 +39,18 @@ pub enum Recognition {
 /// Sets `origin.named` on each node that is of an upstream type. The types are those of `version`, or without one,
 /// those of every version. A pin gives the type at a path, by its canonical name if it is upstream's.
 pub fn recognise(root: &mut Arc<Schema>, version: Option<Kubernetes>, pins: &[(&SchemaPath, &str)]) -> Vec<Sighting> {
-    let outlines = Outlines::of(version);
-    let topology = if has_topology(root) { Topology::Written } else { Topology::NotWritten };
-    let mut walk = Walk { outlines, topology, pins, path: SchemaPath::default(), sightings: Vec::new() };
+    let mut walk = Walk::new(root, version, pins);
     walk.visit(root, None);
     walk.sightings
+}
+
+/// Like `recognise` for every version and without pins, but only for the nodes above these paths.
+pub fn recognise_above(root: &mut Arc<Schema>, paths: &[SchemaPath]) {
+    let mut ancestors = FxHashSet::default();
+    for SchemaPath(steps) in paths {
+        ancestors.extend((0..steps.len()).map(|depth| &steps[..depth]));
+    }
+    Walk { only: Some(ancestors), ..Walk::new(root, None, &[]) }.visit(root, None);
 }
 
 fn has_topology(schema: &Schema) -> bool {
@@ -52,6 +61,8 @@ struct Walk<'a> {
     outlines: &'static Outlines,
     topology: Topology,
     pins: &'a [(&'a SchemaPath, &'a str)],
+    /// The paths to visit, if not all.
+    only: Option<FxHashSet<&'a [Option<Text>]>>,
     path: SchemaPath,
     sightings: Vec<Sighting>,
 }
@@ -86,7 +97,18 @@ struct Identity {
     parts: Vec<Part>,
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    fn new(root: &Schema, version: Option<Kubernetes>, pins: &'a [(&'a SchemaPath, &'a str)]) -> Walk<'a> {
+        Walk {
+            outlines: Outlines::of(version),
+            topology: if has_topology(root) { Topology::Written } else { Topology::NotWritten },
+            pins,
+            only: None,
+            path: SchemaPath::default(),
+            sightings: Vec::new(),
+        }
+    }
+
     fn visit(&mut self, node: &mut Arc<Schema>, expected: Option<Claim>) {
         if node.origin.named.is_some() {
             return;
@@ -115,7 +137,9 @@ impl Walk<'_> {
 
     fn descend(&mut self, step: Option<&Text>, child: &mut Arc<Schema>, expected: Option<Claim>) {
         self.path.0.push(step.cloned());
-        self.visit(child, expected);
+        if self.only.as_ref().is_none_or(|paths| paths.contains(&self.path.0[..])) {
+            self.visit(child, expected);
+        }
         self.path.0.pop();
     }
 

@@ -96,7 +96,8 @@ impl Entry {
     /// The first type whose properties include this one's.
     pub fn host(&self) -> Option<&'static Entry> {
         let line = format!("\t{} - ", self.short_name());
-        entries().iter().find(|entry| entry.text.contains(&line))
+        let line = memchr::memmem::Finder::new(&line);
+        entries().iter().find(|entry| line.find(entry.text.as_bytes()).is_some())
     }
 }
 

@@ -34,10 +34,9 @@ pub fn sizes<'a>(changes: &[Change], old: Side<'a>, new: Side<'a>) -> Vec<Size<'
     let changed: BTreeSet<&str> = changes.iter().map(|change| change.crd.as_str()).collect();
     let pairs = old.paired_with(new).into_par_iter().filter(|pair| changed.contains(pair.name));
     let mut sizes: Vec<Size> = pairs
-        .map(|pair| Size {
-            crd: Some(pair.name),
-            old: pair.old.map_or(0, Held::size),
-            new: pair.new.map_or(0, Held::size),
+        .map(|pair| {
+            let (old, new) = rayon::join(|| pair.old.map_or(0, Held::size), || pair.new.map_or(0, Held::size));
+            Size { crd: Some(pair.name), old, new }
         })
         .collect();
     sizes.sort_by_key(|size| Reverse(size.old.abs_diff(size.new)));
