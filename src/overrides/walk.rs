@@ -109,7 +109,8 @@ impl<'a> Walk<'a> {
     /// Applies the path rule at this position in the file.
     pub fn apply_path_rule(&mut self, root: &Arc<Schema>, position: usize) -> Arc<Schema> {
         let start = self.overrides.paths[position].pattern.start();
-        self.run(root, Pass::Path(position, start)).schema
+        // Not `run`, whose cache would keep the root as each rule found it, and with it every object that a rule edits.
+        self.follow(root, position, start).schema
     }
 
     /// Checks the names in the override of a type that no CRD uses. What the override would break is of no interest.
