@@ -16,7 +16,8 @@ pub struct TypeId(pub usize);
 pub struct TypeDef {
     /// As the config names it: `k8s.io/api/core/v1.PodSpec`.
     pub name: Text,
-    pub node: Node,
+    /// Boxed, so that the list of types has little to move when it grows.
+    pub node: Box<Node>,
 }
 
 /// A type as it is written in one place.
@@ -49,12 +50,12 @@ pub struct Field {
 impl Model {
     /// Adds a type whose node is filled in later, so that it can refer to itself.
     pub fn declare(&mut self, name: impl Into<Text>) -> TypeId {
-        self.types.push(TypeDef { name: name.into(), node: Node::default() });
+        self.types.push(TypeDef { name: name.into(), node: Box::default() });
         TypeId(self.types.len() - 1)
     }
 
     pub fn define(&mut self, id: TypeId, node: Node) {
-        self.types[id.0].node = node;
+        *self.types[id.0].node = node;
     }
 
     pub fn get(&self, id: TypeId) -> &TypeDef {

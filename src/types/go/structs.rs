@@ -38,7 +38,7 @@ impl Types<'_> {
     /// As `structToSchema` in controller-tools' pkg/crd/schema.go.
     pub(super) fn structure(&mut self, structure: &Struct, type_markers: &[Marker]) -> Node {
         let mut keywords = Schema::of(Type::Object);
-        let mut fields = Vec::new();
+        let mut fields = Vec::with_capacity(structure.fields().count());
         for field in structure.fields() {
             if self.options.ignore_unexported_fields && !field.is_embedded() && !is_exported(field.name()) {
                 continue;

@@ -65,6 +65,11 @@ impl Entry {
         if name.contains('.') { find(name) } else { find(&format!("{}.{name}", self.package())) }
     }
 
+    /// With `None`, in any version.
+    pub fn exists_in(&self, version: Option<Kubernetes>) -> bool {
+        version.is_none() || self.definition(version).is_some()
+    }
+
     /// The type's own line in this version, or with `None` in the last version that has it.
     pub fn definition(&self, version: Option<Kubernetes>) -> Option<Fact> {
         let own = self.text.lines().take_while(|line| !line.starts_with('\t')).map(Fact::parse);

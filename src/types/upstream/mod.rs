@@ -63,7 +63,7 @@ impl Catalogue {
     /// The canonical names of this version's types, sorted.
     pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
         let version = self.version;
-        facts::entries().iter().filter(move |entry| entry.definition(version).is_some()).map(|entry| entry.name)
+        facts::entries().iter().filter(move |entry| entry.exists_in(version)).map(|entry| entry.name)
     }
 
     /// Adds a type and all that it needs. `None` if this version has no such type.
@@ -91,8 +91,9 @@ impl Catalogue {
         // controller-gen writes its few fields of ObjectMeta without descriptions.
         let mut descriptions = if entry.name == OBJECT_META { FxHashMap::default() } else { descriptions::of(entry) };
         node.keywords.description = descriptions.remove(descriptions::OWN);
-        let mut fields = Vec::new();
-        for fact in entry.fields(self.version) {
+        let facts = entry.fields(self.version);
+        let mut fields = Vec::with_capacity(facts.len());
+        for fact in facts {
             let mut field = self.node(model, entry, &fact)?;
             if let Some(name) = fact.json_name {
                 field.keywords.description = descriptions.remove(name);

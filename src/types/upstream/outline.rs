@@ -49,7 +49,8 @@ pub struct Outline {
     pub lasting: usize,
     /// Whether upstream inlines it somewhere and never gives it a property of its own.
     pub only_inlined: bool,
-    schema: OnceLock<Schema>,
+    /// Boxed, since most types are never lowered and a schema is large.
+    schema: OnceLock<Box<Schema>>,
 }
 
 impl Outlines {
@@ -66,12 +67,12 @@ impl Outlines {
         let lowering = Mutex::new(Lowering { catalogue: Catalogue::new(version), model: Model::default(), lowerer });
         let mut outlines = Outlines { types: Vec::new(), by_property: FxHashMap::default(), lowering };
         let mut uses = Uses::default();
-        let entries = || facts::entries().iter().filter(|entry| entry.definition(version).is_some());
-        for entry in entries() {
+        let entries: Vec<&Entry> = facts::entries().iter().filter(|entry| entry.exists_in(version)).collect();
+        for entry in &entries {
             let lasting = outlines.index(entry, version, &mut uses);
             outlines.types.push(Outline { name: entry.name, lasting, only_inlined: false, schema: OnceLock::new() });
         }
-        for (outline, entry) in outlines.types.iter_mut().zip(entries()) {
+        for (outline, entry) in outlines.types.iter_mut().zip(entries) {
             let name = entry.short_name();
             outline.only_inlined = uses.inlined.contains(name) && !uses.as_property.contains(name);
         }
@@ -126,7 +127,8 @@ impl Outlines {
         outline.schema.get_or_init(|| {
             let Lowering { catalogue, model, lowerer } =
                 &mut *self.lowering.lock().unwrap_or_else(PoisonError::into_inner);
-            catalogue.add(model, outline.name).and_then(|id| lowerer.root(model, id).ok()).unwrap_or_default()
+            let schema = catalogue.add(model, outline.name).and_then(|id| lowerer.root(model, id).ok());
+            Box::new(schema.unwrap_or_default())
         })
     }
 }
