@@ -72,6 +72,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Build every target of crdforge.yaml, write the manifests, and show how the API changed
     #[command(after_help = "Example:\n  crdforge generate --project config/crdforge.yaml")]
