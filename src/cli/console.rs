@@ -151,8 +151,13 @@ impl Console {
     /// A result with colours, which are dropped unless a terminal wants them.
     /// Users' text in it must have passed through `printable`.
     pub fn print_styled(&mut self, text: &str) {
+        let stdout = anstream::stdout();
+        if stdout.current_choice() == anstream::ColorChoice::Never {
+            // The stream would drop them too, but with a system call for each coloured line.
+            return self.print(&anstream::adapter::strip_str(text).to_string());
+        }
         self.progress.take();
-        let mut out = anstream::stdout().lock();
+        let mut out = stdout.lock();
         self.printed(out.write_all(text.as_bytes()).and_then(|()| out.flush()));
     }
 

@@ -59,7 +59,8 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     if args.old == input::STANDARD_INPUT && args.new == input::STANDARD_INPUT {
         return Err(Diagnostic::error("standard input can be only one side").help("save the other to a file"));
     }
-    if !args.severity.is_empty() && matches!(args.format, Format::Unified | Format::JsonPatch) {
+    let shows_documents = matches!(args.format, Format::Unified | Format::JsonPatch);
+    if shows_documents && !args.severity.is_empty() {
         let error = Diagnostic::error("this format compares whole documents, so --severity cannot filter it");
         return Err(error.help("use --format text, markdown, github or json"));
     }
@@ -84,7 +85,11 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
         }
         None => flags.kubernetes_here(console),
     };
-    let mut changes = diff::compare(old.side(), new.side().with_kubernetes(kubernetes).with_webhooks(&webhooks));
+    let mut new_side = new.side().with_kubernetes(kubernetes).with_webhooks(&webhooks);
+    if shows_documents {
+        new_side = new_side.without_witnesses();
+    }
+    let mut changes = diff::compare(old.side(), new_side);
     if let Some(project) = &project {
         apply_policy(project, &mut changes, console);
         if console.has_errors() {

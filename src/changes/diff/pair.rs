@@ -40,6 +40,7 @@ fn compare_namesakes(pair: &Namesakes, old_side: Side, new_side: Side) -> Vec<Ch
         servers: &new_side.kubernetes.servers(),
         is_alpha: old.iter().flat_map(|old| old.versions()).all(|version| is_alpha(version.name)),
         gains_webhook: new_side.gains_webhook(pair.name),
+        wants_witnesses: new_side.wants_witnesses,
         changes: Vec::new(),
     };
     match (old, new) {
@@ -69,6 +70,7 @@ struct Pairing<'a> {
     is_alpha: bool,
     /// A conversion webhook is added at install, whatever the documents say.
     gains_webhook: bool,
+    wants_witnesses: bool,
     changes: Vec<Change>,
 }
 
@@ -216,7 +218,7 @@ impl<'a> Pairing<'a> {
     }
 
     fn find_witnesses(&mut self, old: &Crd, new: &Crd) {
-        if !self.changes.iter().any(Change::blocks) {
+        if !self.wants_witnesses || !self.changes.iter().any(Change::blocks) {
             return;
         }
         let old = self.as_installed(old);

@@ -19,6 +19,7 @@ pub struct Side<'a> {
     webhooks: &'a [glob::Pattern],
     pub(super) recogniser: Option<Recogniser>,
     pub(super) kubernetes: KubernetesChoice,
+    pub(super) wants_witnesses: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +46,14 @@ pub struct Namesakes<'a> {
 
 impl<'a> Side<'a> {
     fn new(crds: Crds<'a>, knows: Knows) -> Side<'a> {
-        Side { crds, knows, webhooks: &[], recogniser: None, kubernetes: KubernetesChoice::Unchosen }
+        Side {
+            crds,
+            knows,
+            webhooks: &[],
+            recogniser: None,
+            kubernetes: KubernetesChoice::Unchosen,
+            wants_witnesses: true,
+        }
     }
 
     /// CRDs read from YAML or JSON.
@@ -77,6 +85,11 @@ impl<'a> Side<'a> {
     /// Says, on the new side, which API servers the CRDs are for.
     pub fn with_kubernetes(self, kubernetes: KubernetesChoice) -> Side<'a> {
         Side { kubernetes, ..self }
+    }
+
+    /// Says, on the new side, that no witness is needed. A change's impact is then what its rule suggests.
+    pub fn without_witnesses(self) -> Side<'a> {
+        Side { wants_witnesses: false, ..self }
     }
 
     /// Errors for the CRDs that cannot be paired by name. Identical copies of one CRD are fine.
