@@ -110,15 +110,15 @@ pub struct Place {
     subject: String,
 }
 
-/// The faults of another form of a CRD, such as the one that it came in.
+/// The faults of another form of a CRD, such as the one that it came in: the servers that have each.
 #[derive(Default)]
-pub struct KnownFaults(FxHashMap<Place, Vec<Fault>>);
+pub struct KnownFaults(FxHashMap<(Place, Option<Code>, Outcome), Vec<Kubernetes>>);
 
 impl KnownFaults {
     pub fn new(faults: Vec<Fault>) -> KnownFaults {
         let mut known = KnownFaults::default();
-        for fault in faults {
-            known.0.entry(fault.place()).or_default().push(fault);
+        for Fault { version, path, subject, outcome, servers, diagnostic, .. } in faults {
+            known.0.entry((Place { version, path, subject }, diagnostic.code, outcome)).or_default().extend(servers);
         }
         known
     }
@@ -126,10 +126,8 @@ impl KnownFaults {
     /// Whether that form has this fault too, and on the same servers. Its line and the figures in its message may
     /// differ.
     pub fn has(&self, fault: &Fault) -> bool {
-        self.0.get(&fault.place()).into_iter().flatten().any(|other| {
-            other.diagnostic.code == fault.diagnostic.code
-                && fault.servers.iter().all(|server| other.servers.contains(server))
-        })
+        let known = self.0.get(&(fault.place(), fault.diagnostic.code, fault.outcome));
+        known.is_some_and(|servers| fault.servers.iter().all(|server| servers.contains(server)))
     }
 }
 
