@@ -92,7 +92,10 @@ pub fn judge<'a>(
     for (outline, shared, lasting) in outlines.sharing(properties.iter().map(|(name, _)| name.as_str())) {
         // Names alone rule out most types, which spares building their schemas.
         let missing = outline.lasting - lasting;
-        if !is_whole(outline, missing) && !may_be_masked(shared, properties.len() - shared) {
+        let may_fit = |unlike: usize| {
+            is_whole(outline, missing + unlike) || may_be_masked(shared - unlike, properties.len() + unlike - shared)
+        };
+        if !may_fit(0) || !may_fit(count_other_structs(outlines, outline, properties)) {
             continue;
         }
         let fit = Fit::new(outline, outlines.schema(outline), object, properties, missing);
@@ -111,6 +114,26 @@ pub fn judge<'a>(
     let rivals = if sure.is_empty() { possible } else { sure };
     let Some(most) = rivals.iter().map(|fit| fit.shared.len()).max() else { return Judgement::Unknown };
     Judgement::Unsure(rivals.iter().filter(|fit| fit.shared.len() == most).map(|fit| fit.outline.name).collect())
+}
+
+/// How many of `properties` share only their name with one of the type's, as the `spec` of a pod template does with
+/// that of every other kind. None of them `resembles` its namesake.
+fn count_other_structs(outlines: &Outlines, outline: &Outline, properties: &[Property]) -> usize {
+    let mut count = 0;
+    for (name, ours) in properties.iter().filter(|(_, ours)| !ours.properties.is_empty()) {
+        let Some(theirs) = outlines.struct_at(outline, name).filter(|theirs| theirs.name != OBJECT_META) else {
+            continue;
+        };
+        let common = ours.properties.keys().filter(|name| outlines.has_property(theirs, name)).count();
+        if !is_half_of(common, ours) {
+            count += 1;
+        }
+    }
+    count
+}
+
+fn is_half_of(properties: usize, object: &Schema) -> bool {
+    properties * 2 >= object.properties.len()
 }
 
 fn is_whole(outline: &Outline, missing: usize) -> bool {
@@ -355,7 +378,7 @@ fn properties_agree(ours: &Schema, theirs: &Schema) -> bool {
         return ours.values().is_none();
     }
     let common = common_properties(ours, theirs);
-    common * 2 >= ours.properties.len() || (common > 0 && is_object_meta(theirs))
+    is_half_of(common, ours) || (common > 0 && is_object_meta(theirs))
 }
 
 /// Other generators write all of ObjectMeta, and the catalogue has only what controller-gen does.

@@ -27,6 +27,9 @@ struct Holder {
     outline: usize,
     /// It has had the property in every version.
     is_lasting: bool,
+    /// The property's type expression, and the struct in whose lines that stands.
+    form: &'static str,
+    declared_in: &'static Entry,
 }
 
 /// What lowering needs to keep, so that the types share their common parts.
@@ -80,13 +83,14 @@ impl Outlines {
     }
 
     /// Files the properties of `entry` under the type that is added next, and counts the lasting ones.
-    fn index(&mut self, entry: &Entry, version: Option<Kubernetes>, uses: &mut Uses) -> usize {
+    fn index(&mut self, entry: &'static Entry, version: Option<Kubernetes>, uses: &mut Uses) -> usize {
         let mut lasting = 0;
         for fact in entry.fields(version) {
             let type_name = fact.form.rsplit(['.', ']']).next().unwrap_or_default();
             if let Some(name) = fact.json_name {
                 uses.as_property.insert(type_name);
-                let holder = Holder { outline: self.types.len(), is_lasting: fact.lasting };
+                let holder =
+                    Holder { outline: self.types.len(), is_lasting: fact.lasting, form: fact.form, declared_in: entry };
                 self.by_property.entry(name).or_default().push(holder);
                 if fact.lasting {
                     lasting += 1;
@@ -122,6 +126,24 @@ impl Outlines {
         overlaps
     }
 
+    /// Tells without building the type's schema, as `struct_at` does.
+    pub fn has_property(&self, outline: &Outline, name: &str) -> bool {
+        self.holder(outline, name).is_some()
+    }
+
+    /// The type of a property, if that is a struct with properties of its own.
+    pub fn struct_at(&self, outline: &Outline, name: &str) -> Option<&Outline> {
+        let holder = self.holder(outline, name)?;
+        self.find(holder.declared_in.resolve(holder.form)?.name).filter(|found| found.lasting > 0)
+    }
+
+    fn holder(&self, outline: &Outline, name: &str) -> Option<&Holder> {
+        // The holders were filed in the order of the types.
+        let holders = self.by_property.get(name)?;
+        let found = holders.binary_search_by_key(&outline.name, |holder| self.types[holder.outline].name);
+        found.ok().map(|index| &holders[index])
+    }
+
     /// Every node of the schema carries its type in `origin.named`.
     pub fn schema<'a>(&self, outline: &'a Outline) -> &'a Schema {
         outline.schema.get_or_init(|| {
@@ -130,5 +152,32 @@ impl Outlines {
             let schema = catalogue.add(model, outline.name).and_then(|id| lowerer.root(model, id).ok());
             Box::new(schema.unwrap_or_default())
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::crd::OBJECT_META;
+
+    /// Recognition rules types out by these answers, so they must be those of the schemas.
+    #[test]
+    fn the_index_agrees_with_the_schemas() {
+        for version in Kubernetes::all().map(Some).chain([None]) {
+            let outlines = Outlines::of(version);
+            let mut structs = 0;
+            for outline in outlines.all() {
+                for (name, property) in &outlines.schema(outline).properties {
+                    let Some(inner) = outlines.struct_at(outline, name).filter(|inner| inner.name != OBJECT_META)
+                    else {
+                        continue;
+                    };
+                    let is_indexed = property.properties.keys().all(|field| outlines.has_property(inner, field));
+                    assert!(is_indexed && !property.properties.is_empty(), "{name} of {}", outline.name);
+                    structs += 1;
+                }
+            }
+            assert!(structs > 0);
+        }
     }
 }
