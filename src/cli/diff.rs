@@ -47,7 +47,7 @@ pub struct Args {
     project: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum FailOn {
     #[default]
     Breaking,
@@ -89,7 +89,8 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     if shows_documents {
         new_side = new_side.without_witnesses();
     }
-    let mut changes = diff::compare(old.side(), new_side);
+    let changes_matter = !shows_documents || project.is_some() || args.fail_on != FailOn::Never;
+    let mut changes = if changes_matter { diff::compare(old.side(), new_side) } else { Vec::new() };
     if let Some(project) = &project {
         apply_policy(project, &mut changes, console);
         if console.has_errors() {
