@@ -81,6 +81,12 @@ impl<'a> Node<'a> {
         std::ptr::eq(self.schema, other.schema) && self.role == other.role
     }
 
+    /// Whether the server treats a value alike under both, because they are the same or are written the same.
+    pub fn is_alike(self, other: Node) -> bool {
+        let stand_alike = self.is_declared && other.is_declared && self.role == other.role && self.slot == other.slot;
+        self.is_same(other) || (stand_alike && self.schema == other.schema)
+    }
+
     pub fn is_root(self) -> bool {
         self.role == Role::Root
     }

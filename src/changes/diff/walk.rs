@@ -62,7 +62,9 @@ impl<'a> Walk<'a> {
     }
 
     fn node(&mut self, old: Node<'a>, new: Node<'a>) {
-        if old.is_same(new) {
+        // Schemas that are written the same may still differ in the fields that masks took out of them.
+        let is_unchanged = if self.setting.knows.hidden { old.is_same(new) } else { old.is_alike(new) };
+        if is_unchanged {
             return;
         }
         let rulings = self.keywords(old, new);

@@ -26,7 +26,7 @@ pub struct Shift {
 
 /// The first shift in a value that matters to this use of it.
 pub fn find(old: Node, new: Node, purpose: Use) -> Option<Shift> {
-    if old.is_same(new) {
+    if old.is_alike(new) {
         return None;
     }
     let sorts = Sort::of_schema(old.schema).zip(Sort::of_schema(new.schema));
