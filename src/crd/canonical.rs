@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use crate::crd::schema::Schema;
 use crate::crd::{Crd, SCHEMA_KEY};
 use crate::text::data::ToData;
+use crate::text::json_length::Dialect;
 
 /// The keywords that only people read.
 pub const PROSE: [&str; 4] = ["description", "title", "example", "externalDocs"];
@@ -16,7 +17,7 @@ pub fn tidied(crd: &Crd) -> Crd {
 
 /// The bytes of compact JSON that the tidied CRD has.
 pub fn size(crd: &Crd) -> usize {
-    serde_json::to_vec(&tidied(crd).to_data()).map_or(0, |json| json.len())
+    Dialect::Plain.bytes(&tidied(crd).to_data()) as usize
 }
 
 /// The document without what the server or `kubectl` sets, and without values that are the default.

@@ -4,6 +4,7 @@ pub mod allowance;
 pub mod code;
 pub mod data;
 pub mod diagnostic;
+pub mod json_length;
 pub mod limits;
 mod repository;
 pub mod source;

@@ -16,12 +16,13 @@ use crate::crd::Crd;
 use crate::text::code;
 use crate::text::data::{Data, ToData};
 use crate::text::diagnostic::{Diagnostic, grouped};
+use crate::text::json_length::Dialect::Go;
 use crate::text::yaml::Node;
 use advice::Remedy;
 pub use breakdown::{Breakdown, Part};
 pub use helm::Helm;
+use weight::Scale;
 pub use weight::Weight;
-use weight::{Scale, json_bytes};
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// etcd's 1.5 MiB, less what the server adds to a CRD on the way to establishing it.
@@ -121,9 +122,9 @@ impl Size {
         let mut scale = Scale::default();
         let schemas: Vec<Weight> = crd.schemas.iter().flatten().map(|schema| scale.weigh(schema)).collect();
         // The document holds a null in place of each schema.
-        let around = json_bytes(&crd.document().to_data()) - schemas.len() as u64 * json_bytes(&Data::Null);
+        let around = Go.bytes(&crd.document().to_data()) - schemas.len() as u64 * Go.bytes(&Data::Null);
         let all: Weight = schemas.iter().copied().sum();
-        let weight = Weight { bytes: written.map_or(around + all.bytes, |node| json_bytes(&node.to_data())), ..all };
+        let weight = Weight { bytes: written.map_or(around + all.bytes, |node| Go.bytes(&node.to_data())), ..all };
         // The server stores one copy of a schema that every version has. Comparing sizes first is cheaper.
         let is_stored_once = schemas.windows(2).all(|pair| pair[0].bytes == pair[1].bytes)
             && crd.schemas.windows(2).all(|pair| pair[0] == pair[1]);
@@ -184,6 +185,6 @@ fn annotation_bytes(metadata: &Value, json: u64) -> u64 {
     copied.shift_remove("namespace");
     let own_bytes: usize = own.iter().map(|(key, value)| key.len() + value.as_str().map_or(0, str::len)).sum();
     copied.insert("annotations".to_owned(), own.into());
-    let copy = json + json_bytes(&Value::from(copied).to_data()) - json_bytes(&metadata.to_data());
+    let copy = json + Go.bytes(&Value::from(copied).to_data()) - Go.bytes(&metadata.to_data());
     (own_bytes + LAST_APPLIED.len() + "\n".len()) as u64 + copy
 }

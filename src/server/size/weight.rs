@@ -1,4 +1,4 @@
-//! The length of compact JSON as Go writes it, counted without writing it.
+//! How many bytes a schema takes in compact JSON as Go writes it, and how many of those are descriptions.
 
 use std::iter::Sum;
 use std::ops::{Add, AddAssign};
@@ -8,7 +8,9 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::crd::schema::Schema;
-use crate::text::data::{Data, go_json_number};
+use crate::text::data::Data;
+use crate::text::json_length::Dialect::Go;
+use crate::text::json_length::punctuation;
 
 #[derive(Clone, Copy, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -74,7 +76,7 @@ impl<'a> Scale<'a> {
 
     /// With its name and one comma.
     pub fn weigh_property(&mut self, name: &str, schema: &'a Arc<Schema>) -> Weight {
-        Weight::plain(key_bytes(name) + 1) + self.weigh(schema)
+        Weight::plain(Go.key_bytes(name) + 1) + self.weigh(schema)
     }
 
     fn weigh_anew(&mut self, schema: &'a Schema) -> Weight {
@@ -83,67 +85,25 @@ impl<'a> Scale<'a> {
         // The keywords that could not be read come last. They are plain JSON, whatever their names.
         let typed = keywords.len() - schema.other.len();
         for (index, (name, data)) in keywords.iter().enumerate() {
-            weight.bytes += key_bytes(name);
+            weight.bytes += Go.key_bytes(name);
             match (*name, data) {
-                _ if index >= typed => weight.bytes += json_bytes(data),
+                _ if index >= typed => weight.bytes += Go.bytes(data),
                 ("description", _) => {
-                    let text = json_bytes(data);
+                    let text = Go.bytes(data);
                     let comma = if keywords.len() > 1 { 1 } else { 0 };
-                    weight += Weight { bytes: text, description_bytes: key_bytes(name) + text + comma };
+                    weight += Weight { bytes: text, description_bytes: Go.key_bytes(name) + text + comma };
                 }
                 ("properties", Data::Map(entries)) => {
                     weight.bytes +=
-                        punctuation(entries.len()) + entries.iter().map(|(name, _)| key_bytes(name)).sum::<u64>();
+                        punctuation(entries.len()) + entries.iter().map(|(name, _)| Go.key_bytes(name)).sum::<u64>();
                 }
                 ("allOf" | "anyOf" | "oneOf", Data::List(branches)) => weight.bytes += punctuation(branches.len()),
                 ("items" | "not" | "additionalProperties", Data::Lazy(_)) => {}
-                _ => weight.bytes += json_bytes(data),
+                _ => weight.bytes += Go.bytes(data),
             }
         }
         // The loop has counted only what stands around the schemas below this one.
         let below = schema.children().map(|(_, child)| child).chain(schema.branches());
         weight + below.map(|child| self.weigh(child)).sum()
     }
-}
-
-pub fn json_bytes(data: &Data) -> u64 {
-    match data {
-        Data::Null | Data::Bool(true) => 4,
-        Data::Bool(false) => 5,
-        Data::Number(number) => go_json_number(number).len() as u64,
-        Data::Str(text) => string_bytes(text),
-        Data::List(items) => punctuation(items.len()) + items.iter().map(json_bytes).sum::<u64>(),
-        Data::Map(entries) => {
-            punctuation(entries.len())
-                + entries.iter().map(|(key, value)| key_bytes(key) + json_bytes(value)).sum::<u64>()
-        }
-        Data::Lazy(inner) => json_bytes(&inner.to_data()),
-    }
-}
-
-/// The brackets and commas around and between so many members.
-fn punctuation(members: usize) -> u64 {
-    members.max(1) as u64 + 1
-}
-
-/// With its colon.
-fn key_bytes(key: &str) -> u64 {
-    string_bytes(key) + 1
-}
-
-/// Go escapes for HTML too: `<`, `>`, `&` and the two Unicode separators take six bytes each.
-fn string_bytes(text: &str) -> u64 {
-    // This runs over every description. Without branches, and in sums that fit a byte, it compiles to vector
-    // instructions. A short escape such as `\n` adds one byte, and a long one such as `\u003c` adds five.
-    let extra = |&byte: &u8| {
-        let is_short = (byte == b'"') | (byte == b'\\') | (matches!(byte, 0x08..=0x0D) & (byte != 0x0B));
-        let is_long = ((byte < 0x20) | (byte == b'<') | (byte == b'>') | (byte == b'&')) & !is_short;
-        u8::from(is_short) + 5 * u8::from(is_long)
-    };
-    let (blocks, rest) = text.as_bytes().as_chunks::<32>();
-    let in_blocks: u64 = blocks.iter().map(|block| u64::from(block.iter().map(extra).sum::<u8>())).sum();
-    let escapes = in_blocks + u64::from(rest.iter().map(extra).sum::<u8>());
-    let separators = if text.is_ascii() { 0 } else { text.matches(['\u{2028}', '\u{2029}']).count() };
-    // Two quotes go around the text, and each separator grows from three bytes to six.
-    (text.len() + 2 + 3 * separators) as u64 + escapes
 }
