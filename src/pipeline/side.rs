@@ -12,6 +12,7 @@ use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
 use crate::text::source::Source;
 use crate::types::recognise::recognise_above;
+use crate::types::upstream::Outlines;
 
 #[derive(Default)]
 pub struct Loaded {
@@ -42,6 +43,8 @@ impl Loaded {
             all.crds.extend(file.crds);
         }
         all.diagnostics.report_all(all.side().faults());
+        // Recognition starts with this index. A core that waits for the other side can build it meanwhile.
+        rayon::spawn(|| _ = Outlines::of(None));
         all
     }
 
