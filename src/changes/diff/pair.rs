@@ -87,11 +87,15 @@ impl<'a> Pairing<'a> {
     }
 
     fn report(&mut self, version: Option<&str>, ruling: Ruling) {
+        self.changes.push(self.change(version, ruling));
+    }
+
+    fn change(&self, version: Option<&str>, ruling: Ruling) -> Change {
         let leads = vec![ruling.lead()];
         let impact = ruling.rule.breaks().then(|| Impact::of(&ruling, self.servers[0]));
         let Ruling { rule, cause, message, values, path, span, lead: _ } = ruling;
         let hurts_other_versions = rule.needs_webhook() || rule == Rule::CrdRefused;
-        self.changes.push(Change {
+        Change {
             crd: self.name.into(),
             version: version.map(Into::into),
             path,
@@ -107,7 +111,7 @@ impl<'a> Pairing<'a> {
             cause,
             is_alpha: self.is_alpha || (version.is_some_and(is_alpha) && !hurts_other_versions),
             excuse: None,
-        });
+        }
     }
 
     fn crd(&mut self, old: &CrdView, new: &CrdView) {
@@ -123,19 +127,14 @@ impl<'a> Pairing<'a> {
         // Without a webhook, the storage version's schema prunes and defaults what every version writes.
         let writers: Vec<Node> =
             before.iter().filter(|version| version.is_served).map(|version| version.root).collect();
-        for version in before.iter() {
-            match after.get(version.name) {
-                Some(now) if now.is_storage && !has_webhook => self.version(version, now, &writers),
-                Some(now) => self.version(version, now, &[]),
-                None => {
-                    let ruling = judge::version_removed(version).at(new.crd.span("/spec/versions"));
-                    self.report(Some(version.name), ruling);
-                    if let Some(removal) = self.changes.last_mut().filter(|_| version.is_stored) {
-                        removal.impact = Some(Impact::CrdUpdateRefused);
-                    }
-                }
-            }
-        }
+        let changes_in = |version: &VersionView| match after.get(version.name) {
+            Some(now) if now.is_storage && !has_webhook => self.version(version, now, &writers),
+            Some(now) => self.version(version, now, &[]),
+            None => vec![self.removal(version, new.crd)],
+        };
+        let old_versions: Vec<&VersionView> = before.iter().collect();
+        let changes: Vec<Change> = old_versions.into_par_iter().flat_map_iter(changes_in).collect();
+        self.changes.extend(changes);
         for version in after.iter().filter(|version| before.get(version.name).is_none()) {
             self.report(Some(version.name), Ruling::new(Rule::VersionAdded, "version added").at(version.span()));
         }
@@ -153,16 +152,23 @@ impl<'a> Pairing<'a> {
         }
     }
 
+    fn removal(&self, version: &VersionView, new: &Crd) -> Change {
+        let ruling = judge::version_removed(version).at(new.span("/spec/versions"));
+        let mut removal = self.change(Some(version.name), ruling);
+        if version.is_stored {
+            removal.impact = Some(Impact::CrdUpdateRefused);
+        }
+        removal
+    }
+
     /// See `Setting::writers`.
-    fn version(&mut self, old: &VersionView, new: &VersionView, writers: &[Node]) {
-        let start = self.changes.len();
+    fn version(&self, old: &VersionView, new: &VersionView, writers: &[Node]) -> Vec<Change> {
         let scale_paths = &new.scale_paths();
         let setting =
             Setting { has_status_subresource: new.has_status_subresource(), scale_paths, writers, ..self.setting() };
-        for ruling in judge::version(old, new).into_iter().chain(walk::compare(old.root, new.root, setting)) {
-            self.report(Some(old.name), ruling);
-        }
-        for change in self.changes[start..].iter_mut().filter(|change| change.blocks()) {
+        let rulings = judge::version(old, new).into_iter().chain(walk::compare(old.root, new.root, setting));
+        let mut changes: Vec<Change> = rulings.map(|ruling| self.change(Some(old.name), ruling)).collect();
+        for change in changes.iter_mut().filter(|change| change.blocks()) {
             let alters_stored_objects = old.is_stored && change.rule.alters_data();
             let is_out_of_reach = !old.is_served || (!new.is_served && change.rule != Rule::VersionUnserved);
             if is_out_of_reach && !alters_stored_objects {
@@ -178,6 +184,7 @@ impl<'a> Pairing<'a> {
                 change.is_alpha = self.is_alpha;
             }
         }
+        changes
     }
 
     /// Finds out what the changes add up to, which resources show them, and which came from upstream.
