@@ -137,6 +137,8 @@ fn commands(crds: Option<&str>, scratch: &Path) {
         println!("| `{name}` | {size:.1} MB | {} | {:.0} MB/s |", sample.time(), size / sample.milliseconds * 1e3);
     }
     let [old, new] = ["old", "new"].map(|name| synthetic::unlike_any_other(&folder, name, 5_000_000));
-    let unified = Job::new(&folder, CRDFORGE, ["diff", &old, &new, "--format", "unified", "--fail-on", "never"]);
-    println!("| `diff --format unified` | two wholly different 5 MB files | {} | |", unified.median(3).time());
+    let unified = |fail_on| Job::new(&folder, CRDFORGE, ["diff", &old, &new, "-f", "unified", "--fail-on", fail_on]);
+    let judged = unified("breaking").exiting(1).median(3);
+    println!("| `diff --format unified` | two wholly different 5 MB files | {} | |", judged.time());
+    println!("| the same with `--fail-on never`, which judges nothing | | {} | |", unified("never").median(3).time());
 }
