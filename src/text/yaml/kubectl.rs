@@ -57,9 +57,10 @@ pub fn obstacles_to_kubectl(source: &Arc<Source>) -> Vec<Diagnostic> {
         search.token(&token);
     }
     search.found.sort_by_key(|(at, _)| *at);
-    let finding = |(at, Obstacle { what, help })| {
+    let finding = |(at, Obstacle { what, help }): (usize, Obstacle)| {
         let finding = Diagnostic::of(code::KUBECTL_CANNOT_READ, format!("kubectl cannot read {what}"));
-        finding.at(source.span(at..at + 1)).help(help)
+        let width = text[at..].chars().next().map_or(0, char::len_utf8);
+        finding.at(source.span(at..at + width)).help(help)
     };
     search.found.into_iter().map(finding).collect()
 }
