@@ -210,7 +210,8 @@ impl Editor<'_> {
         // A block scalar is what most often goes wrong: it takes in the blank lines after it, or lacks a final one.
         writer.quotes_line_ends = self.pass == Pass::Mend;
         content(&mut writer);
-        text.split_off(column)
+        text.drain(..column);
+        text
     }
 
     /// The end of a value's last line, or of the comments indented under it: left behind, those

@@ -47,7 +47,8 @@ pub fn apply(text: &str, mut edits: Vec<Edit>) -> String {
     let comments = if needs_scan { tokens::comments(text) } else { Vec::new() };
     // An insertion goes before a removal that starts at the same place.
     edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
-    let mut out = String::with_capacity(text.len());
+    let added: usize = edits.iter().map(|edit| edit.text.len()).sum();
+    let mut out = String::with_capacity(text.len() + added);
     let mut copied = 0;
     for edit in edits {
         let start = edit.range.start.max(copied);
