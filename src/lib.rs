@@ -4,14 +4,17 @@
 //! [`CrdBuilder`] makes a CRD from any type that implements [`schemars::JsonSchema`].
 
 // Data passes through the folders in this order: text, crd, files, types, overrides, generators, server,
-// changes, pipeline, cli. Each imports only those before it; see docs/architecture.md.
+// changes, outputs, pipeline, frontends, init, cli. Each imports only those before it; see docs/architecture.md.
 mod changes;
 mod cli;
 mod crd;
 mod files;
+mod frontends;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod generators;
+mod init;
+mod outputs;
 mod overrides;
 mod pipeline;
 mod server;
@@ -20,4 +23,4 @@ mod types;
 
 #[doc(hidden)]
 pub use cli::run;
-pub use pipeline::library::{CrdBuilder, Error, Generated};
+pub use frontends::library::{CrdBuilder, Error, Generated};

@@ -9,8 +9,8 @@ use super::console::Console;
 use super::project::{self, Flags, without_waivers};
 use crate::changes::diff::{self, Change, Format, Severity, Witnesses};
 use crate::files::input;
-use crate::pipeline::project::Project;
-use crate::pipeline::side::Loaded;
+use crate::frontends::project::Project;
+use crate::frontends::side::Loaded;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Level, Result};
 

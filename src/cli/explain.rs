@@ -2,7 +2,7 @@
 
 use super::console::Console;
 use super::project::{self, Flags};
-use crate::pipeline::explain;
+use crate::frontends::explain;
 use crate::text::diagnostic::{Diagnostics, Result, printable};
 
 #[derive(clap::Args)]

@@ -8,10 +8,10 @@ use super::{findings, write};
 use crate::crd::Crd;
 use crate::files::manifest::Manifest;
 use crate::files::plan::OutputFile;
+use crate::frontends::project::{DEFAULT_OVERRIDES, FILE_NAMES, editor};
+use crate::init::{self, coverage::Row};
 use crate::overrides::infer;
 use crate::pipeline::Compat;
-use crate::pipeline::init::{self, coverage::Row};
-use crate::pipeline::project::{DEFAULT_OVERRIDES, FILE_NAMES, editor};
 use crate::text::diagnostic::{Diagnostic, Result, printable};
 use crate::text::source::display_path;
 

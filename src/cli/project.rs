@@ -10,7 +10,7 @@ use super::{abandon, write};
 use crate::changes::diff::{self, Change, Format};
 use crate::crd::KubernetesChoice;
 use crate::files::plan::Pending;
-use crate::pipeline::project::{FILE_NAMES, Project, Run};
+use crate::frontends::project::{FILE_NAMES, Project, Run};
 use crate::pipeline::{Commands, Compat};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result, printable};

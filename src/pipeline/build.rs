@@ -8,15 +8,16 @@ use super::amend::Amender;
 use super::batch::{Batch, Summary};
 use super::door::Door;
 use super::job::{Destination, Job, Packages, Placed, SourceKind};
-use super::output::Rendered;
-use super::output::go_code::{Leftover, Placer};
 use super::shape::{self, Shaped};
 use super::source::Sources;
-use super::{gates, judge, output};
+use super::{gates, judge};
 use crate::crd::Crd;
 use crate::files::plan::OutputFile;
 use crate::files::reader::Reader;
 use crate::generators::{Product, Unit};
+use crate::outputs;
+use crate::outputs::Rendered;
+use crate::outputs::go_code::{Leftover, Placer};
 use crate::overrides::gates::Channel;
 use crate::overrides::{Engine, Overrides};
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
@@ -203,7 +204,7 @@ impl Job {
 
         let mut rendered = Rendered::default();
         match product.filter(|_| !diagnostics.has_errors()) {
-            Some(Product::Files(files)) => output::place_files(target, &files, &mut rendered),
+            Some(Product::Files(files)) => outputs::place_files(target, &files, &mut rendered),
             Some(Product::Code(code)) => {
                 built.is_code = true;
                 if let Some((_, program)) = sources.programs.iter().find(|(packages, _)| target.reads(packages)) {
@@ -265,7 +266,7 @@ impl Job {
         let mut of_rendering = Diagnostics::default();
         let render = || {
             for shaped in &all_shaped {
-                let result = output::render(self, shaped, program, &mut rendered, &mut of_rendering);
+                let result = outputs::render(self, shaped, program, &mut rendered, &mut of_rendering);
                 of_rendering.report_err(result);
             }
         };

@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::build::{BuiltTarget, OutputForm};
 use super::job::{Destination, Job, SourceKind, Target};
-use super::output;
 use crate::changes::snapshot;
 use crate::crd::Crd;
 use crate::generators::Unit;
+use crate::outputs;
 use crate::server::{self, size::Helm};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Level};
@@ -85,6 +85,6 @@ pub fn are_alike(left: &Crd, right: &Crd) -> bool {
 
 pub fn helm_budget(job: &Job, crds: &[Crd]) -> Option<Diagnostic> {
     job.budget.helm?;
-    let texts: Vec<String> = crds.iter().map(|crd| output::yaml_documents(&[crd], job.release)).collect();
+    let texts: Vec<String> = crds.iter().map(|crd| outputs::yaml_documents(&[crd], job.release)).collect();
     Helm::estimate(&texts.iter().map(String::as_str).collect::<Vec<_>>()).diagnostic(&job.budget)
 }

@@ -3,9 +3,9 @@
 use super::amend::Amender;
 use super::gates;
 use super::job::{Destination, Output};
-use super::output::as_rendered;
 use crate::crd::Crd;
 use crate::generators::Unit;
+use crate::outputs::as_rendered;
 use crate::overrides::{Ending, Engine, Shortener};
 use crate::text::diagnostic::Diagnostics;
 

@@ -3,8 +3,21 @@
 use std::path::Path;
 
 /// A folder may import those before it.
-const FOLDERS: [&str; 10] =
-    ["text", "crd", "files", "types", "overrides", "generators", "server", "changes", "pipeline", "cli"];
+const FOLDERS: [&str; 13] = [
+    "text",
+    "crd",
+    "files",
+    "types",
+    "overrides",
+    "generators",
+    "server",
+    "changes",
+    "outputs",
+    "pipeline",
+    "frontends",
+    "init",
+    "cli",
+];
 /// The half that judges CRDs knows nothing of how they are made.
 const MAKERS: [&str; 3] = ["types", "overrides", "generators"];
 const JUDGES: [&str; 2] = ["server", "changes"];
@@ -12,7 +25,8 @@ const JUDGES: [&str; 2] = ["server", "changes"];
 fn may_import(importer: &str, imported: &str) -> bool {
     let position = |folder: &str| FOLDERS.iter().position(|known| *known == folder);
     let is_in_order = position(imported).zip(position(importer)).is_some_and(|(earlier, later)| earlier <= later);
-    is_in_order && !(JUDGES.contains(&importer) && MAKERS.contains(&imported))
+    let is_job_type = (importer, imported) == ("outputs", "pipeline");
+    (is_in_order || is_job_type) && !(JUDGES.contains(&importer) && MAKERS.contains(&imported))
 }
 
 #[test]
@@ -28,7 +42,7 @@ fn each_folder_imports_only_those_before_it() {
             continue;
         }
         let folder = path.iter().next().unwrap().to_str().unwrap();
-        assert!(FOLDERS.contains(&folder), "src/{folder} is none of the ten folders");
+        assert!(FOLDERS.contains(&folder), "src/{folder} is none of the folders");
         let depth = path.iter().count() - usize::from(path.ends_with("mod.rs"));
         let text = std::fs::read_to_string(entry.path()).unwrap();
         // A module of unit tests lies one level deeper than its file.

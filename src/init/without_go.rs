@@ -9,9 +9,9 @@ use super::draft::{Draft, keys};
 use super::places::Place;
 use super::survey::Survey;
 use super::{Repository, paths};
+use crate::frontends::project::{DEFAULT_OVERRIDES, editor};
+use crate::outputs::is_in_a_chart;
 use crate::pipeline::judge::are_alike;
-use crate::pipeline::output::is_in_a_chart;
-use crate::pipeline::project::{DEFAULT_OVERRIDES, editor};
 use crate::text::source::Source;
 
 const STARTER_TEMPLATE: &str = include_str!("starter/widget.yaml");

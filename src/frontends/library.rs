@@ -4,9 +4,9 @@ use std::fmt;
 
 use schemars::JsonSchema;
 
-use super::door::Door;
-use super::job::{Destination, Job, JsonSchemaVersion, Output, Placed, SchemaSource, SourceKind, Target};
 use crate::crd::KubernetesChoice;
+use crate::pipeline::door::Door;
+use crate::pipeline::job::{Destination, Job, JsonSchemaVersion, Output, Placed, SchemaSource, SourceKind, Target};
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
 use crate::text::source::Source;
 

@@ -7,7 +7,7 @@ use super::places::{self, Place};
 use super::sources::Candidate;
 use super::survey::CrdFile;
 use crate::crd::{Crd, Section};
-use crate::pipeline::output::{is_in_a_chart, names, yaml_documents};
+use crate::outputs::{is_in_a_chart, names, yaml_documents};
 use crate::types::compat::Release;
 
 /// What stands above the CRDs in each file that is in that form. `None` if no file is, or if their headers differ.

@@ -14,8 +14,8 @@ use super::{Repository, paths};
 use crate::crd::Crd;
 use crate::crd::schema::Schema;
 use crate::files::reader::Reader;
+use crate::frontends::project::DEFAULT_OVERRIDES;
 use crate::pipeline::kustomize;
-use crate::pipeline::project::DEFAULT_OVERRIDES;
 use crate::text::diagnostic::Diagnostic;
 use crate::types::compat::Release;
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::places::Place;
 use crate::crd::Crd;
 use crate::crd::schema::Schema;
-use crate::pipeline::output::{follow, is_in_a_chart};
+use crate::outputs::{follow, is_in_a_chart};
 use crate::text::data::Text;
 
 /// From this many on, missing or cut descriptions are a script's work and not comments that were written since.

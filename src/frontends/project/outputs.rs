@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::Project;
 use super::describe::{metadata, the_only};
 use super::format::{self, OutputKeys};
+use crate::outputs::{names, reference};
 use crate::pipeline::job::{Conditional, Destination, HelmOptions, Output, Syntax};
-use crate::pipeline::output::{names, reference};
 use crate::text::diagnostic::Result;
 use crate::text::yaml::Spanned;
 

@@ -24,9 +24,9 @@ mod without_go;
 
 use std::path::Path;
 
-use super::project::{FILE_NAMES, editor};
 use crate::crd::KubernetesChoice;
 use crate::files::plan::OutputFile;
+use crate::frontends::project::{FILE_NAMES, editor};
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::types::compat::Release;
 use coverage::Row;

@@ -6,8 +6,8 @@ use std::path::Path;
 use super::paths;
 use super::survey::{CrdFile, Survey};
 use crate::crd::Crd;
+use crate::outputs::names;
 use crate::pipeline::judge::is_whole;
-use crate::pipeline::output::names;
 
 pub struct Place<'a> {
     /// A folder, or the one file.

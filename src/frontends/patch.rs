@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::door::Door;
-use super::job::{Destination, Job, Output, SourceKind, Syntax, Target};
 use crate::crd::Kubernetes;
+use crate::pipeline::door::Door;
+use crate::pipeline::job::{Destination, Job, Output, SourceKind, Syntax, Target};
 
 /// Where the patched files go.
 pub enum Goal {

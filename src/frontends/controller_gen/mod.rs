@@ -5,10 +5,10 @@ mod invocation;
 
 pub use invocation::{Invocation, Output};
 
-use super::compat::Compat;
-use super::door::Door;
-use super::job::{self, Destination, Job, Packages, SourceKind, Syntax, Target};
 use crate::generators::Makes;
+use crate::pipeline::compat::Compat;
+use crate::pipeline::door::Door;
+use crate::pipeline::job::{self, Destination, Job, Packages, SourceKind, Syntax, Target};
 use crate::text::diagnostic::{Diagnostics, Result};
 use crate::text::source::Source;
 use crate::text::yaml::Node;

@@ -13,8 +13,8 @@ use super::recipes::Destination;
 use super::sources::{Candidate, Sources};
 use super::{Repository, output, paths};
 use crate::crd::Crd;
+use crate::frontends::project::DEFAULT_OVERRIDES;
 use crate::overrides::infer;
-use crate::pipeline::project::DEFAULT_OVERRIDES;
 use crate::text::diagnostic::Diagnostic;
 
 /// Where kubebuilder puts CRDs.

@@ -8,9 +8,9 @@ use super::review::Review;
 use super::{DEFAULT_OVERRIDES, Project, stale};
 use crate::files::ledger::{self, Ledger};
 use crate::files::plan::{self, Pending, State, real_path};
+use crate::outputs::go_code::Leftover;
 use crate::pipeline::build::{Build, Read};
 use crate::pipeline::job::Job;
-use crate::pipeline::output::go_code::Leftover;
 use crate::text::diagnostic::{Diagnostics, Result};
 
 pub struct Run {

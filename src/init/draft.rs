@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::coverage::Row;
-use crate::pipeline::project::DEFAULT_OVERRIDES;
+use crate::frontends::project::DEFAULT_OVERRIDES;
 
 /// The keys of one part of the project file.
 pub type Keys = Map<String, Value>;

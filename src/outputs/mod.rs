@@ -15,12 +15,12 @@ use rayon::prelude::*;
 pub use copy::is_in_a_chart;
 pub use helm::as_rendered;
 
-use super::job::{Destination, Job, Output, Syntax, Target};
-use super::own_output::MARK;
-use super::shape::Shaped;
 use crate::crd::Crd;
 use crate::files::plan::{Original, OutputFile, real_path};
 use crate::generators::{Edit, Form, GeneratedFile, Unit, push_document};
+use crate::pipeline::job::{Destination, Job, Output, Syntax, Target};
+use crate::pipeline::own_output::MARK;
+use crate::pipeline::shape::Shaped;
 use crate::text::data::{Data, ToData};
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::yaml;

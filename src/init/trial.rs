@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::draft::Draft;
 use crate::crd::{Crd, KubernetesChoice};
 use crate::files::plan::{OutputFile, Pending};
-use crate::pipeline::project::{FILE_NAMES, Project, Run, editor};
+use crate::frontends::project::{FILE_NAMES, Project, Run, editor};
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
 use crate::text::source::Source;
 use crate::types::compat::Release;

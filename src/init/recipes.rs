@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 
 use super::paths;
 use super::scripts::{Call, Line};
+use crate::frontends::controller_gen::{Invocation, Output};
 use crate::generators;
-use crate::pipeline::controller_gen::{Invocation, Output};
 use crate::types::compat::Release;
 
 /// The options whose values are paths.
