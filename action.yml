@@ -7,6 +7,9 @@ inputs:
   crds:
     description: The folder of CRDs to compare with the base branch.
     default: crds
+  allow-commands:
+    description: Set to true to let the project's `command` sources run. A pull request can make them run anything.
+    default: "false"
   working-directory:
     description: The folder that the other inputs start at.
     default: .
@@ -40,10 +43,17 @@ runs:
       env:
         BASE: ${{ github.event.pull_request.base.sha }}
         CRDS: ${{ inputs.crds }}
-      run: bash "$GITHUB_ACTION_PATH/.github/action/summarise"
+        PROJECT: ${{ inputs.project }}
+      # The verdict is that of the check alone.
+      run: |
+        bash "$GITHUB_ACTION_PATH/.github/action/summarise" ||
+          echo "::warning title=crdforge::The changes could not be summarised. The log of this step says why."
     - name: Check for drift
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
         PROJECT: ${{ inputs.project }}
-      run: crdforge check --project "$PROJECT"
+        ALLOW_COMMANDS: ${{ inputs.allow-commands }}
+      run: |
+        [[ $ALLOW_COMMANDS == true ]] || export CRDFORGE_NO_COMMANDS=true
+        crdforge check --project "$PROJECT"

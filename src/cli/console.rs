@@ -10,9 +10,10 @@ use rustc_hash::FxHashSet;
 use super::fold::fold;
 use super::progress::Progress;
 use super::render::render;
+use crate::files::unified::inert;
 use crate::text::allowance::Allowance;
 use crate::text::code;
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, printable};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verbosity {
@@ -137,7 +138,7 @@ impl Console {
     pub fn status(&self, line: impl AsRef<str>) {
         if self.verbosity != Verbosity::Quiet {
             self.progress.take();
-            let _ = writeln!(std::io::stderr().lock(), "{}", printable(line.as_ref()));
+            let _ = writeln!(std::io::stderr().lock(), "{}", inert(line.as_ref()));
         }
     }
 

@@ -8,6 +8,7 @@ use super::program_name::ProgramName;
 use super::project::Flags;
 use super::{abandon, write};
 use crate::frontends::controller_gen::{Invocation, help};
+use crate::outputs::stale;
 use crate::pipeline::Compat;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
@@ -99,11 +100,13 @@ pub fn run(args: Args, flags: Flags, program: &ProgramName, console: &mut Consol
     let mut diagnostics = Diagnostics::default();
     job.servers = flags.kubernetes_here(console);
     let mut build = job.build(&mut diagnostics);
-    let plan = build.plan(&mut diagnostics);
-    console.report_all(diagnostics);
-    for leftover in &build.leftovers {
-        console.report(if args.check { leftover.finding() } else { leftover.note() });
+    let plan = job.plan(&mut build, &mut diagnostics);
+    for stale in stale::find(&build.territories, &plan, &Default::default(), &Default::default(), &mut diagnostics) {
+        let help = "delete it, or mark the types that need its methods with +kubebuilder:object:generate=true";
+        let level = if args.check { Level::Finding } else { Level::Note };
+        diagnostics.report_all(stale.findings.into_iter().map(|finding| finding.with_level(level).help(help)));
     }
+    console.report_all(diagnostics);
     console.report_unused_allowances();
     if args.check && !console.has_errors() {
         if write::show_drift(&plan, console) > 0 {
@@ -122,7 +125,7 @@ pub fn run(args: Args, flags: Flags, program: &ProgramName, console: &mut Consol
         }
         // Printing can fail too, and a failed run writes nothing.
         if !console.failed() {
-            write::carry_out(&plan, &[])?;
+            write::carry_out(&plan)?;
         }
     }
     abandon((job, build, plan));

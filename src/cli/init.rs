@@ -7,12 +7,13 @@ use super::project::Flags;
 use super::{findings, write};
 use crate::crd::Crd;
 use crate::files::manifest::Manifest;
-use crate::files::plan::OutputFile;
+use crate::files::staged::{Content, OutputFile};
 use crate::frontends::project::{DEFAULT_OVERRIDES, FILE_NAMES, editor};
 use crate::init::{self, coverage::Row};
 use crate::overrides::infer;
 use crate::pipeline::Compat;
 use crate::text::diagnostic::{Diagnostic, Result, printable};
+use crate::text::repository;
 use crate::text::source::display_path;
 
 const EXAMPLES: &str = "\
@@ -40,6 +41,7 @@ pub struct Args {
 
 pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     let root = Path::new(".");
+    repository::confine(root, flags.allowed);
     if args.schemas {
         return write::create(editor::schema_files(root), console);
     }
@@ -51,7 +53,9 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
         return infer_overrides(&args, flags, root, console);
     }
     let release = flags.compat.and_then(Compat::named);
-    let Some(proposal) = console.collecting(|diagnostics| init::propose(release, flags.kubernetes, diagnostics)) else {
+    let Some(proposal) =
+        console.collecting(|diagnostics| init::propose(release, flags.kubernetes, flags.allowed, diagnostics))
+    else {
         return Ok(());
     };
     if let Some(existing) = proposal.files.iter().map(OutputFile::path).find(|path| path.exists() && !args.force) {
@@ -60,8 +64,8 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     write::create(proposal.files.into_iter().chain(proposal.records).collect(), console)?;
     console.print(&table(&proposal.coverage));
     console.status(match proposal.is_current {
-        true => "next: `crdforge check` shows that it gives your files, and `crdforge accept` records the API",
-        false => "next: `crdforge generate` writes the files, and `crdforge accept` records the API",
+        true => "next: `crdforge check` shows that it gives your files",
+        false => "next: `crdforge generate` writes the files",
     });
     Ok(())
 }
@@ -90,6 +94,7 @@ fn infer_overrides(args: &Args, flags: Flags, root: &Path, console: &mut Console
     fn crds(manifests: &[Manifest]) -> Vec<&Crd> {
         manifests.iter().flat_map(|manifest| &manifest.crds).collect()
     }
+    repository::release();
     let pruned = findings::load(&args.infer, console)?;
     let unpruned = (!args.from.is_empty()).then(|| findings::load(&args.from, console)).transpose()?;
     if console.has_errors() {
@@ -103,9 +108,10 @@ fn infer_overrides(args: &Args, flags: Flags, root: &Path, console: &mut Console
     if inferred.config.is_empty() {
         console.status("nothing was pruned, so there are no overrides");
     }
+    repository::confine(root, flags.allowed);
     let baseline = inferred.kubernetes.map(|version| format!("# For the built-in types of Kubernetes {version}.\n"));
     write::create(
-        vec![OutputFile::new(root, DEFAULT_OVERRIDES, baseline.unwrap_or_default() + &inferred.config)],
+        vec![OutputFile::new(root, DEFAULT_OVERRIDES, baseline.unwrap_or_default() + &inferred.config, Content::Any)],
         console,
     )
 }

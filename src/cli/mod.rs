@@ -67,6 +67,9 @@ struct Cli {
     /// Refuse a project that has a command as a source
     #[arg(long, global = true, env = "CRDFORGE_NO_COMMANDS", value_parser = clap::builder::FalseyValueParser::new())]
     no_commands: bool,
+    /// Let a project read and write in this folder outside its repository; may be repeated
+    #[arg(long, global = true, env = "CRDFORGE_ALLOW_OUTSIDE", value_name = "FOLDER")]
+    allow_outside: Vec<std::path::PathBuf>,
     #[command(flatten)]
     generators: generators::Args,
 }
@@ -76,7 +79,7 @@ struct Cli {
 enum Command {
     /// Build every target of crdforge.yaml, write the manifests, and show how the API changed
     #[command(after_help = "Example:\n  crdforge generate --project config/crdforge.yaml")]
-    Generate(project::Args),
+    Generate(project::GenerateArgs),
     /// Write nothing; fail if a manifest is out of date or a change is not accepted
     #[command(after_help = "Example:\n  crdforge check --strict")]
     Check(project::Args),
@@ -116,7 +119,7 @@ fn dispatch(cli: Cli, program: &ProgramName, console: &mut Console) -> Result<()
     console.allow(allowed.map(Allowance::of).collect::<Result<_>>()?);
     let commands = if cli.no_commands { Commands::Forbidden } else { Commands::Allowed };
     let kubernetes = cli.kubernetes.as_deref().map(KubernetesChoice::parse).transpose()?.unwrap_or_default();
-    let flags = Flags { commands, compat, kubernetes };
+    let flags = Flags { commands, compat, kubernetes, allowed: &cli.allow_outside };
     if cli.command.is_some() {
         cli.generators.refuse_beside_command()?;
     }

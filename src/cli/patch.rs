@@ -7,11 +7,12 @@ use super::console::{Console, Verbosity};
 use super::project::Flags;
 use super::{abandon, write};
 use crate::files::input::STANDARD_INPUT;
-use crate::files::plan::OutputFile;
-use crate::frontends::patch::{self, Goal};
+use crate::files::staged::OutputFile;
+use crate::frontends::patch;
 use crate::frontends::project::DEFAULT_OVERRIDES;
 use crate::overrides::patch::either;
 use crate::pipeline::Summary;
+use crate::pipeline::job::Output;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result, grouped};
 use crate::types::recognise::Recognition;
@@ -43,17 +44,13 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
         return Err(error.help("leave out --in-place, and the result goes to standard output"));
     }
     let config = args.config.or_else(|| Some(PathBuf::from(DEFAULT_OVERRIDES)).filter(|path| path.exists()));
-    let goal = match args.out {
-        Some(folder) => Goal::Folder(folder),
-        None if args.in_place => Goal::InPlace,
-        None => Goal::Stdout,
-    };
+    let output = if args.out.is_some() || args.in_place { Output::to_folder(args.out) } else { Output::printed() };
     let mut diagnostics = Diagnostics::default();
     // The CRDs may have been made from the types of any version, so a project's choice does not narrow those.
-    let mut job = patch::job(args.paths.clone(), config.clone(), goal, flags.kubernetes.newest());
+    let mut job = patch::job(args.paths.clone(), config.clone(), output, flags.kubernetes.newest());
     job.servers = flags.kubernetes_here(console);
     let mut build = job.build(&mut diagnostics);
-    let plan = build.plan(&mut diagnostics);
+    let plan = job.plan(&mut build, &mut diagnostics);
     if !diagnostics.has_errors() {
         let summaries: Vec<&Summary> = build.targets.iter().flat_map(|target| &target.summaries).collect();
         if summaries.is_empty() {
@@ -68,8 +65,8 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     console.report_all(diagnostics);
     if !console.failed() {
         print(&build.printed, console);
-        write::carry_out(&plan, &[])?;
-        write::announce(&plan, &[], console);
+        write::carry_out(&plan)?;
+        write::announce(&plan, console);
     }
     abandon((build, plan));
     Ok(())

@@ -6,11 +6,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::text::diagnostic::Result;
+use crate::text::repository::MOST_LINKS;
 use crate::types::compat::Release;
 
 const CONTROLLER_GEN: &str = "controller-gen";
-/// A path that takes more links than this is a loop. Linux has the same bound.
-const MOST_LINKS: usize = 40;
 
 /// The first word of the command line.
 pub struct ProgramName(pub PathBuf);

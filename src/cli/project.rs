@@ -8,12 +8,13 @@ use super::console::Console;
 use super::findings::counted;
 use super::{abandon, write};
 use crate::changes::diff::{self, Change, Format};
+use crate::changes::snapshot;
 use crate::crd::KubernetesChoice;
-use crate::files::plan::Pending;
-use crate::frontends::project::{FILE_NAMES, Project, Run};
+use crate::frontends::project::{FILE_NAMES, Plan, Project, Run};
+use crate::outputs::plan::{Pending, State};
 use crate::pipeline::{Commands, Compat};
 use crate::text::code;
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Result, printable};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result, printable};
 use crate::text::source::display_path;
 
 #[derive(clap::Args)]
@@ -22,6 +23,15 @@ pub struct Args {
     /// The project file [default: crdforge.yaml, here or in a folder above]
     #[arg(long, short, value_name = "FILE")]
     project: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct GenerateArgs {
+    #[command(flatten)]
+    args: Args,
+    /// Also remove what no target builds any more from the outputs
+    #[arg(long)]
+    prune: bool,
 }
 
 #[derive(clap::Args)]
@@ -35,20 +45,21 @@ pub struct AcceptArgs {
 
 /// The flags that beat the project file.
 #[derive(Clone, Copy)]
-pub struct Flags {
+pub struct Flags<'a> {
     pub compat: Option<Compat>,
     pub kubernetes: KubernetesChoice,
     pub commands: Commands,
+    pub allowed: &'a [PathBuf],
 }
 
-impl Flags {
+impl Flags<'_> {
     /// For a command that builds no project: the flag's choice, or else that of the project around the working
     /// directory. Such a command can do its job without the project, so a fault in that is only a warning.
     pub fn kubernetes_here(self, console: &mut Console) -> KubernetesChoice {
         if self.kubernetes != KubernetesChoice::Unchosen {
             return self.kubernetes;
         }
-        match Project::find().map(|path| Project::read(&path, &mut Diagnostics::default())) {
+        match Project::find().map(|path| Project::read(&path, self.allowed, &mut Diagnostics::default())) {
             None => KubernetesChoice::Unchosen,
             Some(Ok(project)) => project.kubernetes,
             Some(Err(error)) => {
@@ -77,11 +88,11 @@ impl Args {
             .map(|path| if path.is_dir() { path.join(FILE_NAMES[0]) } else { path })
             .or_else(Project::find)
             .ok_or_else(|| {
-                Diagnostic::error("there is no crdforge.yaml here or in a folder above")
+                Diagnostic::error("there is no crdforge.yaml here or in a folder above, within the repository")
                     .help("run `crdforge init`, or name one with --project")
             })?;
         let mut warnings = Diagnostics::default();
-        let project = Project::read(&path, &mut warnings);
+        let project = Project::read(&path, flags.allowed, &mut warnings);
         if let Ok(project) = &project {
             console.allow(project.allowances()?);
         }
@@ -99,6 +110,11 @@ impl Args {
         console.collecting(|diagnostics| Run::start(project, diagnostics))
     }
 
+    fn help_for_stale(&self) -> String {
+        let prune = self.command("generate --prune");
+        format!("{prune} removes it; name a CRD that is not the project's own in the output's `exclude`")
+    }
+
     /// As the user would type it.
     fn command(&self, name: &str) -> String {
         let flag = self.project.as_ref().map(|path| format!(" --project {}", path.display()));
@@ -106,51 +122,72 @@ impl Args {
     }
 }
 
-pub fn generate(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
+pub fn generate(GenerateArgs { args, prune }: GenerateArgs, flags: Flags, console: &mut Console) -> Result<()> {
     let Some(mut run) = args.start(flags, console)? else { return Ok(()) };
-    let mut plan = console.collecting(|diagnostics| run.plan_outputs(diagnostics));
-    console.collecting(|diagnostics| run.add_ledger(&mut plan, diagnostics));
-    console.report_all(run.build.leftovers.iter().map(|leftover| leftover.note()));
+    let Plan { mut files, stale } = console.collecting(|diagnostics| run.plan_outputs(diagnostics));
+    let names: Vec<String> = stale.iter().flat_map(|stale| &stale.findings).map(|it| it.message.clone()).collect();
+    for stale in stale.into_iter().filter(|_| prune) {
+        stale.prune(&mut files)?;
+    }
     if console.failed() {
         return Ok(());
     }
-    write::carry_out(plan.files.iter().chain(&plan.ledger), &plan.stale)?;
-    write::announce(&plan.files, &plan.stale, console);
-    if plan.files.iter().all(Pending::is_current) && plan.stale.is_empty() {
-        console.status(format!("{} up to date", counted(plan.files.len(), "file")));
+
+    write::carry_out(&files)?;
+    for name in &names {
+        console.status(format!("{}: {name}", if prune { "pruned" } else { "stale" }));
     }
+    write::announce(&files, console);
+    if !names.is_empty() && !prune {
+        console.report(Diagnostic::note("`check` fails while anything is stale").help(args.help_for_stale()));
+    } else if files.iter().all(Pending::is_current) {
+        console.status(format!("{} up to date", counted(files.len(), "file")));
+    }
+
     let accept = args.command("accept");
-    if !run.project.keeps_snapshots() {
+    if run.review.accepted.files.is_empty() {
         console
             .status(format!("there are no snapshots yet: {accept} records this API, so that later changes are shown"));
     } else if show_changes(&run, console) {
         console.status(format!("if these changes are meant, record them with {accept}"));
     }
-    abandon((run, plan));
+    abandon((run, files));
     Ok(())
 }
 
 pub fn check(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     let Some(mut run) = args.start(flags, console)? else { return Ok(()) };
-    let plan = console.collecting(|diagnostics| run.plan_outputs(diagnostics));
-    console.collecting(|diagnostics| run.project.check_samples(&run.build.crds(), diagnostics));
-    let outdated = write::show_drift(&plan.files, console) + plan.stale.len();
-    for path in &plan.stale {
-        console.status(format!("stale: {}", display_path(path)));
+    let mut diagnostics = Diagnostics::default();
+    let plan = run.plan_outputs(&mut diagnostics);
+    // `generate` can do nothing about it, but what ships is out of date all the same.
+    for drift in diagnostics.iter_mut().filter(|diagnostic| diagnostic.code == Some(code::DRIFT_BEHIND_LINK)) {
+        drift.level = Level::Finding;
     }
-    console.report_all(run.build.leftovers.iter().map(|leftover| leftover.finding()));
+    run.check_samples(&mut diagnostics);
+    console.report_all(diagnostics);
+
+    let outdated = write::show_drift(&plan.files, console);
     if outdated > 0 {
         let finding = Diagnostic::of(code::OUT_OF_DATE, format!("{} out of date", counted(outdated, "file")));
         console.report(finding.help(format!("run {}", args.command("generate"))));
     }
+    for finding in plan.stale.iter().flat_map(|stale| &stale.findings) {
+        let message = format!("stale: {}", finding.message);
+        console.report(Diagnostic { message, ..finding.clone() }.help(args.help_for_stale()));
+    }
+
     if run.project.keeps_snapshots() {
-        let accept = args.command("accept");
+        let help = format!("if the changes are meant, run {}", args.command("accept"));
         if show_changes(&run, console) {
-            let finding = Diagnostic::of(code::NOT_ACCEPTED, "the API differs from its snapshots");
-            console.report(finding.help(format!("if the changes are meant, run {accept}")));
+            let lacks_all = run.review.accepted.files.is_empty();
+            let message =
+                if lacks_all { "the project's snapshots are missing" } else { "the API differs from its snapshots" };
+            console.report(Diagnostic::of(code::NOT_ACCEPTED, message).help(&help));
         }
-        for variant in run.review.variants.iter().filter(|variant| !variant.is_recorded) {
-            console.status(format!("the variant {} has no snapshots yet: {accept} records them", variant.name));
+        for path in &run.review.unrecorded {
+            console.report(
+                Diagnostic::of(code::NOT_ACCEPTED, format!("the output {path} has no snapshots yet")).help(&help),
+            );
         }
     }
     if run.project.file.lint {
@@ -167,18 +204,20 @@ pub fn check(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
 }
 
 pub fn accept(AcceptArgs { args, allow_breaking }: AcceptArgs, flags: Flags, console: &mut Console) -> Result<()> {
-    let Some(mut run) = args.start(flags, console)? else { return Ok(()) };
+    let Some(run) = args.start(flags, console)? else { return Ok(()) };
     show_changes(&run, console);
     let blocking: Vec<&Change> = run.review.changes().filter(|change| change.blocks()).collect();
     if !blocking.is_empty() && !allow_breaking {
         console.report(without_waivers(&blocking, &run.project, ", or pass --allow-breaking"));
     }
-    let plan = console.collecting(|diagnostics| run.plan_snapshots(diagnostics));
+    let mut plan = console.collecting(|diagnostics| run.plan_snapshots(diagnostics));
     if !console.failed() {
-        write::carry_out(plan.files.iter().chain(&plan.ledger), &plan.stale)?;
-        write::announce(&[], &plan.stale, console);
-        let written = counted(plan.files.iter().filter(|pending| !pending.is_current()).count(), "file");
-        console.status(format!("recorded the API in {}: wrote {written}", display_path(&run.project.snapshots())));
+        write::carry_out(&plan)?;
+        plan.retain(|pending| !pending.is_current() && snapshot::has_extension(&pending.target));
+        let (deleted, written): (Vec<_>, Vec<_>) = plan.into_iter().partition(|it| it.state == State::Obsolete);
+        write::announce(&deleted, console);
+        let folder = display_path(&run.project.snapshots());
+        console.status(format!("recorded the API in {folder}: wrote {}", counted(written.len(), "file")));
     }
     Ok(())
 }
@@ -196,7 +235,7 @@ pub fn without_waivers(blocking: &[&Change], project: &Project, other_way: &str)
 /// Returns whether there are any. A variant that changes just as an earlier one does is not shown again.
 fn show_changes(run: &Run, console: &mut Console) -> bool {
     let mut shown: Vec<String> = Vec::new();
-    for variant in run.review.variants.iter().filter(|variant| !variant.changes.is_empty()) {
+    for variant in run.review.comparisons.iter().filter(|variant| !variant.changes.is_empty()) {
         let text =
             diff::render(Format::Text, diff::Witnesses::Hidden, &variant.changes, variant.old(), variant.new_side());
         if shown.contains(&text) {

@@ -27,7 +27,8 @@ pub fn render(diagnostic: &Diagnostic) -> String {
         let lines: Vec<String> = help.lines().map(printable).collect();
         group = group.element(annotate_snippets::Level::HELP.message(lines.join("\n")));
     }
-    Renderer::styled().render(&[group])
+    // GitHub runs what follows `##[`, wherever that stands in a line.
+    Renderer::styled().render(&[group]).replace("##[", "#\\u{23}[")
 }
 
 /// The first line of the span.

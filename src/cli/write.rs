@@ -2,45 +2,48 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 use tempfile::TempPath;
 
 use super::console::Console;
-use crate::files::plan::{self, OutputFile, Pending, State};
+use crate::files::staged::OutputFile;
 use crate::files::unified::unified;
+use crate::outputs::plan::{self, Pending, Replacing, State};
 use crate::text::diagnostic::{Diagnostic, Level, Result};
-use crate::text::source::display_path;
+use crate::text::repository;
+use crate::text::source::{Source, display_path};
 
 const STAGED_PREFIX: &str = ".crdforge-";
 const STAGED_SUFFIX: &str = ".tmp";
 /// Each claim holds a file descriptor.
 const MOST_CLAIMS: usize = 128;
 
-/// Writes the files of a plan that are out of date and deletes the stale ones: all of that, or none.
+/// Writes and deletes the files of a plan that are out of date: all of that, or none.
 ///
 /// Every file is staged beside its target before the first is renamed, so a kill leaves each wholly old or wholly new.
-pub fn carry_out<'a>(plan: impl IntoIterator<Item = &'a Pending>, stale: &[PathBuf]) -> Result<()> {
-    let outdated: Vec<&Pending> = plan.into_iter().filter(|pending| !pending.is_current()).collect();
+pub fn carry_out(plan: &[Pending]) -> Result<()> {
+    let outdated: Vec<&Pending> = plan.iter().filter(|pending| !pending.is_current()).collect();
+    for pending in &outdated {
+        repository::check_writing(&pending.file.path(), &pending.target)?;
+    }
     let mut folders: Vec<&Path> = outdated.iter().map(|pending| folder_of(&pending.target)).collect();
-    folders.extend(stale.iter().map(|path| folder_of(path)));
     folders.sort_unstable();
     folders.dedup();
     let _claims: Vec<File> = folders.into_iter().take(MOST_CLAIMS).filter_map(claim).collect();
-    let stage_one =
-        |pending: &&Pending| stage(pending).map_err(|error| Diagnostic::io("write", &pending.file.path(), &error));
     // Collected in two steps, so that the error is that of the first file whatever the threads do.
-    let staged: Vec<Result<TempPath>> = outdated.par_iter().map(stage_one).collect();
+    let staged: Vec<Result<TempPath>> =
+        outdated.par_iter().map(|it| stage(it).map_err(|error| failure(it, &error))).collect();
     let staged: Result<Vec<TempPath>> = staged.into_iter().collect();
     let mut done: Vec<Step> = Vec::new();
-    let result = staged.and_then(|staged| commit(&outdated, staged, stale, &mut done));
+    let result = staged.and_then(|staged| commit(&outdated, staged, &mut done));
     if result.is_err() {
         for step in done.into_iter().rev() {
             step.undo();
         }
     }
-    result.map_err(|error| error.help("no file was changed"))
+    result.map_err(|error| error.or_help("no file was changed"))
 }
 
 /// A file that has been replaced, made or deleted.
@@ -57,29 +60,35 @@ enum Old {
     Lost,
 }
 
-fn commit<'a>(
-    outdated: &[&'a Pending],
-    staged: Vec<TempPath>,
-    stale: &'a [PathBuf],
-    done: &mut Vec<Step<'a>>,
-) -> Result<()> {
-    for path in stale {
-        let old = Old::keep(path);
-        match std::fs::remove_file(path) {
-            Ok(()) => done.push(Step { path, old }),
-            // Another run was first.
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
-            Err(error) => return Err(Diagnostic::io("delete", path, &error)),
-        }
-    }
+fn commit<'a>(outdated: &[&'a Pending], staged: Vec<TempPath>, done: &mut Vec<Step<'a>>) -> Result<()> {
+    outdated.par_iter().try_for_each(|pending| check_untouched(pending))?;
     for (pending, staged) in outdated.iter().zip(staged) {
-        let old = if matches!(pending.state, State::Missing) { Old::Absent } else { Old::keep(&pending.target) };
-        staged
-            .persist(&pending.target)
-            .map_err(|failure| Diagnostic::io("write", &pending.file.path(), &failure.error))?;
+        let old = if pending.state == State::Missing { Old::Absent } else { Old::keep(&pending.target) };
+        let result = match pending.state {
+            // Another run may have been first.
+            State::Obsolete if !pending.target.exists() => Ok(()),
+            State::Obsolete => std::fs::remove_file(&pending.target),
+            _ => staged.persist(&pending.target).map_err(|failure| failure.error),
+        };
+        result.map_err(|error| failure(pending, &error))?;
         done.push(Step { path: &pending.target, old });
     }
     Ok(())
+}
+
+/// Somebody may have saved the file while the run was building. Another run that has done the same work does no harm.
+fn check_untouched(pending: &Pending) -> Result<()> {
+    let now = Source::read(&pending.target).ok();
+    let is_done = now.as_ref().map_or(pending.state == State::Obsolete, |now| now.text == pending.file.text);
+    if is_done || now.map(|now| now.digest()) == pending.digest {
+        return Ok(());
+    }
+    let error = Diagnostic::error(format!("{} has changed since it was read", display_path(&pending.file.path())));
+    Err(error.help("no file was changed; run the command again"))
+}
+
+fn failure(pending: &Pending, error: &std::io::Error) -> Diagnostic {
+    Diagnostic::io(if pending.state == State::Obsolete { "delete" } else { "write" }, &pending.file.path(), error)
 }
 
 impl Old {
@@ -101,21 +110,19 @@ impl Step<'_> {
 }
 
 /// Names the files that `carry_out` wrote and deleted.
-pub fn announce(plan: &[Pending], stale: &[PathBuf], console: &Console) {
+pub fn announce(plan: &[Pending], console: &Console) {
     for pending in plan.iter().filter(|pending| !pending.is_current()) {
-        console.status(format!("wrote {}", display_path(&pending.file.path())));
-    }
-    for path in stale {
-        console.status(format!("deleted {}", display_path(path)));
+        let verb = if pending.state == State::Obsolete { "deleted" } else { "wrote" };
+        console.status(format!("{verb} {}", display_path(&pending.file.path())));
     }
 }
 
 /// Writes files that come from no build, unless the run has failed.
 pub fn create(files: Vec<OutputFile>, console: &mut Console) -> Result<()> {
-    let plan = console.collecting(|diagnostics| plan::inspect(files, diagnostics));
+    let plan = console.collecting(|diagnostics| plan::inspect(files, Replacing::DropsObjects, diagnostics));
     if !console.failed() {
-        carry_out(&plan, &[])?;
-        announce(&plan, &[], console);
+        carry_out(&plan)?;
+        announce(&plan, console);
     }
     Ok(())
 }
@@ -162,7 +169,7 @@ fn stage(pending: &Pending) -> std::io::Result<TempPath> {
         }
         staged.as_file().set_permissions(old.permissions())?;
     }
-    staged.as_file_mut().write_all(&pending.encoding().encode(&pending.file.text))?;
+    staged.as_file_mut().write_all(&pending.encoding.encode(&pending.file.text))?;
     Ok(staged.into_temp_path())
 }
 
@@ -175,7 +182,7 @@ pub fn show_drift(plan: &[Pending], console: &mut Console) -> usize {
             State::Missing => ("missing", "/dev/null".to_owned()),
             _ => ("changed", format!("a/{below}")),
         };
-        let old_text = pending.existing().map_or("", |existing| &existing.text);
+        let old_text = pending.existing.as_ref().map_or("", |existing| &existing.text);
         (format!("{verdict}: {name}"), unified(&old_name, &format!("b/{below}"), old_text, &pending.file.text))
     };
     let drift: Vec<(String, String)> = plan.par_iter().filter(|pending| !pending.is_current()).map(describe).collect();

@@ -99,6 +99,11 @@ impl Crd {
         self.text_at("/spec/scope") == "Namespaced"
     }
 
+    /// False for a kustomize patch, which looks like a CRD but has only a part of one.
+    pub fn is_whole(&self) -> bool {
+        self.schemas.iter().any(Option::is_some) && !self.plural().is_empty()
+    }
+
     pub fn has_conversion_webhook(&self) -> bool {
         self.text_at("/spec/conversion/strategy") == "Webhook"
     }

@@ -7,6 +7,7 @@ use walkdir::WalkDir;
 use super::tree::{Entry, EntryKind, Reach, Resolved, Tree};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::repository;
 use crate::text::source::display_path;
 
 #[derive(Default)]
@@ -25,6 +26,7 @@ impl Tree for Disk {
 
     fn walk(&mut self, folder: &Path, reach: Reach) -> Result<Vec<Entry>> {
         let folder = or_working_directory(folder);
+        repository::check_reading(folder)?;
         let depth = if reach == Reach::Children { 1 } else { usize::MAX };
         let walk = WalkDir::new(folder).min_depth(1).max_depth(depth).sort_by_file_name().into_iter();
         let is_reached = |entry: &walkdir::DirEntry| {

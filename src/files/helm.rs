@@ -204,6 +204,14 @@ fn is_escape(directive: &str) -> bool {
     })
 }
 
+/// Whether a line's directives are only comments and conditions.
+pub fn prints_nothing(line: &str) -> bool {
+    directives(line).all(|range| {
+        let inner = line[range].trim_start_matches(['{', '-', ' ']);
+        ["/*", "if ", "end"].iter().any(|start| inner.starts_with(start))
+    })
+}
+
 fn directives(text: &str) -> impl Iterator<Item = Range<usize>> {
     std::iter::successors(next_directive(text, 0), |previous| next_directive(text, previous.end))
 }

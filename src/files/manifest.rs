@@ -1,11 +1,13 @@
 //! A YAML or JSON file of Kubernetes objects, some of which may be CRDs.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use crate::crd::{API_VERSION, Crd, KIND, SCHEMA_KEY};
 use crate::files::helm::{self, Masked, UnreadObject};
+use crate::files::unread;
 use crate::text::code;
 use crate::text::data::ToData;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
@@ -43,6 +45,7 @@ pub enum Rewrite {
 
 impl Manifest {
     pub fn parse(source: Arc<Source>, warnings: &mut Diagnostics) -> Result<Manifest> {
+        warnings.report_all(unread::lfs_pointer(&source));
         let (documents, form) = match yaml::read_with_spelling(&source, Keys::Kubernetes, warnings) {
             Ok((documents, spelling)) => (documents, Form::Yaml(spelling)),
             Err(error) => read_as_template(&source, error, warnings)?,
@@ -60,6 +63,7 @@ impl Manifest {
                 crds.push(Crd::read(node, &manifest.source, warnings)?);
             } else {
                 check_kind(node, &manifest.source, warnings)?;
+                warnings.report_all(unread::api_in(node, &manifest.source));
             }
         }
         manifest.crds = crds;
@@ -71,9 +75,34 @@ impl Manifest {
     }
 
     /// Every object, with each list replaced by its items.
-    fn objects(&self) -> impl Iterator<Item = &Node> {
+    pub fn objects(&self) -> impl Iterator<Item = &Node> {
         let written = objects_in(&self.documents).into_iter().enumerate();
         written.map(|(position, object)| self.completed.get(&position).unwrap_or(object.node))
+    }
+
+    pub fn is_document(&self, node: &Node) -> bool {
+        self.documents.as_ptr_range().contains(&std::ptr::from_ref(node))
+    }
+
+    /// The comments, and the lines that hold only Helm's directives.
+    pub fn remarks(&self) -> Vec<Range<usize>> {
+        yaml::comments(self.yaml_text())
+    }
+
+    pub fn is_within_object(&self, range: &Range<usize>) -> bool {
+        self.objects().any(|object| self.lines_of(object).contains(&range.start))
+    }
+
+    /// The text that the documents were read from.
+    fn yaml_text(&self) -> &str {
+        match &self.form {
+            Form::Template(masked) => &masked.text,
+            Form::Yaml(_) | Form::UnreadTemplate => &self.source.text,
+        }
+    }
+
+    pub fn is_unread(&self) -> bool {
+        matches!(self.form, Form::UnreadTemplate)
     }
 
     /// Each CRD with the node that it was read from.
@@ -114,10 +143,7 @@ impl Manifest {
 
     /// The file's text with its CRDs changed to `updated`, which lines up with `crds`.
     pub fn rewritten(&self, updated: &[Crd], rewrite: Rewrite) -> Result<String> {
-        let text = match &self.form {
-            Form::Template(masked) => &masked.text,
-            Form::Yaml(_) | Form::UnreadTemplate => &self.source.text,
-        };
+        let text = self.yaml_text();
         // An edit is made to the node that stands in the text, not to its completed copy.
         let written = objects_in(&self.documents).into_iter().zip(self.objects());
         let nodes = written.filter(|(_, understood)| Crd::is_crd(understood)).map(|(object, _)| object.node);

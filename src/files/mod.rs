@@ -1,14 +1,15 @@
-//! Files of Kubernetes objects: where they come from, and the plan of where they go.
+//! Files of Kubernetes objects: where they come from, and those that a run is about to write.
 
 mod disk;
+pub mod documents;
 mod git;
 pub mod helm;
 pub mod input;
-pub mod ledger;
 pub mod manifest;
-pub mod plan;
 pub mod reader;
 pub mod shelf;
+pub mod staged;
 mod tree;
 pub mod unchecked;
 pub mod unified;
+pub mod unread;

@@ -5,8 +5,9 @@ use std::fmt;
 use schemars::JsonSchema;
 
 use crate::crd::KubernetesChoice;
+use crate::files::staged::Staged;
 use crate::pipeline::door::Door;
-use crate::pipeline::job::{Destination, Job, JsonSchemaVersion, Output, Placed, SchemaSource, SourceKind, Target};
+use crate::pipeline::job::{Job, JsonSchemaVersion, Output, Placed, SchemaSource, SourceKind, Target};
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
 use crate::text::source::Source;
 
@@ -117,9 +118,9 @@ impl CrdBuilder {
         const SPEC: &str = "<spec>";
         const STATUS: &str = "<status>";
         const OVERRIDES: &str = "<overrides>";
-        let mut given =
-            vec![Source::new(SPEC, &self.spec), Source::decode(OVERRIDES.to_owned(), self.overrides.clone().into())?];
-        given.extend(self.status.iter().map(|status| Source::new(STATUS, status)));
+        let overrides = Source::decode(OVERRIDES.to_owned(), self.overrides.clone().into())?;
+        let status = self.status.iter().map(|status| (STATUS, status));
+        let given = Staged::of([(SPEC, &self.spec), (OVERRIDES, &overrides.text)].into_iter().chain(status));
         let version = JsonSchemaVersion {
             group: self.group.clone(),
             version: self.version.clone(),
@@ -129,7 +130,8 @@ impl CrdBuilder {
             spec: SchemaSource::File(SPEC.to_owned()),
             status: self.status.as_ref().map(|_| SchemaSource::File(STATUS.to_owned())),
         };
-        let output = Output { header: Some(String::new()), ..Output::to(Destination::Stdout) };
+        let mut output = Output::printed();
+        output.options.header = Some(String::new());
         let target = Target::new(SourceKind::JsonSchema(vec![version]), Some(OVERRIDES.into()), vec![output]);
         let servers = self.kubernetes.as_deref().map(KubernetesChoice::parse).transpose()?.unwrap_or_default();
         Ok(Job { given, kubernetes: servers.newest(), servers, ..Job::new(Door::Library, vec![target]) })

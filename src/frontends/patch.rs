@@ -4,21 +4,9 @@ use std::path::PathBuf;
 
 use crate::crd::Kubernetes;
 use crate::pipeline::door::Door;
-use crate::pipeline::job::{Destination, Job, Output, SourceKind, Syntax, Target};
+use crate::pipeline::job::{Job, Output, SourceKind, Target};
 
-/// Where the patched files go.
-pub enum Goal {
-    Folder(PathBuf),
-    InPlace,
-    Stdout,
-}
-
-pub fn job(paths: Vec<String>, overrides: Option<PathBuf>, goal: Goal, kubernetes: Option<Kubernetes>) -> Job {
-    let destination = match goal {
-        Goal::Folder(folder) => Destination::Folder(folder, Syntax::Yaml),
-        Goal::InPlace => Destination::InPlace,
-        Goal::Stdout => Destination::Stdout,
-    };
-    let target = Target::new(SourceKind::Crds(paths), overrides, vec![Output::to(destination)]);
+pub fn job(paths: Vec<String>, overrides: Option<PathBuf>, output: Output, kubernetes: Option<Kubernetes>) -> Job {
+    let target = Target::new(SourceKind::Crds(paths), overrides, vec![output]);
     Job { kubernetes, ..Job::new(Door::Patch, vec![target]) }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Unit;
 use crate::files::reader::Reader;
+use crate::files::staged::Content;
 use crate::overrides::Engine;
 use crate::text::diagnostic::{Diagnostics, Result};
 use crate::types::compat::Release;
@@ -31,20 +32,14 @@ pub enum Product {
     Crds(Vec<Unit>),
     /// These are written as they are.
     Files(Vec<GeneratedFile>),
-    Code(GoCode),
-}
-
-/// Go source, with one file for each package that needs one.
-pub struct GoCode {
-    pub files: Vec<GeneratedFile>,
-    /// The folders of the other packages. A generated file in one of them is left over from an earlier run.
-    pub idle_packages: Vec<PathBuf>,
 }
 
 pub struct GeneratedFile {
     /// It may start with folders.
     pub name: String,
+    /// Empty if the generator has nothing to write there. What such a file holds is then left over from an earlier run.
     pub text: String,
+    pub content: Content,
     /// For Go code, the folder of the package that it belongs to.
     pub package: Option<PathBuf>,
 }

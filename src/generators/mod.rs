@@ -16,7 +16,7 @@ mod unit;
 pub mod webhook;
 
 pub use document::push_document;
-pub use generator::{Context, GeneratedFile, Generator, GoCode, Product};
+pub use generator::{Context, GeneratedFile, Generator, Product};
 pub use options::{CrdOptions, SchemapatchOptions};
 pub use plural::plural;
 pub use table::{Definition, GENERATORS, Makes, Native, named};

@@ -11,6 +11,7 @@ use super::document::{header, push_document};
 use super::kinds::{Api, Settings};
 use super::{Context, Edit, Form, GeneratedFile, Generator, Product, Unit, rbac, schemapatch, webhook};
 use crate::files::manifest::Rewrite;
+use crate::files::staged::Content;
 use crate::text::code;
 use crate::text::data::ToData;
 use crate::text::diagnostic::{Diagnostic, Result};
@@ -132,12 +133,10 @@ impl Generator for RbacOptions {
     fn generate(&self, context: &mut Context) -> Result<Product> {
         let markers: Vec<Marker> = package_markers(context, rbac::MARKERS).into_iter().flatten().collect();
         let roles = rbac::roles(&markers, &self.role_name, context.release, context.diagnostics);
-        if roles.is_empty() {
-            return Ok(Product::Files(Vec::new()));
-        }
-        let header = context.header(self.header_file.as_deref(), self.year.as_deref())?;
+        // As for controller-gen, a header that nothing needs may be missing.
+        let header = context.header(self.header_file.as_deref().filter(|_| !roles.is_empty()), self.year.as_deref())?;
         let name = self.file_name.as_deref().filter(|name| !name.is_empty()).unwrap_or("role.yaml");
-        Ok(Product::Files(vec![manifest(name, header, &roles, context.release)]))
+        Ok(Product::Files(vec![manifest(name, header, &roles, rbac::KINDS, context.release)]))
     }
 }
 
@@ -151,8 +150,9 @@ impl Generator for WebhookOptions {
         }
         let mut files = Vec::new();
         for (name, documents) in webhook::files(&packages, release, context.diagnostics) {
-            let header = context.header(self.header_file.as_deref(), self.year.as_deref())?;
-            files.push(manifest(&name, header, &documents, release));
+            let header_file = self.header_file.as_deref().filter(|_| !documents.is_empty());
+            let header = context.header(header_file, self.year.as_deref())?;
+            files.push(manifest(&name, header, &documents, webhook::KINDS, release));
         }
         Ok(Product::Files(files))
     }
@@ -162,7 +162,7 @@ impl Context<'_, '_> {
     /// The text of `headerFile`, with its year filled in.
     pub fn header(&self, file: Option<&str>, year: Option<&str>) -> Result<String> {
         let Some(file) = file.filter(|file| !file.is_empty()) else { return Ok(String::new()) };
-        let source = self.reader.read(&self.root.join(file)).map_err(|error| error.help("check `headerFile`"))?;
+        let source = self.reader.read(&self.root.join(file)).map_err(|error| error.or_help("check `headerFile`"))?;
         Ok(header(&source.text, year))
     }
 }
@@ -179,10 +179,16 @@ fn package_markers(context: &mut Context, names: &[&str]) -> Vec<Vec<Marker>> {
     packages
 }
 
-fn manifest(name: &str, header: String, documents: &[Value], release: Release) -> GeneratedFile {
+fn manifest(
+    name: &str,
+    header: String,
+    documents: &[Value],
+    kinds: &'static [&str],
+    release: Release,
+) -> GeneratedFile {
     let mut text = header;
     for document in documents {
         push_document(&mut text, document.to_data(), release);
     }
-    GeneratedFile { name: name.to_owned(), text, package: None }
+    GeneratedFile { name: name.to_owned(), text, content: Content::Objects(kinds), package: None }
 }

@@ -11,6 +11,7 @@ use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::types::compat::{Release, Switch};
 use crate::types::marker::Marker;
 
+pub const KINDS: &[&str] = &["ClusterRole", "Role"];
 pub const MARKERS: &[&str] = &["kubebuilder:rbac"];
 
 /// Which role a rule belongs to. With no namespace it is a ClusterRole.

@@ -6,27 +6,14 @@ use rustc_hash::FxHashMap;
 
 use super::kinds::{Api, Kind};
 use crate::crd::Crd;
-use crate::files::input::{self, InputFile};
+use crate::files::input::InputFile;
 use crate::files::manifest::Manifest;
 use crate::files::reader::Reader;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 
 /// The manifests directly in `folder` that hold a CRD. Other files may be anything, even broken.
 pub fn manifests(folder: &Path, reader: &Reader, diagnostics: &mut Diagnostics) -> Result<Vec<(InputFile, Manifest)>> {
-    let mut files = reader.unwritten_matches(folder, "");
-    files.retain(|file| file.relative.iter().count() == 1);
-    match std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>) {
-        Ok(entries) => {
-            files.extend(
-                entries.iter().map(|entry| InputFile { path: entry.path(), relative: entry.file_name().into() }),
-            );
-        }
-        Err(error) if files.is_empty() => return Err(Diagnostic::io("list", folder, &error).help("check `manifests`")),
-        // An earlier target is about to make the folder.
-        Err(_) => {}
-    }
-    files.retain(|file| input::has_manifest_extension(&file.path) && !file.path.is_dir());
-    files.sort_by(|left, right| left.relative.cmp(&right.relative));
+    let files = reader.manifests_in(folder).map_err(|error| error.or_help("check `manifests`"))?;
     let mut problems = Diagnostics::default();
     let mut loaded = reader.load(files, &mut problems);
     diagnostics.report_all(problems.into_iter().filter(may_concern_a_crd));

@@ -35,6 +35,13 @@ impl Unit {
         Unit { crds: vec![crd], form: Form::New { header } }
     }
 
+    /// Changes its CRDs, and says whether it still has a reason to be written.
+    pub fn is_left_after(&mut self, change: impl FnOnce(&mut Vec<Crd>)) -> bool {
+        let had_crds = !self.crds.is_empty();
+        change(&mut self.crds);
+        !(had_crds && self.crds.is_empty())
+    }
+
     pub fn edit(&self) -> Option<&Edit> {
         match &self.form {
             Form::Edit(edit) => Some(edit),

@@ -16,9 +16,12 @@ type Scope<'a> = (Option<&'a str>, Option<&'a str>);
 pub fn existing(findings: &[Diagnostic]) -> Vec<Value> {
     let mut by_code: BTreeMap<&str, BTreeSet<Scope>> = BTreeMap::new();
     for finding in findings {
-        if let (Some(code), Some(subject)) = (finding.code, &finding.subject) {
-            let path = Some(subject.path.as_str()).filter(|path| *path != ".");
-            by_code.entry(code.name()).or_default().insert((Some(&subject.crd), path));
+        let scope = match &finding.subject {
+            Some(subject) => (Some(subject.crd.as_str()), Some(subject.path.as_str()).filter(|path| *path != ".")),
+            None => (None, finding.span.as_ref().map(|span| span.source.name.as_str())),
+        };
+        if let Some(code) = finding.code {
+            by_code.entry(code.name()).or_default().insert(scope);
         }
     }
     let mut entries = Vec::new();

@@ -9,8 +9,8 @@ use super::coverage::Row;
 use super::draft::Draft;
 use super::recipes::Destination;
 use super::{Repository, paths};
-use crate::files::plan::Pending;
 use crate::generators::object;
+use crate::outputs::plan::Pending;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::{Source, display_path};
 use crate::types::go::DEEPCOPY_FILE;
@@ -32,7 +32,7 @@ pub fn adopt(repository: &Repository, draft: &mut Draft) -> Result<(), Vec<Diagn
     // What no command covers is grouped by header, since one run gives all its files the same.
     let mut by_header: BTreeMap<&str, Vec<String>> = BTreeMap::new();
     for (path, file) in &repository.survey.deepcopy_files {
-        if object::is_marked(file) && !adopter.taken.contains(path) {
+        if object::is_marked(&file.text) && !adopter.taken.contains(path) {
             by_header.entry(object::header_of(&file.text)).or_default().push(paths::parent(path).to_owned());
         }
     }
@@ -43,7 +43,7 @@ pub fn adopt(repository: &Repository, draft: &mut Draft) -> Result<(), Vec<Diagn
         }
     }
     let left = repository.survey.deepcopy_files.iter().filter(|(path, _)| !adopter.taken.contains(path));
-    let (marked, others): (Vec<_>, Vec<_>) = left.partition(|(_, file)| object::is_marked(file));
+    let (marked, others): (Vec<_>, Vec<_>) = left.partition(|(_, file)| object::is_marked(&file.text));
     let reasons = [
         (marked, "No marker asks for it any more. Delete it, or mark its types again."),
         (others, "Another tool writes it, such as deepcopy-gen. Keep running that."),
@@ -63,8 +63,8 @@ impl Adopter<'_> {
         let mut plan = self.plan(&options, patterns)?;
         let files: Vec<String> = plan.iter().map(|pending| display_path(&pending.file.path())).collect();
         let existing: Vec<&Arc<Source>> = self.existing(&files).collect();
-        let is_free =
-            existing.iter().all(|file| object::is_marked(file)) && !files.iter().any(|it| self.taken.contains(it));
+        let is_free = existing.iter().all(|file| object::is_marked(&file.text))
+            && !files.iter().any(|it| self.taken.contains(it));
         if files.is_empty() || !is_free {
             return Ok(false);
         }

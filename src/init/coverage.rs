@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::paths;
 use super::places::{self, Place};
 use super::survey::Survey;
-use crate::files::plan::Pending;
+use crate::outputs::plan::Pending;
 use crate::text::source::display_path;
 
 /// How many files that are out of date a row names.

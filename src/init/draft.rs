@@ -6,11 +6,13 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::coverage::Row;
+use crate::crd::Crd;
 use crate::frontends::project::DEFAULT_OVERRIDES;
 
 /// The keys of one part of the project file.
 pub type Keys = Map<String, Value>;
 
+#[derive(Default)]
 pub struct Draft {
     pub targets: Vec<Target>,
     pub generators: Vec<Value>,
@@ -20,8 +22,8 @@ pub struct Draft {
     /// The new files that it names, such as overrides, by their paths.
     pub files: BTreeMap<String, String>,
     pub rows: Vec<Row>,
-    /// False if that would run a program, or read a file that `init` has yet to write.
-    pub can_be_built: bool,
+    /// If building it would run a program: the checked-in CRDs, which stand for what that prints.
+    pub unbuilt: Option<Vec<Crd>>,
 }
 
 #[derive(Clone)]
@@ -29,20 +31,6 @@ pub struct Target {
     /// All but `outputs`.
     pub keys: Keys,
     pub outputs: Vec<Keys>,
-}
-
-impl Default for Draft {
-    fn default() -> Draft {
-        Draft {
-            targets: Vec::new(),
-            generators: Vec::new(),
-            conversion_webhooks: Vec::new(),
-            allow: Vec::new(),
-            files: BTreeMap::new(),
-            rows: Vec::new(),
-            can_be_built: true,
-        }
-    }
 }
 
 /// The entries of a `json!` object.

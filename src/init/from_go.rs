@@ -201,7 +201,10 @@ impl Adopter<'_> {
         let Some(whole) = whole.map(with_edits) else { return copy };
         let drift = |output: &Keys| {
             let outcome = self.repository.trial.run(&self.draft.with_only(target, vec![output.clone()]));
-            (outcome.has_errors(), outcome.plan.iter().filter(|pending| !pending.is_current()).count())
+            (
+                outcome.has_errors() || outcome.would_harm_a_file(),
+                outcome.plan.iter().filter(|pending| !pending.is_current()).count(),
+            )
         };
         let of_whole = drift(&whole);
         if of_whole == (false, 0) || (is_stale && !of_whole.0) || of_whole <= drift(&copy) { whole } else { copy }

@@ -22,10 +22,11 @@ mod survey;
 mod trial;
 mod without_go;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use crate::changes::snapshot::Record;
 use crate::crd::KubernetesChoice;
-use crate::files::plan::OutputFile;
+use crate::files::staged::{Content, OutputFile};
 use crate::frontends::project::{FILE_NAMES, editor};
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::types::compat::Release;
@@ -38,7 +39,7 @@ use trial::Trial;
 pub struct Proposal {
     /// The project file, and the files that it names. They are the user's from now on.
     pub files: Vec<OutputFile>,
-    /// The schemas for editors, and the record of the files that are current.
+    /// The schemas for editors, and the snapshots.
     pub records: Vec<OutputFile>,
     pub coverage: Vec<Row>,
     /// Whether `check` passes before `generate` has run.
@@ -56,6 +57,7 @@ struct Repository {
 pub fn propose(
     release: Option<Release>,
     kubernetes: KubernetesChoice,
+    allowed: &[PathBuf],
     diagnostics: &mut Diagnostics,
 ) -> Option<Proposal> {
     let root = Path::new(paths::ROOT);
@@ -63,7 +65,7 @@ pub fn propose(
     let recipes = recipes::find(root, &survey.lines);
     let kubernetes = settings::kubernetes(kubernetes, &survey);
     let releases = settings::releases(release, &survey, diagnostics);
-    let mut repository = Repository { survey, recipes, trial: Trial::new(releases[0], kubernetes) };
+    let mut repository = Repository { survey, recipes, trial: Trial::new(releases[0], kubernetes, allowed) };
     sources::choose_release(&mut repository, &releases);
 
     let places = places::of(&repository.survey);
@@ -93,16 +95,21 @@ fn finish(trial: &Trial, mut draft: Draft, diagnostics: &mut Diagnostics) -> Pro
     draft.name_the_overrides();
     let mut records = editor::schema_files(Path::new(""));
     let mut is_current = false;
-    if draft.can_be_built {
-        let outcome = trial.run(&draft);
+    if let Some(crds) = draft.unbuilt.take() {
+        let first_forms = crds.into_iter().map(|crd| (crd.name().to_owned(), crd)).collect();
+        let record = Record { first_forms, ..Record::default() };
+        let snapshots = record.to_files(Path::new("snapshots"), &Record::default());
+        records.extend(snapshots.into_iter().filter(|file| !file.path().exists()));
+    } else {
+        let outcome = trial.run_whole(&draft);
         diagnostics.report_all(outcome.first_faults());
-        draft.allow = allow::existing(&outcome.lint());
+        draft.allow = allow::existing(&outcome.to_live_with());
         coverage::add_drift(&outcome.plan, &mut draft.rows);
         is_current = outcome.is_current();
-        records.extend(outcome.ledger());
+        records.extend(outcome.first_snapshots());
     }
-    let mut files = vec![OutputFile::new("", FILE_NAMES[0], trial.project_text(&draft))];
-    files.extend(draft.files.into_iter().map(|(path, text)| OutputFile::at(Path::new(&path), text)));
+    let mut files = vec![OutputFile::new("", FILE_NAMES[0], trial.project_text(&draft), Content::Any)];
+    files.extend(draft.files.into_iter().map(|(path, text)| OutputFile::at(Path::new(&path), text, Content::Any)));
     draft.rows.sort_by(|left, right| (left.cover, &left.path).cmp(&(right.cover, &right.path)));
     Proposal { files, records, coverage: draft.rows, is_current }
 }

@@ -8,8 +8,7 @@ use regex::Regex;
 pub const ROOT: &str = ".";
 
 pub fn slashed(path: &Path) -> String {
-    let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
-    join(ROOT, &parts.join("/"))
+    join(ROOT, &crate::text::repository::slashed(path))
 }
 
 /// `path` as seen from `folder`, with no `.` and `..` where they can be left out.

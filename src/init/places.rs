@@ -7,7 +7,6 @@ use super::paths;
 use super::survey::{CrdFile, Survey};
 use crate::crd::Crd;
 use crate::outputs::names;
-use crate::pipeline::judge::is_whole;
 
 pub struct Place<'a> {
     /// A folder, or the one file.
@@ -59,7 +58,7 @@ fn is_one_set(files: &[&CrdFile]) -> bool {
 }
 
 pub fn whole_crds(file: &CrdFile) -> impl Iterator<Item = &Crd> {
-    file.manifest.crds.iter().filter(|crd| is_whole(crd))
+    file.manifest.crds.iter().filter(|crd| crd.is_whole())
 }
 
 /// The CRD of a file that holds nothing else.

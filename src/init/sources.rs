@@ -14,6 +14,7 @@ use super::{Repository, paths};
 use crate::crd::Crd;
 use crate::crd::schema::Schema;
 use crate::files::reader::Reader;
+use crate::files::staged::Staged;
 use crate::frontends::project::DEFAULT_OVERRIDES;
 use crate::pipeline::kustomize;
 use crate::text::diagnostic::Diagnostic;
@@ -200,7 +201,8 @@ impl<'a> Sources<'a> {
     pub fn kustomizations_of(&self, crds: &[Crd]) -> Vec<&'a str> {
         let names: Vec<&str> = crds.iter().map(Crd::name).collect();
         let patches_some = |folder: &&str| {
-            kustomize::patches(Path::new(folder), &names, &Reader::default()).is_ok_and(|patches| !patches.is_empty())
+            kustomize::patches(Path::new(folder), &names, &Reader::new(&Staged::default(), &Staged::default()))
+                .is_ok_and(|patches| !patches.is_empty())
         };
         let folders = self.repository.survey.kustomizations.iter().map(String::as_str);
         let mut folders: Vec<&str> = folders.filter(patches_some).collect();

@@ -9,11 +9,10 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::paths;
 use super::scripts::{self, Language, Line, Script};
-use crate::crd::{KIND, SCHEMA_KEY};
+use crate::crd::{Crd, KIND, SCHEMA_KEY};
 use crate::files::input::has_manifest_extension;
 use crate::files::manifest::Manifest;
 use crate::frontends::project::DEFAULT_OVERRIDES;
-use crate::pipeline::judge::is_whole;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::Source;
 use crate::types::go::DEEPCOPY_FILE;
@@ -187,7 +186,7 @@ fn examine_manifest(source: Arc<Source>) -> Option<Found> {
         return Some(Found::Fragment(source));
     }
     Some(match Manifest::parse(Arc::clone(&source), &mut Diagnostics::default()) {
-        Ok(manifest) if manifest.crds.iter().any(is_whole) => Found::Crds(manifest),
+        Ok(manifest) if manifest.crds.iter().any(Crd::is_whole) => Found::Crds(manifest),
         Ok(_) => Found::Fragment(source),
         Err(reason) => Found::Unreadable(source, reason),
     })

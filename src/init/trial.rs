@@ -1,13 +1,15 @@
 //! Builds a draft as `check` would, and writes nothing.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use super::draft::Draft;
 use crate::crd::{Crd, KubernetesChoice};
-use crate::files::plan::{OutputFile, Pending};
-use crate::frontends::project::{FILE_NAMES, Project, Run, editor};
+use crate::files::staged::{OutputFile, Staged};
+use crate::frontends::project::{FILE_NAMES, Plan, Project, Run, editor};
+use crate::outputs::plan::Pending;
+use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
 use crate::text::source::Source;
 use crate::types::compat::Release;
@@ -18,6 +20,7 @@ pub struct Trial {
     kubernetes: KubernetesChoice,
     /// All trials share it, so that each Go package is read once.
     loader: Loader,
+    allowed: Vec<PathBuf>,
 }
 
 pub struct Outcome {
@@ -28,8 +31,8 @@ pub struct Outcome {
 }
 
 impl Trial {
-    pub fn new(release: Release, kubernetes: KubernetesChoice) -> Trial {
-        Trial { release, kubernetes, loader: Loader::default() }
+    pub fn new(release: Release, kubernetes: KubernetesChoice, allowed: &[PathBuf]) -> Trial {
+        Trial { release, kubernetes, loader: Loader::default(), allowed: allowed.to_vec() }
     }
 
     pub fn project_text(&self, draft: &Draft) -> String {
@@ -38,6 +41,7 @@ impl Trial {
         if reads_go || !draft.generators.is_empty() {
             project["compat"] = self.release.to_string().into();
         }
+        project["snapshots"] = "snapshots".into();
         let mut targets = Vec::new();
         for target in &draft.targets {
             let mut keys = target.keys.clone();
@@ -63,16 +67,29 @@ impl Trial {
         let mut diagnostics = Diagnostics::default();
         let started = self.start(draft, &mut diagnostics);
         let mut run = diagnostics.report_err(started).flatten();
-        let plan = run.as_mut().map(|run| run.build.plan(&mut diagnostics)).unwrap_or_default();
+        let plan = run.as_mut().map(|run| run.job.plan(&mut run.build, &mut diagnostics)).unwrap_or_default();
         Outcome { run, plan, diagnostics }
+    }
+
+    /// The same, with what `check` says of the files that the draft does not write.
+    pub fn run_whole(&self, draft: &Draft) -> Outcome {
+        let mut diagnostics = Diagnostics::default();
+        let started = self.start(draft, &mut diagnostics);
+        let mut run = diagnostics.report_err(started).flatten();
+        let Some(Plan { files, stale }) = run.as_mut().map(|run| run.plan_outputs(&mut diagnostics)) else {
+            return Outcome { run, plan: Vec::new(), diagnostics };
+        };
+        diagnostics.report_all(stale.into_iter().flat_map(|stale| stale.findings));
+        Outcome { run, plan: files, diagnostics }
     }
 
     fn start(&self, draft: &Draft, diagnostics: &mut Diagnostics) -> Result<Option<Run>> {
         let source = Source::new(FILE_NAMES[0], self.project_text(draft));
-        let project = Project::parse(source, Path::new(FILE_NAMES[0]), diagnostics)?;
+        let mut project = Project::parse(source, Path::new(FILE_NAMES[0]), diagnostics)?;
+        project.allowed.clone_from(&self.allowed);
         let mut job = project.job(diagnostics)?;
         job.loader = self.loader.clone();
-        job.given = draft.files.iter().map(|(path, text)| Source::new(path, text)).collect();
+        job.given = Staged::of(draft.files.iter());
         Ok(Run::of_job(project, job, diagnostics))
     }
 }
@@ -90,6 +107,10 @@ impl Outcome {
 
     pub fn has_errors(&self) -> bool {
         self.diagnostics.has_errors()
+    }
+
+    pub fn would_harm_a_file(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.code == Some(code::NOT_OUR_FILE))
     }
 
     /// How many errors and findings there are.
@@ -114,13 +135,16 @@ impl Outcome {
         self.faults() == 0 && self.plan.iter().all(Pending::is_current)
     }
 
-    pub fn lint(&self) -> Vec<Diagnostic> {
-        self.run.as_ref().map(|run| run.build.lint(&run.job)).unwrap_or_default()
+    /// What `check` would say of the repository as it is, and a project may allow.
+    pub fn to_live_with(&self) -> Vec<Diagnostic> {
+        let mut found = self.run.as_ref().map(|run| run.build.lint(&run.job)).unwrap_or_default();
+        found.extend(self.diagnostics.iter().filter(|it| it.code == Some(code::DEEPCOPY_NOT_COVERED)).cloned());
+        found
     }
 
-    /// The record of the outputs that are current, so that the file of a kind that is removed later can be deleted.
-    pub fn ledger(self) -> Vec<OutputFile> {
-        let Some(run) = self.run else { return Vec::new() };
-        run.ledger_of_current(self.plan, &mut Diagnostics::default()).into_iter().map(|pending| pending.file).collect()
+    /// None if the repository has some already.
+    pub fn first_snapshots(&self) -> Vec<OutputFile> {
+        let Some(run) = self.run.as_ref().filter(|run| run.review.accepted.files.is_empty()) else { return Vec::new() };
+        run.review.current.to_files(&run.project.snapshots(), &run.review.accepted)
     }
 }

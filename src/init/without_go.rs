@@ -63,12 +63,13 @@ fn adopt_rust(survey: &Survey, command: Vec<String>, places: &[Place], draft: &m
     for place in places.iter().filter(|place| place.crds().any(|crd| is_derived(crd.kind()))) {
         draft.add_output(&target, keys(json!({ "copy": place.path })));
         draft.rows.push(Row::from_source(&place.path, &reason));
+        draft.unbuilt.get_or_insert_with(|| place.crds().cloned().collect());
     }
     if draft.targets.is_empty() {
         draft.add_output(&target, keys(json!({ "folder": "crds" })));
         draft.rows.push(Row::from_source("crds", reason));
     }
-    draft.can_be_built = false;
+    draft.unbuilt.get_or_insert_default();
 }
 
 /// The fullest place that Helm does not render is the source, and a place with only the same CRDs is its copy.
@@ -120,6 +121,8 @@ fn add_starter(draft: &mut Draft) {
     for (path, text) in files.into_iter().filter(|(path, _)| !Path::new(path).exists()) {
         draft.add_file(path.to_owned(), text);
     }
-    draft.add_output(&keys(json!({ "source": { "templates": ["api"] } })), keys(json!({ "folder": "crds" })));
-    draft.can_be_built = false;
+    draft.add_output(
+        &keys(json!({ "source": { "templates": ["api"] }, "overrides": DEFAULT_OVERRIDES })),
+        keys(json!({ "folder": "crds" })),
+    );
 }

@@ -1,33 +1,67 @@
-//! A CRD as a Helm template.
+//! `helm`: each CRD as a Helm template.
 //!
 //! The CRD is written as YAML with a plain word in the place of each directive. The text is then escaped, so that
 //! Helm leaves a `{{` in a description alone, and the words are replaced.
 
+use rayon::prelude::*;
 use serde_json::Value;
 
+use super::stale::{Claim, Territory};
+use super::{Destination, MARK, MetadataEntry, Rendered, Shipment, folder, names};
 use crate::crd::{Crd, SCHEMA_KEY, Section};
 use crate::files::helm::escape;
-use crate::pipeline::job::HelmOptions;
-use crate::pipeline::own_output::MARK;
+use crate::files::staged::{Content, OutputFile};
 use crate::text::data::ToData;
+use crate::text::diagnostic::{Diagnostics, Result};
 use crate::text::yaml::{self, Style};
 
 /// The indentation of a label or an annotation.
 const ENTRY_INDENT: &str = "    ";
 
-/// `directives` are the strings that the project file gave with a `{{` in them. Any other is text.
-pub fn template(crd: &Crd, directives: &[&str], options: &HelmOptions, header: Option<&str>) -> String {
+pub struct Helm;
+
+/// The conditions and the sources of labels and annotations are expressions of Helm's.
+#[derive(Default)]
+pub struct HelmOptions {
+    /// The strings with a `{{` that the project file gave, and that Helm is to render. Any other is text.
+    pub directives: Vec<String>,
+    /// Labels and annotations that are rendered only if a condition holds.
+    pub conditionals: Vec<(String, Vec<MetadataEntry>)>,
+    pub condition: Option<String>,
+    pub labels_from: Option<String>,
+    pub annotations_from: Option<String>,
+}
+
+impl Destination for Helm {
+    fn render(&self, shipment: &Shipment, _: &mut Diagnostics) -> Result<Rendered> {
+        folder::refuse_helm_templates(shipment)?;
+        let options = shipment.options;
+        let file = |crd: &Crd| {
+            let text = template(crd, &options.helm, options.header.as_deref());
+            let name = names::file_name(folder::pattern(shipment), crd);
+            (OutputFile::new(shipment.path, name, text, Content::CRDS), as_rendered(crd, &options.helm.directives))
+        };
+        let (files, shipped) = shipment.crds().into_par_iter().map(file).unzip();
+        Ok(Rendered { files, shipped: Some(shipped) })
+    }
+
+    fn territory(&self, shipment: &Shipment) -> Territory {
+        Territory::new(shipment.path, 1, Content::CRDS, Claim::NamedLike(folder::pattern(shipment).to_owned()))
+    }
+}
+
+fn template(crd: &Crd, options: &HelmOptions, header: Option<&str>) -> String {
     let mut replacements = Replacements::default();
     let mut document = crd.document().clone();
-    replace_strings(&mut document, directives, &mut |text| replacements.stand_in(string_scalar(text)));
+    replace_strings(&mut document, &options.directives, &mut |text| replacements.stand_in(string_scalar(text)));
     let mut crd = Crd::new(document, crd.schemas.clone());
     for (section, from) in [(Section::Labels, &options.labels_from), (Section::Annotations, &options.annotations_from)]
     {
         let mut lines: Vec<String> = Vec::new();
-        for conditional in &options.conditionals {
-            let entries: Vec<_> = conditional.metadata.iter().filter(|entry| entry.section == section).collect();
+        for (condition, metadata) in &options.conditionals {
+            let entries: Vec<_> = metadata.iter().filter(|entry| entry.section == section).collect();
             if !entries.is_empty() {
-                lines.push(format!("{{{{- if {} }}}}", expression(&conditional.condition)));
+                lines.push(format!("{{{{- if {} }}}}", expression(condition)));
                 lines.extend(
                     entries.iter().map(|entry| format!("{}: {}", literal(&entry.key), string_scalar(&entry.value))),
                 );
@@ -59,7 +93,7 @@ pub fn template(crd: &Crd, directives: &[&str], options: &HelmOptions, header: O
 }
 
 /// The CRD as the server may see it once Helm has filled in the directives.
-pub fn as_rendered(crd: &Crd, directives: &[&str]) -> Crd {
+fn as_rendered(crd: &Crd, directives: &[String]) -> Crd {
     let mut document = crd.document().clone();
     replace_strings(&mut document, directives, &mut |text| {
         // A URL or a path keeps its form, and any other value is a name.
@@ -83,9 +117,9 @@ impl Replacements {
     }
 }
 
-fn replace_strings(value: &mut Value, chosen: &[&str], replace: &mut dyn FnMut(&str) -> String) {
+fn replace_strings(value: &mut Value, chosen: &[String], replace: &mut dyn FnMut(&str) -> String) {
     match value {
-        Value::String(text) if chosen.contains(&text.as_str()) => *text = replace(text),
+        Value::String(text) if chosen.contains(text) => *text = replace(text),
         Value::Array(items) => {
             for item in items {
                 replace_strings(item, chosen, replace);

@@ -1,4 +1,4 @@
-//! A CRD's versions as standard JSON Schema, for editors and kubeconform.
+//! `jsonSchema`: a CRD's versions as standard JSON Schema, for editors and kubeconform.
 //!
 //! The server drops nulls and fills in defaults before it validates, and a JSON Schema sees the resource as it is
 //! written. So the export allows for both, and takes what the server takes.
@@ -6,13 +6,18 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
+use super::stale::{Claim, Territory};
+use super::{Destination, MARK, Rendered, Shipment, folder};
 use crate::crd::schema::{Schema, Type};
 use crate::crd::{Crd, Version};
-use crate::pipeline::own_output::MARK;
-use crate::text::data::{Text, ToData};
-use crate::text::yaml;
+use crate::files::documents::json_text;
+use crate::files::staged::{Content, OutputFile};
+use crate::text::code;
+use crate::text::data::Text;
+use crate::text::diagnostic::{Diagnostics, Result};
 
 type Keywords = Map<String, Value>;
 
@@ -53,8 +58,28 @@ const IGNORED_FORMATS: [&str; 13] = [
 
 const JUNCTORS: [&str; 4] = ["allOf", "oneOf", "anyOf", "not"];
 
+const SCHEMAS: Content = Content::Marked {
+    extension: "json",
+    has_mark: |text| text.lines().nth(1).is_some_and(|line| line.contains(MARK)),
+    when_stale: code::STALE,
+};
+
+pub struct JsonSchema;
+
+impl Destination for JsonSchema {
+    fn render(&self, shipment: &Shipment, _: &mut Diagnostics) -> Result<Rendered> {
+        folder::refuse_helm_templates(shipment)?;
+        let files = shipment.crds().into_par_iter().flat_map_iter(files);
+        Ok(files.map(|(name, text)| OutputFile::new(shipment.path, name, text, SCHEMAS)).collect())
+    }
+
+    fn territory(&self, shipment: &Shipment) -> Territory {
+        Territory::new(shipment.path, 2, SCHEMAS, Claim::Everything)
+    }
+}
+
 /// Each served version's file, named as kubeconform looks for it.
-pub fn files(crd: &Crd) -> Vec<(PathBuf, String)> {
+fn files(crd: &Crd) -> Vec<(PathBuf, String)> {
     let file = |version: Version| {
         let schema = version.schema?;
         let mut root = Map::from_iter([
@@ -73,7 +98,7 @@ pub fn files(crd: &Crd) -> Vec<(PathBuf, String)> {
             status.shift_remove("minProperties");
         }
         let name = Path::new(crd.group()).join(format!("{}_{}.json", crd.kind().to_lowercase(), version.name));
-        Some((name, yaml::to_json(&root.to_data(), "  ") + "\n"))
+        Some((name, json_text(&root)))
     };
     crd.versions().filter(|version| version.is_served()).filter_map(file).collect()
 }

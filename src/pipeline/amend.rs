@@ -42,11 +42,7 @@ impl<'a> Amender<'a> {
 
     /// Drops the CRDs that are excluded, and amends the rest.
     pub fn apply(&self, units: &mut Vec<Unit>, diagnostics: &mut Diagnostics) {
-        units.retain_mut(|unit| {
-            let had_crds = !unit.crds.is_empty();
-            unit.crds.retain(|crd| !self.amendments.excludes(crd));
-            !(had_crds && unit.crds.is_empty())
-        });
+        units.retain_mut(|unit| unit.is_left_after(|crds| crds.retain(|crd| !self.amendments.excludes(crd))));
         for crd in units.iter_mut().flat_map(|unit| &mut unit.crds) {
             diagnostics.report_err(self.apply_to(crd));
         }
@@ -81,9 +77,11 @@ impl Amendments {
         self.exclude.iter().any(|pattern| matches(pattern, crd.name()))
     }
 
-    pub fn warn_of_idle_exclusions(&self, units: &[Unit], diagnostics: &mut Diagnostics) {
+    /// Warnings for the exclusions that match none of `units`, and nothing else that `has_match` knows of.
+    pub fn idle_exclusions(&self, units: &[Unit], has_match: impl Fn(&glob::Pattern) -> bool) -> Vec<Diagnostic> {
         let names = names(units);
-        diagnostics.report_all(self.exclude.iter().filter_map(|pattern| unmatched(pattern, &names)));
+        let is_idle = |pattern: &Placed<String>| !glob::Pattern::new(&pattern.value).is_ok_and(|it| has_match(&it));
+        self.exclude.iter().filter_map(|pattern| unmatched(pattern, &names).filter(|_| is_idle(pattern))).collect()
     }
 }
 

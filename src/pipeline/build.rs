@@ -1,43 +1,36 @@
-//! The one build: for each target, read the source, apply the overrides, amend, judge and render.
+//! The one build: for each target, read the source, apply the overrides, amend, render and judge.
 
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::amend::Amender;
-use super::batch::{Batch, Summary};
+use super::batch::Summary;
 use super::door::Door;
-use super::job::{Destination, Job, Packages, Placed, SourceKind};
-use super::shape::{self, Shaped};
+use super::job::{Job, Packages, Placed, SourceKind};
+use super::ship::{Delivery, Shipped};
 use super::source::Sources;
 use super::{gates, judge};
 use crate::crd::Crd;
-use crate::files::plan::OutputFile;
 use crate::files::reader::Reader;
+use crate::files::staged::{OutputFile, Staged};
 use crate::generators::{Product, Unit};
-use crate::outputs;
-use crate::outputs::Rendered;
-use crate::outputs::go_code::{Leftover, Placer};
-use crate::overrides::gates::Channel;
+use crate::outputs::stale::Territory;
 use crate::overrides::{Engine, Overrides};
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
 use crate::text::source::Span;
-use crate::types::go::{Loader, Program};
+use crate::types::go::Program;
 
 /// All that a job makes. Nothing has been written.
+#[derive(Default)]
 pub struct Build {
-    pub door: Door,
     /// One for each target.
     pub targets: Vec<BuiltTarget>,
-    pub files: Vec<OutputFile>,
+    pub staged: Staged,
     /// The files for standard output.
     pub printed: Vec<OutputFile>,
-    /// The copies of CRDs that are gone from their source.
-    pub stale: Vec<PathBuf>,
-    pub leftovers: Vec<Leftover>,
+    pub territories: Vec<Territory>,
     /// Every file that was read, but for Go source, which the loader knows.
     pub reads: Vec<Read>,
-    pub loader: Loader,
     /// The Go source of the targets. Those that name the same packages share one program.
     pub programs: Vec<(Packages, Program)>,
 }
@@ -49,22 +42,12 @@ pub struct BuiltTarget {
     /// It makes Go code.
     is_code: bool,
     pub units: Vec<Unit>,
-    /// The CRDs of `units`, in order, as they reach a cluster.
+    /// In a project: the CRDs of `units`, in order, as they reach a cluster if no output changes them.
     pub installed: Vec<Crd>,
-    pub output_forms: Vec<OutputForm>,
-    /// For a door that works file by file. `units` and `installed` then have only the last batch.
+    /// In a project: what each output ships, unless it is only documentation.
+    pub shipped: Vec<Shipped>,
+    /// For a door that works file by file. `units` then has only the last batch.
     pub summaries: Vec<Summary>,
-    /// Its part of `Build::files`.
-    pub files: std::ops::Range<usize>,
-}
-
-/// The CRDs of an output that changes them, as they reach a cluster.
-pub struct OutputForm {
-    /// Its index among the target's outputs.
-    pub output: usize,
-    /// False if only labels and annotations differ.
-    pub is_a_variant: bool,
-    pub crds: Vec<Crd>,
 }
 
 pub struct Read {
@@ -79,30 +62,27 @@ pub struct Read {
 impl Job {
     /// Goes on after an error as far as it can, so that one run shows as many as possible.
     pub fn build(&self, diagnostics: &mut Diagnostics) -> Build {
+        self.build_on(&self.given, diagnostics)
+    }
+
+    /// The same, as if the files of `given` were on disk.
+    pub fn build_on(&self, given: &Staged, diagnostics: &mut Diagnostics) -> Build {
         let first = diagnostics.len();
-        let mut build = Build {
-            door: self.door,
-            targets: Vec::new(),
-            files: Vec::new(),
-            printed: Vec::new(),
-            stale: Vec::new(),
-            leftovers: Vec::new(),
-            reads: Vec::new(),
-            loader: self.loader.clone(),
-            programs: Vec::new(),
-        };
+        let mut build = Build::default();
         diagnostics.report_all(self.release_warning());
-        let overrides = self.read_overrides(&mut build.reads, diagnostics);
+        let overrides = self.read_overrides(given, &mut build.reads, diagnostics);
         let programs = self.load_programs(diagnostics);
+
         // One engine for each file, since a line of it is useless only if no target had a use for it.
         let mut engines = Engines(overrides.iter().map(|(path, rules)| (*path, Engine::new(rules))).collect());
         for index in 0..self.targets.len() {
-            self.build_target(index, &programs, &mut engines, &mut build, diagnostics);
+            self.build_target(index, given, &programs, &mut engines, &mut build, diagnostics);
         }
         if !diagnostics.has_errors() {
-            self.report_leftovers(&programs, engines, &build, diagnostics);
-            diagnostics.report_all(judge::helm_budget(self, &build.crds()));
+            self.report_unused_input(&programs, engines, &build, diagnostics);
+            diagnostics.report_all(judge::helm_budget(self, &build));
         }
+
         for diagnostic in &mut diagnostics[first..] {
             self.door.reword(diagnostic);
         }
@@ -117,15 +97,19 @@ impl Job {
     }
 
     /// Each file once. `None` stands for no overrides at all.
-    fn read_overrides(&self, reads: &mut Vec<Read>, diagnostics: &mut Diagnostics) -> Vec<(Option<&Path>, Overrides)> {
+    fn read_overrides(
+        &self,
+        given: &Staged,
+        reads: &mut Vec<Read>,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<(Option<&Path>, Overrides)> {
         let mut all = vec![(None, Overrides::default())];
         for Placed { value: path, place } in self.overrides_files() {
             if all.iter().any(|(known, _)| *known == Some(path.as_path())) {
                 continue;
             }
-            let source = Reader::new(&self.given, &[]).read(path);
-            let source =
-                source.map_err(|error| error.help("check the path of the overrides file").or_at(place.clone()));
+            let source = Reader::new(given, &Staged::default()).read(path);
+            let source = source.map_err(|error| error.or_help("check the path of the overrides").or_at(place.clone()));
             let rules = diagnostics.report_err(source).map(|source| Overrides::parse(&source, diagnostics));
             all.push((Some(path), rules.unwrap_or_default()));
             reads.push(Read { path: path.clone(), role: "the overrides", target: None, place: place.clone() });
@@ -151,142 +135,75 @@ impl Job {
     fn build_target<'run>(
         &self,
         index: usize,
+        given: &Staged,
         programs: &'run [(Packages, Program)],
         engines: &mut Engines<'run>,
         build: &mut Build,
         diagnostics: &mut Diagnostics,
     ) {
         let target = &self.targets[index];
-        let reader = Reader::new(&self.given, &build.files);
-        let sources = Sources { job: self, target: index, programs, reader: &reader };
+        let reader = Reader::new(given, &build.staged);
+        let sources = Sources { job: self, target: index, programs, reader: &reader, earlier: &build.territories };
         let mut built = BuiltTarget { index, ..BuiltTarget::default() };
-        let mut rendered = Rendered::default();
+        let mut delivery = Delivery::default();
         for batch in sources.batches(diagnostics) {
+            // Read the source.
             let is_last = batch.is_last();
-            let mut of_batch = self.build_batch(batch, &sources, engines, &mut built, diagnostics);
+            let first = diagnostics.len();
+            let engine = engines.of(target.overrides.as_ref());
+            engine.set_channel(target.channel.clone());
+            let product = sources.read(batch, engine, diagnostics);
+            let product = diagnostics.report_err(product);
+            blame(&mut diagnostics[first..], target.source.place.as_ref());
+
+            // Give it to the outputs.
+            match product {
+                Some(Product::Files(files)) if !diagnostics.has_errors() => {
+                    built.is_code = files.iter().all(|file| file.package.is_some());
+                    sources.ship_files(&files, &mut delivery, diagnostics);
+                }
+                Some(Product::Crds(mut units)) if !diagnostics.has_errors() => {
+                    if let Some(channel) = &target.channel {
+                        units.retain_mut(|unit| unit.is_left_after(|crds| gates::settle(channel, crds)));
+                    }
+                    built.units = units;
+                    sources.ship_crds(&mut built, engines, &mut delivery, diagnostics);
+                }
+                _ => {}
+            }
+
+            // A large input is not held whole.
             if self.door.works_file_by_file() {
                 built.summaries.extend(Summary::of_all(&mut built.units));
             }
             if !is_last {
                 built.units.clear();
-                built.installed.clear();
                 engines.of(target.overrides.as_ref()).forget_schemas();
-                of_batch.forget_originals();
+                delivery.forget_originals();
             }
-            rendered.append(of_batch);
         }
+
         for path in reader.into_paths() {
             build.reads.push(Read { path, role: "a source", target: Some(index), place: target.source.place.clone() });
         }
-        built.files = build.files.len()..build.files.len() + rendered.files.len();
-        build.files.extend(rendered.files);
-        build.printed.extend(rendered.printed);
-        build.stale.extend(rendered.stale);
-        build.leftovers.extend(rendered.leftovers);
+        for file in delivery.files {
+            build.staged.add(file, index);
+        }
+        build.printed.extend(delivery.printed);
+        build.territories.extend(delivery.territories);
         build.targets.push(built);
     }
 
-    fn build_batch<'run>(
-        &self,
-        batch: Batch,
-        sources: &Sources<'run, '_>,
-        engines: &mut Engines<'run>,
-        built: &mut BuiltTarget,
-        diagnostics: &mut Diagnostics,
-    ) -> Rendered {
-        let target = &self.targets[built.index];
-        let first = diagnostics.len();
-        let engine = engines.of(target.overrides.as_ref());
-        engine.set_channel(target.channel.clone());
-        let product = sources.read(batch, engine, diagnostics);
-        let product = diagnostics.report_err(product);
-        blame(&mut diagnostics[first..], target.source.place.as_ref());
-
-        let mut rendered = Rendered::default();
-        match product.filter(|_| !diagnostics.has_errors()) {
-            Some(Product::Files(files)) => outputs::place_files(target, &files, &mut rendered),
-            Some(Product::Code(code)) => {
-                built.is_code = true;
-                if let Some((_, program)) = sources.programs.iter().find(|(packages, _)| target.reads(packages)) {
-                    for output in &target.outputs {
-                        Placer { job: self, program, code: &code }.place(output, &mut rendered, diagnostics);
-                    }
-                }
-            }
-            Some(Product::Crds(units)) => {
-                built.units = units;
-                if let Some(channel) = &target.channel {
-                    built.units.retain_mut(|unit| {
-                        let had_crds = !unit.crds.is_empty();
-                        gates::settle(channel, &mut unit.crds);
-                        !(had_crds && unit.crds.is_empty())
-                    });
-                }
-                rendered = self.finish(built, sources.program(), sources.reader, engines, diagnostics);
-            }
-            None => {}
-        }
-        rendered
-    }
-
-    /// Amends a target's CRDs, shapes them for each output, and then judges and renders them.
-    fn finish(
-        &self,
-        built: &mut BuiltTarget,
-        program: Option<&Program>,
-        reader: &Reader,
-        engines: &mut Engines,
-        diagnostics: &mut Diagnostics,
-    ) -> Rendered {
-        let target = &self.targets[built.index];
-        target.amendments.warn_of_idle_exclusions(&built.units, diagnostics);
-        Amender::new(&target.amendments, &built.units, reader, diagnostics).apply(&mut built.units, diagnostics);
-        let units = &built.units;
-        let at_install = Amender::new(&target.at_install, units, reader, diagnostics);
-        built.installed = shape::installed(units.iter().flat_map(|unit| &unit.crds), &at_install, diagnostics);
-        let mut all_shaped = Vec::new();
-        for (index, output) in target.outputs.iter().enumerate() {
-            // A copy may also exclude what only it holds.
-            if !matches!(output.destination, Destination::Copy(_)) {
-                output.amendments.warn_of_idle_exclusions(units, diagnostics);
-            }
-            let amender = Amender::new(&output.amendments, units, reader, diagnostics);
-            let engine = engines.of(output.overrides.as_ref());
-            // The tags have been read, and only the output's own overrides can add a gate.
-            engine.set_channel(target.channel.clone().map(|channel| Channel { tags: Vec::new(), ..channel }));
-            let shaped = Shaped::new(output, units, &amender, engine, diagnostics);
-            if shaped.is_a_variant() || !output.amendments.metadata.is_empty() {
-                let crds = shaped.installed(&at_install, diagnostics);
-                built.output_forms.push(OutputForm { output: index, is_a_variant: shaped.is_a_variant(), crds });
-            }
-            all_shaped.push(shaped);
-        }
-        // Judging and rendering take about as long as each other, so they run side by side.
-        let mut rendered = Rendered::default();
-        let mut of_rendering = Diagnostics::default();
-        let render = || {
-            for shaped in &all_shaped {
-                let result = outputs::render(self, shaped, program, &mut rendered, &mut of_rendering);
-                of_rendering.report_err(result);
-            }
-        };
-        let (faults, ()) = rayon::join(|| judge::target(self, built), render);
-        diagnostics.report_all(faults);
-        diagnostics.report_all(of_rendering);
-        rendered
-    }
-
     /// What the input says that nothing had a use for: lines of the overrides, and markers.
-    fn report_leftovers(
+    fn report_unused_input(
         &self,
         programs: &[(Packages, Program)],
         engines: Engines,
         build: &Build,
         diagnostics: &mut Diagnostics,
     ) {
-        let with_crds = || build.targets.iter().filter(|built| !built.units.is_empty());
         // The overrides do not bear on a run that makes only roles, webhooks or code.
-        if with_crds().next().is_some() || self.door != Door::ControllerGen {
+        if build.targets.iter().any(|built| !built.units.is_empty()) || self.door != Door::ControllerGen {
             for (_, engine) in engines.0 {
                 diagnostics.report_all(engine.finish());
             }
@@ -304,10 +221,10 @@ impl Job {
 }
 
 /// The first is for no overrides at all.
-struct Engines<'run>(Vec<(Option<&'run Path>, Engine<'run>)>);
+pub struct Engines<'run>(Vec<(Option<&'run Path>, Engine<'run>)>);
 
 impl<'run> Engines<'run> {
-    fn of(&mut self, file: Option<&Placed<PathBuf>>) -> &mut Engine<'run> {
+    pub fn of(&mut self, file: Option<&Placed<PathBuf>>) -> &mut Engine<'run> {
         let wanted = file.map(|file| file.value.as_path());
         let index = self.0.iter().position(|(path, _)| *path == wanted).unwrap_or(0);
         &mut self.0[index].1
@@ -323,16 +240,11 @@ pub fn blame(diagnostics: &mut [Diagnostic], line: Option<&Span>) {
     }
 }
 
-impl BuiltTarget {
-    pub fn crds(&self) -> impl Iterator<Item = &Crd> {
-        self.installed.iter()
-    }
-}
-
 impl Build {
-    /// Each CRD once; where targets share a name, the first target's.
+    /// Each CRD of a project once; where targets share a name, the first target's.
     pub fn crds(&self) -> Vec<Crd> {
         let mut names = FxHashSet::default();
-        self.targets.iter().flat_map(BuiltTarget::crds).filter(|crd| names.insert(crd.name())).cloned().collect()
+        let all = self.targets.iter().flat_map(|built| &built.installed);
+        all.filter(|crd| names.insert(crd.name())).cloned().collect()
     }
 }

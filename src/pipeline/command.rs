@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use super::job::{Commands, Job};
 use crate::text::diagnostic::{Diagnostic, Result};
@@ -25,6 +25,10 @@ pub fn output_of(words: &[String], job: &Job) -> Result<Arc<Source>> {
             error.help("if you trust this project file, leave out --no-commands and unset CRDFORGE_NO_COMMANDS")
         );
     }
+    let mut printed_by = job.printed_by.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(printed) = printed_by.get(words) {
+        return Ok(Arc::clone(printed));
+    }
     let folder = std::path::absolute(job.root.join(".")).unwrap_or_default();
     // Where a relative path to a program starts differs between systems, so it is made absolute.
     let program = if Path::new(program).components().count() > 1 { folder.join(program) } else { program.into() };
@@ -41,5 +45,7 @@ pub fn output_of(words: &[String], job: &Job) -> Result<Arc<Source>> {
             std::iter::once("run it yourself in the project's folder, and mend what it says".to_owned()).chain(last);
         return Err(Diagnostic::error(format!("`{typed}` failed with {}", output.status)).help_lines(help));
     }
-    Source::decode(format!("<{typed}>"), output.stdout)
+    let printed = Source::decode(format!("<{typed}>"), output.stdout)?;
+    printed_by.insert(words.to_vec(), Arc::clone(&printed));
+    Ok(printed)
 }

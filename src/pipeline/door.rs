@@ -1,5 +1,6 @@
 //! The front doors, and every way in which the pipeline treats their jobs differently.
 
+use crate::outputs::plan::Replacing;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Level};
 
@@ -38,6 +39,14 @@ impl Door {
     /// Whether several packages' Go files may go to one path, as controller-gen allows. Elsewhere that is an error.
     pub fn lets_the_last_file_win(self) -> bool {
         self == Door::ControllerGen
+    }
+
+    pub fn replacing(self) -> Replacing {
+        match self {
+            Door::Project => Replacing::KeepsObjects,
+            Door::Patch | Door::Library => Replacing::DropsObjects,
+            Door::ControllerGen => Replacing::DropsAnything,
+        }
     }
 
     /// How the user names a controller-gen release here.

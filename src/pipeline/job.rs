@@ -1,16 +1,20 @@
 //! What a front door asks the pipeline to do. These types only describe; `build` does the work.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock};
 
+use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
 use super::door::Door;
-use crate::crd::{Kubernetes, KubernetesChoice, Section};
-use crate::files::ledger::Ledger;
+use crate::crd::{Kubernetes, KubernetesChoice};
+use crate::files::staged::Staged;
 use crate::generators::Generator;
+use crate::outputs::folder::{Folder, InPlace};
+use crate::outputs::{Destination, MetadataEntry, Options};
 use crate::overrides::gates::Channel;
 use crate::server::size::Budget;
+use crate::text::repository::real_path;
 use crate::text::source::{Source, Span};
 use crate::types::compat::Release;
 use crate::types::go::{DEFAULT_BUILD_TAG, Loader};
@@ -27,11 +31,13 @@ pub struct Job {
     pub budget: Budget,
     /// In order: a target may read what an earlier one writes.
     pub targets: Vec<Target>,
-    /// Texts that stand in for files of their names.
-    pub given: Vec<Arc<Source>>,
-    /// Empty but for a project.
-    pub ledger: Ledger,
+    /// Files that count as being on disk.
+    pub given: Staged,
     pub commands: Commands,
+    /// What each command has printed, so that none runs twice.
+    pub printed_by: Mutex<FxHashMap<Vec<String>, Arc<Source>>>,
+    /// The indices of the targets that have an output at each real path.
+    pub writers: OnceLock<FxHashMap<PathBuf, Vec<usize>>>,
     /// All targets share it, so that each Go package is read once.
     pub loader: Loader,
 }
@@ -113,13 +119,6 @@ pub enum PatchSource {
 }
 
 #[derive(Clone)]
-pub struct MetadataEntry {
-    pub section: Section,
-    pub key: String,
-    pub value: String,
-}
-
-#[derive(Clone)]
 pub struct Patch {
     /// A pattern for the names of the CRDs to patch. `None` is all.
     pub crd: Option<Placed<String>>,
@@ -130,53 +129,17 @@ pub struct Patch {
 }
 
 pub struct Output {
-    pub destination: Destination,
+    pub destination: &'static dyn Destination,
+    /// The file or folder that the user named. With none, each file goes back where it came from: a manifest to its
+    /// own path, and Go code to its package.
+    pub path: Option<PathBuf>,
+    /// Its files are not written, but left for the frontend to print.
+    pub is_printed: bool,
     pub place: Option<Span>,
-    /// What a new YAML file starts with, in place of its source's header or crdforge's mark.
-    pub header: Option<String>,
-    /// A pattern such as `crd-{plural}.yaml`.
-    pub file_name: Option<String>,
+    pub options: Options,
     /// Applied after the target's.
     pub overrides: Option<Placed<PathBuf>>,
-    pub drops_descriptions: bool,
     pub amendments: Amendments,
-}
-
-pub enum Destination {
-    Folder(PathBuf, Syntax),
-    Bundle(PathBuf, Syntax),
-    Helm(PathBuf, HelmOptions),
-    JsonSchema(PathBuf),
-    /// The API reference: one page if the path ends in `.md`, and otherwise a folder with a page for each kind.
-    Reference(PathBuf),
-    /// A file or folder of the user's, in which only the CRDs are kept current.
-    Copy(PathBuf),
-    /// Each file goes back where it came from: a manifest to its own path, and Go code to its package.
-    InPlace,
-    /// The files that a folder would get, for the door to print.
-    Stdout,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Syntax {
-    Yaml,
-    Json,
-}
-
-/// The conditions and the sources of labels and annotations are expressions of Helm's.
-pub struct HelmOptions {
-    /// The strings with a `{{` that the project file gave, and that Helm is to render.
-    pub directives: Vec<String>,
-    pub conditionals: Vec<Conditional>,
-    pub condition: Option<String>,
-    pub labels_from: Option<String>,
-    pub annotations_from: Option<String>,
-}
-
-/// Labels and annotations that are rendered only if a condition holds.
-pub struct Conditional {
-    pub condition: String,
-    pub metadata: Vec<MetadataEntry>,
 }
 
 impl Job {
@@ -189,11 +152,26 @@ impl Job {
             servers: KubernetesChoice::Unchosen,
             budget: Budget::default(),
             targets,
-            given: Vec::new(),
-            ledger: Ledger::default(),
+            given: Staged::default(),
+            printed_by: Mutex::default(),
+            writers: OnceLock::new(),
             commands: Commands::default(),
             loader: Loader::default(),
         }
+    }
+
+    /// The paths of the outputs at or above a real path, each with the index of its target.
+    pub fn outputs_around<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = (usize, &'a Path)> {
+        let writers = self.writers.get_or_init(|| {
+            let mut writers: FxHashMap<PathBuf, Vec<usize>> = FxHashMap::default();
+            for (index, target) in self.targets.iter().enumerate() {
+                for path in target.outputs.iter().filter_map(|output| output.path.as_ref()) {
+                    writers.entry(real_path(path)).or_default().push(index);
+                }
+            }
+            writers
+        });
+        path.ancestors().flat_map(|place| writers.get(place).into_iter().flatten().map(move |index| (*index, place)))
     }
 
     /// Those of the targets and of their outputs. One may come twice.
@@ -223,8 +201,7 @@ impl Target {
 
     /// Whether it only documents its CRDs, so that no cluster gets them from it.
     pub fn is_only_documentation(&self) -> bool {
-        let is_reference = |output: &Output| matches!(output.destination, Destination::Reference(_));
-        !self.outputs.is_empty() && self.outputs.iter().all(is_reference)
+        !self.outputs.is_empty() && self.outputs.iter().all(|output| output.destination.is_documentation())
     }
 }
 
@@ -242,30 +219,19 @@ impl Packages {
 }
 
 impl Output {
-    pub fn to(destination: Destination) -> Output {
-        Output {
-            destination,
-            place: None,
-            header: None,
-            file_name: None,
-            overrides: None,
-            drops_descriptions: false,
-            amendments: Amendments::default(),
-        }
+    /// `None` is in place.
+    pub fn to_folder(path: Option<PathBuf>) -> Output {
+        let destination: &dyn Destination = if path.is_some() { &Folder } else { &InPlace };
+        let (options, amendments) = Default::default();
+        Output { destination, path, is_printed: false, place: None, options, overrides: None, amendments }
     }
-}
 
-impl Destination {
-    /// The folder or file that the user named.
-    pub fn path(&self) -> Option<&Path> {
-        match self {
-            Destination::Folder(path, _)
-            | Destination::Bundle(path, _)
-            | Destination::Helm(path, _)
-            | Destination::JsonSchema(path)
-            | Destination::Reference(path)
-            | Destination::Copy(path) => Some(path),
-            Destination::InPlace | Destination::Stdout => None,
-        }
+    pub fn printed() -> Output {
+        Output { is_printed: true, ..Output::to_folder(None) }
+    }
+
+    /// Whether it may define another API than its target does.
+    pub fn is_a_variant(&self) -> bool {
+        self.overrides.is_some() || !self.amendments.patches.is_empty()
     }
 }

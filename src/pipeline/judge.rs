@@ -1,81 +1,111 @@
 //! Asks the model of the API server about the CRDs that a target is about to write.
 
-use rustc_hash::FxHashMap;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::build::{BuiltTarget, OutputForm};
-use super::job::{Destination, Job, SourceKind, Target};
+use super::build::{Build, BuiltTarget};
+use super::job::{Job, Output, SourceKind, Target};
 use crate::changes::snapshot;
 use crate::crd::Crd;
 use crate::generators::Unit;
 use crate::outputs;
-use crate::server::{self, size::Helm};
-use crate::text::code;
+use crate::server::{self, Fault, KnownFaults, Outcome, size::Helm};
 use crate::text::diagnostic::{Diagnostic, Level};
 
-pub fn target(job: &Job, built: &BuiltTarget) -> Vec<Diagnostic> {
+/// One list for each CRD of the units, in order.
+pub fn faults_of(job: &Job, target: &Target, units: &[Unit]) -> Vec<Vec<Fault>> {
+    let crds = units.iter().flat_map(|unit| &unit.crds).filter(|_| !target.is_only_documentation());
+    Vec::from_iter(crds)
+        .into_par_iter()
+        .map(|crd| server::check_to_write(crd, None, &job.budget, job.servers))
+        .collect()
+}
+
+/// For a door that passes on what it is given. A fault that a CRD came with is not of our making, so it is a warning.
+pub fn as_given(job: &Job, units: &[Unit], faults: Vec<Vec<Fault>>) -> Vec<Diagnostic> {
+    let worst = job.door.level_of_refusals();
+    let mut diagnostics = Vec::new();
+    let crds = units.iter().flat_map(|unit| unit.crds.iter().map(move |crd| (unit, crd)));
+    for ((unit, crd), faults) in crds.zip(faults) {
+        // controller-gen also passes on what is none of its work: a kind with no group, which has been warned of,
+        // and a manifest that its packages do not define.
+        if worst < Level::Finding && (crd.group().is_empty() || unit.has_left_alone(crd)) {
+            continue;
+        }
+        let inherited = match unit.excused_form_of(crd) {
+            Some(given) if faults.iter().any(|fault| fault.outcome == Outcome::Refused) => {
+                KnownFaults::new(server::check_to_write(given, None, &job.budget, job.servers))
+            }
+            _ => KnownFaults::default(),
+        };
+        for fault in faults {
+            let is_inherited = fault.outcome == Outcome::Refused && inherited.has(&fault);
+            let mut diagnostic = fault.diagnostic;
+            if is_inherited {
+                diagnostic.level = Level::Warning;
+                diagnostic.message += "; the CRD came with this fault, and will not install";
+            } else if diagnostic.level > worst {
+                diagnostic.level = worst;
+                diagnostic.message += "; this CRD will not install";
+            }
+            diagnostics.push(diagnostic);
+        }
+    }
+    diagnostics
+}
+
+/// For a project: each output's CRDs as they reach a cluster. `faults` are those of the target's own forms, which
+/// count only as far as an output ships them.
+pub fn as_shipped(job: &Job, built: &BuiltTarget, faults: &[Vec<Fault>]) -> Vec<Diagnostic> {
     let target = &job.targets[built.index];
     if target.is_only_documentation() {
         return Vec::new();
     }
-    let worst = job.door.level_of_refusals();
-    let mut pairs: Vec<(Option<&Crd>, &Crd)> = Vec::new();
-    let units = built.units.iter().flat_map(|unit| std::iter::repeat_n(unit, unit.crds.len()));
-    for (unit, crd) in units.zip(&built.installed) {
-        // controller-gen also passes on what is none of its work: a kind with no group, which has been warned of,
-        // and a manifest that its packages do not define.
-        let is_passed_on = worst < Level::Finding && (crd.group().is_empty() || unit.has_left_alone(crd));
-        if !is_passed_on {
-            pairs.push((unit.excused_form_of(crd), crd));
-        }
+    let crds = built.units.iter().flat_map(|unit| &unit.crds);
+    let own: FxHashMap<&str, (&Crd, &[Fault])> =
+        crds.zip(faults).map(|(crd, faults)| (crd.name(), (crd, faults.as_slice()))).collect();
+    let mut forms: Vec<(Option<&Output>, &Crd)> = Vec::new();
+    for shipped in &built.shipped {
+        forms.extend(shipped.crds.iter().map(|crd| (Some(&target.outputs[shipped.output]), crd)));
     }
-    let mut diagnostics = server::check_before_writing(&pairs, &job.budget, job.servers);
-    for refusal in diagnostics.iter_mut().filter(|diagnostic| diagnostic.level > worst) {
-        refusal.level = worst;
-        refusal.message += "; this CRD will not install";
+    if target.outputs.is_empty() {
+        forms.extend(built.installed.iter().map(|crd| (None, crd)));
     }
-    for form in &built.output_forms {
-        let place = &target.outputs[form.output].place;
-        diagnostics.extend(added_by_output(job, built, form).map(|finding| finding.at(place.clone())));
-    }
-    if job.door.ships_its_sources() {
-        diagnostics.extend(defined_twice(target, &built.units));
-    }
-    diagnostics
-}
 
-/// The findings that an output's own changes cause. Those of the target have been told, once for all its outputs.
-fn added_by_output(job: &Job, built: &BuiltTarget, form: &OutputForm) -> impl Iterator<Item = Diagnostic> {
-    // Labels and annotations are the same on every CRD, so one CRD shows what is wrong with them.
-    let crds = form.crds.iter().take(if form.is_a_variant { usize::MAX } else { 1 });
-    let pairs: Vec<_> = crds.map(|crd| (built.crds().find(|plain| plain.name() == crd.name()), crd)).collect();
-    let budget = if form.is_a_variant { job.budget.clone() } else { Default::default() };
-    let diagnostics = server::check_before_writing(&pairs, &budget, job.servers);
-    diagnostics.into_iter().filter(|diagnostic| diagnostic.level == Level::Finding)
+    let judge = |(output, crd): &(Option<&Output>, &Crd)| {
+        let known = own.get(crd.name()).copied();
+        let mut diagnostics = Vec::new();
+        for Fault { mut diagnostic, .. } in server::check_to_write(crd, known, &job.budget, job.servers) {
+            let is_the_targets = known.is_some_and(|(_, faults)| faults.iter().any(|it| it.diagnostic == diagnostic));
+            if let Some(output) = output.filter(|_| !is_the_targets) {
+                diagnostic = diagnostic.related(output.place.clone(), "as this output ships it");
+            }
+            diagnostics.push(diagnostic);
+        }
+        diagnostics
+    };
+    let mut diagnostics: Vec<Diagnostic> = forms.par_iter().flat_map_iter(judge).collect();
+    let mut seen = FxHashSet::default();
+    diagnostics
+        .retain(|it| seen.insert((it.message.clone(), it.position(), it.subject.as_ref().map(|it| it.crd.clone()))));
+    diagnostics.extend(defined_twice(target, &built.units));
+    diagnostics
 }
 
 /// Of two CRDs with one name, a cluster gets whichever is applied last.
 fn defined_twice(target: &Target, units: &[Unit]) -> Vec<Diagnostic> {
-    // These would put both in one file, so they cannot be written at all.
-    let share_a_file = matches!(target.source.value, SourceKind::Templates(_))
-        || target.outputs.iter().any(|output| matches!(output.destination, Destination::Bundle(..)));
+    // Templates would put both in one file, so they cannot be written at all.
+    let share_a_file = matches!(target.source.value, SourceKind::Templates(_));
     let mut seen: FxHashMap<&str, &Crd> = FxHashMap::default();
     let mut diagnostics = Vec::new();
-    for crd in units.iter().flat_map(|unit| &unit.crds).filter(|crd| share_a_file || is_whole(crd)) {
+    for crd in units.iter().flat_map(|unit| &unit.crds).filter(|crd| share_a_file || crd.is_whole()) {
         let Some(first) = seen.insert(crd.name(), crd) else { continue };
         if share_a_file || !are_alike(first, crd) {
-            let finding = Diagnostic::of(code::DEFINED_TWICE, format!("{} is defined twice in one target", crd.name()))
-                .at(crd.span(""))
-                .related(first.span(""), "also defined here")
-                .help("rename or remove one");
+            let finding = outputs::defined_twice(first, crd);
             diagnostics.push(if share_a_file { finding.with_level(Level::Error) } else { finding });
         }
     }
     diagnostics
-}
-
-/// False for a kustomize patch, which looks like a CRD but has only a part of one.
-pub fn is_whole(crd: &Crd) -> bool {
-    crd.schemas.iter().any(Option::is_some) && !crd.plural().is_empty()
 }
 
 /// Whether the two define the same API. Prose, labels, annotations and the order of the versions do not count.
@@ -83,8 +113,8 @@ pub fn are_alike(left: &Crd, right: &Crd) -> bool {
     snapshot::write_visible(left) == snapshot::write_visible(right)
 }
 
-pub fn helm_budget(job: &Job, crds: &[Crd]) -> Option<Diagnostic> {
+pub fn helm_budget(job: &Job, build: &Build) -> Option<Diagnostic> {
     job.budget.helm?;
-    let texts: Vec<String> = crds.iter().map(|crd| outputs::yaml_documents(&[crd], job.release)).collect();
+    let texts: Vec<String> = build.crds().iter().map(|crd| outputs::yaml_documents(&[crd], job.release)).collect();
     Helm::estimate(&texts.iter().map(String::as_str).collect::<Vec<_>>()).diagnostic(&job.budget)
 }

@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::job::{Patch, Placed};
 use crate::crd::KIND;
-use crate::files::plan::real_path;
 use crate::files::reader::Reader;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::text::repository::real_path;
 use crate::text::source::{Source, display_path};
 use crate::text::yaml::{self, Keys, Node};
 

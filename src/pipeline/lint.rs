@@ -22,8 +22,8 @@ impl Build {
                 SourceKind::Go { packages, .. } => self.programs.iter().find(|(known, _)| known == packages),
                 _ => None,
             };
-            let variants = built.output_forms.iter().filter(|form| form.is_a_variant).flat_map(|form| &form.crds);
-            let crds: Vec<&Crd> = built.crds().chain(variants).collect();
+            let variants = built.shipped.iter().filter(|it| job.targets[built.index].outputs[it.output].is_a_variant());
+            let crds: Vec<&Crd> = built.installed.iter().chain(variants.flat_map(|shipped| &shipped.crds)).collect();
             findings.par_extend(crds.into_par_iter().flat_map_iter(|crd| {
                 let mut of_crd = server::lint::check(crd, as_written(built, crd));
                 if let Some((_, program)) = program {

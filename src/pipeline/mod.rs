@@ -1,7 +1,7 @@
 //! The one build.
 //!
 //! A frontend turns what the user said into a `Job`. `Job::build` makes the CRDs and the text of every file, and
-//! `Build::plan` sets those against the disk.
+//! `Job::plan` sets those against the disk.
 
 mod amend;
 mod batch;
@@ -9,15 +9,15 @@ pub mod build;
 mod command;
 pub mod compat;
 pub mod door;
-mod existing;
+pub mod existing;
 mod gates;
 pub mod job;
 pub mod judge;
 pub mod kustomize;
 pub mod lint;
-pub mod own_output;
+mod own_output;
 mod planning;
-pub mod shape;
+pub mod ship;
 mod source;
 mod standard_comments;
 

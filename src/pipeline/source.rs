@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use super::batch::Batch;
-use super::job::{Destination, Job, JsonSchemaVersion, Output, Packages, SchemaSource, SourceKind, Syntax};
+use super::job::{Job, JsonSchemaVersion, Packages, SchemaSource, SourceKind};
 use super::{command, own_output, standard_comments};
 use crate::crd::{Crd, Kubernetes};
 use crate::files::input::InputFile;
 use crate::files::manifest::{Manifest, Rewrite};
 use crate::files::reader::Reader;
 use crate::generators::{self, Context, Edit, Form, Product, Unit};
+use crate::outputs::stale::Territory;
 use crate::overrides::{Engine, patch};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
@@ -23,6 +24,8 @@ pub struct Sources<'run, 'call> {
     pub target: usize,
     pub programs: &'run [(Packages, Program)],
     pub reader: &'call Reader<'call>,
+    /// Those of the earlier targets' outputs.
+    pub earlier: &'call [Territory],
 }
 
 impl<'run> Sources<'run, '_> {
@@ -58,7 +61,6 @@ impl<'run> Sources<'run, '_> {
                     Batch::Whole => self.manifests(patterns, diagnostics),
                     Batch::Files { files, .. } => self.reader.load(files, diagnostics),
                 };
-                self.warn_of_unreadable_text(&manifests, diagnostics);
                 let units = self.patched(manifests, engine, diagnostics);
                 if is_last {
                     patch::check_unused_types(self.version_of_finished_crds(), engine);
@@ -92,23 +94,17 @@ impl<'run> Sources<'run, '_> {
     /// The files that `patterns` name, less the job's own overrides and outputs.
     fn files(&self, patterns: &[String], diagnostics: &mut Diagnostics) -> Vec<InputFile> {
         let files = self.reader.list(&self.job.root, patterns, diagnostics);
-        own_output::without(self.job, self.target, patterns, files, self.reader)
+        self.without_outputs(patterns, files)
     }
 
     fn manifests(&self, patterns: &[String], diagnostics: &mut Diagnostics) -> Vec<(InputFile, Manifest)> {
         let files = self.files(patterns, diagnostics);
-        self.reader.load(files, diagnostics)
-    }
-
-    /// A folder of YAML gets a source's own text, and with it whatever kubectl cannot read there. The file came with
-    /// that fault, so it is only a warning.
-    fn warn_of_unreadable_text(&self, manifests: &[(InputFile, Manifest)], diagnostics: &mut Diagnostics) {
-        let keeps_text = |output: &Output| matches!(output.destination, Destination::Folder(_, Syntax::Yaml));
-        if self.job.door.ships_its_sources() && self.job.targets[self.target].outputs.iter().any(keeps_text) {
-            for finding in manifests.iter().flat_map(|(_, manifest)| manifest.obstacles_to_kubectl()) {
-                diagnostics.report(finding.with_level(Level::Warning));
-            }
+        let manifests = self.reader.load(files, diagnostics);
+        // Without its CRDs, the project would take their outputs for stale.
+        for pointer in diagnostics.iter_mut().filter(|diagnostic| diagnostic.code == Some(code::LFS_POINTER)) {
+            pointer.level = Level::Error;
         }
+        manifests.into_iter().filter_map(|(file, manifest)| self.without_stale_crds(file, manifest)).collect()
     }
 
     /// What a program prints has no file to keep the text of, so each CRD is written anew.
@@ -159,7 +155,7 @@ impl<'run> Sources<'run, '_> {
         for (file, manifest) in &manifests {
             if !own_output::is_marked(&manifest.source) {
                 templates.extend(manifest.crds.iter().map(|crd| (crd, file.path.as_path())));
-            } else if !manifest.crds.is_empty() && !self.reader.is_fresh(&file.path) {
+            } else if !manifest.crds.is_empty() && self.reader.fresh(&file.path).is_none() {
                 diagnostics.report(marked_template(manifest));
             }
         }

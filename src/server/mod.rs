@@ -35,11 +35,7 @@ mod topology;
 mod value;
 mod wording;
 
-use rayon::prelude::*;
-
-use crate::crd::{Crd, Kubernetes, KubernetesChoice, SCHEMA_KEY};
-use crate::text::code;
-use crate::text::diagnostic::{Diagnostic, Level};
+use crate::crd::{Crd, Kubernetes, KubernetesChoice, SCHEMA_KEY, Version};
 pub use endpoint::{Endpoint, Written};
 use fault::SchemaFault;
 pub use fault::{Fault, KnownFaults, Outcome, ValueFault};
@@ -48,18 +44,19 @@ pub use resources::{Resources, check_resources};
 
 /// The faults of a CRD, other than its size. A fault in a shared schema is reported at the first path that reaches it.
 pub fn check_crd(crd: &Crd, kubernetes: KubernetesChoice) -> Vec<Fault> {
-    range::across(kubernetes, |server| faults_on(server, crd))
+    range::across(kubernetes, |server| faults_on(server, crd, crd.versions()))
 }
 
-/// As ValidateCustomResourceDefinition in apiextensions-apiserver, after strict decoding.
-fn faults_on(server: Kubernetes, crd: &Crd) -> Vec<Fault> {
+/// As ValidateCustomResourceDefinition in apiextensions-apiserver, after strict decoding. Of the schemas, it looks at
+/// those of `versions`.
+fn faults_on<'a>(server: Kubernetes, crd: &Crd, versions: impl Iterator<Item = Version<'a>>) -> Vec<Fault> {
     let mut faults = Vec::new();
     for ValueFault { path, diagnostic, .. } in document::check(crd, server) {
         let diagnostic = diagnostic.or_at(crd.span(&path.pointer()));
         faults.push(Fault::in_crd(crd.name(), None, path.to_string(), diagnostic));
     }
     let mut walk = structure::Walk::new(server);
-    for (index, version) in crd.versions().enumerate() {
+    for (index, version) in versions.enumerate() {
         let Some(schema) = version.schema else { continue };
         let mut found = walk.version(schema, &version);
         for cel::RuleFault { path, subject, diagnostic } in cel::check_rules(schema, server) {
@@ -73,37 +70,26 @@ fn faults_on(server: Kubernetes, crd: &Crd) -> Vec<Fault> {
     faults
 }
 
-/// What is wrong with CRDs that are about to be written, size included. Each may come after the form in which it
-/// was given. A fault that it already had then is not of our making, so it is only a warning.
-pub fn check_before_writing(
-    crds: &[(Option<&Crd>, &Crd)],
+/// What is wrong with a CRD that is about to be written, size included. `known` is another form of it with its faults,
+/// which saves judging the same schemas again.
+pub fn check_to_write(
+    crd: &Crd,
+    known: Option<(&Crd, &[Fault])>,
     budget: &size::Budget,
     kubernetes: KubernetesChoice,
-) -> Vec<Diagnostic> {
-    let faults_of = |crd: &Crd| {
-        let mut faults = check_crd(crd, kubernetes);
-        for diagnostic in size::limits(crd, budget) {
-            faults.push(Fault::of_whole(crd.name(), diagnostic));
+) -> Vec<Fault> {
+    let has_same_versions = |other: &Crd| {
+        other.schemas == crd.schemas && other.document()["spec"]["versions"] == crd.document()["spec"]["versions"]
+    };
+    let mut faults = match known.filter(|(other, _)| has_same_versions(other)) {
+        Some((other, faults)) if other.document() == crd.document() => return faults.to_vec(),
+        Some((_, faults)) => {
+            let mut own = range::across(kubernetes, |server| faults_on(server, crd, std::iter::empty()));
+            own.extend(faults.iter().filter(|fault| fault.version.is_some()).cloned());
+            own
         }
-        faults
+        None => check_crd(crd, kubernetes),
     };
-    let judge = |(given, written): &(Option<&Crd>, &Crd)| {
-        let faults = faults_of(written);
-        let inherited = match given {
-            Some(given) if faults.iter().any(|fault| fault.outcome == Outcome::Refused) => {
-                KnownFaults::new(faults_of(given))
-            }
-            _ => KnownFaults::default(),
-        };
-        faults.into_iter().map(move |fault| {
-            // A budget is the project's own limit, so it holds whoever made the CRD too large.
-            let is_budget = fault.diagnostic.code == Some(code::SIZE_OVER_BUDGET);
-            if fault.outcome != Outcome::Refused || is_budget || !inherited.has(&fault) {
-                return fault.diagnostic;
-            }
-            let message = format!("{}; the CRD came with this fault, and will not install", fault.diagnostic.message);
-            Diagnostic { message, ..fault.diagnostic }.with_level(Level::Warning)
-        })
-    };
-    crds.par_iter().flat_map_iter(judge).collect()
+    faults.extend(size::limits(crd, budget).into_iter().map(|diagnostic| Fault::of_whole(crd.name(), diagnostic)));
+    faults
 }

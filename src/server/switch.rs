@@ -136,19 +136,14 @@ mod tests {
     fn the_manual_lists_every_switch() {
         const MARK: &str =
             "<!-- The rest is generated from src/server/switch.rs by `CRDFORGE_UPDATE=1 cargo test --lib`. -->\n";
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/kubernetes.md");
-        let written = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-        let (introduction, _) = written.split_once(MARK).unwrap();
         let mut rows = Switch::DESCRIBED.to_vec();
         rows.sort_by_key(|(switch, _)| switch.since());
-        let mut page = format!("{introduction}{MARK}\n| From | Change |\n|---|---|\n");
+        let mut page = "\n| From | Change |\n|---|---|\n".to_owned();
         for (switch, change) in rows {
             page += &format!("| {} | {} |\n", switch.since(), change.trim().replace('|', "\\|"));
         }
-        if std::env::var_os("CRDFORGE_UPDATE").is_some() {
-            std::fs::write(path, &page).unwrap();
-        } else {
-            assert!(written == page, "docs/kubernetes.md is stale; run with CRDFORGE_UPDATE=1");
-        }
+        crate::text::assert_page("kubernetes.md", |written| {
+            format!("{}{MARK}{page}", written.split_once(MARK).unwrap().0)
+        });
     }
 }

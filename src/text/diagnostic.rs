@@ -116,6 +116,11 @@ impl Diagnostic {
         self
     }
 
+    /// For an error that may have a better help already.
+    pub fn or_help(self, help: &str) -> Diagnostic {
+        if self.help.is_some() { self } else { self.help(help) }
+    }
+
     /// A help of several lines. A line break within one of `lines` is a user's, and is spelled out.
     pub fn help_lines(mut self, lines: impl IntoIterator<Item = impl AsRef<str>>) -> Diagnostic {
         let lines: Vec<String> = lines.into_iter().map(|line| printable(line.as_ref())).collect();

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::hash::BuildHasher;
 use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -37,6 +38,7 @@ impl Source {
     }
 
     pub fn read(path: &Path) -> Result<Arc<Source>> {
+        super::repository::check_reading(path)?;
         let name = display_path(path);
         let file = std::fs::File::open(path).map_err(|error| Diagnostic::io("read", path, &error))?;
         let size = file.metadata().map_or(0, |metadata| metadata.len());
@@ -75,6 +77,15 @@ impl Source {
             None => text.into_owned(),
         };
         Ok(Arc::new(Source { name, text, encoding: Encoding { marked_as, line_end }, line_feeds: OnceLock::new() }))
+    }
+
+    /// For telling whether a file still holds this text.
+    pub fn digest(&self) -> u64 {
+        Source::digest_of(&self.text)
+    }
+
+    pub fn digest_of(text: &str) -> u64 {
+        rustc_hash::FxBuildHasher.hash_one(text)
     }
 
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {

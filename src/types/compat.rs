@@ -232,15 +232,10 @@ mod tests {
         switches.sort_by_key(|(switch, ..)| switch.since());
         let row =
             |(switch, name, change): &(Switch, &str, &str)| format!("| {} | {name} |{change} |\n", switch.since());
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/compatibility.md");
-        let written = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-        let (before, table) = written.split_once(HEAD).unwrap();
-        let after = &table[table.find("\n\n").unwrap() + 1..];
-        let page = format!("{before}{HEAD}{}{after}", switches.iter().map(row).collect::<String>());
-        if std::env::var_os("CRDFORGE_UPDATE").is_some() {
-            std::fs::write(path, &page).unwrap();
-        } else {
-            assert!(written == page, "docs/compatibility.md is stale; run with CRDFORGE_UPDATE=1");
-        }
+        crate::text::assert_page("compatibility.md", |written| {
+            let (before, table) = written.split_once(HEAD).unwrap();
+            let after = &table[table.find("\n\n").unwrap() + 1..];
+            format!("{before}{HEAD}{}{after}", switches.iter().map(row).collect::<String>())
+        });
     }
 }

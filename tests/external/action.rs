@@ -226,3 +226,31 @@ fn a_go_project_need_not_be_vendored() {
     runner.go_proxy = proxy.url();
     assert!(runner.job().expect(0).stderr.contains("up to date"));
 }
+
+#[test]
+fn a_command_runs_only_if_the_workflow_allows_it() {
+    let mut runner = Runner::new(".");
+    let project = "targets: [{source: {command: [sh, -c, 'touch ran; cat crds/*']}, outputs: []}]\n";
+    runner.folder.write("repository/other/crdforge.yaml", project.replace("crds/", "../crds/"));
+    runner.set("inputs.project", "other/crdforge.yaml");
+    assert!(runner.job().expect(2).stderr.contains("commands are forbidden"));
+    assert!(!runner.folder.path("repository/other/ran").exists());
+    runner.set("inputs.allow-commands", "true");
+    runner.job().expect(0);
+    assert!(runner.folder.path("repository/other/ran").exists());
+}
+
+#[test]
+fn the_summary_has_the_waivers_and_never_fails_the_job() {
+    let mut runner = Runner::new(".");
+    let waiver = "changes: {waivers: {rule: range-tightened, crd: '*', version: v1, path: .**, reason: Never met.}}";
+    let program = env!("CARGO_BIN_EXE_crdforge");
+    runner.open_pull_request(&format!(
+        "sed -i 's/maximum: 900/maximum: 600/' api/function.yaml && echo \"{waiver}\" >>crdforge.yaml && \
+         {program} generate && {program} accept"
+    ));
+    assert!(!runner.job().expect(0).stdout.contains("::error"));
+    assert!(runner.folder.read("job/summary").contains("Never met."));
+    runner.set("github.event.pull_request.base.sha", &"1".repeat(40));
+    assert!(runner.job().expect(0).stdout.contains("could not be summarised"));
+}

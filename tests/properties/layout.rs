@@ -25,8 +25,7 @@ const JUDGES: [&str; 2] = ["server", "changes"];
 fn may_import(importer: &str, imported: &str) -> bool {
     let position = |folder: &str| FOLDERS.iter().position(|known| *known == folder);
     let is_in_order = position(imported).zip(position(importer)).is_some_and(|(earlier, later)| earlier <= later);
-    let is_job_type = (importer, imported) == ("outputs", "pipeline");
-    (is_in_order || is_job_type) && !(JUDGES.contains(&importer) && MAKERS.contains(&imported))
+    is_in_order && !(JUDGES.contains(&importer) && MAKERS.contains(&imported))
 }
 
 #[test]

@@ -220,11 +220,6 @@ Generated from `src/changes/diff/rule.rs` by `CRDFORGE_UPDATE=1 cargo test --lib
                 page += &format!("| `{}` | {severity} | {meaning} |\n", rule.id());
             }
         }
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/diff-rules.md");
-        if std::env::var_os("CRDFORGE_UPDATE").is_some() {
-            std::fs::write(path, &page).unwrap();
-        }
-        let written = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-        assert!(written == page, "docs/diff-rules.md is stale; run with CRDFORGE_UPDATE=1");
+        crate::text::assert_page("diff-rules.md", |_| page);
     }
 }

@@ -2,17 +2,15 @@
 //!
 //! docs/snapshots.md describes the format. Files in it are read for good, so a change needs a new `FORMAT`.
 
+mod folder;
 mod read;
 mod write;
 
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
-
-use rayon::prelude::*;
+use std::path::Path;
 
 use crate::crd::Crd;
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::text::source::Source;
+pub use folder::{Forms, Record, RecordedOutput};
 pub use read::read;
 pub use write::{write, write_after, write_visible};
 
@@ -47,31 +45,6 @@ pub fn has_extension(path: &Path) -> bool {
 /// Whether crdforge wrote this text, in any version of the format.
 pub fn is_snapshot(text: &str) -> bool {
     text.starts_with(HEADER)
-}
-
-/// The `.snapshot` files directly in a folder, sorted. A folder that does not exist has none.
-pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = match std::fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>) {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
-        listing => listing.map_err(|error| Diagnostic::io("list", folder, &error))?,
-    };
-    let visible = entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    let mut paths: Vec<PathBuf> = visible.map(std::fs::DirEntry::path).filter(|path| has_extension(path)).collect();
-    paths.sort();
-    Ok(paths)
-}
-
-/// The CRDs of `files_in`. A file that cannot be read is reported and left out.
-pub fn read_folder(folder: &Path, diagnostics: &mut Diagnostics) -> Vec<Crd> {
-    let paths = diagnostics.report_err(files_in(folder)).unwrap_or_default();
-    let results: Vec<Result<Crd>> = paths.par_iter().map(|path| read(&Source::read(path)?)).collect();
-    let mut crds = Vec::new();
-    for result in results {
-        if let Some(crd) = diagnostics.report_err(result) {
-            crds.push(crd);
-        }
-    }
-    crds
 }
 
 /// A name that needs no quotes.

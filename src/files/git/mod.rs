@@ -14,10 +14,8 @@ use super::tree::{self, Entry, EntryKind, Reach, Resolved, Tree, Wanted};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::limits;
+use crate::text::repository::{MOST_LINKS, slashed};
 use crate::text::source::Source;
-
-/// A path that takes more links than this is a loop. Linux has the same bound.
-const MOST_LINKS: usize = 40;
 
 /// The revision and the path in `v1.2.0:crds`. `None` for anything on disk, and for a Windows drive.
 pub fn split(argument: &str) -> Option<(&str, &str)> {
@@ -36,7 +34,9 @@ pub fn read(
         let message = format!("`{revision}:{pattern}` is not a file, and git knows no revision `{revision}`");
         return Err(Diagnostic::error(message).help("name a commit, branch or tag; a shallow clone may lack it"));
     };
-    for base in [tree.working_directory.clone(), PathBuf::new()] {
+    // As in git, a path that starts with a dot starts at the working directory only.
+    let is_relative = Path::new(pattern).starts_with(".") || Path::new(pattern).starts_with("..");
+    for base in [tree.working_directory.clone()].into_iter().chain((!is_relative).then(PathBuf::new)) {
         tree.base.clone_from(&base);
         if let Some(files) = tree::find(&mut tree, &base, pattern, wanted, warnings)? {
             return Ok(files.iter().map(|file| tree.read(&file.path)).collect());
@@ -228,9 +228,7 @@ impl Tree for Revision {
     }
 
     fn shown(&self, path: &Path) -> String {
-        let names: Vec<_> =
-            path.strip_prefix(&self.base).unwrap_or(path).iter().map(|name| name.to_string_lossy()).collect();
-        format!("{}:{}", self.name, names.join("/"))
+        format!("{}:{}", self.name, slashed(path.strip_prefix(&self.base).unwrap_or(path)))
     }
 
     fn take_warnings(&mut self) -> Vec<Diagnostic> {

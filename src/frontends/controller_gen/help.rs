@@ -187,11 +187,6 @@ Generated from `src/types/marker/table.rs` and `src/generators/object/markers.rs
         let page = tables.iter().fold(INTRODUCTION.to_owned(), |page, (heading, rows)| {
             format!("{page}\n## {heading}\n\n| Marker | On | Since | Effect |\n|---|---|---|---|\n{rows}")
         });
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/markers.md");
-        if std::env::var_os("CRDFORGE_UPDATE").is_some() {
-            std::fs::write(path, &page).unwrap();
-        }
-        let written = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-        assert!(written == page, "docs/markers.md is stale; run with CRDFORGE_UPDATE=1");
+        crate::text::assert_page("markers.md", |_| page);
     }
 }

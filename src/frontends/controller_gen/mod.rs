@@ -8,7 +8,7 @@ pub use invocation::{Invocation, Output};
 use crate::generators::Makes;
 use crate::pipeline::compat::Compat;
 use crate::pipeline::door::Door;
-use crate::pipeline::job::{self, Destination, Job, Packages, SourceKind, Syntax, Target};
+use crate::pipeline::job::{self, Job, Packages, SourceKind, Target};
 use crate::text::diagnostic::{Diagnostics, Result};
 use crate::text::source::Source;
 use crate::text::yaml::Node;
@@ -21,7 +21,7 @@ impl Invocation {
             let Some(native) = self.native(call.generator) else { continue };
             let generator =
                 (native.read_options)(&Node::from_value(&call.arguments), &Source::new("the command line", ""))?;
-            let outputs = Vec::from_iter(call.output.destination(native.makes).map(job::Output::to));
+            let outputs = Vec::from_iter(call.output.destination(native.makes));
             let source = SourceKind::Go { packages: Packages::new(&self.paths, build_tags), generator };
             targets.push(Target::new(source, self.overrides.clone(), outputs));
         }
@@ -31,14 +31,14 @@ impl Invocation {
 
 impl Output {
     /// As `OutputArtifacts` and its kin in controller-tools' pkg/genall/output.go.
-    fn destination(&self, makes: Makes) -> Option<Destination> {
+    fn destination(&self, makes: Makes) -> Option<job::Output> {
         let folder = match self {
             Output::Nothing => return None,
-            Output::Stdout => return Some(Destination::Stdout),
+            Output::Stdout => return Some(job::Output::printed()),
             Output::Artifacts { config, .. } if makes != Makes::Code => config,
-            Output::Artifacts { code: None, .. } => return Some(Destination::InPlace),
+            Output::Artifacts { code: None, .. } => return Some(job::Output::to_folder(None)),
             Output::Artifacts { code: Some(folder), .. } | Output::Folder(folder) => folder,
         };
-        Some(Destination::Folder(folder.clone(), Syntax::Yaml))
+        Some(job::Output::to_folder(Some(folder.clone())))
     }
 }

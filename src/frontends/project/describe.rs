@@ -1,25 +1,30 @@
 //! Turns the keys of the project file into a job for the pipeline.
 
+use std::path::PathBuf;
+
 use super::format::{self, GoSource, JsonSchemaSource, SchemaKeys, Scope, SourceKeys};
 use super::generators::{self, GeneratorRun};
 use super::{DEFAULT_OVERRIDES, Project};
 use crate::crd::Section;
-use crate::files::ledger::Ledger;
 use crate::generators::{CrdOptions, Generator, Makes, SchemapatchOptions};
+use crate::outputs::MetadataEntry;
 use crate::pipeline::door::Door;
 use crate::pipeline::job::{
-    Amendments, Destination, Job, JsonSchemaVersion, MetadataEntry, Output, Packages, Patch, PatchSource, Placed,
-    SchemaSource, SourceKind, Syntax, Target,
+    Amendments, Job, JsonSchemaVersion, Output, Packages, Patch, PatchSource, Placed, SchemaSource, SourceKind, Target,
 };
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::text::repository;
 use crate::text::yaml::{Entries, Spanned};
 
 impl Project {
     pub fn job(&self, diagnostics: &mut Diagnostics) -> Result<Job> {
+        self.confine();
         // The generators come first, so that a source folder which holds their files reads them fresh.
         let mut targets = Vec::new();
         if let Some(list) = self.document.get("generators") {
-            targets.extend(generators::read(list, &self.source)?.into_iter().map(|run| self.generator_target(run)));
+            for run in generators::read(list, &self.source)? {
+                targets.push(self.generator_target(run)?);
+            }
         }
         for keys in self.file.targets.iter() {
             targets.push(self.target(keys)?);
@@ -35,28 +40,27 @@ impl Project {
             servers: self.kubernetes,
             budget: self.file.size.clone(),
             commands: self.commands,
-            ledger: Ledger::of(&self.path)?,
             ..Job::new(Door::Project, targets)
         };
         job.matching(self.compat, diagnostics)
     }
 
-    fn generator_target(&self, run: GeneratorRun) -> Target {
-        let destination = match (&run.keys.folder, run.makes) {
-            (Some(folder), _) => Destination::Folder(self.root.join(folder), Syntax::Yaml),
-            (None, Makes::Code) => Destination::InPlace,
-            (None, _) => Destination::Folder(self.root.join("config").join(run.name), Syntax::Yaml),
+    fn generator_target(&self, run: GeneratorRun) -> Result<Target> {
+        let folder = match (&run.keys.folder, run.makes) {
+            (Some(folder), _) => Some(self.path_of(folder)?.value),
+            (None, Makes::Code) => None,
+            (None, _) => Some(self.root.join("config").join(run.name)),
         };
         let packages = Packages::new(&run.keys.paths, run.keys.build_tags.as_ref().map(|tags| &tags[..]));
         let mut target =
-            Target::new(SourceKind::Go { packages, generator: run.generator }, None, vec![Output::to(destination)]);
+            Target::new(SourceKind::Go { packages, generator: run.generator }, None, vec![Output::to_folder(folder)]);
         target.source.place = Some(run.place);
-        target
+        Ok(target)
     }
 
     fn target(&self, keys: &format::Target) -> Result<Target> {
         let overrides = match keys.overrides.as_ref().or(self.file.overrides.as_ref()) {
-            Some(named) => Some(self.placed(named, self.root.join(&named.value))),
+            Some(named) => Some(self.path_of(named)?),
             None => Some(self.root.join(DEFAULT_OVERRIDES)).filter(|path| path.exists()).map(Placed::nowhere),
         };
         let outputs = keys.outputs.iter().map(|output| self.output(output, keys));
@@ -125,11 +129,18 @@ impl Project {
             Some(_) if is_given || keys.crd.is_some() => Err(self
                 .error(keys, "`kustomization` stands alone in a patch")
                 .help("make the rest another item of the list")),
-            Some(folder) => Ok(PatchSource::Kustomization(self.placed(keys, self.root.join(folder)))),
+            Some(folder) => Ok(PatchSource::Kustomization(self.path_of(folder)?)),
         }
     }
 
-    pub(super) fn placed<Key, T>(&self, key: &Spanned<Key>, value: T) -> Placed<T> {
+    /// A path that the project names, which must not leave its repository.
+    pub(super) fn path_of(&self, key: &Spanned<String>) -> Result<Placed<PathBuf>> {
+        let path = self.root.join(&key.value);
+        repository::check_reading(&path).map_err(|error| error.at(key.span(&self.source)))?;
+        Ok(self.placed(key, path))
+    }
+
+    fn placed<Key, T>(&self, key: &Spanned<Key>, value: T) -> Placed<T> {
         Placed { value, place: Some(key.span(&self.source)) }
     }
 

@@ -6,7 +6,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use super::ProjectFile;
-use crate::files::plan::OutputFile;
+use crate::files::staged::{Content, OutputFile};
 use crate::overrides;
 use crate::text::data::ToData;
 use crate::text::yaml;
@@ -34,8 +34,9 @@ pub fn schema_files(root: &Path) -> Vec<OutputFile> {
     let mut overrides = generator().into_root_schema_for::<overrides::File>().to_value();
     overrides["title"] = super::DEFAULT_OVERRIDES.into();
     overrides["properties"] = upstream_types(&overrides["additionalProperties"]);
-    let file =
-        |name, schema: Value, indent| OutputFile::new(root, name, yaml::to_json(&schema.to_data(), indent) + "\n");
+    let file = |name, schema: Value, indent| {
+        OutputFile::new(root, name, yaml::to_json(&schema.to_data(), indent) + "\n", Content::Any)
+    };
     vec![file(PROJECT_SCHEMA, project, "  "), file(OVERRIDES_SCHEMA, overrides, "")]
 }
 

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::outputs::OutputKeys;
 use crate::changes::diff::Policy;
 use crate::server::size::Budget;
 use crate::text::yaml::{Entries, OneOrMany, Spanned};
@@ -217,57 +218,7 @@ pub struct Patch {
     /// An RFC 7386 merge patch.
     pub merge: Option<Map<String, Value>>,
     /// The folder of a kustomization, whose patches of CRDs are taken.
-    pub kustomization: Option<String>,
-}
-
-/// Give one of `folder`, `bundle`, `helm`, `copy`, `jsonSchema` and `reference`.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-#[schemars(rename = "Output")]
-pub struct OutputKeys {
-    /// A folder with a file for each CRD.
-    pub folder: Option<String>,
-    /// One file with all the CRDs.
-    pub bundle: Option<String>,
-    /// A folder of a chart's templates, with a file for each CRD.
-    pub helm: Option<String>,
-    /// A file or folder of your own, such as a chart's templates, in which only the CRDs are kept current.
-    pub copy: Option<String>,
-    /// A folder of JSON Schemas for editors and kubeconform, named GROUP/KIND_VERSION.json.
-    pub json_schema: Option<String>,
-    /// The API reference as Markdown: one file named *.md, or else a folder with a file for each kind.
-    pub reference: Option<String>,
-    /// For `folder` and `bundle`. The default is yaml, or json for a bundle named *.json.
-    pub format: Option<Syntax>,
-    /// The text that each YAML file starts with, in place of crdforge's own comment.
-    pub header: Option<String>,
-    /// The name of each file, with {group}, {plural}, {Kind} or {kind} in it. The default is {group}_{plural}.yaml.
-    pub file_name: Option<Spanned<String>>,
-    /// The names of CRDs to leave out of this output. `*` matches any text.
-    #[serde(default)]
-    pub exclude: OneOrMany<Spanned<String>>,
-    /// An overrides file for this output alone, applied after the target's.
-    pub overrides: Option<Spanned<String>>,
-    /// Edits for this output alone. Under `helm`, a string outside the schemas may hold `{{ directives }}`.
-    #[serde(default)]
-    pub patches: OneOrMany<Spanned<Patch>>,
-    /// Set to false for a slim variant.
-    pub descriptions: Option<bool>,
-    /// Labels for this output alone. Under `helm`, a value may hold `{{ directives }}`.
-    #[serde(default)]
-    pub labels: Entries<String>,
-    /// Annotations for this output alone. Under `helm`, a value may hold `{{ directives }}`.
-    #[serde(default)]
-    pub annotations: Entries<String>,
-    /// For `helm`: render the CRDs only if this holds, such as .Values.crds.install
-    pub condition: Option<String>,
-    /// For `helm`: a map of more labels, such as .Values.crds.labels
-    pub labels_from: Option<String>,
-    /// For `helm`: a map of more annotations, such as .Values.crds.annotations
-    pub annotations_from: Option<String>,
-    /// For `helm`: labels and annotations that are rendered only under a condition.
-    #[serde(default)]
-    pub conditional: OneOrMany<ConditionalKeys>,
+    pub kustomization: Option<Spanned<String>>,
 }
 
 #[derive(Deserialize, JsonSchema)]

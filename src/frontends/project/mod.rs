@@ -10,16 +10,16 @@ mod outputs;
 mod review;
 mod run;
 mod samples;
-mod stale;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use run::Run;
+pub use run::{Plan, Run};
 
 use crate::crd::KubernetesChoice;
 use crate::pipeline::{Commands, Compat};
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::text::repository;
 use crate::text::source::Source;
 use crate::text::yaml::{self, Keys, Spanned};
 use format::{FORMAT_VERSION, ProjectFile};
@@ -37,17 +37,32 @@ pub struct Project {
     pub compat: Compat,
     pub kubernetes: KubernetesChoice,
     pub commands: Commands,
+    /// The folders outside its repository that the command line lets it use.
+    pub allowed: Vec<PathBuf>,
 }
 
 impl Project {
-    /// The project file in the working directory, or in the nearest folder above it.
+    /// The project file in the working directory, or in the nearest folder above it in the same repository.
     pub fn find() -> Option<PathBuf> {
         let start = std::env::current_dir().ok()?;
-        start.ancestors().flat_map(|folder| FILE_NAMES.map(|name| folder.join(name))).find(|path| path.is_file())
+        let root = repository::root_around(&start);
+        let folders = start.ancestors().take_while(|folder| root.is_none_or(|root| folder.starts_with(root)));
+        folders.flat_map(|folder| FILE_NAMES.map(|name| folder.join(name))).find(|path| path.is_file())
     }
 
-    pub fn read(path: &Path, warnings: &mut Diagnostics) -> Result<Project> {
-        Project::parse(Source::read(path)?, path, warnings)
+    /// `allowed` are the folders outside its repository that it may use.
+    pub fn read(path: &Path, allowed: &[PathBuf], warnings: &mut Diagnostics) -> Result<Project> {
+        // A project file that is a link may lead anywhere. A command may go on to read files that the user has named.
+        repository::confine(path.parent().unwrap_or(Path::new("")), allowed);
+        let source = Source::read(path);
+        repository::release();
+        Ok(Project { allowed: allowed.to_vec(), ..Project::parse(source?, path, warnings)? })
+    }
+
+    /// From here on, the run stays in the project's repository.
+    fn confine(&self) {
+        repository::confine(&self.root, &self.allowed);
+        repository::admit(crate::types::go::module_cache());
     }
 
     pub fn parse(source: Arc<Source>, path: &Path, warnings: &mut Diagnostics) -> Result<Project> {
@@ -87,6 +102,7 @@ impl Project {
             compat,
             kubernetes,
             commands: Commands::default(),
+            allowed: Vec::new(),
         })
     }
 

@@ -1,98 +1,140 @@
-//! Turns the keys of an output into its part of a job.
+//! The table of destinations, and the keys of an output.
 
-use std::path::PathBuf;
-
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::Project;
 use super::describe::{metadata, the_only};
-use super::format::{self, OutputKeys};
-use crate::outputs::{names, reference};
-use crate::pipeline::job::{Conditional, Destination, HelmOptions, Output, Syntax};
+use super::format::{self, ConditionalKeys, Patch, Syntax};
+use crate::outputs::helm::HelmOptions;
+use crate::outputs::{Destination, Options, bundle, copy, folder, helm, json_schema, names, reference};
+use crate::pipeline::job::Output;
 use crate::text::diagnostic::Result;
-use crate::text::yaml::Spanned;
+use crate::text::yaml::{Entries, OneOrMany, Spanned};
+
+/// A destination as one output names it, or does not.
+struct Row<'a> {
+    key: &'static str,
+    path: &'a Option<Spanned<String>>,
+    destination: &'static dyn Destination,
+    /// The keys that it reads, beside those that every output takes.
+    takes: &'static [&'static str],
+}
+
+/// Declares `OutputKeys`, with a key for each row.
+macro_rules! destinations {
+    ($($(#[$doc:meta])+ $field:ident = $key:literal, $destination:expr, $takes:expr;)*) => {
+        /// Give one destination, such as `folder`.
+        #[derive(Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields, rename_all = "camelCase")]
+        #[schemars(rename = "Output")]
+        pub struct OutputKeys {
+            $($(#[$doc])+ $field: Option<Spanned<String>>,)*
+            /// For `folder` and `bundle`. The default is yaml, or json for a bundle named *.json.
+            format: Option<Syntax>,
+            /// The text that each YAML file starts with, in place of crdforge's own comment.
+            header: Option<String>,
+            /// The name of each file, with {group}, {plural}, {Kind} or {kind} in it. The default is {group}_{plural}.yaml.
+            file_name: Option<Spanned<String>>,
+            /// The names of CRDs to leave out of this output, or that lie in it and are not the project's own. `*` matches any text.
+            #[serde(default)]
+            exclude: OneOrMany<Spanned<String>>,
+            /// An overrides file for this output alone, applied after the target's.
+            overrides: Option<Spanned<String>>,
+            /// Edits for this output alone. Under `helm`, a string outside the schemas may hold `{{ directives }}`.
+            #[serde(default)]
+            patches: OneOrMany<Spanned<Patch>>,
+            /// Set to false for a slim variant.
+            descriptions: Option<bool>,
+            /// Labels for this output alone. Under `helm`, a value may hold `{{ directives }}`.
+            #[serde(default)]
+            labels: Entries<String>,
+            /// Annotations for this output alone. Under `helm`, a value may hold `{{ directives }}`.
+            #[serde(default)]
+            annotations: Entries<String>,
+            /// For `helm`: render the CRDs only if this holds, such as .Values.crds.install
+            condition: Option<String>,
+            /// For `helm`: a map of more labels, such as .Values.crds.labels
+            labels_from: Option<String>,
+            /// For `helm`: a map of more annotations, such as .Values.crds.annotations
+            annotations_from: Option<String>,
+            /// For `helm`: labels and annotations that are rendered only under a condition.
+            #[serde(default)]
+            conditional: OneOrMany<ConditionalKeys>,
+        }
+
+        impl OutputKeys {
+            fn rows(&self) -> Vec<Row<'_>> {
+                vec![$(Row { key: $key, path: &self.$field, destination: &$destination, takes: &$takes }),*]
+            }
+        }
+    };
+}
+
+destinations! {
+    /// A folder with a file for each CRD.
+    folder = "folder", folder::Folder, ["format", "header", "fileName"];
+    /// One file with all the CRDs.
+    bundle = "bundle", bundle::Bundle, ["format", "header"];
+    /// A folder of a chart's templates, with a file for each CRD.
+    helm = "helm", helm::Helm, ["header", "fileName", "condition", "conditional", "labelsFrom", "annotationsFrom"];
+    /// A file or folder of your own, such as a chart's templates, in which only the CRDs are kept current.
+    copy = "copy", copy::Copy, ["fileName"];
+    /// A folder of JSON Schemas for editors and kubeconform, named GROUP/KIND_VERSION.json.
+    json_schema = "jsonSchema", json_schema::JsonSchema, [];
+    /// The API reference as Markdown: one file named *.md, or else a folder with a file for each kind.
+    reference = "reference", reference::Reference, ["fileName"];
+}
 
 impl Project {
     pub(super) fn output(&self, keys: &Spanned<OutputKeys>, target: &format::Target) -> Result<Output> {
-        let destination = self.destination(keys, target)?;
-        self.refuse_idle_keys(keys, &destination)?;
+        let rows = keys.rows();
+        let Some((row, path)) = the_only(rows.iter().map(|row| Some((row, row.path.as_ref()?)))) else {
+            let help = format!("give one of: {}", Vec::from_iter(rows.iter().map(|row| row.key)).join(", "));
+            return Err(self.error(keys, "an output has exactly one destination").help(help));
+        };
+
+        // A key that its destination has no use for is a mistake, and is never passed over.
+        let given = [
+            ("format", keys.format.is_some()),
+            ("header", keys.header.is_some()),
+            ("fileName", keys.file_name.is_some()),
+            ("condition", keys.condition.is_some()),
+            ("conditional", !keys.conditional.is_empty()),
+            ("labelsFrom", keys.labels_from.is_some()),
+            ("annotationsFrom", keys.annotations_from.is_some()),
+        ];
+        if let Some((idle, _)) = given.iter().find(|(key, is_given)| *is_given && !row.takes.contains(key)) {
+            let takers: Vec<&str> = rows.iter().filter(|row| row.takes.contains(idle)).map(|row| row.key).collect();
+            return Err(self.error(keys, &format!("`{idle}` is only for: {}", takers.join(", "))).help("remove it"));
+        }
         if let Some(pattern) = keys.file_name.as_ref().filter(|pattern| !names::is_valid(pattern)) {
             let help = "write a file's name with {plural}, {Kind} or {kind} in it, and {group} if you like";
             return Err(self.error(pattern, "this is no pattern for the names of files").help(help));
         }
-        let with_line_end = |header: &String| match header.is_empty() || header.ends_with('\n') {
-            true => header.clone(),
-            false => format!("{header}\n"),
-        };
-        let header = keys.header.as_ref().map(with_line_end);
         let is_comment = |line: &str| matches!(line.trim_start().chars().next(), None | Some('#')) || line == "---";
-        if keys.helm.is_none() && header.as_ref().is_some_and(|header| !header.lines().all(is_comment)) {
-            return Err(self
-                .error(keys, "this header would break the YAML below it")
-                .help("start each of its lines with #"));
+        if keys.helm.is_none() && keys.header.as_ref().is_some_and(|header| !header.lines().all(is_comment)) {
+            let error = self.error(keys, "this header would break the YAML below it");
+            return Err(error.help("start each of its lines with #"));
         }
-        Ok(Output {
-            destination,
-            place: Some(keys.span(&self.source)),
-            header,
+
+        let options = Options {
+            is_json: keys.format.map(|format| format == Syntax::Json),
+            header: keys.header.as_deref().map(crate::files::documents::with_line_end),
             file_name: keys.file_name.as_ref().map(|pattern| pattern.value.clone()),
-            overrides: keys.overrides.as_ref().map(|file| self.placed(file, self.root.join(&file.value))),
             drops_descriptions: keys.descriptions == Some(false),
+            helm: helm_options(keys, target),
+        };
+        Ok(Output {
+            destination: row.destination,
+            path: Some(self.path_of(path)?.value),
+            is_printed: false,
+            place: Some(keys.span(&self.source)),
+            options,
+            overrides: keys.overrides.as_ref().map(|file| self.path_of(file)).transpose()?,
             amendments: self.amendments(&keys.exclude, metadata(&keys.labels, &keys.annotations), &keys.patches)?,
         })
-    }
-
-    fn destination(&self, keys: &Spanned<OutputKeys>, target: &format::Target) -> Result<Destination> {
-        let path = |key: &Option<String>| -> Option<PathBuf> { key.as_ref().map(|path| self.root.join(path)) };
-        let syntax = keys.format.map(|format| match format {
-            format::Syntax::Yaml => Syntax::Yaml,
-            format::Syntax::Json => Syntax::Json,
-        });
-        let bundle = |path: PathBuf| {
-            let is_json = path.extension().is_some_and(|extension| extension == "json");
-            Destination::Bundle(path, syntax.unwrap_or(if is_json { Syntax::Json } else { Syntax::Yaml }))
-        };
-        let given = [
-            path(&keys.folder).map(|folder| Destination::Folder(folder, syntax.unwrap_or(Syntax::Yaml))),
-            path(&keys.bundle).map(bundle),
-            path(&keys.helm).map(|folder| Destination::Helm(folder, helm_options(keys, target))),
-            path(&keys.copy).map(Destination::Copy),
-            path(&keys.json_schema).map(Destination::JsonSchema),
-            path(&keys.reference).map(Destination::Reference),
-        ];
-        the_only(given).ok_or_else(|| {
-            let help = "give one of: folder, bundle, helm, copy, jsonSchema, reference";
-            self.error(keys, "an output has exactly one destination").help(help)
-        })
-    }
-
-    /// A key that its destination has no use for is a mistake, and is never passed over.
-    fn refuse_idle_keys(&self, keys: &Spanned<OutputKeys>, destination: &Destination) -> Result<()> {
-        use Destination::{Bundle, Copy, Folder, Helm, Reference};
-        let has_helm_keys =
-            [&keys.condition, &keys.labels_from, &keys.annotations_from].iter().any(|key| key.is_some())
-                || !keys.conditional.is_empty();
-        let has_file_for_each = match destination {
-            Reference(path) => !reference::is_page(path),
-            _ => matches!(destination, Folder(..) | Helm(..) | Copy(_)),
-        };
-        let (message, help) = if has_helm_keys && !matches!(destination, Helm(..)) {
-            (
-                "condition, conditional, labelsFrom and annotationsFrom are for Helm",
-                "use `helm` in place of this destination",
-            )
-        } else if keys.format.is_some() && !matches!(destination, Folder(..) | Bundle(..)) {
-            ("`format` is for a folder or a bundle", "remove it")
-        } else if keys.header.is_some()
-            && !matches!(destination, Folder(_, Syntax::Yaml) | Bundle(_, Syntax::Yaml) | Helm(..))
-        {
-            ("`header` is for the YAML of a folder, a bundle or `helm`", "remove it")
-        } else if keys.file_name.is_some() && !has_file_for_each {
-            ("`fileName` is for a folder, `helm` or `copy`", "remove it")
-        } else {
-            return Ok(());
-        };
-        Err(self.error(keys, message).help(help))
     }
 }
 
@@ -102,16 +144,12 @@ fn helm_options(keys: &OutputKeys, target: &format::Target) -> HelmOptions {
         find_directives(&entry.value.into(), &mut directives);
     }
     for patch in keys.patches.iter().chain(target.patches.iter()) {
-        for value in
-            patch.json.iter().map(|operation| &operation.value).chain(&patch.merge).flat_map(|map| map.values())
-        {
+        let maps = patch.json.iter().map(|operation| &operation.value).chain(&patch.merge);
+        for value in maps.flat_map(|map| map.values()) {
             find_directives(value, &mut directives);
         }
     }
-    let conditional = |keys: &format::ConditionalKeys| Conditional {
-        condition: keys.condition.clone(),
-        metadata: metadata(&keys.labels, &keys.annotations),
-    };
+    let conditional = |keys: &ConditionalKeys| (keys.condition.clone(), metadata(&keys.labels, &keys.annotations));
     HelmOptions {
         directives,
         conditionals: keys.conditional.iter().map(conditional).collect(),
@@ -122,18 +160,9 @@ fn helm_options(keys: &OutputKeys, target: &format::Target) -> HelmOptions {
 }
 
 fn find_directives(value: &Value, found: &mut Vec<String>) {
-    match value {
-        Value::String(text) if text.contains("{{") => found.push(text.clone()),
-        Value::Array(items) => {
-            for item in items {
-                find_directives(item, found);
-            }
-        }
-        Value::Object(entries) => {
-            for inner in entries.values() {
-                find_directives(inner, found);
-            }
-        }
-        _ => {}
+    found.extend(value.as_str().filter(|text| text.contains("{{")).map(str::to_owned));
+    for inner in value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|it| it.values()))
+    {
+        find_directives(inner, found);
     }
 }

@@ -1,159 +1,91 @@
-//! The API that a project builds, against the one that its snapshots record.
-//!
-//! The snapshots folder has each CRD as the first target builds it. Every other form of a CRD that ships, such as a
-//! second release channel, is a variant, with a folder of its own below `variants`.
+//! What each output of a project ships, against what it shipped when it was last accepted.
 
-use std::path::{Path, PathBuf};
-
-use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::Project;
 use crate::changes::diff::{self, Change, Crds, Side};
-use crate::changes::snapshot;
+use crate::changes::snapshot::{self, Forms, Record, RecordedOutput};
 use crate::crd::Crd;
-use crate::files::plan::OutputFile;
 use crate::pipeline::build::Build;
-use crate::pipeline::job::{Job, Output};
+use crate::pipeline::job::Job;
 use crate::text::diagnostic::Diagnostics;
-
-const VARIANTS: &str = "variants";
+use crate::text::repository::slashed;
 
 pub struct Review {
-    /// The first is the snapshots folder itself.
-    pub variants: Vec<Variant>,
+    pub accepted: Record,
+    /// What `accept` would record.
+    pub current: Record,
+    /// The first is of the first forms. The others are of what an output ships, or shipped, otherwise.
+    pub comparisons: Vec<Comparison>,
+    /// The paths of the outputs that are new, and that ship forms of their own.
+    pub unrecorded: Vec<String>,
+    /// The paths of the accepted outputs that the project no longer has.
+    pub dropped: Vec<String>,
 }
 
 #[derive(Default)]
-pub struct Variant {
-    /// Made from the path of its first output. Empty for the snapshots folder itself.
+pub struct Comparison {
+    /// Made from the path of its output. Empty for the first forms.
     pub name: String,
-    /// False for a variant that has had no `accept` yet, and so has nothing to be compared with.
-    pub is_recorded: bool,
-    pub accepted: Vec<Crd>,
-    pub built: Vec<Crd>,
+    accepted: Vec<Crd>,
+    built: Vec<Crd>,
     pub changes: Vec<Change>,
-    /// Where `accept` records it. `None` if the project no longer builds it.
-    folder: Option<PathBuf>,
-    /// The files that `accepted` was read from.
-    files: Vec<PathBuf>,
 }
 
 impl Review {
-    /// The snapshots alone.
-    pub fn read(project: &Project, diagnostics: &mut Diagnostics) -> Review {
-        let top = project.snapshots();
-        let mut variants = vec![Variant::read(String::new(), &top, diagnostics)];
-        let listing = std::fs::read_dir(top.join(VARIANTS)).into_iter().flatten().flatten();
-        let mut folders: Vec<PathBuf> = listing.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
-        folders.sort();
-        for folder in folders {
-            let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let variant = Variant::read(name, &folder, diagnostics);
-            if !variant.files.is_empty() {
-                variants.push(variant);
+    /// Also applies the project's policy to the changes.
+    pub fn new(
+        mut accepted: Record,
+        project: &Project,
+        job: &Job,
+        build: &Build,
+        diagnostics: &mut Diagnostics,
+    ) -> Review {
+        let current = record_of(job, build, true);
+        // Without a list of outputs, the snapshots know nothing of exclusions, or of what a copy has of its own.
+        let without_copies = accepted.outputs.is_none().then(|| record_of(job, build, false));
+        let now = without_copies.as_ref().unwrap_or(&current);
+        if accepted.outputs.is_none() {
+            assume_outputs(&mut accepted, now);
+        }
+
+        // An output goes by its path. One with a new path takes over from one that is gone, as after a renaming.
+        let (before, after) =
+            (accepted.outputs.as_deref().unwrap_or_default(), now.outputs.as_deref().unwrap_or_default());
+        let is_among = |outputs: &[RecordedOutput], path: &str| outputs.iter().any(|output| output.path == path);
+        let dropped: Vec<&RecordedOutput> = before.iter().filter(|output| !is_among(after, &output.path)).collect();
+        let mut without_successor = dropped.iter().copied();
+        let mut pairs: Vec<(&RecordedOutput, Option<&RecordedOutput>)> = Vec::new();
+        let mut unrecorded = Vec::new();
+        for output in after {
+            match before.iter().find(|old| old.path == output.path).or_else(|| without_successor.next()) {
+                Some(old) => pairs.push((old, Some(output))),
+                None if output.variant.is_some() => unrecorded.push(output.path.clone()),
+                None => {}
             }
         }
-        Review { variants }
-    }
+        pairs.extend(without_successor.map(|old| (old, None)));
 
-    /// Pairs the snapshots with what was built, and applies the project's policy to the changes.
-    pub fn against(mut self, project: &Project, job: &Job, build: &Build, diagnostics: &mut Diagnostics) -> Review {
-        let top = project.snapshots();
-        let first_forms = build.crds();
-        let shipped = shipped_variants(job, build);
-        for (name, forms) in &shipped {
-            let variant = self.variant_named(name, &shipped);
-            // A CRD stays in a variant that has it, also once no earlier target builds it.
-            let is_accepted = |crd: &Crd| variant.accepted.iter().any(|accepted| accepted.name() == crd.name());
-            let built = forms.iter().filter(|form| form.is_variant || is_accepted(form.crd));
-            variant.built = built.map(|form| form.crd.clone()).collect();
-            variant.folder = Some(top.join(VARIANTS).join(name));
-        }
-        // The users of a variant that is gone are left with the first form of its CRDs.
-        for gone in self.variants[1..].iter_mut().filter(|variant| variant.folder.is_none()) {
-            let was_in_it = |crd: &&Crd| gone.accepted.iter().any(|accepted| accepted.name() == crd.name());
-            gone.built = first_forms.iter().filter(was_in_it).cloned().collect();
-        }
-        self.variants[0].built = first_forms;
-        self.variants[0].folder = Some(top);
-        self.compare(project, diagnostics);
-        self
-    }
-
-    /// The variant of that name; or else one that has lost its target, since an output may have been renamed.
-    fn variant_named(&mut self, name: &str, shipped: &[(String, Vec<Form>)]) -> &mut Variant {
-        let is_orphan = |variant: &Variant| shipped.iter().all(|(name, _)| *name != variant.name);
-        let others = || self.variants.iter().enumerate().skip(1);
-        let known =
-            others().find(|(_, variant)| variant.name == name).or_else(|| others().find(|(_, it)| is_orphan(it)));
-        let index = known.map_or(self.variants.len(), |(index, _)| index);
-        if index == self.variants.len() {
-            self.variants.push(Variant::default());
-        }
-        self.variants[index].name = name.to_owned();
-        &mut self.variants[index]
-    }
-
-    /// The policy sees all the changes at once, so that it can tell which waivers have no use.
-    fn compare(&mut self, project: &Project, diagnostics: &mut Diagnostics) {
-        let mut all = Vec::new();
-        let mut counts = Vec::new();
-        let webhooks = project.file.changes.conversion_webhooks();
-        for variant in &self.variants {
-            let before = all.len();
-            if variant.is_recorded {
-                let new_side = variant.new_side().with_kubernetes(project.kubernetes).with_webhooks(&webhooks);
-                all.extend(diff::compare(variant.old(), new_side));
-            }
-            counts.push(all.len() - before);
-        }
-        diagnostics.report_all(project.file.changes.apply(&mut all, &project.source));
-        let mut all = all.into_iter();
-        for (variant, count) in self.variants.iter_mut().zip(counts) {
-            variant.changes = all.by_ref().take(count).collect();
-        }
+        let mut comparisons = comparisons(&accepted, now, &pairs);
+        compare(&mut comparisons, project, diagnostics);
+        let dropped = dropped.iter().map(|output| output.path.clone()).collect();
+        Review { accepted, current, comparisons, unrecorded, dropped }
     }
 
     pub fn changes(&self) -> impl Iterator<Item = &Change> {
-        self.variants.iter().flat_map(|variant| &variant.changes)
+        self.comparisons.iter().flat_map(|comparison| &comparison.changes)
     }
 
-    pub fn accepted(&self) -> impl Iterator<Item = &Crd> {
-        self.variants.iter().flat_map(|variant| &variant.accepted)
-    }
-
-    /// The snapshot files that were read.
-    pub fn files(&self) -> Vec<PathBuf> {
-        self.variants.iter().flat_map(|variant| variant.files.clone()).collect()
-    }
-
-    /// The snapshots of what was built, and the files that they leave stale.
-    pub fn snapshots(&self) -> (Vec<OutputFile>, Vec<PathBuf>) {
-        let mut snapshots: Vec<OutputFile> = Vec::new();
-        for variant in &self.variants {
-            let Some(folder) = &variant.folder else { continue };
-            let file = |crd: &Crd| {
-                let accepted = variant.accepted.iter().find(|accepted| accepted.name() == crd.name());
-                OutputFile::new(folder, snapshot::file_name(crd), snapshot::write_after(accepted, crd))
-            };
-            snapshots.par_extend(variant.built.par_iter().map(file));
-        }
-        let current: FxHashSet<PathBuf> = snapshots.iter().map(OutputFile::path).collect();
-        // Each of these was read as a snapshot, and the changes that drop it have been shown.
-        let stale = self.files().into_iter().filter(|path| !current.contains(path)).collect();
-        (snapshots, stale)
+    /// The API groups that were accepted, and that no target builds any more.
+    pub fn former_groups(&self) -> BTreeSet<String> {
+        let groups =
+            |record: &Record| BTreeSet::from_iter(record.first_forms.values().map(|crd| crd.group().to_owned()));
+        &groups(&self.accepted) - &groups(&self.current)
     }
 }
 
-impl Variant {
-    fn read(name: String, folder: &Path, diagnostics: &mut Diagnostics) -> Variant {
-        let accepted = snapshot::read_folder(folder, diagnostics);
-        diagnostics.report_all(Side::snapshots(Crds::Whole(&accepted)).faults());
-        let files = snapshot::files_in(folder).unwrap_or_default();
-        Variant { name, is_recorded: true, accepted, files, ..Variant::default() }
-    }
-
+impl Comparison {
     pub fn old(&self) -> Side<'_> {
         Side::snapshots(Crds::Whole(&self.accepted))
     }
@@ -163,45 +95,157 @@ impl Variant {
     }
 }
 
-/// A CRD as one target or output ships it.
-struct Form<'a> {
-    crd: &'a Crd,
-    /// Whether an earlier target has a CRD of its name.
-    is_variant: bool,
-}
-
-/// The name and the CRDs of each target and each output that has a variant of some CRD.
-fn shipped_variants<'a>(job: &Job, build: &'a Build) -> Vec<(String, Vec<Form<'a>>)> {
-    let mut shipped: Vec<(String, Vec<Form>)> = Vec::new();
-    let mut earlier: FxHashSet<&str> = FxHashSet::default();
-    for built in build.targets.iter().filter(|built| !job.targets[built.index].is_only_documentation()) {
-        let outputs = &job.targets[built.index].outputs;
-        let path_of = |output: &Output| {
-            output.destination.path().map(|path| path.strip_prefix(&job.root).unwrap_or(path).to_owned())
-        };
-        let mut own = FxHashSet::default();
-        let distinct = built.crds().filter(|crd| own.insert(crd.name()));
-        let forms: Vec<Form> = distinct.map(|crd| Form { crd, is_variant: earlier.contains(crd.name()) }).collect();
-        earlier.extend(own);
-        if forms.iter().any(|form| form.is_variant) {
-            shipped.push((unused_name(outputs.iter().find_map(path_of), &shipped), forms));
+/// `pairs` has each accepted output with its successor. A change that all the first forms show is not shown again.
+fn comparisons(
+    accepted: &Record,
+    now: &Record,
+    pairs: &[(&RecordedOutput, Option<&RecordedOutput>)],
+) -> Vec<Comparison> {
+    let address = |crd: Option<&Crd>| crd.map(std::ptr::from_ref);
+    let names: BTreeSet<&String> = accepted.first_forms.keys().chain(now.first_forms.keys()).collect();
+    let mut all: Vec<Comparison> = Vec::new();
+    all.resize_with(pairs.len() + 1, Comparison::default);
+    for name in names {
+        let first = (accepted.first_forms.get(name), now.first_forms.get(name));
+        let mut seen = vec![(None, None)];
+        for (index, (old, new)) in pairs.iter().enumerate() {
+            let old_form = accepted.shipped(old, name);
+            // The users of an output that is gone are left with the first form of its CRDs.
+            let new_form = new.map_or(old_form.and(first.1), |new| now.shipped(new, name));
+            let addresses = (address(old_form), address(new_form));
+            if !seen.contains(&addresses) {
+                seen.push(addresses);
+                let comparison =
+                    &mut all[if addresses == (address(first.0), address(first.1)) { 0 } else { index + 1 }];
+                comparison.accepted.extend(old_form.cloned());
+                comparison.built.extend(new_form.cloned());
+            }
         }
-        for form in built.output_forms.iter().filter(|form| form.is_a_variant) {
-            let forms = form.crds.iter().map(|crd| Form { crd, is_variant: true }).collect();
-            shipped.push((unused_name(path_of(&outputs[form.output]), &shipped), forms));
+        // No accepted output has it, so its first form must speak for it.
+        if seen.len() == 1 {
+            all[0].accepted.extend(first.0.cloned());
+            all[0].built.extend(first.1.cloned());
         }
     }
-    shipped
+    for (comparison, (old, new)) in all[1..].iter_mut().zip(pairs) {
+        comparison.name = variant_name(&new.unwrap_or(old).path);
+    }
+    all
+}
+
+/// The policy sees all the changes at once, so that it can tell which waivers have no use.
+fn compare(comparisons: &mut [Comparison], project: &Project, diagnostics: &mut Diagnostics) {
+    let mut all = Vec::new();
+    let mut counts = Vec::new();
+    let webhooks = project.file.changes.conversion_webhooks();
+    for comparison in comparisons.iter() {
+        let new_side = comparison.new_side().with_kubernetes(project.kubernetes).with_webhooks(&webhooks);
+        let changes = diff::compare(comparison.old(), new_side);
+        counts.push(changes.len());
+        all.extend(changes);
+    }
+    diagnostics.report_all(project.file.changes.apply(&mut all, &project.source));
+    let mut all = all.into_iter();
+    for (comparison, count) in comparisons.iter_mut().zip(counts) {
+        comparison.changes = all.by_ref().take(count).collect();
+    }
+}
+
+/// What the build ships. A copy with a conversion webhook of its own is a variant, if `heeds_copies`.
+fn record_of(job: &Job, build: &Build, heeds_copies: bool) -> Record {
+    let mut record = Record::default();
+    let mut outputs: Vec<RecordedOutput> = Vec::new();
+    for built in build.targets.iter().filter(|built| !job.targets[built.index].is_only_documentation()) {
+        let target = &job.targets[built.index];
+        let path_of = |index: usize| {
+            let path = target.outputs[index].path.as_deref().unwrap_or(Path::new(""));
+            slashed(&Path::new(".").join(path.strip_prefix(&job.root).unwrap_or(path))).replacen("./", "", 1)
+        };
+
+        // Where an earlier target has a CRD of the same name, this one's form is a variant.
+        let own: Forms = built.installed.iter().rev().map(|crd| (crd.name().to_owned(), crd.clone())).collect();
+        let (later, first): (Forms, Forms) =
+            own.clone().into_iter().partition(|(name, _)| record.first_forms.contains_key(name));
+        record.first_forms.extend(first);
+        let first_path = if target.outputs.is_empty() { String::new() } else { path_of(0) };
+        let of_target = add_variant(&mut record, &first_path, later.clone());
+
+        for shipped in &built.shipped {
+            let path = path_of(shipped.output);
+            let mut forms = Forms::new();
+            for crd in &shipped.crds {
+                let conversion = |crd: &Crd| crd.document()["spec"]["conversion"].clone();
+                let has_own_conversion = own.get(crd.name()).is_none_or(|own| conversion(own) != conversion(crd));
+                if target.outputs[shipped.output].is_a_variant() || (heeds_copies && has_own_conversion) {
+                    forms.insert(crd.name().to_owned(), crd.clone());
+                }
+                record.first_forms.entry(crd.name().to_owned()).or_insert_with(|| crd.clone());
+                record.shipped_only_by.entry(snapshot::file_name(crd)).or_default().push(path.clone());
+            }
+            let mut variant = of_target.clone();
+            if !forms.is_empty() {
+                variant = add_variant(&mut record, &path, later.clone().into_iter().chain(forms).collect());
+            }
+            // Several targets may write to one place, and then share its variant.
+            match outputs.iter_mut().find(|output| output.path == path) {
+                Some(RecordedOutput { variant: Some(shared), .. }) => {
+                    let forms = variant.and_then(|name| record.variants.get(&name).cloned()).unwrap_or_default();
+                    record.variants.entry(shared.clone()).or_default().extend(forms);
+                }
+                Some(output) => output.variant = variant,
+                None => outputs.push(RecordedOutput { path, variant }),
+            }
+        }
+    }
+    for crd in record.first_forms.values() {
+        let paths = record.shipped_only_by.entry(snapshot::file_name(crd)).or_default();
+        paths.sort();
+        paths.dedup();
+    }
+    record.shipped_only_by.retain(|_, paths| paths.len() < outputs.len());
+    outputs.sort_by(|left, right| left.path.cmp(&right.path));
+    Record { outputs: Some(outputs), ..record }
+}
+
+/// Returns its name, or `None` if there are no forms.
+fn add_variant(record: &mut Record, path: &str, forms: Forms) -> Option<String> {
+    if forms.is_empty() {
+        return None;
+    }
+    let mut name = variant_name(path);
+    while record.variants.contains_key(&name) {
+        name.push('_');
+    }
+    record.variants.insert(name.clone(), forms);
+    Some(name)
 }
 
 /// `config/crd/standard` gives `config_crd_standard`.
-fn unused_name(output: Option<PathBuf>, taken: &[(String, Vec<Form>)]) -> String {
-    let path = output.unwrap_or_default().display().to_string();
+fn variant_name(path: &str) -> String {
     let words: Vec<&str> =
         path.split(|letter: char| !letter.is_alphanumeric() && letter != '-').filter(|word| !word.is_empty()).collect();
-    let mut name = if words.is_empty() { "target".to_owned() } else { words.join("_") };
-    while taken.iter().any(|(other, _)| *other == name) {
-        name.push('_');
+    if words.is_empty() { "target".to_owned() } else { words.join("_") }
+}
+
+/// Snapshots without a list of outputs were of the outputs that there are now, with their present exclusions.
+fn assume_outputs(accepted: &mut Record, now: &Record) {
+    let mut outputs = now.outputs.clone().unwrap_or_default();
+    let mut orphans = accepted.variants.keys().filter(|name| !now.variants.contains_key(*name)).cloned();
+    for output in &mut outputs {
+        let own = variant_name(&output.path);
+        output.variant = match output.variant.take() {
+            Some(name) if accepted.variants.contains_key(&name) => Some(name),
+            _ if accepted.variants.contains_key(&own) => Some(own),
+            Some(_) => orphans.next(),
+            None => None,
+        };
     }
-    name
+    let is_taken = |name: &String| outputs.iter().any(|output| output.variant.as_ref() == Some(name));
+    let gone: Vec<String> = orphans.filter(|name| !is_taken(name)).collect();
+    accepted.shipped_only_by.clone_from(&now.shipped_only_by);
+    for paths in accepted.shipped_only_by.values_mut() {
+        paths.extend(gone.iter().cloned());
+    }
+    outputs.extend(gone.into_iter().map(|name| RecordedOutput { path: name.clone(), variant: Some(name) }));
+    accepted.outputs = Some(outputs);
 }

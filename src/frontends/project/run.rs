@@ -2,16 +2,22 @@
 
 use std::path::PathBuf;
 
-use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::review::Review;
-use super::{DEFAULT_OVERRIDES, Project, stale};
-use crate::files::ledger::{self, Ledger};
-use crate::files::plan::{self, Pending, State, real_path};
-use crate::outputs::go_code::Leftover;
+use super::{DEFAULT_OVERRIDES, Project};
+use crate::changes::snapshot::Record;
+use crate::generators::object;
+use crate::outputs::plan::{self, Pending, Replacing};
+use crate::outputs::stale::{self, Stale};
 use crate::pipeline::build::{Build, Read};
-use crate::pipeline::job::Job;
-use crate::text::diagnostic::{Diagnostics, Result};
+use crate::pipeline::existing;
+use crate::pipeline::job::{Job, SourceKind};
+use crate::text::code;
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::text::repository::real_path;
+use crate::text::source::Source;
+use crate::types::go::DEEPCOPY_FILE;
 
 pub struct Run {
     pub project: Project,
@@ -20,12 +26,9 @@ pub struct Run {
     pub review: Review,
 }
 
-/// What must change on disk.
 pub struct Plan {
     pub files: Vec<Pending>,
-    pub stale: Vec<PathBuf>,
-    /// The new ledger, if it changes. It is written with the files, but is no output: `check` does not look at it.
-    pub ledger: Vec<Pending>,
+    pub stale: Vec<Stale>,
 }
 
 impl Run {
@@ -38,99 +41,65 @@ impl Run {
     /// The same, for a caller that adjusts the project's job first.
     pub fn of_job(project: Project, job: Job, diagnostics: &mut Diagnostics) -> Option<Run> {
         let mut of_snapshots = Diagnostics::default();
-        let (mut build, recorded) =
-            rayon::join(|| job.build(diagnostics), || Review::read(&project, &mut of_snapshots));
+        let (mut build, accepted) =
+            rayon::join(|| job.build(diagnostics), || Record::read(&project.snapshots(), &mut of_snapshots));
         diagnostics.report_all(of_snapshots);
         if diagnostics.has_errors() {
             return None;
         }
-        let review = recorded.against(&project, &job, &build, diagnostics);
         let mut own_files = vec![
             (project.path.clone(), "the project file"),
             // Even if there is none yet, for the next run would read it.
             (project.root.join(DEFAULT_OVERRIDES), "the overrides"),
         ];
-        own_files.extend(review.files().into_iter().map(|path| (path, "a snapshot")));
+        own_files.extend(accepted.files.iter().map(|(path, _)| (path.clone(), "a snapshot")));
         build.reads.extend(own_files.into_iter().map(|(path, role)| Read { path, role, target: None, place: None }));
-        Some(Run { project, job, build, review }).filter(|_| !diagnostics.has_errors())
+        let review = Review::new(accepted, &project, &job, &build, diagnostics);
+        (!diagnostics.has_errors()).then_some(Run { project, job, build, review })
     }
 
     /// For `generate` and `check`.
     pub fn plan_outputs(&mut self, diagnostics: &mut Diagnostics) -> Plan {
-        self.build.reads.extend(self.project.sample_reads(&self.build));
-        let files = self.build.plan(diagnostics);
-        let mut stale = stale::find(self, &files, diagnostics);
-        // The leftovers that are not provably ours stay in the build, to be reported.
-        let is_ours = |leftover: &mut Leftover| self.job.ledger.proves(&leftover.path, &leftover.source.text);
-        stale.extend(self.build.leftovers.extract_if(.., is_ours).map(|leftover| leftover.path));
-        Plan { files, stale, ledger: Vec::new() }
+        let (job, build) = (&self.job, &mut self.build);
+        let reads_go = job.targets.iter().any(|target| matches!(target.source.value, SourceKind::Go { .. }));
+        let find_code = || existing::files_below(&job.root, |path| path.ends_with(DEEPCOPY_FILE));
+        let (files, code) = rayon::join(|| job.plan(build, diagnostics), || reads_go.then(find_code));
+        diagnostics.report_all(job.check_second_run(build, &files));
+
+        let read: FxHashSet<PathBuf> = build.reads.iter().map(|read| real_path(&read.path)).collect();
+        let stale = stale::find(&build.territories, &files, &read, &self.review.former_groups(), diagnostics);
+        self.warn_of_uncovered_files(code.unwrap_or_default(), diagnostics);
+        Plan { files, stale }
     }
 
-    /// Adds the ledger as it will be once `plan` has been carried out.
-    pub fn add_ledger(&self, plan: &mut Plan, diagnostics: &mut Diagnostics) {
-        let mut ledger = self.job.ledger.clone();
-        let has_released_a_file = self.release_sources(&mut ledger);
-        // A run with nothing else to do leaves the tree as it is, as `git status` in a CI script expects.
-        if plan.files.iter().all(Pending::is_current) && plan.stale.is_empty() && !has_released_a_file {
-            return;
+    /// Generated files in no output go on shipping, and nothing checks them.
+    fn warn_of_uncovered_files(&self, code: Vec<PathBuf>, diagnostics: &mut Diagnostics) {
+        let covered: FxHashSet<PathBuf> = self.build.territories.iter().map(|it| real_path(&it.path)).collect();
+        for path in code.iter().filter(|path| !covered.contains(&real_path(path))) {
+            if let Some(source) = Source::read(path).ok().filter(|source| object::is_marked(&source.text)) {
+                let warning =
+                    Diagnostic::of(code::DEEPCOPY_NOT_COVERED, format!("no generator covers {}", source.name));
+                let help = "add its package to the `paths` of an `object` generator, or delete it";
+                diagnostics.report(warning.at(source.span(0..0)).help(help));
+            }
         }
-        ledger.forget_missing();
-        for path in &plan.stale {
-            ledger.forget(path);
-            ledger.forget_parts_of(path);
-        }
-        plan.ledger = record(ledger, &plan.files, diagnostics);
-    }
-
-    /// For `accept`. It also enters the outputs that are current in the ledger, which a project may have had before
-    /// it had crdforge.
-    pub fn plan_snapshots(&mut self, diagnostics: &mut Diagnostics) -> Plan {
-        let (snapshots, stale) = self.review.snapshots();
-        let files = plan::inspect(snapshots, diagnostics);
-        let outputs = self.build.plan(&mut Diagnostics::default());
-        Plan { files, stale, ledger: self.ledger_of_current(outputs, diagnostics) }
-    }
-
-    /// The write of the ledger with those of `outputs` entered that are current.
-    pub fn ledger_of_current(&self, mut outputs: Vec<Pending>, diagnostics: &mut Diagnostics) -> Vec<Pending> {
-        outputs.retain(Pending::is_current);
-        let mut ledger = self.job.ledger.clone();
-        self.release_sources(&mut ledger);
-        record(ledger, &outputs, diagnostics)
-    }
-
-    /// A file that was an output once and is a source now is the user's. Returns whether there was one.
-    fn release_sources(&self, ledger: &mut Ledger) -> bool {
-        let mut has_released = false;
-        for read in &self.build.reads {
-            has_released |= ledger.forget(&real_path(&read.path));
-        }
-        has_released
-    }
-}
-
-/// The write of `ledger` with the files of `plan` that are crdforge's entered in it.
-fn record(mut ledger: Ledger, plan: &[Pending], diagnostics: &mut Diagnostics) -> Vec<Pending> {
-    // A manifest that is edited in place stays the user's. So does one that only happens to equal our copy of another.
-    let is_ours = |pending: &&Pending| match (&pending.file.edit_of, &pending.state) {
-        (None, _) => pending.file.parts.is_empty(),
-        (Some(_), State::Current) => ledger.lists(&pending.target) && !pending.is_edit_in_place(),
-        (Some(_), _) => !pending.is_edit_in_place(),
-    };
-    let digests: Vec<(&Pending, String)> =
-        plan.par_iter().filter(is_ours).map(|pending| (pending, ledger::digest(&pending.file.text))).collect();
-    let has_copies = plan.iter().any(|pending| !pending.file.parts.is_empty());
-    if digests.is_empty() && !has_copies && !ledger.is_on_disk() {
-        return Vec::new();
-    }
-    for (pending, digest) in digests {
-        ledger.record(&pending.target, digest);
-    }
-    for pending in plan.iter().filter(|pending| !pending.file.parts.is_empty()) {
-        ledger.forget_parts_of(&pending.target);
-        for (name, digest) in &pending.file.parts {
-            ledger.record(&ledger::part(&pending.target, name), digest.clone());
+        for path in &self.review.dropped {
+            if !existing::at(&self.project.root.join(path), |_| true).is_empty() {
+                let warning =
+                    Diagnostic::of(code::LOOKS_STALE, format!("{path} looks stale: it is no longer an output"));
+                diagnostics.report(warning.help("delete it, or keep it as your own and run `crdforge accept`"));
+            }
         }
     }
-    plan::inspect(vec![ledger.to_file()], diagnostics)
+
+    /// For `accept`.
+    pub fn plan_snapshots(&self, diagnostics: &mut Diagnostics) -> Vec<Pending> {
+        let files = self.review.current.to_files(&self.project.snapshots(), &self.review.accepted);
+        let wanted: FxHashSet<PathBuf> = files.iter().map(|file| file.path()).collect();
+        let mut plan = plan::inspect(files, Replacing::DropsObjects, diagnostics);
+        // Each of these was read as a snapshot, and the changes that drop it have been shown.
+        let obsolete = self.review.accepted.files.iter().filter(|(path, _)| !wanted.contains(path));
+        plan.extend(obsolete.map(|(path, source)| Pending::edit(path, source, None)));
+        plan
+    }
 }

@@ -1,66 +1,79 @@
-//! The project's sample resources.
+//! Tries the project's sample resources against what it ships.
 
-use super::Project;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Run;
 use crate::crd::Crd;
-use crate::files::input;
-use crate::files::manifest::Manifest;
-use crate::files::plan::real_path;
-use crate::files::unchecked;
-use crate::pipeline::build::{Build, Read, blame};
+use crate::files::{input, unchecked};
+use crate::pipeline::build::blame;
+use crate::pipeline::job::Output;
 use crate::server;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
-use crate::text::yaml::Node;
 
-impl Project {
+impl Run {
     /// What the API server would make of them.
-    pub fn check_samples(&self, crds: &[Crd], diagnostics: &mut Diagnostics) {
-        for pattern in self.file.samples.iter() {
-            let place = pattern.span(&self.source);
+    pub fn check_samples(&self, diagnostics: &mut Diagnostics) {
+        let project = &self.project;
+        if project.file.samples.is_empty() {
+            return;
+        }
+        let (plain, variants) = self.forms_for_samples();
+        for pattern in project.file.samples.iter() {
+            let place = pattern.span(&project.source);
             let first = diagnostics.len();
-            let files = input::expand(&self.root, &[&pattern.value], diagnostics);
-            blame(&mut diagnostics[first..], Some(&place));
+            let files = input::expand(&project.root, &[&pattern.value], diagnostics);
             let manifests = input::load(files, diagnostics);
+            blame(&mut diagnostics[first..], Some(&place));
             let samples = manifests.iter().map(|(_, manifest)| manifest);
-            let resources = server::check_resources(crds, samples.clone(), None, self.kubernetes);
-            diagnostics.report_all(unchecked::among(crds, samples));
-            if resources.checked == 0 && diagnostics.len() == first {
+            diagnostics.report_all(unchecked::among(self.review.current.first_forms.values(), samples.clone()));
+
+            let mut checked = 0;
+            let mut seen = FxHashSet::default();
+            for (output, crds) in [(None, &plain)].into_iter().chain(variants.iter().map(|(it, crds)| (Some(it), crds)))
+            {
+                let resources = server::check_resources(crds, samples.clone(), None, project.kubernetes);
+                checked += resources.checked;
+                for fault in resources.faults.into_iter().map(|fault| fault.diagnostic) {
+                    if seen.insert((fault.message.clone(), fault.position())) {
+                        let place = output.and_then(|output| output.place.clone());
+                        diagnostics.report(fault.related(place, "as this output ships it"));
+                    }
+                }
+            }
+            if checked == 0 && diagnostics.len() == first {
                 let warning =
                     Diagnostic::of(code::NO_SAMPLES, "no resource here is of a kind that the project defines");
                 diagnostics.report(warning.at(place).help("check their apiVersion and kind"));
             }
-            diagnostics.report_all(resources.faults.into_iter().map(|fault| fault.diagnostic));
         }
     }
 
-    /// The files among the samples that `build` would replace. A folder of samples may also hold the outputs, so only a
-    /// file with a custom resource in it counts.
-    pub fn sample_reads(&self, build: &Build) -> Vec<Read> {
-        if self.file.samples.is_empty() {
-            return Vec::new();
-        }
-        let outputs: Vec<_> =
-            build.files.iter().filter(|file| file.edit_of.is_none()).map(|file| real_path(&file.path())).collect();
-        let mut reads = Vec::new();
-        for pattern in self.file.samples.iter() {
-            // `check_samples` reports what is wrong with the samples.
-            let ignored = &mut Diagnostics::default();
-            let mut files = input::expand(&self.root, &[&pattern.value], ignored);
-            files.retain(|file| outputs.contains(&real_path(&file.path)));
-            for (file, manifest) in input::load(files, ignored) {
-                if has_custom_resource(&manifest) {
-                    let place = Some(pattern.span(&self.source));
-                    reads.push(Read { path: file.path, role: "a sample", target: None, place });
+    /// The first forms that some output ships as they are, and then each output's other forms.
+    fn forms_for_samples(&self) -> (Vec<Crd>, Vec<(&Output, Vec<Crd>)>) {
+        let mut first_builders: FxHashMap<&str, usize> = FxHashMap::default();
+        let mut plain: Vec<Crd> = Vec::new();
+        let mut variants = Vec::new();
+        let mut taken = FxHashSet::default();
+        let gates_of = |index: usize| self.job.targets[index].channel.as_ref().map(|channel| &channel.on);
+        for built in &self.build.targets {
+            let target = &self.job.targets[built.index];
+            plain.extend(built.installed.iter().filter(|_| target.outputs.is_empty()).cloned());
+            for shipped in &built.shipped {
+                let output = &target.outputs[shipped.output];
+                let mut own = Vec::new();
+                for crd in &shipped.crds {
+                    let first = *first_builders.entry(crd.name()).or_insert(built.index);
+                    if first == built.index && !output.is_a_variant() {
+                        plain.extend(taken.insert(crd.name()).then(|| crd.clone()));
+                    // Another channel is meant to lack the fields that samples of the first one set.
+                    } else if gates_of(first) == gates_of(built.index) {
+                        own.push(crd.clone());
+                    }
                 }
+                variants.push((output, own));
             }
         }
-        reads
+        (plain, variants)
     }
-}
-
-/// The roles and webhook configurations that generators write are of Kubernetes' own groups.
-fn has_custom_resource(manifest: &Manifest) -> bool {
-    let generated = ["rbac.authorization.k8s.io/", "admissionregistration.k8s.io/"];
-    let mut versions = manifest.resources().filter_map(|resource| resource.get("apiVersion").and_then(Node::as_str));
-    versions.any(|version| !generated.iter().any(|group| version.starts_with(group)))
 }

@@ -58,8 +58,8 @@ pub fn header_of(text: &str) -> &str {
 }
 
 /// Whether controller-gen or crdforge wrote a Go file. deepcopy-gen uses the same file name, with its own mark.
-pub fn is_marked(source: &Source) -> bool {
-    source.text.lines().any(|line| line == MARK)
+pub fn is_marked(text: &str) -> bool {
+    text.lines().any(|line| line == MARK)
 }
 
 /// Whether any tool wrote a Go file, by the convention that `go help generate` describes.

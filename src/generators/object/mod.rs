@@ -12,6 +12,7 @@ mod statements;
 mod way;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -20,13 +21,16 @@ use serde::Deserialize;
 pub use header::{header_of, is_marked};
 pub use markers::MARKERS;
 
-use super::{Context, GeneratedFile, Generator, GoCode, Product};
+use super::{Context, GeneratedFile, Generator, Product};
+use crate::files::staged::Content;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::Source;
 use crate::types::compat::Release;
 use crate::types::go::{DEEPCOPY_FILE, DEFAULT_BUILD_TAG, Program, Root};
 use statements::Writer;
+
+const CODE: Content = Content::Marked { extension: "go", has_mark: is_marked, when_stale: code::LEFTOVER_DEEPCOPY };
 
 /// Writes zz_generated.deepcopy.go for the types that +kubebuilder:object markers ask for.
 #[derive(Deserialize, JsonSchema)]
@@ -45,37 +49,40 @@ impl Generator for ObjectOptions {
         let header = Source::new(self.header_file.as_deref().unwrap_or_default(), header);
         let preamble = header::preamble(&header, release)?;
 
-        let mut files = Vec::new();
-        let mut idle_packages = program.emptied_folders.clone();
+        let file = |package: &PathBuf, text: String| GeneratedFile {
+            name: DEEPCOPY_FILE.to_owned(),
+            text,
+            content: CODE,
+            package: Some(package.clone()),
+        };
+        let mut files: Vec<GeneratedFile> = program.emptied_folders.iter().map(|it| file(it, String::new())).collect();
         for root in &program.roots {
             let built = root.package.built_deepcopy_source();
             if let Some(source) = package_source(program, root, release, context.diagnostics) {
-                let text = format!("{preamble}{source}");
-                files.push(GeneratedFile { name: DEEPCOPY_FILE.to_owned(), text, package: Some(root.folder.clone()) });
+                files.push(file(&root.folder, format!("{preamble}{source}")));
             } else if built.is_none() && root.is_whole() {
-                idle_packages.push(root.folder.clone());
+                files.push(file(&root.folder, String::new()));
             }
             if let Some(built) = built {
-                guard_built_file(built, root, context)?;
+                guard_built_file(built, root, context);
             }
         }
-        Ok(Product::Code(GoCode { files, idle_packages }))
+        Ok(Product::Files(files))
     }
 }
 
 /// The methods in a deepcopy file that is part of the build count as hand-written, so a new file would lack them.
-fn guard_built_file(built: &Arc<Source>, root: &Root, context: &mut Context) -> Result<()> {
-    if header::is_marked(built) {
+fn guard_built_file(built: &Arc<Source>, root: &Root, context: &mut Context) {
+    if header::is_marked(&built.text) {
         let message =
             "this generated file is read as source, so its methods are taken for hand-written and never renewed";
         let help = format!("add {DEFAULT_BUILD_TAG} to the build tags, and keep the file's `//go:build` line");
         let warning = Diagnostic::of(code::DEEPCOPY_READ_AS_SOURCE, message).at(built.span(0..0));
         context.diagnostics.report(warning.help(help));
     } else if !header::is_generated(built) {
-        // Somebody wrote it. No output may replace a file that the reader has seen.
-        context.reader.read(&root.folder.join(DEEPCOPY_FILE))?;
+        // Somebody wrote it.
+        context.reader.protect(&root.folder.join(DEEPCOPY_FILE));
     }
-    Ok(())
 }
 
 /// The file from its package clause on, or `None` if the package needs no methods.

@@ -18,6 +18,7 @@ use crate::types::marker::Marker;
 
 const HOOK: &str = "kubebuilder:webhook";
 const CONFIGURATION: &str = "kubebuilder:webhookconfiguration";
+pub const KINDS: &[&str] = &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
 pub const MARKERS: &[&str] = &[HOOK, CONFIGURATION];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,10 +33,7 @@ impl Phase {
     }
 
     fn kind(self) -> &'static str {
-        match self {
-            Phase::Mutating => "MutatingWebhookConfiguration",
-            Phase::Validating => "ValidatingWebhookConfiguration",
-        }
+        KINDS[self as usize]
     }
 
     fn default_name(self) -> &'static str {
@@ -80,7 +78,7 @@ pub fn files(
     diagnostics: &mut Diagnostics,
 ) -> BTreeMap<String, Vec<Value>> {
     let naming = naming_markers(packages, diagnostics);
-    let mut files: BTreeMap<String, Vec<Value>> = BTreeMap::new();
+    let mut files: BTreeMap<String, Vec<Value>> = BTreeMap::from([("manifests.yaml".to_owned(), Vec::new())]);
     for (Configuration { version, phase }, mut hooks) in configurations(packages, release, diagnostics) {
         if release.has(Switch::SortedWebhooks) {
             hooks.sort_by(|left, right| left.name().cmp(right.name()));

@@ -24,6 +24,12 @@ codes! {
     /// A submodule is not checked out, or lacks the commit that a revision names, so its files were not read.
     /// Run `git submodule update --init`, or fetch that commit.
     SUBMODULE_NOT_READ = "submodule-not-read", Warning;
+    /// A file is a pointer of Git LFS, so its content was not read. Run `git lfs pull`. In a project's source, this is an
+    /// error.
+    LFS_POINTER = "lfs-pointer", Warning;
+    /// A file may hold an API that was not read: a Crossplane XRD or the like, a CRD inside another object, or a
+    /// broken CRD in an output. Name the CRD that a cluster gets from it.
+    API_NOT_READ = "api-not-read", Warning;
     /// A folder is a bare git repository, which has no files to read. Run crdforge in it and name `REVISION:PATH`.
     BARE_REPOSITORY = "bare-repository", Warning;
 }

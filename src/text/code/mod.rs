@@ -134,10 +134,7 @@ mod tests {
     fn the_manual_lists_every_code() {
         const MARK: &str =
             "<!-- The rest is generated from src/text/code by `CRDFORGE_UPDATE=1 cargo test --lib`. -->\n";
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/codes.md");
-        let written = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-        let (introduction, _) = written.split_once(MARK).unwrap();
-        let mut page = format!("{introduction}{MARK}");
+        let mut page = String::new();
         for (heading, rows) in SECTIONS {
             page += &format!("\n## {heading}\n\n| Code | Level | Meaning |\n|---|---|---|\n");
             for code in rows {
@@ -145,10 +142,6 @@ mod tests {
                 page += &format!("| `{code}` | {level} | {} |\n", code.0.meaning.trim().replace('|', "\\|"));
             }
         }
-        if std::env::var_os("CRDFORGE_UPDATE").is_some() {
-            std::fs::write(path, &page).unwrap();
-        } else {
-            assert!(written == page, "docs/codes.md is stale; run with CRDFORGE_UPDATE=1");
-        }
+        crate::text::assert_page("codes.md", |written| format!("{}{MARK}{page}", written.split_once(MARK).unwrap().0));
     }
 }

@@ -1,19 +1,28 @@
 //! The codes for projects and their outputs.
 
 codes! {
-    /// A generated file is changed, missing or stale. Run `crdforge generate`, or the same command without `--check`.
+    /// A generated file is changed or missing. Run `crdforge generate`, or the same command without `--check`.
     OUT_OF_DATE = "out-of-date", Finding;
     /// The API differs from its snapshots. If the changes are meant, run `crdforge accept`.
     NOT_ACCEPTED = "not-accepted", Finding;
     /// `accept` found a breaking change that no waiver covers. Add the waiver that it prints, with a reason.
     NOT_WAIVED = "not-waived", Finding;
-    /// A source or an output folder has two CRDs of one name, and a cluster gets whichever is applied last. Remove one.
+    /// A source has two CRDs of one name, and a cluster gets whichever is applied last. Remove one.
     DEFINED_TWICE = "defined-twice", Finding;
-    /// A file in an output folder looks generated, but no target writes it and crdforge cannot show that it wrote it as
-    /// it is. Delete it yourself, or move it.
+    /// An output holds a CRD, a role or a page that no target builds any more. `crdforge generate --prune` removes it.
+    /// Name a CRD that is not the project's own in the output's `exclude`.
+    STALE = "stale", Finding;
+    /// An output that the snapshots record was taken out of the project, and its CRDs are still there. Delete them, or
+    /// keep them as your own and run `crdforge accept`.
     LOOKS_STALE = "looks-stale", Warning;
+    /// An output would replace a file that holds something else than it writes. Give the output another name, use
+    /// `copy`, or delete the file. On controller-gen's command line, this is a warning and the file is replaced.
+    NOT_OUR_FILE = "not-our-file", Finding;
+    /// A second `generate` would change what the first one wrote, as when a patch that removes an item of a list is
+    /// applied in place. Write the output to a folder that no source reads.
+    NOT_REPEATABLE = "not-repeatable", Finding;
     /// An output is a link to a file outside its folder, and that file is out of date. crdforge does not write through
-    /// such a link: update the file where it comes from.
+    /// such a link: update the file where it comes from. It fails `check`.
     DRIFT_BEHIND_LINK = "drift-behind-link", Warning;
     /// A file among the templates starts with the header of a generated file, so it is not read. Delete that line.
     GENERATED_TEMPLATE = "generated-template", Warning;

@@ -20,5 +20,6 @@ pub use node::{Entry, Kind, Node};
 pub use read::{Keys, Spelling, read, read_with_spelling};
 pub use splice::{Change, splice};
 pub use style::Style;
+pub use tokens::comments;
 pub use typed::{Entries, OneOrMany, Spanned, deserialize};
 pub use write::{to_json, to_yaml};

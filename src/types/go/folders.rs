@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::repository;
 
 /// A folder and the Go files in it, whatever their build constraints.
 pub struct Listing {
@@ -65,6 +66,7 @@ pub fn has_go_files(folder: &Path) -> bool {
 }
 
 pub fn list(folder: &Path) -> Result<Listing> {
+    repository::check_reading(folder)?;
     let failed = |error| Diagnostic::io("list", folder, &error);
     let mut files = Vec::new();
     for entry in std::fs::read_dir(folder).map_err(failed)? {
@@ -83,6 +85,7 @@ fn go_file_name(name: &OsStr) -> Option<String> {
 
 /// Every folder at or below `top` that holds Go files and that `...` reaches, in the order of their paths.
 pub fn walk(top: &Path, nested: NestedModules) -> Result<Vec<Listing>> {
+    repository::check_reading(top)?;
     let mut folders = visit(top);
     // A folder comes after its parent, so the parent's standing is settled by then.
     for index in 1..folders.len() {

@@ -35,7 +35,7 @@ pub use lexer::first_token;
 pub use lint::lint;
 pub use loader::{Loader, may_be_go_source};
 pub use markers::MarkerLine;
-pub use modules::{pinned_controller_gen, pinned_kubernetes};
+pub use modules::{module_cache, pinned_controller_gen, pinned_kubernetes};
 pub use notes::Constant;
 pub use outline::{UNKNOWN_COMMENT, is_in_outline};
 pub use package::{DEEPCOPY_FILE, Declaration, Package};

@@ -66,6 +66,7 @@ impl<'a> RootFinder<'a> {
         }
         // As in Go, anything else is an import path, even if there is such a folder.
         if pattern.starts_with('.') || Path::new(pattern).is_absolute() {
+            crate::text::repository::check_reading(&local)?;
             return match wildcard {
                 _ if !local.is_dir() => Err(no_such_folder(pattern, &local)),
                 Some(wildcard) => self.add_folders(&local, &wildcard),

@@ -42,6 +42,10 @@ pub fn waivers_for(blocking: &[&Change]) -> Vec<String> {
     let waivers: Value = rules.into_iter().flat_map(RuleDrafts::finish).collect();
     let mut text = String::new();
     yaml::to_yaml(&mut text, serde_json::json!({ "changes": { "waivers": waivers } }).to_data(), Style::V3);
+    if text.contains("##[") {
+        // GitHub would run it as a command. JSON is YAML too, and can spell it in another way.
+        text = format!("changes:\n  waivers: {}", waivers.to_string().replace("##[", "##\\u005b"));
+    }
     text.lines().map(str::to_owned).collect()
 }
 

@@ -14,6 +14,10 @@ static ROOT: LazyLock<PathBuf> = LazyLock::new(|| {
     first_gopath.unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join("go")).join("pkg/mod")
 });
 
+pub fn module_cache() -> &'static std::path::Path {
+    &ROOT
+}
+
 /// The folder of a module's source, if it is all there.
 pub fn folder(module: &Module) -> Option<PathBuf> {
     let folder = ROOT.join(escape(&module.to_string()));

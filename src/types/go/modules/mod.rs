@@ -31,6 +31,7 @@ use workspace::Location;
 #[cfg(fuzzing)]
 pub use {modfile::ModFile, version::compare_versions};
 
+pub use cache::module_cache;
 pub use pins::{pinned_controller_gen, pinned_kubernetes};
 pub use settings::setting;
 pub use toolchain::Toolchain;

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use super::settings::setting;
 use super::version::GoVersion;
 use super::workspace::Definition;
+use crate::text::repository;
 
 /// The Go that build constraints are judged by where none is installed, unless go.mod asks for a later one.
 const ASSUMED_GO: GoVersion = GoVersion::first_of(26);
@@ -59,7 +60,7 @@ impl Toolchain {
             Some(root) if !self.may_switch_from(&root) => Some(root),
             doubtful => self.ask_for_root().or(doubtful),
         };
-        self.root.get_or_init(find).as_deref()
+        self.root.get_or_init(|| find().inspect(|root| repository::admit(root))).as_deref()
     }
 
     /// Whether `go` may hand over to another toolchain, as `Select` in cmd/go's toolchain package does.
