@@ -26,6 +26,8 @@ pub enum Verbosity {
 
 pub struct Console {
     strict: bool,
+    /// The run is `check`, which some warnings fail.
+    pub is_checking: bool,
     pub verbosity: Verbosity,
     worst: Level,
     allowances: Vec<Allowance>,
@@ -37,7 +39,15 @@ pub struct Console {
 impl Console {
     pub fn new(strict: bool, verbosity: Verbosity) -> Console {
         let progress = Cell::new(if verbosity == Verbosity::Quiet { None } else { Progress::start() });
-        Console { strict, verbosity, progress, worst: Level::Note, allowances: Vec::new(), shown: FxHashSet::default() }
+        Console {
+            strict,
+            is_checking: false,
+            verbosity,
+            progress,
+            worst: Level::Note,
+            allowances: Vec::new(),
+            shown: FxHashSet::default(),
+        }
     }
 
     pub fn allow(&mut self, allowances: Vec<Allowance>) {
@@ -80,7 +90,10 @@ impl Console {
     /// The same for several, of which many warnings of one code become one message.
     pub fn report_all(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
         let mut to_show = Vec::new();
-        for diagnostic in diagnostics {
+        for mut diagnostic in diagnostics {
+            if self.is_checking && diagnostic.code.is_some_and(|code| code.fails_check()) {
+                diagnostic.level = Level::Finding;
+            }
             if self.allows(&diagnostic) {
                 continue;
             }

@@ -14,7 +14,7 @@ use crate::frontends::project::{FILE_NAMES, Plan, Project, Run};
 use crate::outputs::plan::{Pending, State};
 use crate::pipeline::{Commands, Compat};
 use crate::text::code;
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result, printable};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result, printable};
 use crate::text::source::display_path;
 
 #[derive(clap::Args)]
@@ -124,21 +124,17 @@ impl Args {
 
 pub fn generate(GenerateArgs { args, prune }: GenerateArgs, flags: Flags, console: &mut Console) -> Result<()> {
     let Some(mut run) = args.start(flags, console)? else { return Ok(()) };
-    let Plan { mut files, stale } = console.collecting(|diagnostics| run.plan_outputs(diagnostics));
-    let names: Vec<String> = stale.iter().flat_map(|stale| &stale.findings).map(|it| it.message.clone()).collect();
-    for stale in stale.into_iter().filter(|_| prune) {
-        stale.prune(&mut files)?;
-    }
+    let Plan { files, stale } = console.collecting(|diagnostics| run.plan_outputs(prune, diagnostics));
     if console.failed() {
         return Ok(());
     }
 
     write::carry_out(&files)?;
-    for name in &names {
-        console.status(format!("{}: {name}", if prune { "pruned" } else { "stale" }));
+    for Diagnostic { message, .. } in &stale {
+        console.status(format!("{}: {message}", if prune { "pruned" } else { "stale" }));
     }
     write::announce(&files, console);
-    if !names.is_empty() && !prune {
+    if !stale.is_empty() && !prune {
         console.report(Diagnostic::note("`check` fails while anything is stale").help(args.help_for_stale()));
     } else if files.iter().all(Pending::is_current) {
         console.status(format!("{} up to date", counted(files.len(), "file")));
@@ -156,13 +152,10 @@ pub fn generate(GenerateArgs { args, prune }: GenerateArgs, flags: Flags, consol
 }
 
 pub fn check(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
+    console.is_checking = true;
     let Some(mut run) = args.start(flags, console)? else { return Ok(()) };
     let mut diagnostics = Diagnostics::default();
-    let plan = run.plan_outputs(&mut diagnostics);
-    // `generate` can do nothing about it, but what ships is out of date all the same.
-    for drift in diagnostics.iter_mut().filter(|diagnostic| diagnostic.code == Some(code::DRIFT_BEHIND_LINK)) {
-        drift.level = Level::Finding;
-    }
+    let plan = run.plan_outputs(false, &mut diagnostics);
     run.check_samples(&mut diagnostics);
     console.report_all(diagnostics);
 
@@ -171,7 +164,7 @@ pub fn check(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
         let finding = Diagnostic::of(code::OUT_OF_DATE, format!("{} out of date", counted(outdated, "file")));
         console.report(finding.help(format!("run {}", args.command("generate"))));
     }
-    for finding in plan.stale.iter().flat_map(|stale| &stale.findings) {
+    for finding in &plan.stale {
         let message = format!("stale: {}", finding.message);
         console.report(Diagnostic { message, ..finding.clone() }.help(args.help_for_stale()));
     }
@@ -197,7 +190,9 @@ pub fn check(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     }
     console.report_unused_allowances();
     if !console.failed() {
-        console.status(format!("{} up to date", counted(plan.files.len(), "file")));
+        let kept = run.job.kept.count();
+        let kept = if kept == 0 { String::new() } else { format!(", with {}", counted(kept, "kept difference")) };
+        console.status(format!("{} up to date{kept}", counted(plan.files.len(), "file")));
     }
     abandon((run, plan));
     Ok(())

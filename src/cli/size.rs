@@ -43,6 +43,9 @@ pub fn run(args: Args, console: &mut Console) -> Result<()> {
 
     let mut diagnostics: Vec<Diagnostic> = reports.iter().flat_map(|report| diagnostics(report, args.format)).collect();
     diagnostics.extend(helm.diagnostic(&budget));
+    for source in manifests.iter().filter(|manifest| !manifest.crds.is_empty()).map(|manifest| &manifest.source) {
+        diagnostics.extend(crate::outputs::helm::too_large(&source.name, source.text.len()));
+    }
     match args.format {
         Format::Text if !reports.is_empty() => console.print_styled(&size_chart::draw(&reports, &helm)),
         Format::Json => {

@@ -86,7 +86,7 @@ impl Judged {
         let files = input::each_in_parallel(sources, diagnostics, |source, warnings| {
             let mut manifest = Manifest::parse(source, warnings)?;
             let written: Vec<(&Crd, &Node)> = manifest.crds_as_written().collect();
-            let faults = written.par_iter().map(|(crd, node)| check(crd, node, kubernetes)).collect();
+            let faults = written.par_iter().map(|(crd, node)| check(crd, node, &manifest, kubernetes)).collect();
             let crds = shelf.take(&mut manifest);
             Ok(Judged { manifests: vec![manifest], crds, faults })
         });
@@ -225,8 +225,9 @@ impl<'a> Report<'a> {
     }
 }
 
-fn check(crd: &Crd, written: &Node, kubernetes: KubernetesChoice) -> Vec<Fault> {
+fn check(crd: &Crd, written: &Node, manifest: &Manifest, kubernetes: KubernetesChoice) -> Vec<Fault> {
     let mut faults = server::check_crd(crd, kubernetes);
+    faults.retain(|fault| !manifest.is_about_a_directive(&fault.diagnostic));
     for diagnostic in Size::of(crd, Some(written), &Budget::default()).diagnostics(crd) {
         faults.push(Fault::of_whole(crd.name(), diagnostic));
     }

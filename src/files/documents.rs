@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+use super::helm::{self, directive::Block};
 use super::manifest::Manifest;
 use crate::text::data::ToData;
 use crate::text::diagnostic::{Diagnostic, Result};
@@ -44,8 +45,30 @@ impl Manifest {
     pub fn lines_of(&self, node: &Node) -> Range<usize> {
         let text = &self.source.text;
         let start = text[..node.range().start].rfind('\n').map_or(0, |feed| feed + 1);
-        let last = text[..node.range().end].trim_end().len();
-        start..text[last..].find('\n').map_or(text.len(), |feed| last + feed + 1)
+        start..self.line_end(text[..node.range().end].trim_end().len())
+    }
+
+    /// Those of an object, with the conditions that switch nothing else. They reach over whole lines.
+    pub fn extent_of(&self, object: &Node) -> Range<usize> {
+        let mut extent = self.lines_of(object);
+        let Some(template) = self.template() else { return extent };
+        // An inner block comes after the outer, and is met first.
+        for block in template.blocks.iter().rev() {
+            let wider = block.whole.start.min(extent.start)..block.whole.end.max(extent.end);
+            let is_around = block.whole.start < extent.end && extent.start < block.whole.end;
+            let is_bare = |part: Range<usize>| {
+                let mut lines = template.masked.text[part.clone()].lines().zip(self.source.text[part].lines());
+                lines.all(|(masked, line)| {
+                    let is_comment = masked.trim_start().starts_with('#') && helm::prints_nothing(line);
+                    is_comment || ["", "---"].contains(&masked.trim())
+                })
+            };
+            if is_around && is_bare(wider.start..extent.start) && is_bare(extent.end..wider.end) {
+                let start = self.source.text[..wider.start].rfind('\n').map_or(0, |feed| feed + 1);
+                extent = start..self.line_end(wider.end - 1);
+            }
+        }
+        extent
     }
 
     /// The text without some of its objects, which are in order. Comments above and below them stay.
@@ -59,8 +82,16 @@ impl Manifest {
         let mut kept = String::new();
         let mut copied = 0;
         for object in objects {
-            let lines = self.own_lines(object)?;
-            kept += &text[copied..lines.start];
+            // The conditions around it go with it, unless a note or a separator that others need stands among them.
+            let (own, extent) = (self.own_lines(object)?, self.extent_of(object));
+            let mut around = text[extent.start..own.start].lines().chain(text[own.end..extent.end].lines());
+            let is_bare = around.all(|line| line.trim().is_empty() || line.trim_start().starts_with("{{"));
+            let lines = if is_bare { extent } else { own };
+            let is_cut = |block: &Block| lines.contains(&block.whole.start) != lines.contains(&(block.whole.end - 1));
+            if self.template().is_some_and(|template| template.blocks.iter().any(is_cut)) {
+                return Err(self.cannot_cut(object));
+            }
+            kept += &text[copied.min(lines.start)..lines.start];
             copied = lines.end;
             // One of the two separators that would meet goes too.
             if text[copied..].starts_with("---\n") {

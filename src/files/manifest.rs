@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use serde_json::Value;
 
 use crate::crd::{API_VERSION, Crd, KIND, SCHEMA_KEY};
-use crate::files::helm::{self, Masked, UnreadObject};
+use crate::files::helm::{self, Template, UnreadObject, escape};
 use crate::files::unread;
 use crate::text::code;
-use crate::text::data::ToData;
+use crate::text::data::{Data, ToData};
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::Source;
 use crate::text::yaml::{self, Change, Entry, Keys, Kind, Node, Spelling, Style};
@@ -28,9 +29,9 @@ pub struct Manifest {
 /// What sort of text a manifest is.
 enum Form {
     Yaml(Spelling),
-    /// A Helm template with a CRD. The documents were read from this text, in which its directives are hidden.
-    Template(Arc<Source>),
-    /// Any other Helm template. It has no documents.
+    /// A Helm template. The documents were read from its masked text.
+    Template(Template),
+    /// A Helm template without a CRD. It has no documents.
     UnreadTemplate,
 }
 
@@ -46,10 +47,42 @@ pub enum Rewrite {
 impl Manifest {
     pub fn parse(source: Arc<Source>, warnings: &mut Diagnostics) -> Result<Manifest> {
         warnings.report_all(unread::lfs_pointer(&source));
-        let (documents, form) = match yaml::read_with_spelling(&source, Keys::Kubernetes, warnings) {
-            Ok((documents, spelling)) => (documents, Form::Yaml(spelling)),
-            Err(error) => read_as_template(&source, error, warnings)?,
+        let (documents, form) = if source.text.contains("{{") && source.text.contains(KIND) && is_for_helm(&source) {
+            read_template(Template::of(&source))?
+        } else {
+            match yaml::read_with_spelling(&source, Keys::Kubernetes, warnings) {
+                Ok((documents, spelling)) => (documents, Form::Yaml(spelling)),
+                Err(error) => read_despite(error, &source, warnings)?,
+            }
         };
+        Manifest::of(source, documents, form, warnings)
+    }
+
+    /// For a file that an output edits. A template is read whatever it holds.
+    pub fn parse_to_edit(source: Arc<Source>) -> Result<Manifest> {
+        let ignored = &mut Diagnostics::default();
+        let is_rendered = helm::is_rendered(source.name.as_ref());
+        if !is_rendered {
+            let manifest = Manifest::parse(Arc::clone(&source), ignored)?;
+            if !manifest.is_unread() {
+                return Ok(manifest);
+            }
+        }
+        let (documents, form) = read_template(Template::of(&source))?;
+        Manifest::of(source, documents, form, ignored)
+    }
+
+    /// The same, for its text after an edit.
+    pub fn with_text(&self, text: &str) -> Result<Manifest> {
+        let source = Source::new(&self.source.name, text);
+        if !self.is_template() {
+            return Manifest::parse(source, &mut Diagnostics::default());
+        }
+        let (documents, form) = read_template(Template::of(&source))?;
+        Manifest::of(source, documents, form, &mut Diagnostics::default())
+    }
+
+    fn of(source: Arc<Source>, documents: Vec<Node>, form: Form, warnings: &mut Diagnostics) -> Result<Manifest> {
         let mut completed = FxHashMap::default();
         for (position, object) in objects_in(&documents).into_iter().enumerate() {
             if let Some(copy) = object.completed() {
@@ -60,7 +93,9 @@ impl Manifest {
         let mut crds = Vec::new();
         for node in manifest.objects() {
             if Crd::is_crd(node) {
-                crds.push(Crd::read(node, &manifest.source, warnings)?);
+                let template = manifest.template().filter(|it| it.source.text[node.range()].contains("{{"));
+                let view = template.map(|template| template.view_of_crd(node));
+                crds.push(Crd::read(view.as_ref().unwrap_or(node), &manifest.source, warnings)?);
             } else {
                 check_kind(node, &manifest.source, warnings)?;
                 warnings.report_all(unread::api_in(node, &manifest.source));
@@ -71,7 +106,35 @@ impl Manifest {
     }
 
     pub fn is_template(&self) -> bool {
-        matches!(self.form, Form::Template(_))
+        self.template().is_some()
+    }
+
+    pub fn template(&self) -> Option<&Template> {
+        if let Form::Template(template) = &self.form { Some(template) } else { None }
+    }
+
+    /// Whether a fault that the server would find in a CRD is only that of what stands in for a directive.
+    pub fn is_about_a_directive(&self, fault: &Diagnostic) -> bool {
+        let (Some(template), Some(span)) = (self.template(), &fault.span) else { return false };
+        let metadata = self.crds_as_written().filter_map(|(_, node)| node.entry("metadata"));
+        let may_be_approved = || {
+            metadata.into_iter().any(|metadata| {
+                let (start, end) = (metadata.key_start as usize, metadata.value.range().end);
+                !template.directives_in(start..self.line_end(self.line_end(end))).is_empty()
+            })
+        };
+        let start = span.start as usize;
+        !template.directives_in(start..self.line_end(start)).is_empty()
+            || (fault.code == Some(code::CRD_GROUP_UNAPPROVED) && may_be_approved())
+    }
+
+    /// Where the line after an offset starts.
+    pub fn line_end(&self, at: usize) -> usize {
+        self.source.text[at..].find('\n').map_or(self.source.text.len(), |feed| at + feed + 1)
+    }
+
+    pub fn documents(&self) -> &[Node] {
+        &self.documents
     }
 
     /// Every object, with each list replaced by its items.
@@ -94,9 +157,9 @@ impl Manifest {
     }
 
     /// The text that the documents were read from.
-    fn yaml_text(&self) -> &str {
+    pub fn yaml_text(&self) -> &str {
         match &self.form {
-            Form::Template(masked) => &masked.text,
+            Form::Template(template) => &template.masked.text,
             Form::Yaml(_) | Form::UnreadTemplate => &self.source.text,
         }
     }
@@ -143,41 +206,96 @@ impl Manifest {
 
     /// The file's text with its CRDs changed to `updated`, which lines up with `crds`.
     pub fn rewritten(&self, updated: &[Crd], rewrite: Rewrite) -> Result<String> {
-        let text = self.yaml_text();
         // An edit is made to the node that stands in the text, not to its completed copy.
         let written = objects_in(&self.documents).into_iter().zip(self.objects());
         let nodes = written.filter(|(_, understood)| Crd::is_crd(understood)).map(|(object, _)| object.node);
-        let changes = nodes.zip(self.crds.iter().zip(updated)).map(|(node, (before, after))| {
+        let changes = nodes.zip(self.crds.iter().zip(updated));
+        self.spliced(
+            changes.map(|(node, (before, after))| (node, before.to_data(), after.to_data())).collect(),
+            rewrite,
+        )
+    }
+
+    /// The file's text with each of some nodes changed from one value to another. What the first does not mention stays.
+    pub fn edited(&self, changes: &[(&Node, Value, Value)]) -> Result<String> {
+        let changes = changes.iter().map(|(node, before, after)| (*node, before.to_data(), after.to_data()));
+        self.spliced(changes.collect(), Rewrite::ChangedLines)
+    }
+
+    fn spliced(&self, mut changes: Vec<(&Node, Data, Data)>, rewrite: Rewrite) -> Result<String> {
+        let Some(template) = self.template() else { return self.spliced_yaml(changes, rewrite) };
+        changes.retain(|(_, before, after)| before != after);
+        if changes.is_empty() {
+            return Ok(self.source.text.clone());
+        }
+        // Both sides are escaped, so that text which stays keeps its spelling, and new text renders as it is.
+        let escaped = |data: Data| escape::each_string(data.into_value(), &escape::in_data);
+        let values: Vec<_> =
+            changes.into_iter().map(|(node, before, after)| (node, escaped(before), escaped(after))).collect();
+        let changes = values.iter().map(|(node, before, after)| (*node, before.to_data(), after.to_data()));
+        let edited = self.spliced_yaml(changes.collect(), rewrite)?;
+        let mut places: Vec<Range<usize>> = values.iter().map(|(node, ..)| node.range()).collect();
+        places.sort_by_key(|place| place.start);
+        template.unmask(&escape::finish(&edited), &places)
+    }
+
+    fn spliced_yaml(&self, changes: Vec<(&Node, Data, Data)>, rewrite: Rewrite) -> Result<String> {
+        let text = self.yaml_text();
+        let changes = changes.into_iter().map(|(node, before, after)| {
             let detected = Style::detect(node, text);
             let (style, rewrite_key) = match rewrite {
                 Rewrite::ChangedLines => (detected, None),
                 Rewrite::WholeSchemas => (Style { step: detected.step, ..Style::V3 }, Some(SCHEMA_KEY)),
             };
-            Change { node, before: before.to_data(), after: after.to_data(), style, rewrite_key }
+            Change { node, before, after, style, rewrite_key }
         });
-        let edited = yaml::splice(text, &self.documents, &changes.collect::<Vec<_>>()).ok_or_else(|| {
+        yaml::splice(text, &self.documents, &changes.collect::<Vec<_>>()).ok_or_else(|| {
             Diagnostic::error(format!("cannot edit {} without rewriting all of it", self.source.name))
                 .help("spell out its anchors and merge keys, or write it in block style")
-        })?;
-        if self.is_template() { helm::unmask(&self.source, text, &edited) } else { Ok(edited) }
+        })
+    }
+
+    /// The file's text with `<no value>`, which Helm would delete, spelled in another way in each CRD.
+    pub fn without_no_value(&self) -> Result<String> {
+        let with_no_value = self.crds_as_written().filter(|(_, node)| self.source.text[node.range()].contains("<no"));
+        let values: Vec<_> =
+            with_no_value.map(|(_, node)| (node, escape::each_string(node.to_value(), &escape::no_value))).collect();
+        let changes = values.iter().map(|(node, after)| (*node, node.to_data(), after.to_data()));
+        let edited = escape::finish(&self.spliced_yaml(changes.collect(), Rewrite::ChangedLines)?);
+        self.template().map_or(Ok(edited.clone()), |template| template.unmask(&edited, &[]))
     }
 }
 
+/// In a revision, the chart cannot be seen. Only a text that was written for Helm has an escape.
+fn is_for_helm(source: &Source) -> bool {
+    helm::is_rendered(source.name.as_ref())
+        || (source.name.contains("templates/") && source.name.contains(':') && source.text.contains("{{`"))
+}
+
 /// Reads a text that is not YAML around its Helm directives. If they are not to blame, `error` stands.
-fn read_as_template(source: &Arc<Source>, error: Diagnostic, warnings: &mut Diagnostics) -> Result<(Vec<Node>, Form)> {
-    let Some(masked) = Masked::of(source) else { return Err(error) };
-    let documents = yaml::read(&masked.source, Keys::Kubernetes, &mut Diagnostics::default());
+fn read_despite(error: Diagnostic, source: &Arc<Source>, warnings: &mut Diagnostics) -> Result<(Vec<Node>, Form)> {
+    let template = Template::of(source);
     // Braces in a string or a comment do no harm, so hiding them leaves the error as it was.
-    if documents.as_ref().is_err_and(|remaining| *remaining == error) {
+    if yaml::read(&template.masked, Keys::Kubernetes, &mut Diagnostics::default())
+        .is_err_and(|remaining| remaining == error)
+    {
         return Err(error);
     }
     if !source.text.contains(KIND) {
         warnings.report(Diagnostic::note(format!("{} is a Helm template without a CRD, and is not read", source.name)));
         return Ok((Vec::new(), Form::UnreadTemplate));
     }
-    masked.check_schemas(source)?;
-    let documents = documents.map_err(|remaining| helm::unreadable(source, &remaining))?;
-    Ok((documents, Form::Template(masked.source)))
+    read_template(template)
+}
+
+fn read_template(template: Template) -> Result<(Vec<Node>, Form)> {
+    let documents = yaml::read(&template.masked, Keys::Kubernetes, &mut Diagnostics::default());
+    template.check_schemas(documents.as_deref().unwrap_or_default())?;
+    let documents = documents.map_err(|error| {
+        let at = error.span.as_ref().map_or(0, |span| span.start as usize);
+        template.refusal(at, &format!("that is not YAML without its directives ({})", error.message))
+    })?;
+    Ok((documents, Form::Template(template)))
 }
 
 /// A slip in `kind` would make a CRD pass for some other resource.

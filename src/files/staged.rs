@@ -86,6 +86,12 @@ impl OutputFile {
         OutputFile { edit_of: Some(Original::new(path, original)), ..OutputFile::at(path, text, Content::Any) }
     }
 
+    fn is_edit_of(&self, earlier: &OutputFile) -> bool {
+        let digest = self.edit_of.as_ref().map(|original| original.digest);
+        let builds_on_it = self.text == earlier.text || digest == Some(Source::digest_of(&earlier.text));
+        matches!((earlier.content, self.content), (Content::Any, Content::Any)) && builds_on_it
+    }
+
     pub fn path(&self) -> PathBuf {
         self.folder.join(&self.name)
     }
@@ -106,7 +112,7 @@ impl Staged {
         let earlier = self.by_real_path.get(&real_path).map(|index| &mut self.files[*index].file);
         match earlier {
             // Two outputs share a copy. The later one has edited the text that the earlier one left.
-            Some(earlier) if matches!((earlier.content, file.content), (Content::Any, Content::Any)) => {
+            Some(earlier) if file.is_edit_of(earlier) => {
                 earlier.text = file.text;
                 earlier.built.get_or_insert_default().extend(file.built.unwrap_or_default());
             }

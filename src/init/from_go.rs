@@ -166,7 +166,8 @@ impl Adopter<'_> {
     /// Lets validation and the snapshots see what a kustomization or a chart adds on the way to a cluster.
     fn declare_conversion(&mut self, place: &Place, candidate: &Candidate, target: &mut Keys) {
         let folders = self.sources.kustomizations_of(&candidate.crds);
-        let around = folders.into_iter().filter(|folder| paths::is_inside(&place.path, folder));
+        let around =
+            folders.into_iter().map(|(folder, _)| folder).filter(|folder| paths::is_inside(&place.path, folder));
         if let Some(folder) = around.max_by_key(|folder| folder.len())
             && !self.sources.recipes_of(place).is_empty()
             && !target.contains_key("patches")
@@ -177,6 +178,10 @@ impl Adopter<'_> {
             // Its patches may leave blanks that only another tool fills.
             if faults(&installed) <= faults(target) {
                 *target = installed;
+            } else {
+                let reason =
+                    "What it makes of the CRDs is not checked. To see why, name it under the target's `atInstall`.";
+                self.draft.rows.push(Row::not_at_all(&paths::join(folder, "kustomization.yaml"), reason));
             }
         }
         for copy in place.crds().filter(|copy| copy.has_conversion_webhook()) {

@@ -9,7 +9,6 @@ use serde_json::Value;
 use super::places::Place;
 use crate::crd::Crd;
 use crate::crd::schema::Schema;
-use crate::outputs::{follow, is_in_a_chart};
 use crate::text::data::Text;
 
 /// From this many on, missing or cut descriptions are a script's work and not comments that were written since.
@@ -72,11 +71,10 @@ enum Owner {
 
 /// Each built CRD that a place has, with its copy as Helm would render that.
 pub fn pairs<'a>(built: &'a [Crd], place: &Place) -> Vec<(&'a Crd, Crd)> {
-    let is_rendered = is_in_a_chart(place.path.as_ref()) || place.files.iter().any(|file| file.manifest.is_template());
     let mut pairs = Vec::new();
     for copy in place.crds() {
         if let Some(crd) = built.iter().find(|crd| crd.name() == copy.name()) {
-            pairs.push((crd, if is_rendered { follow::unescaped(copy) } else { copy.clone() }));
+            pairs.push((crd, copy.clone()));
         }
     }
     pairs

@@ -4,10 +4,12 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::copies::Candidates;
 use super::coverage::Row;
 use super::draft::Draft;
 use super::recipes::{Destination, Recipe};
 use super::{Repository, paths};
+use crate::crd::SCHEMA_KEY;
 use crate::generators::push_document;
 use crate::text::data::ToData;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
@@ -34,10 +36,14 @@ struct Adopter<'a> {
     draft: &'a mut Draft,
     /// The files that have a generator.
     taken: Vec<String>,
+    /// For each run that has something to write: its text, its index among the draft's generators, and its file.
+    entries: Vec<(String, usize, String)>,
+    /// Those that a script edits after they are generated.
+    edited: Vec<String>,
 }
 
 pub fn adopt(repository: &Repository, draft: &mut Draft) -> Result<(), Vec<Diagnostic>> {
-    let mut adopter = Adopter { repository, draft, taken: Vec::new() };
+    let mut adopter = Adopter { repository, draft, taken: Vec::new(), entries: Vec::new(), edited: Vec::new() };
     for (generator, file_name) in GENERATORS {
         let mut runs = Vec::new();
         for recipe in repository.recipes.iter().filter(|recipe| recipe.generator == generator) {
@@ -54,6 +60,7 @@ pub fn adopt(repository: &Repository, draft: &mut Draft) -> Result<(), Vec<Diagn
             adopter.guess(generator, file_name)?;
         }
     }
+    adopter.add_other_copies();
     Ok(())
 }
 
@@ -128,7 +135,7 @@ impl Adopter<'_> {
         }
         let usual_path = format!("config/{generator}/{default_name}");
         let mut is_adopted = false;
-        for (path, file) in &survey.roles_and_webhooks {
+        for (path, file) in survey.roles_and_webhooks.iter().filter(|(_, file)| !file.text.contains(SCHEMA_KEY)) {
             let Some(header) = self.header_of(&file.text).filter(|_| !self.taken.contains(path)) else { continue };
             let options = match (generator, role_name(&file.text)) {
                 ("rbac", Some(name)) => json!({ "roleName": name }),
@@ -155,8 +162,8 @@ impl Adopter<'_> {
         let mut has_any = false;
         for (path, file) in &self.repository.survey.roles_and_webhooks {
             let can_be_named = generated.generator == "rbac" || paths::file_name(path) == default_name;
-            if let Some(header) = self.header_of(&file.text)
-                && file.text[header.len()..] == generated.text
+            if let Some(header) = file.text.strip_suffix(&generated.text)
+                && self.header_of(&file.text) == Some(header)
                 && can_be_named
                 && !self.taken.contains(path)
             {
@@ -183,8 +190,38 @@ impl Adopter<'_> {
             self.add_entry(generated, &unedited, "", default_name);
             self.taken.push(unedited.clone());
         }
-        let reason = format!("It is edited after it is generated. When {unedited} changes, carry that over.");
-        self.draft.rows.push(Row::in_part(path, reason));
+        self.edited.push(path.to_owned());
+    }
+
+    /// Gives each run the files that have its roles or webhooks in another form.
+    fn add_other_copies(&mut self) {
+        let survey = &self.repository.survey;
+        let candidates = Candidates::of(survey, |path| {
+            self.taken.iter().any(|it| it == path) && !self.edited.iter().any(|it| it == path)
+        });
+        for (text, index, own_file) in &self.entries {
+            let objects: Vec<Value> = documents(text).iter().map(yaml::Node::to_value).collect();
+            let entry = &mut self.draft.generators[*index];
+            let (generator, copies) = match entry.get("rbac") {
+                Some(_) => ("rbac", candidates.of_roles(&objects, survey)),
+                None => ("webhook", candidates.of_webhooks(&objects, own_file)),
+            };
+            for path in &copies {
+                self.edited.retain(|edited| !paths::is_inside(edited, path));
+                let what = if generator == "rbac" { "role has all that is in" } else { "webhooks follow" };
+                self.draft
+                    .rows
+                    .push(Row::from_source(path, format!("Its {what} the +kubebuilder:{generator} markers.")));
+            }
+            if !copies.is_empty() {
+                entry["copy"] = copies.into();
+            }
+        }
+        for path in &self.edited {
+            let reason =
+                format!("It is edited after it is generated. When {UNEDITED_FOLDER} changes, carry that over.");
+            self.draft.rows.push(Row::in_part(path, reason));
+        }
     }
 
     fn add_entry(&mut self, generated: &Generated, path: &str, header: &str, default_name: &str) {
@@ -199,6 +236,9 @@ impl Adopter<'_> {
             };
         }
         let entry = json!({ generated.generator: options, "paths": generated.paths, "folder": paths::parent(path) });
+        if !generated.text.is_empty() && self.entries.iter().all(|(text, ..)| *text != generated.text) {
+            self.entries.push((generated.text.clone(), self.draft.generators.len(), path.to_owned()));
+        }
         self.draft.generators.push(entry);
     }
 

@@ -6,6 +6,7 @@
 
 mod allow;
 mod code;
+mod copies;
 pub mod coverage;
 mod draft;
 mod from_go;
@@ -22,12 +23,18 @@ mod survey;
 mod trial;
 mod without_go;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
 
 use crate::changes::snapshot::Record;
 use crate::crd::KubernetesChoice;
-use crate::files::staged::{Content, OutputFile};
+use crate::files::kustomization::{self, Gathered};
+use crate::files::reader::Reader;
+use crate::files::staged::{Content, OutputFile, Staged};
 use crate::frontends::project::{FILE_NAMES, editor};
+use crate::outputs::kept;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::types::compat::Release;
 use coverage::Row;
@@ -35,6 +42,8 @@ use draft::Draft;
 use recipes::Recipe;
 use survey::Survey;
 use trial::Trial;
+
+const KEPT_FILE: &str = "crdforge.kept.yaml";
 
 pub struct Proposal {
     /// The project file, and the files that it names. They are the user's from now on.
@@ -50,6 +59,8 @@ pub struct Proposal {
 struct Repository {
     survey: Survey,
     recipes: Vec<Recipe>,
+    /// The files of each kustomization that stays in the repository, by its folder.
+    kustomizations: BTreeMap<String, Gathered>,
     trial: Trial,
 }
 
@@ -65,7 +76,13 @@ pub fn propose(
     let recipes = recipes::find(root, &survey.lines);
     let kubernetes = settings::kubernetes(kubernetes, &survey);
     let releases = settings::releases(release, &survey, diagnostics);
-    let mut repository = Repository { survey, recipes, trial: Trial::new(releases[0], kubernetes, allowed) };
+    let nothing = Staged::default();
+    let gather = |folder: &String| {
+        Some((folder.clone(), kustomization::gather(folder.as_ref(), &Reader::new(&nothing, &nothing)).ok()?))
+    };
+    let kustomizations = survey.kustomizations.par_iter().filter_map(gather).collect();
+    let mut repository =
+        Repository { survey, recipes, kustomizations, trial: Trial::new(releases[0], kubernetes, allowed) };
     sources::choose_release(&mut repository, &releases);
 
     let places = places::of(&repository.survey);
@@ -101,6 +118,10 @@ fn finish(trial: &Trial, mut draft: Draft, diagnostics: &mut Diagnostics) -> Pro
         let snapshots = record.to_files(Path::new("snapshots"), &Record::default());
         records.extend(snapshots.into_iter().filter(|file| !file.path().exists()));
     } else {
+        let found = trial.differences(&draft);
+        if !found.is_empty() {
+            draft.files.insert(KEPT_FILE.to_owned(), kept::text_of(&found));
+        }
         let outcome = trial.run_whole(&draft);
         diagnostics.report_all(outcome.first_faults());
         draft.allow = allow::existing(&outcome.to_live_with());

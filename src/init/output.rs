@@ -7,7 +7,8 @@ use super::places::{self, Place};
 use super::sources::Candidate;
 use super::survey::CrdFile;
 use crate::crd::{Crd, Section};
-use crate::outputs::{is_in_a_chart, names, yaml_documents};
+use crate::files::helm;
+use crate::outputs::{names, yaml_documents};
 use crate::types::compat::Release;
 
 /// What stands above the CRDs in each file that is in that form. `None` if no file is, or if their headers differ.
@@ -30,7 +31,7 @@ pub fn whole(place: &Place, candidate: &Candidate, release: Release) -> Option<K
     let pairs: Vec<(&Crd, &Crd)> = copies.iter().map(|copy| Some((built_as(copy)?, *copy))).collect::<Option<_>>()?;
     let adds_conversion =
         |(built, copy): &(&Crd, &Crd)| built.document()["spec"]["conversion"] != copy.document()["spec"]["conversion"];
-    if is_in_a_chart(place.path.as_ref()) || pairs.iter().any(adds_conversion) {
+    if helm::is_rendered(place.path.as_ref()) || pairs.iter().any(adds_conversion) {
         return None;
     }
 

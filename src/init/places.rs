@@ -40,9 +40,17 @@ pub fn of(survey: &Survey) -> Vec<Place<'_>> {
     for (folder, files) in folders {
         if is_one_set(&files) {
             places.push(Place { path: folder.to_owned(), files });
-        } else {
-            places.extend(files.into_iter().map(|file| Place { path: file.path.clone(), files: vec![file] }));
+            continue;
         }
+        // Beside a file for each CRD may stand one with all of them.
+        let (mut single, mut others): (Vec<&CrdFile>, Vec<&CrdFile>) =
+            files.into_iter().partition(|it| name_pattern(it).is_some());
+        if single.is_empty() || !is_one_set(&single) {
+            others.append(&mut single);
+        } else {
+            places.push(Place { path: folder.to_owned(), files: single });
+        }
+        places.extend(others.into_iter().map(|file| Place { path: file.path.clone(), files: vec![file] }));
     }
     places
 }

@@ -1,7 +1,6 @@
 //! The Go sources that may have given a place its CRDs, each built once.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
@@ -11,12 +10,9 @@ use super::gap::{self, Evidence};
 use super::places::{self, Place};
 use super::recipes::{Destination, Recipe};
 use super::{Repository, paths};
-use crate::crd::Crd;
 use crate::crd::schema::Schema;
-use crate::files::reader::Reader;
-use crate::files::staged::Staged;
+use crate::crd::{Crd, KIND};
 use crate::frontends::project::DEFAULT_OVERRIDES;
-use crate::pipeline::kustomize;
 use crate::text::diagnostic::Diagnostic;
 use crate::types::compat::Release;
 
@@ -191,23 +187,32 @@ impl<'a> Sources<'a> {
             changes.extend(limits.into_iter().map(|limit| option("maxDescLen", limit.into())));
         }
         changes.push(option("generateEmbeddedObjectMeta", true.into()));
-        for folder in self.kustomizations_of(&start.crds) {
+        // The innermost is the quickest to build, and the others mostly add nothing to its CRDs.
+        let patching = self.kustomizations_of(&start.crds).into_iter().filter(|(_, has_patch)| *has_patch);
+        let size = |folder: &str| self.repository.kustomizations[folder].manifests.len();
+        if let Some((folder, _)) = patching.rev().min_by_key(|(folder, _)| size(folder)) {
             changes.push(json!({ "patches": [{ "kustomization": folder }] }));
         }
         changes
     }
 
-    /// The folders of the kustomizations that patch some of these CRDs, the outermost first.
-    pub fn kustomizations_of(&self, crds: &[Crd]) -> Vec<&'a str> {
-        let names: Vec<&str> = crds.iter().map(Crd::name).collect();
-        let patches_some = |folder: &&str| {
-            kustomize::patches(Path::new(folder), &names, &Reader::new(&Staged::default(), &Staged::default()))
-                .is_ok_and(|patches| !patches.is_empty())
-        };
-        let folders = self.repository.survey.kustomizations.iter().map(String::as_str);
-        let mut folders: Vec<&str> = folders.filter(patches_some).collect();
-        folders.sort_by_key(|folder| folder.matches('/').count());
-        folders
+    /// The folders of the kustomizations that list some of these CRDs, the outermost first. Each comes with whether
+    /// its files mention a CRD outside the manifests, as a patch of one does.
+    pub fn kustomizations_of(&self, crds: &[Crd]) -> Vec<(&'a str, bool)> {
+        let mut found = Vec::new();
+        for (folder, gathered) in &self.repository.kustomizations {
+            let texts = gathered.manifests.values().flatten().map(|source| &source.text);
+            let names_one = |text: &String| {
+                text.contains(KIND) && crds.iter().any(|crd| text.contains(&format!("name: {}", crd.name())))
+            };
+            if texts.into_iter().any(names_one) {
+                let has_patch =
+                    gathered.others.values().any(|bytes| memchr::memmem::find(bytes, KIND.as_bytes()).is_some());
+                found.push((folder.as_str(), gathered.changes_objects && has_patch));
+            }
+        }
+        found.sort_by_key(|(folder, _)| folder.matches('/').count());
+        found
     }
 }
 

@@ -30,7 +30,7 @@ pub struct Survey {
     pub unreadable: Vec<(String, Arc<Source>, Diagnostic)>,
     /// YAML that has a part of a CRD's schema: a patch, or a chart's fragment.
     pub fragments: Vec<(String, Arc<Source>)>,
-    /// Manifests of roles and webhook configurations.
+    /// Manifests that may have roles, their bindings or webhook configurations.
     pub roles_and_webhooks: Vec<(String, Arc<Source>)>,
     pub deepcopy_files: Vec<(String, Arc<Source>)>,
     pub header_files: Vec<(String, Arc<Source>)>,
@@ -145,7 +145,13 @@ fn examine(root: &Path, path: &str) -> Option<Vec<Found>> {
         _ if SCRIPT_NAMES.contains(&name) => Found::Script(Language::Shell, read()?.text.clone()),
         _ if name.contains("boilerplate") || name.contains("header") && extension == "txt" => Found::Header(read()?),
         _ if PROGRAMS.contains(&extension) => Found::Tool(read().filter(|source| names_schemas(&source.text))?),
-        _ if has_manifest_extension(Path::new(name)) => examine_manifest(read()?)?,
+        _ if has_manifest_extension(Path::new(name)) => {
+            let source = read()?;
+            let is_of_generators =
+                ["verbs:", "roleRef:", "admissionReviewVersions:"].iter().any(|key| source.text.contains(key));
+            let other = is_of_generators.then(|| Found::RoleOrWebhook(Arc::clone(&source)));
+            return Some(other.into_iter().chain(examine_manifest(source)).collect());
+        }
         _ => return None,
     };
     Some(vec![found])
@@ -177,10 +183,7 @@ fn examine_go(path: &str, source: Arc<Source>) -> Vec<Found> {
 
 fn examine_manifest(source: Arc<Source>) -> Option<Found> {
     if !source.text.contains(SCHEMA_KEY) {
-        let is_generated_kind = |line: &str| {
-            line.starts_with("kind: ") && (line.ends_with("Role") || line.ends_with("WebhookConfiguration"))
-        };
-        return source.text.lines().any(is_generated_kind).then_some(Found::RoleOrWebhook(source));
+        return None;
     }
     if !source.text.contains(KIND) {
         return Some(Found::Fragment(source));

@@ -4,11 +4,15 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::KEPT_FILE;
 use super::draft::Draft;
 use crate::crd::{Crd, KubernetesChoice};
 use crate::files::staged::{OutputFile, Staged};
 use crate::frontends::project::{FILE_NAMES, Plan, Project, Run, editor};
+use crate::outputs::kept::{Differences, Kept};
 use crate::outputs::plan::Pending;
+use crate::pipeline::job::Job;
+use crate::pipeline::kustomize::Kustomize;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
 use crate::text::source::Source;
@@ -20,6 +24,7 @@ pub struct Trial {
     kubernetes: KubernetesChoice,
     /// All trials share it, so that each Go package is read once.
     loader: Loader,
+    kustomize: Kustomize,
     allowed: Vec<PathBuf>,
 }
 
@@ -32,7 +37,13 @@ pub struct Outcome {
 
 impl Trial {
     pub fn new(release: Release, kubernetes: KubernetesChoice, allowed: &[PathBuf]) -> Trial {
-        Trial { release, kubernetes, loader: Loader::default(), allowed: allowed.to_vec() }
+        Trial {
+            release,
+            kubernetes,
+            loader: Loader::default(),
+            kustomize: Kustomize::default(),
+            allowed: allowed.to_vec(),
+        }
     }
 
     pub fn project_text(&self, draft: &Draft) -> String {
@@ -76,21 +87,38 @@ impl Trial {
         let mut diagnostics = Diagnostics::default();
         let started = self.start(draft, &mut diagnostics);
         let mut run = diagnostics.report_err(started).flatten();
-        let Some(Plan { files, stale }) = run.as_mut().map(|run| run.plan_outputs(&mut diagnostics)) else {
+        let Some(Plan { files, stale }) = run.as_mut().map(|run| run.plan_outputs(false, &mut diagnostics)) else {
             return Outcome { run, plan: Vec::new(), diagnostics };
         };
-        diagnostics.report_all(stale.into_iter().flat_map(|stale| stale.findings));
+        diagnostics.report_all(stale);
         Outcome { run, plan: files, diagnostics }
     }
 
+    /// Where the draft's copies and lists differ from what their sources give.
+    pub fn differences(&self, draft: &Draft) -> Differences {
+        let ignored = &mut Diagnostics::default();
+        let Ok((_, mut job)) = self.job(draft, ignored) else { return Differences::new() };
+        job.kept = job.kept.recording();
+        job.build(ignored);
+        job.kept.take_found()
+    }
+
     fn start(&self, draft: &Draft, diagnostics: &mut Diagnostics) -> Result<Option<Run>> {
+        let (project, job) = self.job(draft, diagnostics)?;
+        Ok(Run::of_job(project, job, diagnostics))
+    }
+
+    fn job(&self, draft: &Draft, diagnostics: &mut Diagnostics) -> Result<(Project, Job)> {
         let source = Source::new(FILE_NAMES[0], self.project_text(draft));
         let mut project = Project::parse(source, Path::new(FILE_NAMES[0]), diagnostics)?;
         project.allowed.clone_from(&self.allowed);
         let mut job = project.job(diagnostics)?;
         job.loader = self.loader.clone();
         job.given = Staged::of(draft.files.iter());
-        Ok(Run::of_job(project, job, diagnostics))
+        job.kustomize = self.kustomize.clone();
+        job.kept =
+            Kept::read(Path::new(KEPT_FILE), draft.files.get(KEPT_FILE).map(|text| Source::new(KEPT_FILE, text)))?;
+        Ok((project, job))
     }
 }
 

@@ -9,8 +9,8 @@ use super::draft::{Draft, keys};
 use super::places::Place;
 use super::survey::Survey;
 use super::{Repository, paths};
+use crate::files::helm;
 use crate::frontends::project::{DEFAULT_OVERRIDES, editor};
-use crate::outputs::is_in_a_chart;
 use crate::pipeline::judge::are_alike;
 use crate::text::source::Source;
 
@@ -77,7 +77,7 @@ fn adopt_yaml(repository: &Repository, places: &[Place], draft: &mut Draft) {
     let mut places: Vec<&Place> = places.iter().collect();
     places.sort_by_key(|place| {
         let is_chart = Path::new(&place.path).ancestors().any(|folder| folder.join("Chart.yaml").is_file());
-        (is_in_a_chart(place.path.as_ref()), std::cmp::Reverse(place.crds().count()), is_chart, !place.is_folder())
+        (helm::is_rendered(place.path.as_ref()), std::cmp::Reverse(place.crds().count()), is_chart, !place.is_folder())
     });
     // Each source with its place, and the path that it reads.
     let mut sources: Vec<(&Place, Value, String)> = Vec::new();

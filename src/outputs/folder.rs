@@ -65,7 +65,12 @@ impl Destination for InPlace {
 
 /// A source's directives survive only where its text is edited and not written anew.
 pub fn refuse_helm_templates(shipment: &Shipment) -> Result<()> {
-    match shipment.units.iter().filter_map(|(unit, _)| unit.edit()).find(|edit| edit.manifest.is_template()) {
+    match shipment
+        .units
+        .iter()
+        .filter_map(|(unit, _)| unit.edit())
+        .find(|edit| edit.manifest.template().is_some_and(|it| !it.directives.is_empty()))
+    {
         Some(Edit { manifest, .. }) => {
             let message = format!("{} is a Helm template, which can go only to a folder of YAML", manifest.source.name);
             Err(Diagnostic::error(message).help("render it first"))

@@ -9,10 +9,13 @@ use serde_json::Value;
 use super::stale::{Claim, Territory};
 use super::{Destination, MARK, MetadataEntry, Rendered, Shipment, folder, names};
 use crate::crd::{Crd, SCHEMA_KEY, Section};
-use crate::files::helm::escape;
+use crate::files::helm::{self, escape};
+use crate::files::manifest::Manifest;
 use crate::files::staged::{Content, OutputFile};
+use crate::text::code;
 use crate::text::data::ToData;
-use crate::text::diagnostic::{Diagnostics, Result};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result, grouped};
+use crate::text::source::{Source, display_path};
 use crate::text::yaml::{self, Style};
 
 /// The indentation of a label or an annotation.
@@ -33,16 +36,27 @@ pub struct HelmOptions {
 }
 
 impl Destination for Helm {
-    fn render(&self, shipment: &Shipment, _: &mut Diagnostics) -> Result<Rendered> {
+    fn render(&self, shipment: &Shipment, diagnostics: &mut Diagnostics) -> Result<Rendered> {
         folder::refuse_helm_templates(shipment)?;
         let options = shipment.options;
+        if helm::folder_in_chart(shipment.path).is_some_and(|folder| folder == "crds") {
+            let HelmOptions { directives, conditionals, condition, labels_from, annotations_from } = &options.helm;
+            let has_expression = [condition, labels_from, annotations_from].iter().any(|it| it.is_some());
+            let has_header = options.header.as_ref().is_some_and(|header| header.contains("{{"));
+            if has_expression || has_header || !directives.is_empty() || !conditionals.is_empty() {
+                let error =
+                    Diagnostic::error("Helm does not render a chart's crds folder, so no directive works there");
+                return Err(error.help("write to the chart's templates, or remove the conditions and the directives"));
+            }
+            return folder::Folder.render(shipment, diagnostics);
+        }
         let file = |crd: &Crd| {
             let text = template(crd, &options.helm, options.header.as_deref());
             let name = names::file_name(folder::pattern(shipment), crd);
             (OutputFile::new(shipment.path, name, text, Content::CRDS), as_rendered(crd, &options.helm.directives))
         };
         let (files, shipped) = shipment.crds().into_par_iter().map(file).unzip();
-        Ok(Rendered { files, shipped: Some(shipped) })
+        Ok(Rendered { files, shipped: Some(shipped), are_templates: true })
     }
 
     fn territory(&self, shipment: &Shipment) -> Territory {
@@ -53,7 +67,7 @@ impl Destination for Helm {
 fn template(crd: &Crd, options: &HelmOptions, header: Option<&str>) -> String {
     let mut replacements = Replacements::default();
     let mut document = crd.document().clone();
-    replace_strings(&mut document, &options.directives, &mut |text| replacements.stand_in(string_scalar(text)));
+    replace_strings(&mut document, "", &options.directives, &mut |_, text| replacements.stand_in(string_scalar(text)));
     let mut crd = Crd::new(document, crd.schemas.clone());
     for (section, from) in [(Section::Labels, &options.labels_from), (Section::Annotations, &options.annotations_from)]
     {
@@ -81,7 +95,11 @@ fn template(crd: &Crd, options: &HelmOptions, header: Option<&str>) -> String {
     }
     let mut plain = "---\n".to_owned();
     yaml::to_yaml(&mut plain, crd.to_data(), Style::V2);
-    let mut body = escape(&plain);
+    if plain.contains("<no") {
+        plain.truncate("---\n".len());
+        yaml::to_yaml(&mut plain, escape::each_string(crd.to_value(), &escape::no_value).to_data(), Style::V2);
+    }
+    let mut body = escape::braces(&escape::finish(&plain));
     for (word, directive) in &replacements.0 {
         body = body.replacen(word, directive, 1);
     }
@@ -95,10 +113,16 @@ fn template(crd: &Crd, options: &HelmOptions, header: Option<&str>) -> String {
 /// The CRD as the server may see it once Helm has filled in the directives.
 fn as_rendered(crd: &Crd, directives: &[String]) -> Crd {
     let mut document = crd.document().clone();
-    replace_strings(&mut document, directives, &mut |text| {
+    replace_strings(&mut document, "", directives, &mut |key, text| match key {
+        "url" => "https://from-helm".to_owned(),
+        "caBundle" => String::new(),
+        "path" => "/from-helm".to_owned(),
+        "strategy" => "Webhook".to_owned(),
         // A URL or a path keeps its form, and any other value is a name.
-        let prefix = ["https://", "/"].into_iter().find(|prefix| text.starts_with(prefix)).unwrap_or_default();
-        format!("{prefix}from-helm")
+        _ => {
+            ["https://", "/"].into_iter().find(|prefix| text.starts_with(prefix)).unwrap_or_default().to_owned()
+                + "from-helm"
+        }
     });
     let mut rendered = Crd::new(document, crd.schemas.clone());
     rendered.take_places_of(crd);
@@ -117,17 +141,18 @@ impl Replacements {
     }
 }
 
-fn replace_strings(value: &mut Value, chosen: &[String], replace: &mut dyn FnMut(&str) -> String) {
+/// `replace` gets the key that a string stands under, and the string.
+fn replace_strings(value: &mut Value, key: &str, chosen: &[String], replace: &mut dyn FnMut(&str, &str) -> String) {
     match value {
-        Value::String(text) if chosen.contains(text) => *text = replace(text),
+        Value::String(text) if chosen.contains(text) => *text = replace(key, text),
         Value::Array(items) => {
             for item in items {
-                replace_strings(item, chosen, replace);
+                replace_strings(item, key, chosen, replace);
             }
         }
         Value::Object(entries) => {
-            for (_, inner) in entries.iter_mut().filter(|(key, _)| *key != SCHEMA_KEY) {
-                replace_strings(inner, chosen, replace);
+            for (key, inner) in entries.iter_mut().filter(|(key, _)| *key != SCHEMA_KEY) {
+                replace_strings(inner, key, chosen, replace);
             }
         }
         _ => {}
@@ -155,11 +180,43 @@ const QUOTERS: [&str; 4] = ["quote", "squote", "toJson", "toYaml"];
 
 /// Text with no directive, as a YAML scalar on one line.
 fn literal(text: &str) -> String {
-    escape(&Value::from(text).to_string())
+    escape::finish(&Value::from(escape::in_data(text)).to_string())
 }
 
 /// `.Values.x`, also if it was given as `{{ .Values.x }}`.
 fn expression(text: &str) -> &str {
     let inner = text.trim().strip_prefix("{{").and_then(|inner| inner.strip_suffix("}}"));
     inner.unwrap_or(text).trim_matches([' ', '-'])
+}
+
+/// Makes a file that was written as plain YAML fit for a chart's templates, and holds any file in a chart to what Helm
+/// loads and renders.
+pub fn fit_into_chart(file: &mut OutputFile, is_template: bool, diagnostics: &mut Diagnostics) -> Result<()> {
+    let path = file.path();
+    let has_hidden_name = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"_"));
+    let needs_escapes = !is_template && (file.text.contains("{{") || file.text.contains("<no"));
+    if !needs_escapes && !has_hidden_name && file.text.len() <= helm::LARGEST_FILE {
+        return Ok(());
+    }
+    let Some(folder) = helm::folder_in_chart(&path) else { return Ok(()) };
+    diagnostics.report_all(too_large(&display_path(&path), file.text.len()));
+    if folder == "templates" && has_hidden_name {
+        let error = Diagnostic::error(format!(
+            "Helm prints no template whose name starts with _, such as {}",
+            display_path(&path)
+        ));
+        return Err(error.help("choose another name"));
+    }
+    if folder == "templates" && needs_escapes {
+        let plain = Manifest::parse(Source::new("", &file.text), &mut Diagnostics::default())?;
+        file.text = escape::braces(&plain.without_no_value()?);
+    }
+    Ok(())
+}
+
+pub fn too_large(name: &str, length: usize) -> Option<Diagnostic> {
+    let message =
+        format!("{name} has {} bytes, and Helm loads no file of a chart with more than 5 MiB", grouped(length as u64));
+    let warning = Diagnostic::of(code::SIZE_OVER_HELM_FILE_LIMIT, message).help("give each CRD a file of its own");
+    (length > helm::LARGEST_FILE).then_some(warning)
 }

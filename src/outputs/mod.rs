@@ -7,17 +7,16 @@
 pub mod bundle;
 pub mod copy;
 pub mod folder;
-pub mod follow;
 pub mod generated;
 pub mod helm;
 pub mod json_schema;
+pub mod kept;
+pub mod lists;
 pub mod names;
 pub mod ownership;
 pub mod plan;
 pub mod reference;
 pub mod stale;
-
-pub use copy::is_in_a_chart;
 
 use std::path::Path;
 
@@ -32,6 +31,7 @@ use crate::text::data::ToData;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::types::compat::Release;
 use crate::types::go::Program;
+use copy::Conversions;
 use stale::Territory;
 
 /// At the top of a file, this tells people not to edit it.
@@ -43,6 +43,11 @@ pub trait Destination: Sync {
     /// Where it puts files, and what it can have written there.
     fn territory(&self, shipment: &Shipment) -> Territory;
 
+    /// Whether its files are the user's.
+    fn edits_copies(&self) -> bool {
+        false
+    }
+
     /// Whether no cluster and no validator gets CRDs from it.
     fn is_documentation(&self) -> bool {
         false
@@ -53,17 +58,19 @@ pub struct Rendered {
     pub files: Vec<OutputFile>,
     /// The CRDs as a cluster gets them from these files, if that is not as they were given.
     pub shipped: Option<Vec<Crd>>,
+    /// Whether the files are fit for Helm to render, if they lie in a chart.
+    pub are_templates: bool,
 }
 
 impl FromParallelIterator<OutputFile> for Rendered {
     fn from_par_iter<Files: IntoParallelIterator<Item = OutputFile>>(files: Files) -> Rendered {
-        Rendered { files: files.into_par_iter().collect(), shipped: None }
+        Rendered { files: files.into_par_iter().collect(), shipped: None, are_templates: false }
     }
 }
 
 impl From<OutputFile> for Rendered {
     fn from(file: OutputFile) -> Rendered {
-        Rendered { files: vec![file], shipped: None }
+        Rendered { files: vec![file], shipped: None, are_templates: false }
     }
 }
 
@@ -99,6 +106,10 @@ pub struct Shipment<'a> {
     /// The Go source of the CRDs, if they have one.
     pub program: Option<&'a Program>,
     pub reader: &'a Reader<'a>,
+    /// Whether the project names this very file as an output.
+    pub is_an_output: &'a (dyn Fn(&Path) -> bool + Sync),
+    /// Says whether a CRD's conversion webhook is known to be the source's own of earlier, or one that is added.
+    pub conversions: &'a Conversions,
 }
 
 impl Shipment<'_> {

@@ -31,6 +31,8 @@ pub struct Territory {
     pub claim: Claim,
     /// The API groups of its target.
     pub groups: BTreeSet<String>,
+    /// The kinds of its target, which a CRD keeps when its group is renamed.
+    pub kinds: BTreeSet<String>,
     /// Its `exclude`. What that matches is not the project's own, unless it is one of `withdrawn`.
     pub exclude: Vec<glob::Pattern>,
     /// The CRDs that its target builds and that it excludes.
@@ -56,26 +58,29 @@ pub struct Candidate<'a> {
     territories: Vec<&'a Territory>,
     /// Its index in the plan.
     planned: Option<usize>,
+    /// Whether a source reads it from the disk.
+    is_read: bool,
 }
 
 /// What is stale in one file.
 pub struct Stale {
     pub findings: Vec<Diagnostic>,
-    candidate_path: PathBuf,
-    planned: Option<usize>,
-    source: Arc<Source>,
+    pub(super) path: PathBuf,
+    /// The file's index in the plan.
+    pub(super) planned: Option<usize>,
+    pub(super) source: Arc<Source>,
     /// The file without it. `None` if nothing is left.
-    rest: Result<Option<String>>,
+    pub(super) rest: Result<Option<String>>,
 }
 
 impl Territory {
     pub fn new(path: &Path, depth: usize, content: Content, claim: Claim) -> Territory {
-        let (groups, exclude, withdrawn) = Default::default();
-        Territory { path: path.to_owned(), depth, content, claim, groups, exclude, withdrawn }
+        let (groups, kinds, exclude, withdrawn) = Default::default();
+        Territory { path: path.to_owned(), depth, content, claim, groups, kinds, exclude, withdrawn }
     }
 
     /// Each with its real path. Links are not ours, whatever they lead to.
-    fn files(&self) -> Vec<(PathBuf, PathBuf)> {
+    pub(super) fn files(&self) -> Vec<(PathBuf, PathBuf)> {
         let real_top = real_path(&self.path);
         let is_visible = |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
         let walk = WalkDir::new(&real_top).max_depth(self.depth).into_iter();
@@ -104,7 +109,8 @@ impl Territory {
             }
             Claim::Copies | Claim::Sources => false,
         };
-        let is_of_its_groups = self.groups.contains(crd.group()) || former_groups.contains(crd.group());
+        let is_of_its_groups =
+            self.groups.contains(crd.group()) || former_groups.contains(crd.group()) || self.kinds.contains(crd.kind());
         crd.is_whole() && (is_claimed || is_of_its_groups) && !self.disowns(crd.name())
     }
 
@@ -117,7 +123,7 @@ impl Territory {
         })
     }
 
-    fn disowns(&self, name: &str) -> bool {
+    pub(super) fn disowns(&self, name: &str) -> bool {
         let is_withdrawn = self.claim != Claim::Copies && self.withdrawn.iter().any(|other| other == name);
         !is_withdrawn && self.exclude.iter().any(|pattern| pattern.matches(name))
     }
@@ -143,7 +149,8 @@ pub fn find(
         });
         for (real, path) in files {
             let planned = planned.get(real.as_path()).copied();
-            let candidate = Candidate { path: path.clone(), territories: Vec::new(), planned };
+            let candidate =
+                Candidate { path: path.clone(), territories: Vec::new(), planned, is_read: read.contains(real) };
             candidates.entry(real.clone()).or_insert(candidate).territories.push(territory);
         }
     }
@@ -163,13 +170,14 @@ impl Candidate<'_> {
         let planned = self.planned.map(|index| &plan[index]);
         let source = match planned.map(|pending| (&pending.file.text, &pending.existing)) {
             Some((text, Some(existing))) if *text != existing.text => Source::new(&existing.name, text),
-            Some((_, existing)) => existing.clone().unwrap_or_else(|| Source::new("", "")),
+            Some((_, Some(existing))) => Arc::clone(existing),
+            Some((_, None)) => return Ok(None),
             // What is not text holds no CRD and has no mark.
             None => Source::read(&self.path).unwrap_or_else(|_| Source::new("", "")),
         };
         let stale = |findings, rest| {
-            let (candidate_path, source) = (self.path.clone(), Arc::clone(&source));
-            Ok(Some(Stale { findings, candidate_path, planned: self.planned, source, rest }))
+            let (path, source) = (self.path.clone(), Arc::clone(&source));
+            Ok(Some(Stale { findings, path, planned: self.planned, source, rest }))
         };
         let mut kinds: Vec<&str> = Vec::new();
         for territory in &self.territories {
@@ -229,7 +237,7 @@ impl Candidate<'_> {
                 Diagnostic::of(code::STALE, format!("{} holds {id}, which no target writes there", source.name));
             finding.at(source.span(object.range())).about(&id.name, ".")
         };
-        let rest = if self.territories.iter().any(|territory| territory.claim == Claim::Sources) {
+        let rest = if self.is_read || self.territories.iter().any(|territory| territory.claim == Claim::Sources) {
             let error = Diagnostic::error(format!("{} lies among sources, so it is never pruned", source.name));
             Err(error.help("add it to the source, delete it yourself, or name its CRDs in the output's `exclude`"))
         } else {
@@ -248,7 +256,7 @@ impl Stale {
                 plan[index].state = if rest.is_some() { State::Changed } else { State::Obsolete };
                 plan[index].file.text = rest.unwrap_or_default();
             }
-            None => plan.push(Pending::edit(&self.candidate_path, &self.source, rest)),
+            None => plan.push(Pending::edit(&self.path, &self.source, rest)),
         }
         Ok(())
     }

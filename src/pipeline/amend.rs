@@ -1,75 +1,113 @@
 //! What is done to CRDs after the overrides: exclusions, labels, annotations and patches.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::job::{Amendments, Patch, PatchSource, Placed};
-use super::kustomize;
+use super::job::{Amendments, Job, Patch, PatchSource, Placed};
+use super::kustomize::{Input, Outcome};
 use crate::crd::Crd;
 use crate::crd::schema::Schema;
 use crate::files::reader::Reader;
 use crate::generators::Unit;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::text::source::display_path;
 
-/// Amendments that are ready to apply: the patches of their kustomizations have been read.
+/// Applies amendments to the CRDs of one target or output.
 pub struct Amender<'a> {
-    amendments: &'a Amendments,
-    patches: Vec<Patch>,
+    pub job: &'a Job,
+    pub amendments: &'a Amendments,
+    pub reader: &'a Reader<'a>,
+    /// Whether some output ships a CRD, so that a kustomization must not lose it.
+    pub is_shipped: &'a dyn Fn(&Crd) -> bool,
 }
 
-impl<'a> Amender<'a> {
-    /// `units` are what it will be applied to. A patch that is for none of their CRDs is warned of.
-    pub fn new(amendments: &'a Amendments, units: &[Unit], reader: &Reader, diagnostics: &mut Diagnostics) -> Self {
-        let names = names(units);
-        let mut patches = Vec::new();
-        for source in &amendments.patches {
+impl Amender<'_> {
+    /// Labels, annotates and patches.
+    pub fn apply(&self, mut crds: Vec<&mut Crd>, diagnostics: &mut Diagnostics) {
+        for crd in &mut crds {
+            for entry in &self.amendments.metadata {
+                crd.set_metadata(entry.section, &entry.key, &entry.value);
+            }
+        }
+        for source in &self.amendments.patches {
             match source {
                 PatchSource::Given(patch) => {
-                    diagnostics.report_all(patch.crd.as_ref().and_then(|pattern| unmatched(pattern, &names)));
-                    patches.push(patch.clone());
+                    for crd in &mut crds {
+                        diagnostics.report_err(patch.apply(crd));
+                    }
                 }
                 PatchSource::Kustomization(path) => {
-                    let read = kustomize::patches(&path.value, &names, reader)
-                        .map_err(|error| error.or_at(path.place.clone()));
-                    patches.extend(diagnostics.report_err(read).unwrap_or_default());
+                    let given: Vec<&Crd> = crds.iter().map(|crd| &**crd).collect();
+                    let outcomes = self.job.kustomize.run(&path.value, &given, Input::Given, self.reader);
+                    let outcomes = diagnostics.report_err(outcomes.map_err(|error| error.or_at(path.place.clone())));
+                    for (crd, outcome) in crds.iter_mut().zip(outcomes.unwrap_or_default()) {
+                        diagnostics
+                            .report_all((self.is_shipped)(crd).then(|| loss(self.job, path, crd, &outcome)).flatten());
+                        outcome.apply(crd);
+                    }
                 }
             }
         }
-        Amender { amendments, patches }
     }
+}
 
-    /// Drops the CRDs that are excluded, and amends the rest.
-    pub fn apply(&self, units: &mut Vec<Unit>, diagnostics: &mut Diagnostics) {
-        units.retain_mut(|unit| unit.is_left_after(|crds| crds.retain(|crd| !self.amendments.excludes(crd))));
-        for crd in units.iter_mut().flat_map(|unit| &mut unit.crds) {
-            diagnostics.report_err(self.apply_to(crd));
-        }
-    }
-
-    /// Labels, annotates and patches one CRD.
-    pub fn apply_to(&self, crd: &mut Crd) -> Result<()> {
-        for entry in &self.amendments.metadata {
-            crd.set_metadata(entry.section, &entry.key, &entry.value);
-        }
-        let is_chosen = |patch: &&Patch| patch.crd.as_ref().is_none_or(|pattern| matches(pattern, crd.name()));
-        let patches: Vec<&Patch> = self.patches.iter().filter(is_chosen).collect();
-        if patches.is_empty() {
+impl Patch {
+    pub fn apply(&self, crd: &mut Crd) -> Result<()> {
+        if self.crd.as_ref().is_some_and(|pattern| !matches(pattern, crd.name())) {
             return Ok(());
         }
         let mut value = crd.to_value();
-        for patch in patches {
-            for operation in &patch.json {
-                apply_operation(&mut value, operation, crd.name())?;
-            }
-            if let Some(merge) = &patch.merge {
-                json_patch::merge(&mut value, &Value::Object(merge.clone()));
-            }
+        for operation in &self.json {
+            apply_operation(&mut value, operation, crd.name())?;
+        }
+        if let Some(merge) = &self.merge {
+            json_patch::merge(&mut value, &Value::Object(merge.clone()));
         }
         *crd = rebuilt(value, crd);
         Ok(())
     }
+}
+
+impl Outcome {
+    /// `crd` may be another form than kustomize was given. It keeps a conversion of its own, and a change that has no
+    /// place in it is left out.
+    pub fn apply(&self, crd: &mut Crd) {
+        let Outcome::Shipped { changes, given } = self else { return };
+        if changes.is_empty() {
+            return;
+        }
+        let has_own_conversion = crd.document()["spec"]["conversion"] != *given;
+        let mut value = crd.to_value();
+        for change in
+            changes.iter().filter(|it| !(has_own_conversion && it.path().as_str().starts_with("/spec/conversion")))
+        {
+            let _ = json_patch::patch_unsafe(&mut value, std::slice::from_ref(change));
+        }
+        *crd = rebuilt(value, crd);
+    }
+}
+
+/// The fault of a CRD that does not come out of a kustomization.
+pub fn loss(job: &Job, kustomization: &Placed<PathBuf>, crd: &Crd, outcome: &Outcome) -> Option<Diagnostic> {
+    let (verb, way_out) = match outcome {
+        Outcome::Shipped { .. } => return None,
+        Outcome::NotListed => ("never lists", "add its file to the `resources`, or"),
+        Outcome::Dropped => ("drops", "`exclude` it, or"),
+    };
+    let kept = job.kept.of(&kustomization.value, crd.name());
+    if kept.may_lack("shipped") {
+        return None;
+    }
+    let message = format!(
+        "the kustomization {} {verb} {}, so that does not ship",
+        display_path(&kustomization.value),
+        crd.name()
+    );
+    let fault = Diagnostic::of(code::NOT_SHIPPED, message).about(crd.name(), ".").at(kustomization.place.clone());
+    Some(fault.help_lines([way_out.to_owned()].into_iter().chain(kept.how_to_keep(["shipped"]))))
 }
 
 impl Amendments {
@@ -77,11 +115,18 @@ impl Amendments {
         self.exclude.iter().any(|pattern| matches(pattern, crd.name()))
     }
 
-    /// Warnings for the exclusions that match none of `units`, and nothing else that `has_match` knows of.
-    pub fn idle_exclusions(&self, units: &[Unit], has_match: impl Fn(&glob::Pattern) -> bool) -> Vec<Diagnostic> {
+    /// Warnings for the names that match none of `units`. An exclusion may also match what `has_match` knows of.
+    pub fn idle_names(&self, units: &[Unit], has_match: impl Fn(&glob::Pattern) -> bool) -> Vec<Diagnostic> {
         let names = names(units);
         let is_idle = |pattern: &Placed<String>| !glob::Pattern::new(&pattern.value).is_ok_and(|it| has_match(&it));
-        self.exclude.iter().filter_map(|pattern| unmatched(pattern, &names).filter(|_| is_idle(pattern))).collect()
+        let mut warnings: Vec<Diagnostic> =
+            self.exclude.iter().filter_map(|pattern| unmatched(pattern, &names).filter(|_| is_idle(pattern))).collect();
+        for source in &self.patches {
+            if let PatchSource::Given(Patch { crd: Some(pattern), .. }) = source {
+                warnings.extend(unmatched(pattern, &names));
+            }
+        }
+        warnings
     }
 }
 
@@ -118,7 +163,7 @@ fn apply_operation(value: &mut Value, operation: &Placed<Map<String, Value>>, na
 }
 
 /// The CRD that `value` spells, with what JSON does not carry taken from the `original` that it is an edit of.
-fn rebuilt(mut value: Value, original: &Crd) -> Crd {
+pub fn rebuilt(mut value: Value, original: &Crd) -> Crd {
     restore_order(&mut value, &original.to_value());
     let mut crd = Crd::from_value(&value);
     crd.take_places_of(original);

@@ -16,6 +16,7 @@ use crate::files::staged::{OutputFile, Staged};
 use crate::generators::{Product, Unit};
 use crate::outputs::stale::Territory;
 use crate::overrides::{Engine, Overrides};
+use crate::server::Fault;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
 use crate::text::source::Span;
 use crate::types::go::Program;
@@ -46,6 +47,8 @@ pub struct BuiltTarget {
     pub installed: Vec<Crd>,
     /// In a project: what each output ships, unless it is only documentation.
     pub shipped: Vec<Shipped>,
+    /// In a project: the faults of each CRD of `units`, before any output or installer changes it.
+    pub faults: Vec<Vec<Fault>>,
     /// For a door that works file by file. `units` then has only the last batch.
     pub summaries: Vec<Summary>,
 }
@@ -76,7 +79,13 @@ impl Job {
         // One engine for each file, since a line of it is useless only if no target had a use for it.
         let mut engines = Engines(overrides.iter().map(|(path, rules)| (*path, Engine::new(rules))).collect());
         for index in 0..self.targets.len() {
+            let first_file = build.staged.files.len();
             self.build_target(index, given, &programs, &mut engines, &mut build, diagnostics);
+            self.update_lists(first_file, given, &mut build, diagnostics);
+        }
+        if self.door.ships_its_sources() && !diagnostics.has_errors() {
+            self.install(given, &mut build, diagnostics);
+            diagnostics.report_all(build.targets.iter().flat_map(|built| judge::as_shipped(self, built)));
         }
         if !diagnostics.has_errors() {
             self.report_unused_input(&programs, engines, &build, diagnostics);

@@ -7,10 +7,13 @@ use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
 use super::door::Door;
+use super::kustomize::Kustomize;
 use crate::crd::{Kubernetes, KubernetesChoice};
 use crate::files::staged::Staged;
 use crate::generators::Generator;
+use crate::outputs::copy::Conversions;
 use crate::outputs::folder::{Folder, InPlace};
+use crate::outputs::kept::Kept;
 use crate::outputs::{Destination, MetadataEntry, Options};
 use crate::overrides::gates::Channel;
 use crate::server::size::Budget;
@@ -38,6 +41,10 @@ pub struct Job {
     pub printed_by: Mutex<FxHashMap<Vec<String>, Arc<Source>>>,
     /// The indices of the targets that have an output at each real path.
     pub writers: OnceLock<FxHashMap<PathBuf, Vec<usize>>>,
+    /// Empty but for a project.
+    pub kept: Kept,
+    pub conversions: Conversions,
+    pub kustomize: Kustomize,
     /// All targets share it, so that each Go package is read once.
     pub loader: Loader,
 }
@@ -59,6 +66,8 @@ pub struct Target {
     /// What the installer does to the CRDs. Validation and the snapshots see it, and no output does.
     pub at_install: Amendments,
     pub outputs: Vec<Output>,
+    /// For a generator of manifests: the files and folders in which its objects are kept current.
+    pub copies: Vec<Placed<PathBuf>>,
 }
 
 /// A value with the line of the project file that gives it, if there is one.
@@ -156,6 +165,9 @@ impl Job {
             printed_by: Mutex::default(),
             writers: OnceLock::new(),
             commands: Commands::default(),
+            kept: Kept::default(),
+            conversions: Conversions::default(),
+            kustomize: Kustomize::default(),
             loader: Loader::default(),
         }
     }
@@ -196,6 +208,7 @@ impl Target {
             amendments: Amendments::default(),
             at_install: Amendments::default(),
             outputs,
+            copies: Vec::new(),
         }
     }
 

@@ -54,16 +54,16 @@ pub fn as_given(job: &Job, units: &[Unit], faults: Vec<Vec<Fault>>) -> Vec<Diagn
     diagnostics
 }
 
-/// For a project: each output's CRDs as they reach a cluster. `faults` are those of the target's own forms, which
+/// For a project: each output's CRDs as they reach a cluster. The faults of the target's own forms
 /// count only as far as an output ships them.
-pub fn as_shipped(job: &Job, built: &BuiltTarget, faults: &[Vec<Fault>]) -> Vec<Diagnostic> {
+pub fn as_shipped(job: &Job, built: &BuiltTarget) -> Vec<Diagnostic> {
     let target = &job.targets[built.index];
     if target.is_only_documentation() {
         return Vec::new();
     }
     let crds = built.units.iter().flat_map(|unit| &unit.crds);
     let own: FxHashMap<&str, (&Crd, &[Fault])> =
-        crds.zip(faults).map(|(crd, faults)| (crd.name(), (crd, faults.as_slice()))).collect();
+        crds.zip(&built.faults).map(|(crd, faults)| (crd.name(), (crd, faults.as_slice()))).collect();
     let mut forms: Vec<(Option<&Output>, &Crd)> = Vec::new();
     for shipped in &built.shipped {
         forms.extend(shipped.crds.iter().map(|crd| (Some(&target.outputs[shipped.output]), crd)));

@@ -1,130 +1,141 @@
-//! The patches that a kustomization applies to CRDs.
+//! Asks kustomize what a kustomization makes of fresh CRDs. It runs on a copy of the files, and with no plugins.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+use std::path::{Component, Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex, PoisonError};
 
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::job::{Patch, Placed};
-use crate::crd::KIND;
+use crate::crd::{Crd, KIND};
+use crate::files::kustomization::{self, Gathered};
+use crate::files::manifest::Manifest;
+use crate::files::program;
 use crate::files::reader::Reader;
+use crate::text::code;
+use crate::text::data::ToData;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::text::repository::real_path;
 use crate::text::source::{Source, display_path};
-use crate::text::yaml::{self, Keys, Node};
+use crate::text::yaml;
 
-const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+/// Clones share what kustomize has printed, so that it never builds the same files twice.
+#[derive(Clone, Default)]
+pub struct Kustomize(Arc<Mutex<FxHashMap<u64, Result<Arc<Manifest>>>>>);
 
-/// The kustomization of a folder, or the file itself.
-pub fn file_at(path: &Path) -> Option<PathBuf> {
-    let mut candidates = FILE_NAMES.iter().map(|name| path.join(name)).chain([path.to_owned()]);
-    candidates.find(|file| file.is_file())
+/// What a kustomization does to one CRD.
+pub enum Outcome {
+    NotListed,
+    Dropped,
+    /// It ships, with these changes. `given` is the conversion that it had before them.
+    Shipped {
+        changes: json_patch::Patch,
+        given: Value,
+    },
 }
 
-/// The patches of the kustomization at `path`, after those of the local ones that it builds on.
-/// `crds` are the names of the CRDs that they may be for.
-pub fn patches(path: &Path, crds: &[&str], reader: &Reader) -> Result<Vec<Patch>> {
-    let file = file_at(path).ok_or_else(|| {
-        Diagnostic::error(format!("there is no kustomization at {}", display_path(path))).help("name its folder")
-    })?;
-    let mut walk = Walk { crds, reader, entered: Vec::new(), patches: Vec::new() };
-    walk.kustomization(&file)?;
-    Ok(walk.patches)
+/// Which text a listed file has for a CRD.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Input {
+    /// The CRD as it is given, whatever the file holds.
+    Given,
+    /// The same, unless an output writes that file.
+    AsWritten,
 }
 
-struct Walk<'a> {
-    crds: &'a [&'a str],
-    reader: &'a Reader<'a>,
-    entered: Vec<PathBuf>,
-    patches: Vec<Patch>,
-}
-
-impl Walk<'_> {
-    fn kustomization(&mut self, file: &Path) -> Result<()> {
-        if self.entered.contains(&real_path(file)) {
-            return Ok(());
-        }
-        self.entered.push(real_path(file));
-        let source = self.reader.read(file)?;
-        let folder = file.parent().unwrap_or(Path::new(""));
-        for document in documents(&source)? {
-            let items = |key: &str| document.get(key).map_or(&[][..], Node::items);
-            for below in ["bases", "resources", "components"].into_iter().flat_map(items).filter_map(Node::as_str) {
-                if let Some(inner) =
-                    Some(folder.join(below)).filter(|path| path.is_dir()).and_then(|path| file_at(&path))
-                {
-                    self.kustomization(&inner)?;
+impl Kustomize {
+    /// One outcome for each of `crds`.
+    pub fn run(&self, path: &Path, crds: &[&Crd], input: Input, reader: &Reader) -> Result<Vec<Outcome>> {
+        let Gathered { top, others: mut files, manifests, changes_objects } = kustomization::gather(path, reader)?;
+        let by_name: FxHashMap<&str, &Crd> = crds.iter().map(|crd| (crd.name(), *crd)).collect();
+        let mut listed: FxHashMap<String, Crd> = FxHashMap::default();
+        for (path, read) in manifests {
+            let is_written = input == Input::AsWritten && reader.fresh(&path).is_some();
+            // The file of a new kind may be listed before it is first written.
+            let new_kind = || crds.iter().find(|crd| path.ends_with(crd.file_name()) && !path.exists());
+            let source = read.or_else(|error| Ok(Source::new("", documents([new_kind().ok_or(error)?.to_data()]))))?;
+            let mut text = source.text.clone();
+            if source.text.contains(KIND) {
+                let manifest = Manifest::parse(source, &mut Diagnostics::default())?;
+                let fresh = |written: &'_ Crd| {
+                    by_name.get(written.name()).filter(|_| !is_written).map_or(written.clone(), |it| (*it).clone())
+                };
+                let own: Vec<Crd> = manifest.crds.iter().map(fresh).collect();
+                if changes_objects && !is_written {
+                    text = documents(own.iter().map(Crd::to_data).chain(manifest.resources().map(ToData::to_data)));
                 }
+                listed.extend(own.into_iter().map(|crd| (crd.name().to_owned(), crd)));
             }
-            // In the order in which kustomize applies the three keys.
-            for item in ["patchesStrategicMerge", "patches", "patchesJson6902"].into_iter().flat_map(items) {
-                self.item(item, folder, &source).map_err(|error| error.or_at(source.span(item.range())))?;
-            }
+            files.insert(path, text.into());
         }
-        Ok(())
-    }
 
-    /// An item is a path, the text of a patch, or a map with one of those and perhaps a `target`.
-    fn item(&mut self, item: &Node, folder: &Path, kustomization: &Arc<Source>) -> Result<()> {
-        let target = item.get("target");
-        if text_of(target, "kind").is_some_and(|kind| !selects(kind, KIND)) {
-            return Ok(());
-        }
-        let place = kustomization.span(item.range());
-        let inline = text_of(Some(item), "patch").or(item.as_str().filter(|text| text.contains('\n')));
-        let source = match (inline, text_of(Some(item), "path").or(item.as_str())) {
-            (Some(text), _) => Source::new(format!("the patch at {place}"), text),
-            (None, Some(path)) => self.reader.read(&folder.join(path))?,
-            (None, None) => return Ok(()),
-        };
-        for patch in documents(&source)? {
-            let is_operations = !patch.items().is_empty();
-            let is_for_crds = match target {
-                Some(_) => text_of(target, "kind").is_some() || text_of(target, "name").is_some(),
-                None => text_of(Some(&patch), "kind") == Some(KIND),
+        let is_needed = changes_objects && crds.iter().any(|crd| listed.contains_key(crd.name()));
+        let built = if is_needed { Some(self.build(&top, &files)?) } else { None };
+        let built: Option<FxHashMap<&str, &Crd>> =
+            built.as_ref().map(|built| built.crds.iter().map(|crd| (crd.name(), crd)).collect());
+        let outcome = |crd: &&Crd| {
+            let Some(given) = listed.get(crd.name()) else { return Outcome::NotListed };
+            let changes = match built.as_ref().map(|built| built.get(crd.name())) {
+                Some(None) => return Outcome::Dropped,
+                Some(Some(built)) => json_patch::diff(&given.to_value(), &built.to_value()),
+                None => json_patch::Patch::default(),
             };
-            let name = if target.is_some() { text_of(target, "name") } else { text_of(patch.get("metadata"), "name") };
-            // `$patch: delete` takes a CRD out of what is installed, which leaves nothing to judge differently.
-            if !is_for_crds || patch.get("$patch").is_some() {
-                continue;
-            }
-            for crd in self.crds.iter().filter(|crd| name.is_none_or(|name| selects(name, crd))) {
-                let operations = patch.items().iter().filter_map(|operation| {
-                    Some(Placed {
-                        value: operation.to_value().as_object()?.clone(),
-                        place: Some(source.span(operation.range())),
-                    })
-                });
-                self.patches.push(Patch {
-                    crd: Some(Placed { value: glob::Pattern::escape(crd), place: Some(place.clone()) }),
-                    json: operations.collect(),
-                    merge: if is_operations { None } else { merge_patch(&patch) },
-                });
-            }
+            Outcome::Shipped { changes, given: given.document()["spec"]["conversion"].clone() }
+        };
+        Ok(crds.iter().map(outcome).collect())
+    }
+
+    fn build(&self, top: &Path, files: &BTreeMap<PathBuf, Vec<u8>>) -> Result<Arc<Manifest>> {
+        let digest = rustc_hash::FxBuildHasher.hash_one((top, files));
+        if let Some(known) = self.0.lock().unwrap_or_else(PoisonError::into_inner).get(&digest) {
+            return known.clone();
         }
-        Ok(())
+        let built =
+            printed_by_kustomize(top, files).and_then(|printed| Manifest::parse(printed, &mut Diagnostics::default()));
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(digest).or_insert(built.map(Arc::new)).clone()
     }
 }
 
-fn documents(source: &Arc<Source>) -> Result<Vec<Node>> {
-    yaml::read(source, Keys::Kubernetes, &mut Diagnostics::default())
-}
-
-fn text_of<'a>(map: Option<&'a Node>, key: &str) -> Option<&'a str> {
-    map?.get(key)?.as_str()
-}
-
-/// The fields of a `target` are regular expressions that must match whole.
-fn selects(pattern: &str, text: &str) -> bool {
-    pattern == text || regex::Regex::new(&format!("^(?:{pattern})$")).is_ok_and(|pattern| pattern.is_match(text))
-}
-
-/// No list of a CRD has a merge key, so a strategic merge patch of one is a plain merge patch. Its identity only selects.
-fn merge_patch(patch: &Node) -> Option<serde_json::Map<String, Value>> {
-    let Value::Object(mut merge) = patch.to_value() else { return None };
-    merge.retain(|key, _| key != "apiVersion" && key != "kind");
-    if let Some(Value::Object(metadata)) = merge.get_mut("metadata") {
-        metadata.retain(|key, _| key != "name" && key != "namespace");
+fn documents<'a>(all: impl IntoIterator<Item = crate::text::data::Data<'a>>) -> String {
+    let mut text = String::new();
+    for document in all {
+        text += "---\n";
+        yaml::to_yaml(&mut text, document, yaml::Style::V2);
     }
-    Some(merge)
+    text
+}
+
+fn printed_by_kustomize(top: &Path, files: &BTreeMap<PathBuf, Vec<u8>>) -> Result<Arc<Source>> {
+    let name = display_path(top);
+    let found = program::on_path("kustomize")
+        .map(|it| (it, "build"))
+        .or_else(|| Some((program::on_path("kubectl")?, "kustomize")));
+    let Some((program, command)) = found else {
+        let message = format!(
+            "the kustomization {name} does more than to list files, and neither kustomize nor kubectl is on PATH"
+        );
+        return Err(Diagnostic::of(code::NO_KUSTOMIZE, message).help("install one of them"));
+    };
+
+    // Each file has its whole path below the scratch folder, so that every `..` leads where it did.
+    let scratch = tempfile::tempdir().map_err(|error| Diagnostic::io("write in", &std::env::temp_dir(), &error))?;
+    let in_scratch = |path: &Path| {
+        scratch.path().join(PathBuf::from_iter(path.components().filter(|part| matches!(part, Component::Normal(_)))))
+    };
+    for (path, bytes) in files {
+        let copy = in_scratch(path);
+        let written =
+            std::fs::create_dir_all(copy.parent().unwrap_or(&copy)).and_then(|()| std::fs::write(&copy, bytes));
+        written.map_err(|error| Diagnostic::io("write", &copy, &error))?;
+    }
+    let output = Command::new(&program).args([command, "."]).current_dir(in_scratch(top)).stdin(Stdio::null()).output();
+    let output = output.map_err(|error| Diagnostic::io("run", &program, &error))?;
+    if !output.status.success() {
+        let said = String::from_utf8_lossy(&output.stderr).replace(&*scratch.path().to_string_lossy(), "");
+        let lines = said.lines().filter(|line| !line.starts_with("# Warning")).map(|line| format!("> {line}"));
+        let help = ["mend what it says; it runs with no plugins and no Helm:".to_owned()].into_iter().chain(lines);
+        return Err(Diagnostic::error(format!("kustomize cannot build {name}")).help_lines(help));
+    }
+    Source::decode(format!("<kustomize build {name}>"), output.stdout)
 }

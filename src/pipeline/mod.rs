@@ -11,6 +11,7 @@ pub mod compat;
 pub mod door;
 pub mod existing;
 mod gates;
+mod install;
 pub mod job;
 pub mod judge;
 pub mod kustomize;

@@ -1,20 +1,27 @@
 //! Gives what a source has made to the target's outputs, each in its own form.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::amend::Amender;
 use super::build::{BuiltTarget, Engines};
+use super::door::Door;
 use super::job::Output;
 use super::source::Sources;
 use super::{gates, judge};
 use crate::crd::Crd;
-use crate::files::staged::OutputFile;
+use crate::files::manifest::Manifest;
+use crate::files::staged::{Content, Original, OutputFile};
 use crate::generators::{GeneratedFile, Unit};
+use crate::outputs::copy::GeneratedCopy;
 use crate::outputs::stale::{Claim, Territory};
-use crate::outputs::{Shipment, generated};
+use crate::outputs::{Shipment, generated, helm};
 use crate::overrides::gates::Channel;
 use crate::overrides::{Ending, Engine, Shortener};
-use crate::text::diagnostic::Diagnostics;
+use crate::text::diagnostic::{Diagnostics, Result};
+use crate::text::repository::real_path;
+use crate::text::source::Source;
+use crate::text::yaml::Node;
 
 /// What the outputs of one target have made.
 #[derive(Default)]
@@ -73,7 +80,37 @@ impl Sources<'_, '_> {
                 }
             }
             delivery.add(output, files.into_iter().map(|file| generated::place(file, folder)).collect());
+            for copy in &job.targets[self.target].copies {
+                let followed = self.follow(&copy.value, all, folder, diagnostics);
+                delivery.files.extend(
+                    diagnostics
+                        .report_err(followed.map_err(|error| error.or_at(copy.place.clone())))
+                        .unwrap_or_default(),
+                );
+            }
         }
+    }
+
+    /// The files of one copy of a generator's manifest, which goes to `folder`.
+    fn follow(
+        &self,
+        path: &Path,
+        all: &[GeneratedFile],
+        folder: Option<&Path>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Vec<OutputFile>> {
+        let objects_in = |source: Arc<Source>| {
+            let manifest = Manifest::parse(source, &mut Diagnostics::default());
+            manifest.map(|manifest| Vec::from_iter(manifest.objects().map(Node::to_value))).unwrap_or_default()
+        };
+        let Some(file) = all.last() else { return Ok(Vec::new()) };
+        let Content::Objects(kinds) = file.content else { return Ok(Vec::new()) };
+        let objects = objects_in(Source::new("", &file.text));
+        let mut earlier =
+            self.reader.read_unprotected(&generated::place(file, folder).path()).map(objects_in).unwrap_or_default();
+        earlier.retain(|object| kinds.iter().any(|kind| object["kind"] == *kind));
+        GeneratedCopy { path, objects: &objects, earlier: &earlier, reader: self.reader, kept: &self.job.kept }
+            .follow(kinds, diagnostics)
     }
 
     /// Amends a target's CRDs, shapes them for each output, and then renders and judges them.
@@ -86,16 +123,22 @@ impl Sources<'_, '_> {
     ) {
         let (job, reader) = (self.job, self.reader);
         let target = &job.targets[self.target];
-        diagnostics.report_all(target.amendments.idle_exclusions(&built.units, |_| false));
-        Amender::new(&target.amendments, &built.units, reader, diagnostics).apply(&mut built.units, diagnostics);
+        diagnostics.report_all(target.amendments.idle_names(&built.units, |_| false));
+        built.units.retain_mut(|unit| unit.is_left_after(|crds| crds.retain(|crd| !target.amendments.excludes(crd))));
+        let is_shipped = |crd: &Crd| target.outputs.iter().any(|output| !output.amendments.excludes(crd));
+        let amender = Amender { job, amendments: &target.amendments, reader, is_shipped: &is_shipped };
+        amender.apply(built.units.iter_mut().flat_map(|unit| &mut unit.crds).collect(), diagnostics);
+
         let units = &built.units;
         let mut all_shaped = Vec::new();
         for output in &target.outputs {
-            let amender = Amender::new(&output.amendments, units, reader, diagnostics);
             let engine = engines.of(output.overrides.as_ref());
             // The tags have been read, and only the output's own overrides can add a gate.
             engine.set_channel(target.channel.clone().map(|channel| Channel { tags: Vec::new(), ..channel }));
-            all_shaped.push(shape(output, units, &amender, engine, diagnostics));
+            let mut shaped = shape(output, units, engine);
+            let amender = Amender { job, amendments: &output.amendments, reader, is_shipped: &|_| true };
+            amender.apply(shaped.iter_mut().flat_map(|(_, crds)| crds).collect(), diagnostics);
+            all_shaped.push(shaped);
         }
 
         // Judging and rendering take about as long as each other, so they run side by side.
@@ -107,19 +150,15 @@ impl Sources<'_, '_> {
             });
             shipped.collect::<Vec<_>>()
         };
-        let (faults, mut shipped) = rayon::join(|| judge::faults_of(job, target, units), render);
+        let (faults, shipped) = rayon::join(|| judge::faults_of(job, target, units), render);
         diagnostics.report_all(of_rendering);
         if !job.door.ships_its_sources() {
             return diagnostics.report_all(judge::as_given(job, units, faults));
         }
 
-        let at_install = Amender::new(&target.at_install, units, reader, diagnostics);
+        diagnostics.report_all(target.at_install.idle_names(units, |_| false));
         built.installed = units.iter().flat_map(|unit| unit.crds.clone()).collect();
-        for crd in built.installed.iter_mut().chain(shipped.iter_mut().flat_map(|shipped| &mut shipped.crds)) {
-            diagnostics.report_err(at_install.apply_to(crd));
-        }
-        built.shipped = shipped;
-        diagnostics.report_all(judge::as_shipped(job, built, &faults));
+        (built.shipped, built.faults) = (shipped, faults);
     }
 
     /// Returns the CRDs that the output ships, unless it ships none or has failed.
@@ -139,9 +178,28 @@ impl Sources<'_, '_> {
             kubernetes: self.job.kubernetes.unwrap_or_default(),
             program: self.program(),
             reader: self.reader,
+            is_an_output: &|path| {
+                let path = real_path(path);
+                self.job.outputs_around(&path).any(|(_, place)| place == path)
+            },
+            conversions: &self.job.conversions,
         };
         let rendered = output.destination.render(&shipment, diagnostics);
-        let rendered = diagnostics.report_err(rendered.map_err(|error| error.or_at(output.place.clone())))?;
+        let mut rendered = diagnostics.report_err(rendered.map_err(|error| error.or_at(output.place.clone())))?;
+        for file in rendered.files.iter_mut().filter(|_| self.job.door != Door::ControllerGen && !output.is_printed) {
+            let is_read_as_template = |original: &Original| {
+                shaped.iter().filter_map(|(unit, _)| unit.edit()).any(|it| {
+                    it.file.path == original.path && (it.manifest.is_template() || it.manifest.crds.is_empty())
+                })
+            };
+            if matches!(file.content, Content::Marked { .. }) {
+                continue;
+            }
+            let is_template = rendered.are_templates
+                || (file.text.contains("{{") && file.edit_of.as_ref().is_some_and(is_read_as_template));
+            let fitted = helm::fit_into_chart(file, is_template, diagnostics);
+            diagnostics.report_err(fitted.map_err(|error| error.or_at(output.place.clone())));
+        }
         let keeps_text = rendered.shipped.is_none() && rendered.files.iter().any(|file| file.edit_of.is_some());
         delivery.add(output, rendered.files);
         if !self.job.door.ships_its_sources() {
@@ -155,11 +213,12 @@ impl Sources<'_, '_> {
         let crds = || units.iter().flat_map(|unit| &unit.crds);
         let territory = Territory {
             groups: crds().map(|crd| crd.group().to_owned()).collect(),
+            kinds: crds().map(|crd| crd.kind().to_owned()).collect(),
             exclude: output.amendments.exclude.iter().filter_map(|it| glob::Pattern::new(&it.value).ok()).collect(),
             withdrawn: crds().filter(|crd| output.amendments.excludes(crd)).map(|crd| crd.name().to_owned()).collect(),
             ..output.destination.territory(&shipment)
         };
-        diagnostics.report_all(output.amendments.idle_exclusions(units, |pattern| territory.has_match(pattern)));
+        diagnostics.report_all(output.amendments.idle_names(units, |pattern| territory.has_match(pattern)));
         delivery.territories.push(territory);
         if output.destination.is_documentation() {
             return None;
@@ -169,13 +228,7 @@ impl Sources<'_, '_> {
 }
 
 /// `engine` has the output's own overrides.
-fn shape<'a>(
-    output: &Output,
-    units: &'a [Unit],
-    amender: &Amender,
-    engine: &mut Engine,
-    diagnostics: &mut Diagnostics,
-) -> Shaped<'a> {
+fn shape<'a>(output: &Output, units: &'a [Unit], engine: &mut Engine) -> Shaped<'a> {
     let mut shortener = Shortener::new(0, Ending::Cut);
     let mut shaped = Vec::new();
     for unit in units {
@@ -188,13 +241,8 @@ fn shape<'a>(
                 gates::settle(channel, &mut crds);
             }
         }
-        for crd in &mut crds {
-            if output.options.drops_descriptions {
-                for schema in crd.schemas.iter_mut().flatten() {
-                    *schema = shortener.all(schema);
-                }
-            }
-            diagnostics.report_err(amender.apply_to(crd));
+        for schema in crds.iter_mut().flat_map(Crd::schemas_mut).filter(|_| output.options.drops_descriptions) {
+            *schema = shortener.all(schema);
         }
         if !crds.is_empty() || unit.crds.is_empty() {
             shaped.push((unit, crds));

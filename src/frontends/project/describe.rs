@@ -8,12 +8,15 @@ use super::{DEFAULT_OVERRIDES, Project};
 use crate::crd::Section;
 use crate::generators::{CrdOptions, Generator, Makes, SchemapatchOptions};
 use crate::outputs::MetadataEntry;
+use crate::outputs::copy::Conversions;
+use crate::outputs::kept::Kept;
 use crate::pipeline::door::Door;
 use crate::pipeline::job::{
     Amendments, Job, JsonSchemaVersion, Output, Packages, Patch, PatchSource, Placed, SchemaSource, SourceKind, Target,
 };
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::repository;
+use crate::text::source::Source;
 use crate::text::yaml::{Entries, Spanned};
 
 impl Project {
@@ -34,7 +37,10 @@ impl Project {
             let error = Diagnostic::error("there are no targets").at(self.source.span(place));
             return Err(error.help("add one with a `source` and `outputs`"));
         }
+        let kept = self.kept_file();
         let job = Job {
+            kept: Kept::read(&kept, kept.exists().then(|| Source::read(&kept)).transpose()?)?,
+            conversions: Conversions { added: self.file.changes.conversion_webhooks(), ..Conversions::default() },
             root: self.root.clone(),
             kubernetes: self.kubernetes.newest(),
             servers: self.kubernetes,
@@ -54,6 +60,10 @@ impl Project {
         let packages = Packages::new(&run.keys.paths, run.keys.build_tags.as_ref().map(|tags| &tags[..]));
         let mut target =
             Target::new(SourceKind::Go { packages, generator: run.generator }, None, vec![Output::to_folder(folder)]);
+        target.copies = run.keys.copy.iter().map(|path| self.path_of(path)).collect::<Result<_>>()?;
+        if run.makes == Makes::Code && !target.copies.is_empty() {
+            return Err(self.error(&run.keys.copy[0], "`copy` is for roles and webhooks").help("remove it"));
+        }
         target.source.place = Some(run.place);
         Ok(target)
     }
@@ -71,6 +81,7 @@ impl Project {
             amendments: self.amendments(&keys.exclude, metadata(&keys.labels, &keys.annotations), &keys.patches)?,
             at_install: self.amendments(&[], Vec::new(), &keys.at_install)?,
             outputs: outputs.collect::<Result<_>>()?,
+            copies: Vec::new(),
         })
     }
 

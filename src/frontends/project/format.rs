@@ -217,7 +217,7 @@ pub struct Patch {
     pub json: OneOrMany<Spanned<Map<String, Value>>>,
     /// An RFC 7386 merge patch.
     pub merge: Option<Map<String, Value>>,
-    /// The folder of a kustomization, whose patches of CRDs are taken.
+    /// The folder of a kustomization, which is built by kustomize with the fresh CRDs.
     pub kustomization: Option<Spanned<String>>,
 }
 

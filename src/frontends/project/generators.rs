@@ -20,6 +20,9 @@ pub struct GeneratorKeys {
     pub build_tags: Option<OneOrMany<String>>,
     /// Where its files go. The default is config/GENERATOR, and for Go code the package that it belongs to.
     pub folder: Option<Spanned<String>>,
+    /// For `rbac` and `webhook`: files or folders of your own, each with one copy that is to follow the markers.
+    #[serde(default)]
+    pub copy: OneOrMany<Spanned<String>>,
 }
 
 pub struct GeneratorRun {

@@ -106,6 +106,11 @@ impl Project {
         })
     }
 
+    /// `crdforge.kept.yaml` for `crdforge.yaml`.
+    pub fn kept_file(&self) -> PathBuf {
+        self.path.with_extension("kept.yaml")
+    }
+
     pub fn snapshots(&self) -> PathBuf {
         self.root.join(self.file.snapshots.as_deref().unwrap_or("snapshots"))
     }

@@ -7,7 +7,9 @@ use rustc_hash::FxHashSet;
 use super::review::Review;
 use super::{DEFAULT_OVERRIDES, Project};
 use crate::changes::snapshot::Record;
+use crate::crd::Crd;
 use crate::generators::object;
+use crate::outputs::lists;
 use crate::outputs::plan::{self, Pending, Replacing};
 use crate::outputs::stale::{self, Stale};
 use crate::pipeline::build::{Build, Read};
@@ -28,7 +30,8 @@ pub struct Run {
 
 pub struct Plan {
     pub files: Vec<Pending>,
-    pub stale: Vec<Stale>,
+    /// What no target builds any more.
+    pub stale: Vec<Diagnostic>,
 }
 
 impl Run {
@@ -39,16 +42,29 @@ impl Run {
     }
 
     /// The same, for a caller that adjusts the project's job first.
-    pub fn of_job(project: Project, job: Job, diagnostics: &mut Diagnostics) -> Option<Run> {
+    pub fn of_job(project: Project, mut job: Job, diagnostics: &mut Diagnostics) -> Option<Run> {
         let mut of_snapshots = Diagnostics::default();
+        let mut read_snapshots = || Record::read(&project.snapshots(), &mut of_snapshots);
         let (mut build, accepted) =
-            rayon::join(|| job.build(diagnostics), || Record::read(&project.snapshots(), &mut of_snapshots));
+            if job.targets.iter().flat_map(|it| &it.outputs).any(|it| it.destination.edits_copies()) {
+                // A copy loses the conversion webhook that its source had, which only the snapshots know.
+                let accepted = read_snapshots();
+                let conversion =
+                    |crd: &Crd| Some((crd.name().to_owned(), crd.document()["spec"].get("conversion")?.clone()));
+                let has_installer = job.targets.iter().any(|target| !target.at_install.patches.is_empty());
+                job.conversions.accepted =
+                    accepted.first_forms.values().filter_map(conversion).filter(|_| !has_installer).collect();
+                (job.build(diagnostics), accepted)
+            } else {
+                rayon::join(|| job.build(diagnostics), read_snapshots)
+            };
         diagnostics.report_all(of_snapshots);
         if diagnostics.has_errors() {
             return None;
         }
         let mut own_files = vec![
             (project.path.clone(), "the project file"),
+            (project.kept_file(), "the kept differences"),
             // Even if there is none yet, for the next run would read it.
             (project.root.join(DEFAULT_OVERRIDES), "the overrides"),
         ];
@@ -58,16 +74,30 @@ impl Run {
         (!diagnostics.has_errors()).then_some(Run { project, job, build, review })
     }
 
-    /// For `generate` and `check`.
-    pub fn plan_outputs(&mut self, diagnostics: &mut Diagnostics) -> Plan {
+    /// For `generate` and `check`. With `prunes`, the plan removes what is stale.
+    pub fn plan_outputs(&mut self, prunes: bool, diagnostics: &mut Diagnostics) -> Plan {
         let (job, build) = (&self.job, &mut self.build);
         let reads_go = job.targets.iter().any(|target| matches!(target.source.value, SourceKind::Go { .. }));
         let find_code = || existing::files_below(&job.root, |path| path.ends_with(DEEPCOPY_FILE));
-        let (files, code) = rayon::join(|| job.plan(build, diagnostics), || reads_go.then(find_code));
+        let (mut files, code) = rayon::join(|| job.plan(build, diagnostics), || reads_go.then(find_code));
         diagnostics.report_all(job.check_second_run(build, &files));
 
         let read: FxHashSet<PathBuf> = build.reads.iter().map(|read| real_path(&read.path)).collect();
-        let stale = stale::find(&build.territories, &files, &read, &self.review.former_groups(), diagnostics);
+        let mut stale = Vec::new();
+        let mut settle = |found: Vec<Stale>, files: &mut Vec<Pending>, diagnostics: &mut Diagnostics| {
+            for mut one in found {
+                stale.append(&mut one.findings);
+                diagnostics.report_all(prunes.then(|| one.prune(files).err()).flatten());
+            }
+        };
+        settle(
+            stale::find(&build.territories, &files, &read, &self.review.former_groups(), diagnostics),
+            &mut files,
+            diagnostics,
+        );
+        // A list names what has just been pruned.
+        settle(lists::stale(&build.territories, &files), &mut files, diagnostics);
+        diagnostics.report_all(job.kept.unused());
         self.warn_of_uncovered_files(code.unwrap_or_default(), diagnostics);
         Plan { files, stale }
     }

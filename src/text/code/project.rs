@@ -21,6 +21,27 @@ codes! {
     /// A second `generate` would change what the first one wrote, as when a patch that removes an item of a list is
     /// applied in place. Write the output to a folder that no source reads.
     NOT_REPEATABLE = "not-repeatable", Finding;
+    /// A change cannot be made to a copy so that Helm always renders it, or without replacing a directive. Add the lines
+    /// that the finding shows, outside every condition that does not wrap the whole document.
+    EDIT_BY_HAND = "edit-by-hand", Finding;
+    /// A copy of a role is written by hand, split or conditional, and lacks a permission that the markers give. Add the
+    /// rule that is shown. It fails `check`.
+    ROLE_LACKS_PERMISSION = "role-lacks-permission", Warning;
+    /// A copy has a conversion webhook that its source does not have. Delete it, or name the CRD under
+    /// `changes.conversionWebhooks`.
+    COPY_HAS_OWN_WEBHOOK = "copy-has-own-webhook", Warning;
+    /// A copy has an admission webhook that no marker gives. Delete it, or keep the difference. It fails `check`.
+    WEBHOOK_WITHOUT_MARKER = "webhook-without-marker", Warning;
+    /// A kustomization does more than to list files, and neither kustomize nor kubectl is on PATH. Install one.
+    NO_KUSTOMIZE = "no-kustomize", Error;
+    /// A kustomization that the project names drops a CRD or never lists it, so that it does not ship. List its file, or
+    /// exclude the CRD. It fails `check`.
+    NOT_SHIPPED = "not-shipped", Warning;
+    /// The source has changed at the place of a kept difference. Delete that line of crdforge.kept.yaml to take the new
+    /// value, or replace it with the one that is shown. It fails `check`.
+    KEPT_SOURCE_CHANGED = "kept-source-changed", Warning;
+    /// A line of crdforge.kept.yaml is for nothing that differs any more. Delete it.
+    UNUSED_KEPT_DIFFERENCE = "unused-kept-difference", Warning;
     /// An output is a link to a file outside its folder, and that file is out of date. crdforge does not write through
     /// such a link: update the file where it comes from. It fails `check`.
     DRIFT_BEHIND_LINK = "drift-behind-link", Warning;

@@ -239,6 +239,8 @@ codes! {
     /// As Helm templates, the CRDs are too large for the Secret that holds a release. Move them to the chart's
     /// `crds/`, drop descriptions, or split the chart.
     SIZE_OVER_HELM_LIMIT = "size-over-helm-limit", Warning;
+    /// A file is larger than 5 MiB, and Helm refuses to load a chart that has it. Give each CRD a file of its own.
+    SIZE_OVER_HELM_FILE_LIMIT = "size-over-helm-file-limit", Warning;
     /// As Helm templates, the CRDs are larger than the budget that you set. Raise it, or drop descriptions.
     SIZE_OVER_HELM_BUDGET = "size-over-helm-budget", Finding;
 }

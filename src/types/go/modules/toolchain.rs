@@ -23,13 +23,8 @@ pub struct Toolchain {
     root: OnceLock<Option<PathBuf>>,
 }
 
-/// The `go` on PATH. Links are not followed, since a version manager tells its tools apart by the link's name.
 pub fn program() -> Option<PathBuf> {
-    let name = format!("go{}", std::env::consts::EXE_SUFFIX);
-    let folders = std::env::var_os("PATH")?;
-    // Like Go's `exec.LookPath`, this never takes a program from a relative folder, where a checkout could plant one.
-    let mut places = std::env::split_paths(&folders).map(|folder| folder.join(&name));
-    places.find(|place| place.is_absolute() && place.is_file())
+    crate::files::program::on_path("go")
 }
 
 impl Toolchain {

@@ -1,0 +1,83 @@
+//! The last stage of a project's build: lists follow the outputs, and the installer's patches are applied.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use super::amend::loss;
+use super::build::Build;
+use super::job::{Job, PatchSource, Placed};
+use super::kustomize::{Input, Outcome};
+use crate::crd::Crd;
+use crate::files::reader::Reader;
+use crate::files::staged::Staged;
+use crate::outputs::lists;
+use crate::text::diagnostic::Diagnostics;
+use crate::text::repository::real_path;
+
+impl Job {
+    /// Adds the last target's CRDs to the lists of their siblings. Its files start at `first_file`.
+    pub(super) fn update_lists(
+        &self,
+        first_file: usize,
+        given: &Staged,
+        build: &mut Build,
+        diagnostics: &mut Diagnostics,
+    ) {
+        let Some(built) = build.targets.last() else { return };
+        for shipped in &built.shipped {
+            let Some(output) = &self.targets[built.index].outputs[shipped.output].path else { continue };
+            let folder = real_path(output);
+            let is_new =
+                |path: &&PathBuf| path.parent() == Some(&folder) && !path.exists() && given.get(path).is_none();
+            let new: Vec<PathBuf> =
+                build.staged.files[first_file..].iter().map(|it| &it.real_path).filter(is_new).cloned().collect();
+            let reader = Reader::new(given, &build.staged);
+            let listed =
+                if new.is_empty() { Ok(Vec::new()) } else { lists::list_in_kustomizations(output, &new, &reader) };
+            let owned = lists::own_in_service_versions(output, &shipped.crds, &reader, &self.kept);
+            for file in [listed, owned].into_iter().flat_map(|edits| diagnostics.report_err(edits)).flatten() {
+                build.staged.add(file, built.index);
+            }
+        }
+    }
+
+    /// Applies each target's `atInstall`. That waits for all the outputs, since a kustomization may list any of them.
+    pub(super) fn install(&self, given: &Staged, build: &mut Build, diagnostics: &mut Diagnostics) {
+        let mut users: BTreeMap<&Path, (&Placed<PathBuf>, Vec<&Crd>)> = BTreeMap::new();
+        for built in &build.targets {
+            for source in &self.targets[built.index].at_install.patches {
+                if let PatchSource::Kustomization(path) = source {
+                    users.entry(&path.value).or_insert((path, Vec::new())).1.extend(&built.installed);
+                }
+            }
+        }
+        let reader = Reader::new(given, &build.staged);
+        let mut outcomes: FxHashMap<(&Path, String), Outcome> = FxHashMap::default();
+        for (path, (named, crds)) in users {
+            let found = self.kustomize.run(path, &crds, Input::AsWritten, &reader);
+            let found =
+                diagnostics.report_err(found.map_err(|error| error.or_at(named.place.clone()))).unwrap_or_default();
+            outcomes.extend(crds.iter().map(|crd| (path, crd.name().to_owned())).zip(found));
+        }
+
+        for built in &mut build.targets {
+            for source in &self.targets[built.index].at_install.patches {
+                let shipped = built.shipped.iter_mut().flat_map(|shipped| &mut shipped.crds).map(|crd| (crd, true));
+                for (crd, is_shipped) in built.installed.iter_mut().map(|crd| (crd, false)).chain(shipped) {
+                    match source {
+                        PatchSource::Given(patch) => drop(diagnostics.report_err(patch.apply(crd))),
+                        PatchSource::Kustomization(path) => {
+                            let Some(outcome) = outcomes.get(&(path.value.as_path(), crd.name().to_owned())) else {
+                                continue;
+                            };
+                            diagnostics.report_all(is_shipped.then(|| loss(self, path, crd, outcome)).flatten());
+                            outcome.apply(crd);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
