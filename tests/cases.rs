@@ -13,11 +13,13 @@
 //! exists FILE, !exists FILE
 //! save FILE                 keep the last standard output
 //! replace FILE OLD NEW      edit a file
+//! write FILE PART...        write the parts; `@NAME` is the text of that file
 //! cp A B, rm FILE, link TARGET NAME, is-link NAME, cd FOLDER, env NAME VALUE, git ARG...
 //! -- FILE --                the lines that follow are this file
 //! ```
 //!
-//! Words are quoted as in a shell, and `$WORK` is the scratch folder.
+//! Words are quoted as in a shell, and `$WORK` is the scratch folder. The cases in `kustomize` need that program or
+//! kubectl, so they run only with `--ignored`.
 
 #[cfg(unix)]
 #[path = "support/manual.rs"]
@@ -37,7 +39,8 @@ fn main() {
     let pattern = format!("{}/cases/**/*.txt", glob::Pattern::escape(TESTS));
     let trials = glob::glob(&pattern).unwrap().map(Result::unwrap).map(|path| {
         let name = path.strip_prefix(format!("{TESTS}/cases")).unwrap().with_extension("");
-        Trial::test(name.display().to_string(), move || Ok(run_case(&std::fs::read_to_string(path)?)?))
+        let trial = Trial::test(name.display().to_string(), move || Ok(run_case(&std::fs::read_to_string(path)?)?));
+        trial.with_ignored_flag(name.starts_with("kustomize"))
     });
     #[cfg(unix)]
     let trials = trials.chain(manual::trials());
@@ -115,6 +118,10 @@ impl Case {
             ("replace", [file, old, new]) => {
                 check(self.content(file).contains(&text(&[old])), self.content(file))?;
                 self.sandbox.write(file, self.content(file).replace(&text(&[old]), &text(&[new])));
+            }
+            ("write", [file, parts @ ..]) => {
+                let part = |part: &&str| part.strip_prefix('@').map_or(text(&[part]), |name| self.content(name));
+                self.sandbox.write(file, parts.iter().map(part).collect::<String>());
             }
             ("cp", [from, to]) => copy(&self.sandbox.path(from), &self.sandbox.path(to)),
             ("rm", [file]) => {

@@ -1,5 +1,6 @@
 //! `crdforge init`
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::console::Console;
@@ -9,12 +10,17 @@ use crate::crd::Crd;
 use crate::files::manifest::Manifest;
 use crate::files::staged::{Content, OutputFile};
 use crate::frontends::project::{DEFAULT_OVERRIDES, FILE_NAMES, editor};
-use crate::init::{self, coverage::Row};
+use crate::init::{self, KEPT_FILE, coverage::Cover, coverage::Row};
+use crate::outputs::kept::{self, DifferenceKey, Differences};
 use crate::overrides::infer;
 use crate::pipeline::Compat;
 use crate::text::diagnostic::{Diagnostic, Result, printable};
 use crate::text::repository;
 use crate::text::source::display_path;
+
+/// How many kept differences of one path are listed, and how many characters of their values.
+const MOST_LISTED: usize = 20;
+const WIDEST_VALUES: usize = 70;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -62,6 +68,7 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
         return Err(exists_already(&display_path(&existing)));
     }
     write::create(proposal.files.into_iter().chain(proposal.records).collect(), console)?;
+    console.print(&kept_differences(&proposal.kept, &proposal.harmful));
     console.print(&table(&proposal.coverage));
     console.status(match proposal.is_current {
         true => "next: `crdforge check` shows that it gives your files",
@@ -74,18 +81,54 @@ fn exists_already(name: &str) -> Diagnostic {
     Diagnostic::error(format!("{name} exists already")).help("pass --force to replace it")
 }
 
+/// By path. The harmful ones come first, and so do the paths that have any.
+fn kept_differences(all: &Differences, harmful: &BTreeSet<DifferenceKey>) -> String {
+    if all.is_empty() {
+        return String::new();
+    }
+    let keys: Vec<&DifferenceKey> = all.keys().collect();
+    let mut by_path: Vec<Vec<&DifferenceKey>> = keys.chunk_by(|left, right| left.0 == right.0).map(Vec::from).collect();
+    for of_path in &mut by_path {
+        of_path.sort_by_key(|key| !harmful.contains(key));
+    }
+    by_path.sort_by_key(|of_path| !harmful.contains(of_path[0]));
+
+    let mut text = format!(
+        "These files differ from what their source gives, and stay so. If one is merely stale, delete its lines in\n\
+         {KEPT_FILE}. A `!` marks where the server prunes or refuses what the source allows.\n"
+    );
+    for of_path in by_path {
+        text += &format!("\n{}\n", printable(&of_path[0].0));
+        for key @ (_, subject, place) in of_path.iter().copied().take(MOST_LISTED) {
+            let mark = if harmful.contains(key) { '!' } else { ' ' };
+            let mut line = printable(&format!("{mark} {subject} {}", kept::line(place, &all[key])));
+            if let Some((end, _)) = line.char_indices().nth(subject.len() + place.len() + WIDEST_VALUES) {
+                line.replace_range(end.., "...");
+            }
+            text += &format!("{line}\n");
+        }
+        if let Some(rest) = of_path.get(MOST_LISTED..).filter(|rest| !rest.is_empty()) {
+            let marked = rest.iter().filter(|key| harmful.contains(key)).count();
+            text += &format!("  and {} more, {marked} of them with a `!`\n", rest.len());
+        }
+    }
+    text + "\n"
+}
+
 fn table(rows: &[Row]) -> String {
     let Some(width) = rows.iter().map(|row| row.path.chars().count().max("FILES".len())).max() else {
         return String::new();
     };
-    let line = |path: &str, cover: &str, reason: &str| {
-        printable(&format!("{path:width$}  {cover:15}  {reason}"))
-            + "
-"
-    };
+    let line =
+        |path: &str, cover: &str, reason: &str| printable(&format!("{path:width$}  {cover:15}  {reason}")) + "\n";
     let mut text = line("FILES", "CHECKED", "WHY, AND WHAT TO DO");
     for row in rows {
-        text += &line(&row.path, row.cover.words(), &row.reason);
+        let cover = match row.cover {
+            Cover::FromSource => "from the source",
+            Cover::InPart => "in part",
+            Cover::NotAtAll => "not at all",
+        };
+        text += &line(&row.path, cover, &row.reason);
     }
     text
 }

@@ -153,6 +153,49 @@ impl Crd {
         });
     }
 
+    /// Puts an entry of `spec.versions`, schema and all, last and in the place of the one at `old`.
+    pub fn replace_version(&mut self, old: Option<usize>, entry: Option<Value>) {
+        if let Some(old) = old {
+            self.remove_version(old);
+        }
+        if let Some(entry) = entry {
+            let mut alone = Crd::from_value(&json!({ "spec": { "versions": [entry] } }));
+            list_at(map_at(&mut self.document, &["spec"]), "versions")
+                .push(alone.document["spec"]["versions"][0].take());
+            self.schemas.append(&mut alone.schemas);
+        }
+    }
+
+    /// A version that is not among `names` goes last.
+    pub fn order_versions(&mut self, names: &[Value]) {
+        let entries = list_at(map_at(&mut self.document, &["spec"]), "versions");
+        let mut versions: Vec<_> = entries.drain(..).zip(self.schemas.drain(..)).collect();
+        versions.sort_by_key(|(entry, _)| names.iter().position(|name| *name == entry["name"]).unwrap_or(usize::MAX));
+        (*entries, self.schemas) = versions.into_iter().unzip();
+        self.places.retain(|(pointer, _)| !pointer.starts_with("/spec/versions/"));
+    }
+
+    /// `document` must have the versions that the CRD has.
+    pub fn set_document(&mut self, document: Value) {
+        self.document = document;
+    }
+
+    /// Sets or removes a key outside the schemas, by its JSON pointer. `None` if no map is there to hold it.
+    pub fn set_at(&mut self, pointer: &str, value: Option<Value>) -> Option<()> {
+        let (parent, key) = pointer.rsplit_once('/')?;
+        let key = key.replace("~1", "/").replace("~0", "~");
+        let map = self.document.pointer_mut(parent)?.as_object_mut()?;
+        match value {
+            Some(value) => map.insert(key, value),
+            None => map.shift_remove(&key),
+        };
+        // A map of labels goes with its last entry.
+        if map.is_empty() && parent.starts_with("/metadata/") {
+            return self.set_at(parent, None);
+        }
+        Some(())
+    }
+
     pub fn set_schema(&mut self, version: usize, schema: Arc<Schema>) {
         let entry = self.in_version(version, &[]);
         // A null holds the schema's place in the document.

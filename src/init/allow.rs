@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use super::draft::keys;
 use crate::text::diagnostic::Diagnostic;
 
 /// A code with more entries than this gets wider ones, so that the project file stays short.
@@ -30,9 +31,7 @@ pub fn existing(findings: &[Diagnostic]) -> Vec<Value> {
         let by_crd = exact.iter().map(|(crd, _)| (*crd, None)).collect();
         let narrowest = [exact, by_path, by_crd].into_iter().find(|scopes| scopes.len() <= MOST_ENTRIES);
         for (crd, path) in narrowest.unwrap_or(BTreeSet::from([(None, None)])) {
-            let mut entry = json!({});
-            json_patch::merge(&mut entry, &json!({ "code": code, "crd": crd, "path": path, "reason": REASON }));
-            entries.push(entry);
+            entries.push(keys(json!({ "code": code, "crd": crd, "path": path, "reason": REASON })).into());
         }
     }
     entries

@@ -11,25 +11,26 @@ use super::paths;
 use super::survey::Survey;
 use crate::files::helm;
 use crate::files::manifest::Manifest;
-use crate::outputs::copy::Host;
 use crate::outputs::copy::permissions::{self, Permission};
-use crate::outputs::copy::roles::{self, RuleList};
-use crate::outputs::copy::webhooks;
+use crate::outputs::copy::rule_lists::{self, RuleList};
+use crate::outputs::copy::{Host, roles, webhooks};
 
 /// The files that may hold a copy. Those of one chart stand together under its templates folder, and any other alone.
 pub struct Candidates(BTreeMap<String, Vec<Host>>);
 
 impl Candidates {
-    /// `is_generated` tells the generators' own files.
-    pub fn of(survey: &Survey, is_generated: impl Fn(&str) -> bool + Sync) -> Candidates {
-        let is_current =
-            |path: &str| !is_generated(path) && paths::test_folder(path).or(paths::release_part(path)).is_none();
-        let read = |(path, source): &(String, Arc<_>)| {
+    /// `generated` are the generators' own files.
+    pub fn of(survey: &Survey, generated: &[String]) -> Candidates {
+        let read = |(path, source): (&String, &Arc<_>)| {
             let manifest = Manifest::parse_to_edit(Arc::clone(source)).ok()?;
             Some(Host { path: path.into(), original: None, manifest })
         };
-        let hosts: Vec<Host> =
-            survey.roles_and_webhooks.par_iter().filter(|(path, _)| is_current(path)).filter_map(read).collect();
+        let hosts: Vec<Host> = survey
+            .roles_and_webhooks
+            .par_iter()
+            .filter(|(path, _)| !generated.contains(path))
+            .filter_map(read)
+            .collect();
         let mut groups: BTreeMap<String, Vec<Host>> = BTreeMap::new();
         for host in hosts {
             let templates = host.path.ancestors().find(|it| it.ends_with("templates") && helm::is_rendered(it));
@@ -38,40 +39,41 @@ impl Candidates {
         Candidates(groups)
     }
 
-    /// The paths of the copies of these roles.
-    pub fn of_roles(&self, generated: &[Value], survey: &Survey) -> Vec<String> {
+    /// The paths of the copies of these roles. `all` has those of every generator.
+    pub fn of_roles(&self, generated: &[Value], all: &[&Value], survey: &Survey) -> Vec<String> {
         let Some(role) = generated.iter().max_by_key(|role| roles::rules_of(role).len()) else { return Vec::new() };
         let wanted = permissions::of_rules(roles::rules_of(role));
-        let all_wanted = permissions::of_rules(generated.iter().flat_map(roles::rules_of));
-        let shared_by = |lists: &[&RuleList], wanted: &BTreeSet<Permission>| {
-            wanted.iter().filter(|permission| lists.iter().any(|list| list.permissions.contains(permission))).count()
+        let shared_by = |lists: &[&RuleList]| -> BTreeSet<&Permission> {
+            wanted.iter().filter(|permission| lists.iter().any(|list| list.permissions.contains(permission))).collect()
         };
-        let of_own_api = BTreeSet::from_iter(
-            wanted.iter().filter(|it| it.group().is_some_and(|it| survey.groups.contains_key(it))).cloned(),
-        );
+        let is_of_own_api = |it: &&Permission| it.group().is_some_and(|group| survey.groups.contains_key(group));
+        let own_count = wanted.iter().filter(is_of_own_api).count();
 
         let mut found = BTreeSet::new();
         for (top, hosts) in &self.0 {
-            let lists = roles::rule_lists(hosts);
+            let lists = rule_lists::find(hosts);
             for main in &lists {
-                let parts = roles::parts_of(main, &lists);
-                let shared = shared_by(&parts, &wanted);
+                let (alone, parts) = (shared_by(&[main]), main.parts(&lists));
+                let shared = shared_by(&parts);
+                let of_own_api = alone.iter().copied().filter(is_of_own_api).count();
+                // A chart or an OLM bundle may narrow the role a lot. One for editors has the project's own API alone.
+                let is_packaged = top.ends_with("templates") || top.contains("clusterserviceversion");
+                let is_narrowed = is_packaged && 2 * of_own_api > own_count && alone.len() > 2 * of_own_api;
                 // Another program's role may have most of a small one, but not its rules for the project's own API.
-                let is_ours = match of_own_api.is_empty() {
-                    true => 2 * shared > main.permissions.len(),
-                    false => shared_by(&parts, &of_own_api) > 0,
-                };
-                let is_largest = parts.iter().all(|part| shared_by(&[part], &wanted) <= shared_by(&[main], &wanted));
-                if 2 * shared >= wanted.len() && is_ours && is_largest {
-                    let in_file: Vec<&RuleList> = lists.iter().filter(|list| list.host == main.host).collect();
-                    let is_split = shared_by(&in_file, &wanted) < shared
-                        || (generated.len() > 1
-                            && shared_by(&in_file, &all_wanted) < shared_by(&Vec::from_iter(&lists), &all_wanted));
+                let is_ours =
+                    shared.iter().any(is_of_own_api) || (own_count == 0 && 2 * shared.len() > main.permissions.len());
+                let is_largest = parts.iter().all(|part| shared_by(&[part]).len() <= alone.len());
+                let distance = |role: &Value| (&permissions::of_rules(roles::rules_of(role)) ^ &main.permissions).len();
+                let is_nearest = all.iter().all(|other| generated.contains(other) || distance(role) <= distance(other));
+                let has_half = 2 * if is_largest { shared.len() } else { alone.len() } >= wanted.len();
+                if ((has_half && is_ours) || is_narrowed) && is_nearest {
+                    let in_file = Vec::from_iter(lists.iter().filter(|list| list.host == main.host));
+                    let is_split = is_largest && (shared_by(&in_file).len() < shared.len() || generated.len() > 1);
                     found.insert(if is_split { top.clone() } else { paths::slashed(&hosts[main.host].path) });
                 }
             }
         }
-        without_inner(found)
+        paths::outermost(found.iter().map(String::as_str)).map(str::to_owned).collect()
     }
 
     /// The paths of the copies of these webhook configurations.
@@ -101,14 +103,6 @@ impl Candidates {
                 found.extend(files.into_iter().map(|(path, _)| path));
             }
         }
-        without_inner(found)
+        paths::outermost(found.iter().map(String::as_str)).map(str::to_owned).collect()
     }
-}
-
-fn without_inner(paths: BTreeSet<String>) -> Vec<String> {
-    paths
-        .iter()
-        .filter(|path| !paths.iter().any(|other| other != *path && paths::is_inside(path, other)))
-        .cloned()
-        .collect()
 }

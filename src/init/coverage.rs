@@ -1,23 +1,19 @@
 //! How far `check` will cover each generated file or folder.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::draft::Draft;
 use super::paths;
 use super::places::{self, Place};
 use super::survey::Survey;
-use crate::outputs::plan::Pending;
-use crate::text::source::display_path;
+use crate::text::diagnostic::Diagnostic;
 
-/// How many files that are out of date a row names.
-const MOST_NAMES: usize = 3;
-
+#[derive(Clone)]
 pub struct Row {
     pub path: String,
     pub cover: Cover,
     /// Why, and the next step if there is one.
     pub reason: String,
-    /// The files that it stands for, if `path` is a pattern.
-    pub(super) files: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,92 +23,100 @@ pub enum Cover {
     NotAtAll,
 }
 
-impl Cover {
-    pub fn words(self) -> &'static str {
-        match self {
-            Cover::FromSource => "from the source",
-            Cover::InPart => "in part",
-            Cover::NotAtAll => "not at all",
-        }
-    }
-}
-
 impl Row {
-    fn new(path: &str, cover: Cover, reason: String) -> Row {
-        Row { path: path.to_owned(), cover, reason, files: Vec::new() }
-    }
-
     pub(super) fn from_source(path: &str, reason: impl Into<String>) -> Row {
-        Row::new(path, Cover::FromSource, reason.into())
+        Row { path: path.to_owned(), cover: Cover::FromSource, reason: reason.into() }
     }
 
     pub(super) fn in_part(path: &str, reason: impl Into<String>) -> Row {
-        Row::new(path, Cover::InPart, reason.into())
+        Row { cover: Cover::InPart, ..Row::from_source(path, reason) }
     }
 
     pub(super) fn not_at_all(path: &str, reason: impl Into<String>) -> Row {
-        Row::new(path, Cover::NotAtAll, reason.into())
+        Row { cover: Cover::NotAtAll, ..Row::from_source(path, reason) }
     }
 
-    fn stands_for(&self, file: &str) -> bool {
-        self.path == file || self.path == paths::parent(file) || self.files.iter().any(|own| own == file)
+    pub(super) fn unreadable(path: &str, errors: &[Diagnostic]) -> Row {
+        let first = errors.first().map(Diagnostic::headline).unwrap_or_default();
+        Row::not_at_all(path, format!("It cannot be generated: {first}."))
     }
 }
 
-/// Adds a row for whatever holds CRDs and has none yet.
-pub(super) fn add_the_rest(survey: &Survey, places: &[Place], rows: &mut Vec<Row>) {
-    for place in places {
+/// One row for each path, the best covered first.
+pub(super) fn table(survey: &Survey, draft: &Draft) -> Vec<Row> {
+    let mut rows: Vec<Row> = draft.all_rows().cloned().collect();
+    for place in &places::of(survey) {
         if rows.iter().all(|row| row.path != place.path) {
             let reason = "No type here gives its CRDs. If you maintain them, add a target with a `crds` source.";
             rows.push(Row::not_at_all(&place.path, reason));
+        } else if draft.parts.iter().any(|part| part.row.path == place.path) {
+            rows.extend(uncovered_objects(survey, place, draft));
         }
     }
-    let is_ours = |text: &str| survey.groups.is_empty() || survey.groups.keys().any(|group| text.contains(group));
-    for (path, _, error) in survey.unreadable.iter().filter(|(_, file, _)| is_ours(&file.text)) {
-        rows.push(Row::not_at_all(
-            path,
-            format!("It cannot be read: {}. `crdforge validate` shows where.", error.message),
-        ));
+    rows.extend(other_files(survey));
+
+    let mut by_path: BTreeMap<String, Row> = BTreeMap::new();
+    for row in rows {
+        let known = by_path.entry(row.path.clone()).or_insert(row.clone());
+        if !known.reason.contains(&row.reason) {
+            known.reason = format!("{} {}", known.reason, row.reason);
+            known.cover = if known.cover == row.cover { row.cover } else { Cover::InPart };
+        }
     }
-    // A patch has no `served`. A script that cuts a CRD into pieces for a chart leaves it in.
-    let pieces = survey.fragments.iter().filter(|(_, file)| file.text.contains("served:") && is_ours(&file.text));
-    for folder in pieces.map(|(path, _)| paths::parent(path)).collect::<BTreeSet<_>>() {
-        rows.push(Row::not_at_all(
-            folder,
-            "It holds pieces of CRDs. Cut them from the generated ones again after a change.",
-        ));
-    }
-    let released = survey.crd_files.iter().filter_map(|file| places::past_release(survey, file));
-    for path in released.collect::<BTreeSet<_>>() {
-        rows.push(Row::not_at_all(
-            path,
-            "It is named after a release, so it stays as it is. If it should not, add a `copy`.",
-        ));
-    }
-    let has_own_crd = |file: &&_| places::whole_crds(file).any(|crd| survey.groups.contains_key(crd.group()));
-    let in_tests = survey.crd_files.iter().filter(has_own_crd).filter_map(|file| paths::test_folder(&file.path));
-    for folder in in_tests.collect::<BTreeSet<_>>() {
-        rows.push(Row::not_at_all(
-            folder,
-            "Its CRDs are test data, which may be old on purpose. If not, add a `copy`.",
-        ));
-    }
+    let mut rows: Vec<Row> = by_path.into_values().collect();
+    rows.sort_by_key(|row| row.cover);
+    rows
 }
 
-/// Names the files that are out of date already.
-pub(super) fn add_drift(plan: &[Pending], rows: &mut [Row]) {
-    let outdated: Vec<String> =
-        plan.iter().filter(|pending| !pending.is_current()).map(|pending| display_path(&pending.file.path())).collect();
-    for row in rows.iter_mut().filter(|row| row.cover != Cover::NotAtAll) {
-        let own = outdated.iter().filter(|file| row.stands_for(file));
-        let mut names: Vec<String> =
-            own.map(|file| file.trim_start_matches(&format!("{}/", row.path)).to_owned()).collect();
-        if names.len() > MOST_NAMES {
-            let more = names.split_off(MOST_NAMES - 1).len();
-            names.push(format!("{more} more"));
-        }
-        if !names.is_empty() {
-            row.reason += &format!(" Out of date: {}. Run `crdforge generate`.", names.join(", "));
+/// A bundle may be covered for its CRDs, and not for what else the markers give.
+fn uncovered_objects(survey: &Survey, place: &Place, draft: &Draft) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for (generator, sign, what) in [("rbac", "verbs:", "roles"), ("webhook", "admissionReviewVersions:", "webhooks")] {
+        let copies = draft.owners(false).into_iter().filter(|(keys, _)| keys.contains_key(generator));
+        let copies: Vec<&str> = copies.flat_map(|(_, copies)| copies).filter_map(|path| path.as_str()).collect();
+        for file in place.files.iter().filter(|_| survey.marked_generators.contains(generator)) {
+            let text = &file.manifest.source.text;
+            if file.manifest.resources().any(|object| text[object.range()].contains(sign))
+                && !copies.iter().any(|copy| paths::is_inside(&file.path, copy))
+            {
+                rows.push(Row::not_at_all(&place.path, format!("Its {what} are not checked.")));
+            }
         }
     }
+    rows
+}
+
+/// What is generated, or holds CRDs, and is no place.
+fn other_files(survey: &Survey) -> Vec<Row> {
+    let is_ours = |text: &str| survey.groups.is_empty() || survey.groups.keys().any(|group| text.contains(group));
+    let mut by_reason: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
+    for (path, (_, error)) in survey.unreadable.iter().filter(|(_, (file, _))| is_ours(&file.text)) {
+        let reason = format!("It cannot be read: {}. `crdforge validate` shows where.", error.message);
+        by_reason.entry(reason).or_default().insert(path);
+    }
+    for (path, _) in survey.fragments.iter().filter(|(_, file)| is_ours(&file.text)) {
+        let reason = "It holds CRDs in pieces or within other text. Renew them from the generated ones after a change.";
+        by_reason.entry(reason.to_owned()).or_default().insert(path);
+    }
+    for (tool, files) in &survey.other_code {
+        by_reason.insert(format!("{tool} writes it. Keep running that."), files.iter().map(String::as_str).collect());
+    }
+    for (path, file) in &survey.set_aside {
+        if let Some(folder) = paths::test_folder(path) {
+            let reason = "Its CRDs are test data, which may be old on purpose. If not, add a `copy`.";
+            by_reason.entry(reason.to_owned()).or_default().extend(is_ours(&file.text).then_some(folder));
+        } else {
+            let reason = "It is named after a release, so it stays as it is. If it should not, add a `copy`.";
+            by_reason.entry(reason.to_owned()).or_default().extend(paths::release_part(path));
+        }
+    }
+
+    // The files with one reason take one row for each top folder.
+    let mut rows = Vec::new();
+    for (reason, files) in by_reason {
+        let files = Vec::from_iter(files);
+        let groups = files.chunk_by(|left, right| left.split('/').next() == right.split('/').next());
+        rows.extend(groups.map(|files| Row::not_at_all(&paths::label(files), &reason)));
+    }
+    rows
 }

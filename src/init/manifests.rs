@@ -6,28 +6,29 @@ use serde_json::{Value, json};
 
 use super::copies::Candidates;
 use super::coverage::Row;
-use super::draft::Draft;
+use super::draft::{Draft, Keys, Part, keys};
 use super::recipes::{Destination, Recipe};
+use super::trial::Built;
 use super::{Repository, paths};
 use crate::crd::SCHEMA_KEY;
 use crate::generators::push_document;
 use crate::text::data::ToData;
-use crate::text::diagnostic::{Diagnostic, Diagnostics};
+use crate::text::diagnostic::Diagnostics;
 use crate::text::source::Source;
-use crate::text::yaml::{self, Keys};
+use crate::text::yaml;
 
 /// Each generator with the name that its file has by default.
 const GENERATORS: [(&str, &str); 2] = [("rbac", "role.yaml"), ("webhook", "manifests.yaml")];
-/// Where the output goes that a repository keeps only in an edited form.
+/// Where the output goes that a repository keeps only in an edited form, or not at all.
 const UNEDITED_FOLDER: &str = ".crdforge/unedited";
 
 /// A run of a generator, apart from where its file goes.
-#[derive(Clone)]
 struct Generated {
     generator: &'static str,
-    options: Value,
-    paths: Vec<String>,
-    /// Without a header. It is empty if there are no markers.
+    default_name: &'static str,
+    /// The item of `generators`, without a folder or a header.
+    entry: Value,
+    /// It is empty if there are no markers.
     text: String,
 }
 
@@ -36,198 +37,141 @@ struct Adopter<'a> {
     draft: &'a mut Draft,
     /// The files that have a generator.
     taken: Vec<String>,
-    /// For each run that has something to write: its text, its index among the draft's generators, and its file.
-    entries: Vec<(String, usize, String)>,
-    /// Those that a script edits after they are generated.
-    edited: Vec<String>,
+    /// For each run that has something to write: its objects, its item of `generators`, and its file.
+    runs: Vec<(Vec<Value>, Keys, String)>,
+    /// Those that a script edits after they are generated, each with the objects that it starts from.
+    edited: Vec<(String, Vec<Value>)>,
 }
 
-pub fn adopt(repository: &Repository, draft: &mut Draft) -> Result<(), Vec<Diagnostic>> {
-    let mut adopter = Adopter { repository, draft, taken: Vec::new(), entries: Vec::new(), edited: Vec::new() };
-    for (generator, file_name) in GENERATORS {
+pub fn adopt(repository: &Repository, draft: &mut Draft) {
+    let mut adopter = Adopter { repository, draft, taken: Vec::new(), runs: Vec::new(), edited: Vec::new() };
+    for (generator, default_name) in GENERATORS {
         let mut runs = Vec::new();
-        for recipe in repository.recipes.iter().filter(|recipe| recipe.generator == generator) {
-            let paths = if recipe.paths.is_empty() { adopter.whole_modules() } else { recipe.paths.clone() };
-            runs.push((adopter.generate(generator, recipe.options.clone().into(), paths)?, recipe));
+        let mut errors = Vec::new();
+        let mut recipes: Vec<Recipe> =
+            repository.survey.recipes.iter().filter(|it| it.generator == generator).cloned().collect();
+        let is_marked = repository.survey.marked_generators.contains(generator);
+        if recipes.is_empty() && is_marked {
+            recipes = adopter.likely_recipes(generator, default_name);
         }
+        for recipe in &recipes {
+            match adopter.run(recipe, default_name) {
+                Ok(run) => runs.push(run),
+                Err(of_run) => errors = of_run,
+            }
+        }
+
         // Of two commands that write one file, the later has the last word, unless it has nothing to write.
         runs.reverse();
         runs.sort_by_key(|(generated, _)| generated.text.is_empty());
-        for (generated, recipe) in &runs {
-            adopter.add_recipe(generated, recipe, file_name);
+        for (generated, path) in &runs {
+            adopter.add_recipe(generated, path.as_deref());
         }
-        if runs.is_empty() {
-            adopter.guess(generator, file_name)?;
+        let markers = format!("+kubebuilder:{generator} markers");
+        if !errors.is_empty() {
+            adopter.draft.rows.push(Row::unreadable(&markers, &errors));
+        } else if is_marked && adopter.draft.owners(false).iter().all(|(keys, _)| !keys.contains_key(generator)) {
+            let reason = format!("No checked-in file comes from them. To get one, add `{generator}` to `generators`.");
+            adopter.draft.rows.push(Row::not_at_all(&markers, reason));
         }
     }
     adopter.add_other_copies();
-    Ok(())
 }
 
 impl Adopter<'_> {
-    fn whole_modules(&self) -> Vec<String> {
-        let folders: Vec<&String> = self.repository.survey.modules.iter().map(|(folder, _)| folder).collect();
-        let is_outermost =
-            |folder: &&&String| !folders.iter().any(|other| other != *folder && paths::is_inside(folder, other));
-        folders.iter().filter(is_outermost).map(|folder| format!("{}/...", paths::package_pattern(folder))).collect()
-    }
-
-    fn generate(
-        &self,
-        generator: &'static str,
-        mut options: Value,
-        paths: Vec<String>,
-    ) -> Result<Generated, Vec<Diagnostic>> {
-        // The header is taken from the file as it is.
-        json_patch::merge(&mut options, &json!({ "headerFile": null, "year": null }));
-        let entry = json!({ generator: options, "paths": paths, "folder": UNEDITED_FOLDER });
-        let outcome = self.repository.trial.run(&self.draft.with_only_generator(entry));
-        if outcome.has_errors() {
-            return Err(outcome.errors());
-        }
-        let text = outcome.plan.first().map(|pending| pending.file.text.clone()).unwrap_or_default();
-        Ok(Generated { generator, options, paths, text })
-    }
-
-    fn add_recipe(&mut self, generated: &Generated, recipe: &Recipe, default_name: &str) {
-        let name = generated.options["fileName"].as_str().unwrap_or(default_name);
-        let path = match &recipe.destination {
-            Destination::Folder(folder) => paths::join(folder, name),
-            Destination::File(path) | Destination::Pipe(path) => path.clone(),
-            Destination::Packages | Destination::Unknown => {
-                self.add_copies(generated, default_name);
-                return;
-            }
-        };
-        // One command may print CRDs too, and a filter then picks those.
-        if self.taken.contains(&path) || self.repository.survey.crd_files.iter().any(|file| file.path == path) {
-            return;
-        }
-        self.taken.push(path.clone());
-        let can_be_named = generated.generator == "rbac" || paths::file_name(&path) == default_name;
-        match Source::read(Path::new(&path)) {
-            // The first marker that somebody adds must not pass unseen.
-            Err(_) if generated.text.is_empty() && can_be_named => self.add(generated, &path, "", default_name),
-            Err(_) => {
-                if !self.add_copies(generated, default_name) {
-                    let reason = "It is not checked in. If it should be, add it to `generators`.";
-                    self.draft.rows.push(Row::not_at_all(&path, reason));
-                }
-                return;
-            }
-            Ok(_) if generated.text.is_empty() => {
-                let reason = "No marker in force gives it, so controller-gen leaves it alone too.";
-                self.draft.rows.push(Row::not_at_all(&path, reason));
-            }
-            Ok(file) => match self.header_of(&file.text).filter(|_| can_be_named) {
-                Some(header) => self.add(generated, &path, header, default_name),
-                None => self.add_unedited(generated, &path, default_name),
-            },
-        }
-        self.add_copies(generated, default_name);
-    }
-
-    /// With no command to go by, a file is adopted if the markers of the whole repository give it.
-    fn guess(&mut self, generator: &'static str, default_name: &str) -> Result<(), Vec<Diagnostic>> {
-        let survey = &self.repository.survey;
-        if !survey.marked_generators.contains(generator) {
-            return Ok(());
-        }
-        let usual_path = format!("config/{generator}/{default_name}");
-        let mut is_adopted = false;
-        for (path, file) in survey.roles_and_webhooks.iter().filter(|(_, file)| !file.text.contains(SCHEMA_KEY)) {
-            let Some(header) = self.header_of(&file.text).filter(|_| !self.taken.contains(path)) else { continue };
-            let options = match (generator, role_name(&file.text)) {
-                ("rbac", Some(name)) => json!({ "roleName": name }),
-                ("webhook", None) => json!({}),
-                _ => continue,
-            };
-            let generated = self.generate(generator, options, self.whole_modules())?;
-            is_adopted |= self.add_copies(&generated, default_name);
-            if path.ends_with(&usual_path) && !self.taken.contains(path) && !generated.text.is_empty() {
-                self.add(&generated, path, header, default_name);
-                is_adopted = true;
-            }
-        }
-        if !is_adopted {
-            let reason =
-                format!("No command or file uses them. To generate from them, add `{generator}` to `generators`.");
-            self.draft.rows.push(Row::not_at_all(&format!("+kubebuilder:{generator} markers"), reason));
-        }
-        Ok(())
-    }
-
-    /// Adopts every other file that has just this text. Returns whether there is one.
-    fn add_copies(&mut self, generated: &Generated, default_name: &str) -> bool {
-        let mut has_any = false;
+    /// With no command to go by, a file is adopted if it has the usual path, or if the repository's markers give it.
+    fn likely_recipes(&self, generator: &'static str, default_name: &str) -> Vec<Recipe> {
+        let mut recipes = Vec::new();
         for (path, file) in &self.repository.survey.roles_and_webhooks {
-            let can_be_named = generated.generator == "rbac" || paths::file_name(path) == default_name;
-            if let Some(header) = file.text.strip_suffix(&generated.text)
+            if file.text.contains(SCHEMA_KEY) || self.header_of(&file.text).is_none() {
+                continue;
+            }
+            let options = keys(json!({ "roleName": role_name(&file.text) }));
+            let is_usual = path.ends_with(&format!("config/{generator}/{default_name}"));
+            let destination = if is_usual { Destination::File(path.clone()) } else { Destination::Unknown };
+            if options.is_empty() == (generator == "webhook") {
+                recipes.push(Recipe { generator, options, destination, ..Recipe::default() });
+            }
+        }
+        recipes
+    }
+
+    /// With the path of its file, if that is known.
+    fn run(&self, recipe: &Recipe, default_name: &'static str) -> Built<(Generated, Option<String>)> {
+        let name = recipe.options.get("fileName").and_then(Value::as_str).unwrap_or(default_name);
+        let path = match &recipe.destination {
+            Destination::Folder(folder) => Some(paths::join(folder, name)),
+            other => other.path().map(str::to_owned),
+        };
+        let generate = |paths: &[String]| -> Built<Generated> {
+            let generator = recipe.generator;
+            let mut entry = json!({ generator: recipe.options, "paths": paths, "buildTags": recipe.build_tags });
+            // The header is taken from the file as it is.
+            json_patch::merge(&mut entry, &json!({ generator: { "headerFile": null, "year": null } }));
+            let build = self.repository.trial.build(&keys(entry.clone()), self.draft)?;
+            let text = build.staged.files.first().map(|staged| staged.file.text.clone()).unwrap_or_default();
+            Ok(Generated { generator, default_name, entry, text })
+        };
+        let everything = paths::all_below(self.repository.survey.modules.keys().map(String::as_str));
+        let mut generated = generate(if recipe.paths.is_empty() { &everything } else { &recipe.paths });
+
+        // A script may work out more paths than could be read from it.
+        if let Some(file) = path.as_ref().and_then(|path| Source::read(path.as_ref()).ok()) {
+            let gives_file = |run: &Built<Generated>| run.as_ref().is_ok_and(|it| it.header_in(&file.text).is_some());
+            if !gives_file(&generated) && self.header_of(&file.text).is_some() {
+                generated = Some(generate(&everything)).filter(gives_file).unwrap_or(generated);
+            }
+        }
+        Ok((generated?, path))
+    }
+
+    fn add_recipe(&mut self, generated: &Generated, path: Option<&str>) {
+        // One command may print CRDs too, and a filter then picks those.
+        let path = path.filter(|path| self.repository.survey.crd_files.iter().all(|file| file.path != *path));
+        let path = path.filter(|path| !self.taken.iter().any(|taken| taken == path));
+        if let Some(path) = path {
+            self.taken.push(path.to_owned());
+            let can_be_named = generated.can_be_named(path);
+            match Source::read(Path::new(path)) {
+                // The first marker that somebody adds must not pass unseen.
+                Err(_) if generated.text.is_empty() && can_be_named => self.add(generated, path, ""),
+                Err(_) => {}
+                Ok(_) if generated.text.is_empty() => {
+                    let reason = "No marker in force gives it, so controller-gen leaves it alone too.";
+                    self.draft.rows.push(Row::not_at_all(path, reason));
+                }
+                Ok(file) => match self.header_of(&file.text).filter(|_| can_be_named) {
+                    Some(header) => self.add(generated, path, header),
+                    None => self.edited.push((path.to_owned(), generated.objects())),
+                },
+            }
+        }
+
+        // Every other file that has just this text.
+        for (path, file) in &self.repository.survey.roles_and_webhooks {
+            if let Some(header) = generated.header_in(&file.text)
                 && self.header_of(&file.text) == Some(header)
-                && can_be_named
+                && generated.can_be_named(path)
                 && !self.taken.contains(path)
             {
-                self.add(generated, path, header, default_name);
-                has_any = true;
+                self.add(generated, path, header);
             }
         }
-        has_any
-    }
 
-    fn add(&mut self, generated: &Generated, path: &str, header: &str, default_name: &str) {
-        self.add_entry(generated, path, header, default_name);
-        self.taken.push(path.to_owned());
-        if !generated.text.is_empty() {
-            let reason = format!("It comes from the +kubebuilder:{} markers.", generated.generator);
-            self.draft.rows.push(Row::from_source(path, reason));
+        // If no checked-in file has it as it is generated, its copies follow one that does.
+        let objects = generated.objects();
+        if path.is_some() && !objects.is_empty() && self.runs.iter().all(|run| run.0 != objects) {
+            let path =
+                self.draft.add_file(format!("{UNEDITED_FOLDER}/{}", generated.default_name), generated.text.clone());
+            self.add(generated, &path, "");
         }
     }
 
-    /// crdforge cannot write a file that is edited afterwards, but `check` can still say when it needs another edit.
-    fn add_unedited(&mut self, generated: &Generated, path: &str, default_name: &str) {
-        let unedited = self.draft.add_file(format!("{UNEDITED_FOLDER}/{default_name}"), generated.text.clone());
-        if !self.taken.contains(&unedited) {
-            self.add_entry(generated, &unedited, "", default_name);
-            self.taken.push(unedited.clone());
-        }
-        self.edited.push(path.to_owned());
-    }
-
-    /// Gives each run the files that have its roles or webhooks in another form.
-    fn add_other_copies(&mut self) {
-        let survey = &self.repository.survey;
-        let candidates = Candidates::of(survey, |path| {
-            self.taken.iter().any(|it| it == path) && !self.edited.iter().any(|it| it == path)
-        });
-        for (text, index, own_file) in &self.entries {
-            let objects: Vec<Value> = documents(text).iter().map(yaml::Node::to_value).collect();
-            let entry = &mut self.draft.generators[*index];
-            let (generator, copies) = match entry.get("rbac") {
-                Some(_) => ("rbac", candidates.of_roles(&objects, survey)),
-                None => ("webhook", candidates.of_webhooks(&objects, own_file)),
-            };
-            for path in &copies {
-                self.edited.retain(|edited| !paths::is_inside(edited, path));
-                let what = if generator == "rbac" { "role has all that is in" } else { "webhooks follow" };
-                self.draft
-                    .rows
-                    .push(Row::from_source(path, format!("Its {what} the +kubebuilder:{generator} markers.")));
-            }
-            if !copies.is_empty() {
-                entry["copy"] = copies.into();
-            }
-        }
-        for path in &self.edited {
-            let reason =
-                format!("It is edited after it is generated. When {UNEDITED_FOLDER} changes, carry that over.");
-            self.draft.rows.push(Row::in_part(path, reason));
-        }
-    }
-
-    fn add_entry(&mut self, generated: &Generated, path: &str, header: &str, default_name: &str) {
-        let mut options = generated.options.clone();
-        let name = Some(paths::file_name(path)).filter(|name| *name != default_name);
-        json_patch::merge(&mut options, &json!({ "fileName": name }));
+    fn add(&mut self, generated: &Generated, path: &str, header: &str) {
+        let mut entry = generated.entry.clone();
+        entry["folder"] = paths::parent(path).into();
+        let options = &mut entry[generated.generator];
+        options["fileName"] = json!(Some(paths::file_name(path)).filter(|name| *name != generated.default_name));
         if !header.is_empty() {
             let known = self.repository.survey.header_files.iter().find(|(_, file)| file.text == header);
             options["headerFile"] = match known {
@@ -235,11 +179,37 @@ impl Adopter<'_> {
                 None => self.draft.add_file(".crdforge/header.yaml.txt".to_owned(), header.to_owned()).into(),
             };
         }
-        let entry = json!({ generated.generator: options, "paths": generated.paths, "folder": paths::parent(path) });
-        if !generated.text.is_empty() && self.entries.iter().all(|(text, ..)| *text != generated.text) {
-            self.entries.push((generated.text.clone(), self.draft.generators.len(), path.to_owned()));
+
+        let objects = generated.objects();
+        let verb = if objects.is_empty() { "will come" } else { "comes" };
+        let reason = format!("It {verb} from the +kubebuilder:{} markers.", generated.generator);
+        if !objects.is_empty() && self.runs.iter().all(|(known, ..)| *known != objects) {
+            self.runs.push((objects, keys(entry.clone()), path.to_owned()));
         }
-        self.draft.generators.push(entry);
+        self.draft.parts.push(Part::new(Row::from_source(path, reason), keys(entry), None));
+        self.taken.push(path.to_owned());
+    }
+
+    /// Gives each run the files that have its roles or webhooks in another form.
+    fn add_other_copies(&mut self) {
+        let survey = &self.repository.survey;
+        self.taken.retain(|path| self.edited.iter().all(|(edited, _)| edited != path));
+        let candidates = Candidates::of(survey, &self.taken);
+        let all: Vec<&Value> = self.runs.iter().flat_map(|(objects, ..)| objects).collect();
+        for (objects, entry, own_file) in &self.runs {
+            let (copies, reason) = match entry.contains_key("rbac") {
+                true => (candidates.of_roles(objects, &all, survey), "Its role is held to the rbac markers."),
+                false => (candidates.of_webhooks(objects, own_file), "Its webhooks follow the webhook markers."),
+            };
+            for path in copies {
+                self.edited.retain(|(edited, _)| !paths::is_inside(edited, &path));
+                self.draft.parts.push(Part::new(Row::from_source(&path, reason), entry.clone(), Some(path.into())));
+            }
+            for (path, _) in self.edited.iter().filter(|(_, start)| start == objects) {
+                let reason = format!("It is edited after it is generated. When {own_file} changes, carry that over.");
+                self.draft.rows.push(Row::in_part(path, reason));
+            }
+        }
     }
 
     /// What stands above the documents of a file that is laid out as controller-gen does it. `None` for any other.
@@ -253,8 +223,24 @@ impl Adopter<'_> {
     }
 }
 
+impl Generated {
+    fn objects(&self) -> Vec<Value> {
+        documents(&self.text).iter().map(yaml::Node::to_value).collect()
+    }
+
+    /// What stands above its text in a file that ends with that.
+    fn header_in<'t>(&self, file: &'t str) -> Option<&'t str> {
+        file.strip_suffix(&self.text).filter(|_| !self.text.is_empty())
+    }
+
+    /// Only `rbac` takes a `fileName`.
+    fn can_be_named(&self, path: &str) -> bool {
+        self.generator == "rbac" || paths::file_name(path) == self.default_name
+    }
+}
+
 fn documents(text: &str) -> Vec<yaml::Node> {
-    yaml::read(&Source::new("", text), Keys::Kubernetes, &mut Diagnostics::default()).unwrap_or_default()
+    yaml::read(&Source::new("", text), yaml::Keys::Kubernetes, &mut Diagnostics::default()).unwrap_or_default()
 }
 
 fn role_name(text: &str) -> Option<String> {

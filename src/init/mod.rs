@@ -1,8 +1,8 @@
 //! Looks at a repository and proposes a project file that guards all that it generates.
 //!
 //! `survey` lists what is there, and `recipes` reads the controller-gen commands. Each guess at a source or a generator
-//! is then built by a `trial` and held against the checked-in files. What fits goes into the `draft`, and `coverage`
-//! says what did not.
+//! is then built by a `trial` and held against the checked-in files. What fits goes into the `draft`, with the
+//! differences that remain. The `proof` leaves out what `check` would fail on, and `coverage` names that.
 
 mod allow;
 mod code;
@@ -10,11 +10,11 @@ mod copies;
 pub mod coverage;
 mod draft;
 mod from_go;
-mod gap;
 mod manifests;
 mod output;
 mod paths;
 mod places;
+mod proof;
 mod recipes;
 mod scripts;
 mod settings;
@@ -23,27 +23,23 @@ mod survey;
 mod trial;
 mod without_go;
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-
-use rayon::prelude::*;
 
 use crate::changes::snapshot::Record;
 use crate::crd::KubernetesChoice;
-use crate::files::kustomization::{self, Gathered};
-use crate::files::reader::Reader;
-use crate::files::staged::{Content, OutputFile, Staged};
-use crate::frontends::project::{FILE_NAMES, editor};
-use crate::outputs::kept;
-use crate::text::diagnostic::{Diagnostic, Diagnostics};
+use crate::files::staged::{Content, OutputFile};
+use crate::frontends::project::{FILE_NAMES, Run, editor};
+use crate::outputs::kept::{self, DifferenceKey, Differences};
+use crate::text::code::DEEPCOPY_NOT_COVERED;
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
 use crate::types::compat::Release;
 use coverage::Row;
 use draft::Draft;
-use recipes::Recipe;
 use survey::Survey;
 use trial::Trial;
 
-const KEPT_FILE: &str = "crdforge.kept.yaml";
+pub const KEPT_FILE: &str = "crdforge.kept.yaml";
 
 pub struct Proposal {
     /// The project file, and the files that it names. They are the user's from now on.
@@ -51,6 +47,9 @@ pub struct Proposal {
     /// The schemas for editors, and the snapshots.
     pub records: Vec<OutputFile>,
     pub coverage: Vec<Row>,
+    pub kept: Differences,
+    /// Of those, the ones that make the server prune or refuse what the source allows.
+    pub harmful: BTreeSet<DifferenceKey>,
     /// Whether `check` passes before `generate` has run.
     pub is_current: bool,
 }
@@ -58,81 +57,79 @@ pub struct Proposal {
 /// What every step knows of the repository.
 struct Repository {
     survey: Survey,
-    recipes: Vec<Recipe>,
-    /// The files of each kustomization that stays in the repository, by its folder.
-    kustomizations: BTreeMap<String, Gathered>,
     trial: Trial,
 }
 
-/// For the repository in the working directory. `None` if its Go source cannot be read, which has been reported.
+/// For the repository in the working directory. `None` if nothing can be adopted, which has been reported.
 pub fn propose(
     release: Option<Release>,
     kubernetes: KubernetesChoice,
     allowed: &[PathBuf],
     diagnostics: &mut Diagnostics,
 ) -> Option<Proposal> {
-    let root = Path::new(paths::ROOT);
-    let survey = Survey::of(root);
-    let recipes = recipes::find(root, &survey.lines);
+    let survey = Survey::take();
     let kubernetes = settings::kubernetes(kubernetes, &survey);
-    let releases = settings::releases(release, &survey, diagnostics);
-    let nothing = Staged::default();
-    let gather = |folder: &String| {
-        Some((folder.clone(), kustomization::gather(folder.as_ref(), &Reader::new(&nothing, &nothing)).ok()?))
-    };
-    let kustomizations = survey.kustomizations.par_iter().filter_map(gather).collect();
-    let mut repository =
-        Repository { survey, recipes, kustomizations, trial: Trial::new(releases[0], kubernetes, allowed) };
-    sources::choose_release(&mut repository, &releases);
+    let trial = Trial { kubernetes, allowed: allowed.to_vec(), ..Trial::default() };
+    let mut repository = Repository { survey, trial };
+    repository.trial.release = release.unwrap_or_else(|| settings::release(&mut repository, diagnostics));
 
     let places = places::of(&repository.survey);
     let mut draft = Draft::default();
-    if let Err(errors) = adopt(&repository, &places, &mut draft) {
+    if let Err(errors) = from_go::adopt(&repository, &places, &mut draft) {
         let help = "mend that and run `crdforge init` again; a project file without that source would be blind to it";
         diagnostics.report_all(errors);
         diagnostics.report(Diagnostic::error("the Go source cannot be read, so nothing was written").help(help));
         return None;
     }
-    coverage::add_the_rest(&repository.survey, &places, &mut draft.rows);
-    Some(finish(&repository.trial, draft, diagnostics))
+    manifests::adopt(&repository, &mut draft);
+    code::adopt(&repository, &mut draft);
+    without_go::adopt(&repository, &places, &mut draft);
+    finish(&repository, draft, diagnostics)
 }
 
-fn adopt(repository: &Repository, places: &[places::Place], draft: &mut Draft) -> Result<(), Vec<Diagnostic>> {
-    from_go::adopt(repository, places, draft)?;
-    manifests::adopt(repository, draft)?;
-    code::adopt(repository, draft)?;
-    if draft.targets.is_empty() {
-        without_go::adopt(repository, places, draft);
-    }
-    Ok(())
-}
-
-/// Builds the whole draft once, to say what its first `check` will find.
-fn finish(trial: &Trial, mut draft: Draft, diagnostics: &mut Diagnostics) -> Proposal {
-    draft.name_the_overrides();
+fn finish(repository: &Repository, mut draft: Draft, diagnostics: &mut Diagnostics) -> Option<Proposal> {
     let mut records = editor::schema_files(Path::new(""));
-    let mut is_current = false;
+    let (mut kept, mut is_current) = (Differences::new(), false);
     if let Some(crds) = draft.unbuilt.take() {
         let first_forms = crds.into_iter().map(|crd| (crd.name().to_owned(), crd)).collect();
-        let record = Record { first_forms, ..Record::default() };
-        let snapshots = record.to_files(Path::new("snapshots"), &Record::default());
+        let snapshots =
+            Record { first_forms, ..Record::default() }.to_files(Path::new("snapshots"), &Record::default());
         records.extend(snapshots.into_iter().filter(|file| !file.path().exists()));
     } else {
-        let found = trial.differences(&draft);
-        if !found.is_empty() {
-            draft.files.insert(KEPT_FILE.to_owned(), kept::text_of(&found));
+        let outcome;
+        (kept, outcome) = proof::prove(&repository.trial, &mut draft);
+        if draft.parts.is_empty() {
+            let reasons = draft.rows.iter().map(|row| format!("{}: {}", row.path, row.reason));
+            diagnostics.report(Diagnostic::error("nothing can be adopted, so nothing was written").help_lines(reasons));
+            return None;
         }
-        let outcome = trial.run_whole(&draft);
-        diagnostics.report_all(outcome.first_faults());
-        draft.allow = allow::existing(&outcome.to_live_with());
-        coverage::add_drift(&outcome.plan, &mut draft.rows);
-        is_current = outcome.is_current();
-        records.extend(outcome.first_snapshots());
+        if let Some(first) = outcome.diagnostics.iter().find(|diagnostic| diagnostic.level >= Level::Finding) {
+            let note = Diagnostic::note(format!("`crdforge check` will fail on this: {}", first.headline()));
+            diagnostics.report(note.help("run it to see the place and the way out"));
+        }
+        if let Some(Run { project, job, build, review }) = &outcome.run {
+            let uncovered = outcome.diagnostics.iter().filter(|it| it.code == Some(DEEPCOPY_NOT_COVERED)).cloned();
+            draft.allow = allow::existing(&Vec::from_iter(build.lint(job).into_iter().chain(uncovered)));
+            if review.accepted.files.is_empty() {
+                records.extend(review.current.to_files(&project.snapshots(), &review.accepted));
+            }
+        }
+        // Go types get their first CRDs at once. The starter is there to be edited first.
+        let new = outcome.plan.into_iter().filter(|pending| !pending.is_current()).map(|pending| pending.file);
+        is_current = !draft.files.contains_key(without_go::STARTER);
+        records.extend(new.filter(|file| is_current && !draft.files.contains_key(&paths::slashed(&file.path()))));
     }
-    let mut files = vec![OutputFile::new("", FILE_NAMES[0], trial.project_text(&draft), Content::Any)];
+
+    draft.name_the_overrides();
+    let project = repository.trial.project_text(&draft);
+    draft.files.retain(|path, _| !path.starts_with("schemapatch-config.") || project.contains(path));
+    if !kept.is_empty() || Path::new(KEPT_FILE).exists() {
+        draft.files.insert(KEPT_FILE.to_owned(), kept::text_of(&kept));
+    }
+    let coverage = coverage::table(&repository.survey, &draft);
+    let mut files = vec![OutputFile::new("", FILE_NAMES[0], project, Content::Any)];
     files.extend(draft.files.into_iter().map(|(path, text)| OutputFile::at(Path::new(&path), text, Content::Any)));
-    draft.rows.sort_by(|left, right| (left.cover, &left.path).cmp(&(right.cover, &right.path)));
-    Proposal { files, records, coverage: draft.rows, is_current }
+    Some(Proposal { files, records, coverage, kept, harmful: draft.harmful, is_current })
 }
 
 #[cfg(fuzzing)]
@@ -140,6 +137,6 @@ pub fn read_as_scripts(text: &str) {
     use scripts::{Language, Script};
     for language in [Language::Make, Language::Shell, Language::GoGenerate] {
         let script = Script { path: "Makefile".to_owned(), language, text: text.to_owned() };
-        recipes::find(Path::new(paths::ROOT), &scripts::lines(&[script], &[]));
+        recipes::find(&scripts::lines(&[script], &[]));
     }
 }

@@ -1,44 +1,120 @@
-//! Describes a place as an output that crdforge writes whole, if its files have the form that controller-gen writes.
+//! Describes a place as an output of a target, with the differences that it keeps.
 
-use serde_json::json;
+use std::collections::BTreeSet;
 
-use super::draft::{Keys, keys};
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+use super::draft::{Draft, Keys, Part, keys};
 use super::places::{self, Place};
-use super::sources::Candidate;
 use super::survey::CrdFile;
-use crate::crd::{Crd, Section};
+use crate::changes::diff::{self, Change, Crds, Severity, Side};
+use crate::crd::{Crd, schema::SchemaPath};
 use crate::files::helm;
+use crate::outputs::kept::Difference;
+use crate::outputs::kept::crd::{self as kept, WRITTEN};
 use crate::outputs::{names, yaml_documents};
 use crate::types::compat::Release;
 
-/// What stands above the CRDs in each file that is in that form. `None` if no file is, or if their headers differ.
-pub fn header<'a>(place: &Place<'a>, release: Release) -> Option<&'a str> {
-    common(place.files.iter().filter_map(|file| header_of(file, release)))
+/// Each built CRD that a place has, with its copy as Helm would render that.
+pub fn pairs<'a>(built: &'a [Crd], place: &Place<'a>) -> Vec<(&'a Crd, &'a Crd)> {
+    place.crds().filter_map(|copy| Some((built.iter().find(|crd| crd.name() == copy.name())?, copy))).collect()
 }
 
+/// Where a place differs from the built CRDs, each with the name of the CRD.
+pub fn differences(built: &[Crd], place: &Place) -> BTreeSet<(String, kept::Place)> {
+    let of_pair = |(crd, copy): (&Crd, &Crd)| {
+        Vec::from_iter(kept::places_that_differ(crd, copy).into_iter().map(|at| (crd.name().to_owned(), at)))
+    };
+    pairs(built, place).into_par_iter().flat_map_iter(of_pair).collect()
+}
+
+/// Adds `output` to a part, with all that makes the `built` CRDs of `target` into those of the place.
+pub fn add(part: &mut Part, target: Keys, mut output: Value, built: &[Crd], place: &Place, draft: &mut Draft) {
+    let key = |crd: &Crd, at: String| (place.path.clone(), crd.name().to_owned(), at);
+    for (crd, copy) in pairs(built, place) {
+        let differing = kept::places_that_differ(crd, copy);
+        let [old, new] = [crd, copy].map(|crd| Side::manifests(Crds::Whole(std::slice::from_ref(crd))));
+        let changes = if differing.is_empty() { Vec::new() } else { diff::compare(old, new) };
+        let breaking: Vec<&Change> = changes.iter().filter(|it| it.severity == Severity::Breaking).collect();
+        for at in differing {
+            // A chart's directives make its conversion webhook its own.
+            if at.to_string() == "/spec/conversion" && helm::is_rendered(place.path.as_ref()) {
+                continue;
+            }
+            if breaking.iter().any(|change| is_at(change, &at)) {
+                draft.harmful.insert(key(crd, at.to_string()));
+            }
+            part.kept.insert(key(crd, at.to_string()), at.difference(crd, copy));
+        }
+        if copy.has_conversion_webhook() && !crd.has_conversion_webhook() {
+            draft.conversion_webhooks.insert(copy.name().to_owned());
+        }
+    }
+
+    // A place does without whole groups, and may lack a kind of the others.
+    let mut excluded = BTreeSet::new();
+    for crd in built.iter().filter(|crd| !place.has(crd.name())) {
+        // controller-gen's `_.yaml`, for types with no group, is no whole CRD but may be checked in.
+        if crd.group().is_empty() && std::path::Path::new(&place.path).join(crd.file_name()).exists() {
+            continue;
+        }
+        if place.crds().any(|copy| copy.group() == crd.group()) {
+            draft.harmful.insert(key(crd, WRITTEN.to_owned()));
+            part.kept.insert(key(crd, WRITTEN.to_owned()), Difference::default());
+        } else {
+            excluded.insert(format!("*.{}", crd.group()));
+        }
+    }
+    exclude(&mut output, &Vec::from_iter(excluded));
+    part.entries.push((target, Some(output)));
+}
+
+fn is_at(change: &Change, at: &kept::Place) -> bool {
+    let kept::Place::Schema { version, path, keyword } = at else {
+        return change.path.is_none() && !at.to_string().starts_with("/metadata");
+    };
+    let is_there = |changed: &SchemaPath| {
+        changed == path || (keyword.as_deref() == Some("properties") && changed.0.starts_with(&path.0))
+    };
+    keyword.as_deref() != Some("description")
+        && change.version.as_deref() == Some(version)
+        && change.path.iter().any(is_there)
+}
+
+pub fn exclude(output: &mut Value, names: &[impl AsRef<str>]) {
+    let known = output.get("exclude").and_then(Value::as_array).cloned().unwrap_or_default();
+    if !names.is_empty() {
+        output["exclude"] = known.into_iter().chain(names.iter().map(|name| name.as_ref().into())).collect();
+    }
+}
+
+/// What stands above the CRDs of a file that has the form that controller-gen writes.
 fn header_of(file: &CrdFile, release: Release) -> Option<&str> {
     let documents = yaml_documents(&Vec::from_iter(&file.manifest.crds), release);
     let header = file.manifest.source.text.strip_suffix(&documents)?;
     header.lines().all(|line| line.trim().is_empty() || line.starts_with('#')).then_some(header)
 }
 
-/// `None` if only a `copy` can keep the place as it is.
-pub fn whole(place: &Place, candidate: &Candidate, release: Release) -> Option<Keys> {
-    let built_as = |copy: &Crd| candidate.crds.iter().find(|crd| crd.name() == copy.name());
+/// An output that writes the place whole. `None` if only a `copy` can keep it as it is.
+pub fn whole(place: &Place, target: &Keys, built: &[Crd], release: Release) -> Option<Keys> {
+    let built_as = |copy: &Crd| built.iter().find(|crd| crd.name() == copy.name());
     let is_ours = |file: &&CrdFile| file.manifest.crds.iter().any(|copy| built_as(copy).is_some());
     let files: Vec<&CrdFile> = place.files.iter().copied().filter(is_ours).collect();
-    let copies: Vec<&Crd> = files.iter().flat_map(|file| &file.manifest.crds).collect();
-    let pairs: Vec<(&Crd, &Crd)> = copies.iter().map(|copy| Some((built_as(copy)?, *copy))).collect::<Option<_>>()?;
-    let adds_conversion =
-        |(built, copy): &(&Crd, &Crd)| built.document()["spec"]["conversion"] != copy.document()["spec"]["conversion"];
-    if helm::is_rendered(place.path.as_ref()) || pairs.iter().any(adds_conversion) {
+    // Labels, annotations and a conversion webhook that do not come from the source belong to the file.
+    let is_plain = |copy: &Crd| {
+        let Some(crd) = built_as(copy) else { return false };
+        let parts = ["/metadata", "/spec/conversion", "/status"];
+        parts.iter().all(|pointer| crd.document().pointer(pointer) == copy.document().pointer(pointer))
+    };
+    if helm::is_rendered(place.path.as_ref()) || !files.iter().flat_map(|file| &file.manifest.crds).all(is_plain) {
         return None;
     }
 
     let header = common(files.iter().map(|file| header_of(file, release)))??;
     let mut output = keys(json!({ if place.is_folder() { "folder" } else { "bundle" }: place.path }));
     // A folder's files get their source's header, where a bundle would get crdforge's own.
-    if !place.is_folder() || header.is_empty() == candidate.keys["source"]["go"].get("headerFile").is_some() {
+    if !place.is_folder() || header.is_empty() == target["source"]["go"].get("headerFile").is_some() {
         output.insert("header".to_owned(), header.into());
     }
     let has_usual_name = |file: &&CrdFile| {
@@ -50,20 +126,7 @@ pub fn whole(place: &Place, candidate: &Candidate, release: Release) -> Option<K
             output.insert("fileName".to_owned(), pattern.into());
         }
     }
-    for section in [Section::Labels, Section::Annotations] {
-        let added = common(pairs.iter().map(|(built, copy)| added_metadata(built, copy, section)))?;
-        if !added.is_empty() {
-            output.insert(section.key().to_owned(), added.into());
-        }
-    }
     Some(output)
-}
-
-/// The labels or annotations that only the copy has. Another value under the same key is drift.
-fn added_metadata(built: &Crd, copy: &Crd, section: Section) -> Keys {
-    let mut entries = keys(copy.document()["metadata"][section.key()].clone());
-    entries.retain(|key, _| built.metadata(section, key).is_none());
-    entries
 }
 
 /// The value that all items have. `None` if there are none.

@@ -1,5 +1,6 @@
 //! Paths as the project file has them: from the repository's root, with `/` on every system.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -41,19 +42,26 @@ pub fn package_pattern(folder: &str) -> String {
     if folder == ROOT || folder.starts_with("../") { folder.to_owned() } else { format!("./{folder}") }
 }
 
+/// Without those that lie inside another.
+pub fn outermost<'a>(paths: impl IntoIterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
+    let all = BTreeSet::from_iter(paths);
+    all.clone().into_iter().filter(move |path| !all.iter().any(|other| other != path && is_inside(path, other)))
+}
+
+/// Patterns for all the packages at and below some folders.
+pub fn all_below<'a>(folders: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    outermost(folders).map(|path| format!("{}/...", package_pattern(path))).collect()
+}
+
 /// Patterns for some packages that also take in the versions that will stand beside them.
 pub fn with_siblings<'a>(packages: impl Iterator<Item = &'a String>) -> Vec<String> {
-    let mut parents: Vec<&str> =
-        packages.map(|package| if parent(package) == ROOT { package } else { parent(package) }).collect();
-    parents.sort_unstable();
-    parents.dedup();
-    let is_outermost = |path: &&&str| !parents.iter().any(|other| other != *path && is_inside(path, other));
-    parents.iter().filter(is_outermost).map(|path| format!("{}/...", package_pattern(path))).collect()
+    all_below(packages.map(|package| if parent(package) == ROOT { package } else { parent(package) }))
 }
 
 /// The folder of tests or test data that a path lies in.
 pub fn test_folder(path: &str) -> Option<&str> {
-    let is_for_tests = |name: &str| matches!(name, "test" | "tests" | "testdata" | "e2e" | "fixtures");
+    let is_for_tests =
+        |name: &str| matches!(name.trim_start_matches('_'), "test" | "tests" | "testdata" | "e2e" | "fixtures");
     let mut end = 0;
     for part in path.split('/') {
         end += part.len();
@@ -70,4 +78,18 @@ pub fn release_part(path: &str) -> Option<&str> {
     static NUMBER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(v\d+\.\d+|\d+\.\d+\.\d+)[^/]*").expect("it is valid"));
     NUMBER.find(path).map(|found| &path[..found.end()])
+}
+
+/// One name for several files: the folder that holds them all, with `**` and their name if they share one.
+pub fn label(files: &[impl AsRef<str>]) -> String {
+    let first = files[0].as_ref();
+    if files.len() == 1 {
+        return first.to_owned();
+    }
+    let mut folder = parent(first);
+    while !files.iter().all(|file| is_inside(file.as_ref(), folder)) {
+        folder = parent(folder);
+    }
+    let has_one_name = files.iter().all(|file| file_name(file.as_ref()) == file_name(first));
+    join(folder, &if has_one_name { format!("**/{}", file_name(first)) } else { "**".to_owned() })
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::paths;
 use super::survey::{CrdFile, Survey};
-use crate::crd::Crd;
+use crate::crd::{Crd, STAMP, Section};
 use crate::outputs::names;
 
 pub struct Place<'a> {
@@ -14,26 +14,9 @@ pub struct Place<'a> {
     pub files: Vec<&'a CrdFile>,
 }
 
-/// The files that should follow the source. Tests' CRDs are often old or wrong on purpose.
-pub fn current_files(survey: &Survey) -> impl Iterator<Item = &CrdFile> {
-    survey
-        .crd_files
-        .iter()
-        .filter(|file| paths::test_folder(&file.path).is_none() && past_release(survey, file).is_none())
-}
-
-/// The part of a file's path that marks it as the record of a release, which must stay as it was released. A file
-/// that has the only copy of its CRDs is no such record.
-pub fn past_release<'a>(survey: &Survey, file: &'a CrdFile) -> Option<&'a str> {
-    let part = paths::release_part(&file.path).filter(|_| paths::test_folder(&file.path).is_none())?;
-    let is_plain = |other: &&CrdFile| paths::release_part(&other.path).or(paths::test_folder(&other.path)).is_none();
-    let mut others = survey.crd_files.iter().filter(is_plain).flat_map(whole_crds);
-    others.any(|other| whole_crds(file).any(|crd| crd.name() == other.name())).then_some(part)
-}
-
 pub fn of(survey: &Survey) -> Vec<Place<'_>> {
     let mut folders: BTreeMap<&str, Vec<&CrdFile>> = BTreeMap::new();
-    for file in current_files(survey) {
+    for file in &survey.crd_files {
         folders.entry(paths::parent(&file.path)).or_default().push(file);
     }
     let mut places = Vec::new();
@@ -65,7 +48,16 @@ fn is_one_set(files: &[&CrdFile]) -> bool {
     }
 }
 
-pub fn whole_crds(file: &CrdFile) -> impl Iterator<Item = &Crd> {
+pub fn all_crds(survey: &Survey) -> impl Iterator<Item = &Crd> {
+    survey.crd_files.iter().flat_map(whole_crds)
+}
+
+/// The controller-gen release that a CRD names.
+pub fn stamp(crd: &Crd) -> Option<&str> {
+    crd.metadata(Section::Annotations, STAMP)
+}
+
+fn whole_crds(file: &CrdFile) -> impl Iterator<Item = &Crd> {
     file.manifest.crds.iter().filter(|crd| crd.is_whole())
 }
 

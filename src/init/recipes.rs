@@ -16,40 +16,47 @@ use crate::types::compat::Release;
 const PATH_OPTIONS: [&str; 2] = ["headerFile", "manifests"];
 
 /// One run of one generator.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Recipe {
     pub generator: &'static str,
     /// Less a path that leads nowhere, such as that of a temporary file.
     pub options: Map<String, Value>,
     /// Empty if a script works them out as it runs.
     pub paths: Vec<String>,
+    pub build_tags: Option<Vec<String>>,
     pub destination: Destination,
     pub overrides: Option<String>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub enum Destination {
     Folder(String),
-    /// Standard output, sent to a file.
+    /// Standard output, sent to a file, or to a pipe that ends in one.
     File(String),
-    /// Standard output, changed by another program on its way to a file.
-    Pipe(String),
     /// Go code goes into the package that it belongs to.
     Packages,
+    #[default]
     Unknown,
 }
 
-pub fn find(root: &Path, lines: &[Line]) -> Vec<Recipe> {
-    let mut recipes = Vec::new();
-    for line in lines {
-        for call in line.calls() {
-            recipes.extend(of_call(root, line, &call).unwrap_or_default());
-        }
+impl Recipe {
+    pub fn makes_crds(&self) -> bool {
+        matches!(self.generator, "crd" | "schemapatch")
     }
-    recipes
 }
 
-fn of_call(root: &Path, line: &Line, call: &Call) -> Option<Vec<Recipe>> {
+impl Destination {
+    pub fn path(&self) -> Option<&str> {
+        if let Destination::Folder(path) | Destination::File(path) = self { Some(path) } else { None }
+    }
+}
+
+pub fn find(lines: &[Line]) -> Vec<Recipe> {
+    let calls = lines.iter().flat_map(|line| line.calls().into_iter().map(move |call| (line, call)));
+    calls.filter_map(|(line, call)| of_call(line, &call)).flatten().collect()
+}
+
+fn of_call(line: &Line, call: &Call) -> Option<Vec<Recipe>> {
     let is_ours = |word: &&String| {
         let head = word.trim_start_matches('+').split([':', '=']).next().unwrap_or_default();
         generators::named(head).is_some() || ["paths", "output", "typeOverrides"].contains(&head)
@@ -59,16 +66,18 @@ fn of_call(root: &Path, line: &Line, call: &Call) -> Option<Vec<Recipe>> {
     // A `cd` to a variable that is not known leads to `.`, which leaves the choice among the folders open.
     let folders: Vec<String> =
         line.folders.iter().map(|folder| paths::join(folder, call.entered.as_deref().unwrap_or("."))).collect();
-    let with_patterns = folders.iter().find_map(|folder| Some((folder, patterns(root, folder, &invocation.paths)?)));
+    let with_patterns = folders.iter().find_map(|folder| Some((folder, patterns(folder, &invocation.paths)?)));
     let (folder, mut patterns) = with_patterns.unwrap_or((folders.first()?, Vec::new()));
     let has_go = |folder: &str| {
-        root.join(folder).read_dir().into_iter().flatten().flatten().any(|entry| entry.file_name() == "doc.go")
+        Path::new(folder).read_dir().into_iter().flatten().flatten().any(|entry| entry.file_name() == "doc.go")
     };
     if invocation.paths.is_empty() && has_go(folder) {
         patterns.push(paths::package_pattern(folder));
     }
     let existing =
-        |path: &str| Some(paths::join(folder, path)).filter(|path| path != paths::ROOT && root.join(path).exists());
+        |path: &str| Some(paths::join(folder, path)).filter(|path| path != paths::ROOT && Path::new(path).exists());
+    let arguments = call.words.join(" ");
+    let tags = arguments.split_once("--load-build-tags").and_then(|(_, rest)| rest.get(1..)?.split(' ').next());
     let mut recipes = Vec::new();
     for generator_call in &invocation.calls {
         let mut options = generator_call.arguments.as_object().cloned().unwrap_or_default();
@@ -82,6 +91,7 @@ fn of_call(root: &Path, line: &Line, call: &Call) -> Option<Vec<Recipe>> {
             generator: generator_call.generator.name,
             options,
             paths: patterns.clone(),
+            build_tags: tags.map(|tags| tags.split(',').map(str::to_owned).collect()),
             destination: destination(generator_call.generator.name, &generator_call.output, call, folder),
             overrides: invocation.overrides.as_deref().and_then(Path::to_str).and_then(existing),
         });
@@ -90,7 +100,7 @@ fn of_call(root: &Path, line: &Line, call: &Call) -> Option<Vec<Recipe>> {
 }
 
 /// `None` unless each names a folder when the command runs in `folder`. An import path stays as it is.
-fn patterns(root: &Path, folder: &str, given: &[String]) -> Option<Vec<String>> {
+fn patterns(folder: &str, given: &[String]) -> Option<Vec<String>> {
     let rebased = |pattern: &String| {
         let is_import_path =
             pattern.split('/').next().is_some_and(|first| first.contains('.') && !first.starts_with('.'));
@@ -99,7 +109,7 @@ fn patterns(root: &Path, folder: &str, given: &[String]) -> Option<Vec<String>> 
         }
         let (start, wildcard) = pattern.strip_suffix("...").map_or((pattern.as_str(), ""), |start| (start, "/..."));
         let start = paths::join(folder, start);
-        root.join(&start).exists().then(|| paths::package_pattern(&start) + wildcard)
+        Path::new(&start).exists().then(|| paths::package_pattern(&start) + wildcard)
     };
     given.iter().map(rebased).collect()
 }
@@ -113,7 +123,6 @@ fn destination(generator: &str, output: &Output, call: &Call, folder: &str) -> D
         (Output::Artifacts { code: None, .. }, _) if generator == "object" => Destination::Packages,
         (Output::Artifacts { code: Some(path), .. }, _) if generator == "object" => in_folder(path),
         (Output::Folder(path) | Output::Artifacts { config: path, .. }, _) => in_folder(path),
-        (Output::Stdout, Some(file)) if call.is_piped => Destination::Pipe(paths::join(folder, file)),
         (Output::Stdout, Some(file)) => Destination::File(paths::join(folder, file)),
         (Output::Stdout | Output::Nothing, _) => Destination::Unknown,
     }

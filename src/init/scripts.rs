@@ -41,7 +41,6 @@ pub struct Call {
     pub words: Vec<String>,
     /// Where a `cd` before it leads.
     pub entered: Option<String>,
-    pub is_piped: bool,
     /// The file that its output, or that of the pipe, is sent to.
     pub redirect: Option<String>,
 }
@@ -174,7 +173,6 @@ impl Line {
             calls.push(Call {
                 words: command[program + 1..end].iter().map(|word| (*word).to_owned()).collect(),
                 entered: entered.clone(),
-                is_piped: command[end..].contains(&"|"),
                 redirect: redirect(&command[end..]),
             });
         }

@@ -1,11 +1,13 @@
 //! The controller-gen release and the Kubernetes version of a repository.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::recipes;
+use super::draft::Draft;
+use super::sources::{Sources, is_nearer};
 use super::survey::Survey;
-use super::{paths, places};
-use crate::crd::{Kubernetes, KubernetesChoice, STAMP, Section};
+use super::{Repository, output, paths, places, recipes};
+use crate::crd::{Kubernetes, KubernetesChoice};
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::types::compat::{Release, v};
 use crate::types::go::{pinned_controller_gen, pinned_kubernetes};
@@ -19,35 +21,45 @@ pub fn kubernetes(chosen: KubernetesChoice, survey: &Survey) -> KubernetesChoice
     chosen.or(built_in.map_or(KubernetesChoice::Unchosen, KubernetesChoice::One))
 }
 
-/// The releases that may have written the repository's files, the likeliest first. There is at least one.
-pub fn releases(chosen: Option<Release>, survey: &Survey, diagnostics: &mut Diagnostics) -> Vec<Release> {
-    if let Some(chosen) = chosen {
-        return vec![chosen];
-    }
+/// The release that wrote the repository's files.
+pub fn release(repository: &mut Repository, diagnostics: &mut Diagnostics) -> Release {
+    let survey = &repository.survey;
     let in_go_mod = |folder: &Path| Release::parse(&pinned_controller_gen(folder).ok()??.version).ok();
     let pin = recipes::pinned_release(&survey.lines).or_else(|| module_folders(survey).find_map(in_go_mod));
-    let stamps = own_stamps(survey);
-    // A copy from the last release, or the file of a kind that is long gone, keeps an older stamp.
-    match (pin, stamps.iter().copied().max()) {
-        // A fork is pinned under the number of the release that it once came from.
-        (Some(pin), None) => [pin].into_iter().chain(LANDMARKS).collect(),
-        (Some(pin), _) if stamps.contains(&pin) => vec![pin],
+    // A CRD that was copied from elsewhere does not decide, and nor does the old stamp of a kind that is long gone.
+    let own = places::all_crds(survey).filter(|crd| survey.groups.contains_key(crd.group()));
+    let stamps: BTreeSet<Release> = own.filter_map(|crd| Release::parse(places::stamp(crd)?).ok()).collect();
+    match (pin, stamps.last()) {
+        (_, None) => nearest(repository, pin),
+        (Some(pin), _) if stamps.contains(&pin) => pin,
         (Some(pin), Some(stamp)) => {
             let message = format!("the repository pins controller-gen {pin}, but {stamp} wrote its CRDs");
             let help = format!("`compat` is {stamp}, which keeps their bytes; set it to {pin} to upgrade them");
             diagnostics.report(Diagnostic::note(message).help(help));
-            vec![stamp]
+            *stamp
         }
-        (None, Some(stamp)) => vec![stamp],
-        (None, None) => LANDMARKS.to_vec(),
+        (None, Some(stamp)) => *stamp,
     }
 }
 
-/// A CRD that was copied from elsewhere, or kept for a test, does not decide the release.
-fn own_stamps(survey: &Survey) -> Vec<Release> {
-    let files = places::current_files(survey);
-    let own = files.flat_map(places::whole_crds).filter(|crd| survey.groups.contains_key(crd.group()));
-    own.filter_map(|crd| Release::parse(crd.metadata(Section::Annotations, STAMP)?).ok()).collect()
+/// A fork is pinned under the number that it once came from, so a pin gives way to a release that fits exactly.
+fn nearest(repository: &mut Repository, pin: Option<Release>) -> Release {
+    let mut best: Option<(Release, BTreeSet<_>)> = None;
+    for release in pin.into_iter().chain(LANDMARKS) {
+        repository.trial.release = release;
+        let (mut sources, mut left) = (Sources::new(repository), BTreeSet::new());
+        for place in places::of(&repository.survey) {
+            let candidates = sources.for_place(&place, &Draft::default()).unwrap_or_default();
+            left.extend(candidates.iter().flat_map(|candidate| output::differences(&candidate.crds, &place)));
+        }
+        if left.is_empty() {
+            return release;
+        }
+        if best.as_ref().is_none_or(|(_, known)| pin.is_none() && is_nearer(&left, known)) {
+            best = Some((release, left));
+        }
+    }
+    best.map_or(Release::DEFAULT, |(release, _)| release)
 }
 
 /// The root, and then the modules that hold an API.

@@ -6,15 +6,13 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use super::draft::{Draft, Keys, keys};
-use super::gap::{self, Evidence};
 use super::places::{self, Place};
-use super::recipes::{Destination, Recipe};
-use super::{Repository, paths};
+use super::recipes::Recipe;
+use super::trial::Built;
+use super::{Repository, output, paths};
+use crate::crd::Crd;
 use crate::crd::schema::Schema;
-use crate::crd::{Crd, KIND};
 use crate::frontends::project::DEFAULT_OVERRIDES;
-use crate::text::diagnostic::Diagnostic;
-use crate::types::compat::Release;
 
 /// The options of `crd` that a `go` source has too.
 const OPTIONS: [&str; 8] = [
@@ -31,22 +29,16 @@ const OPTIONS: [&str; 8] = [
 const PERMISSIONS: [&[&str]; 4] =
     [&[], &["allowDangerousTypes"], &["ignoreUnexportedFields"], &["allowDangerousTypes", "ignoreUnexportedFields"]];
 
-/// How many times nearer another release must come than the likeliest. A script's edits blur small differences.
-const DOUBT: usize = 3;
-
 /// The keys of a target, and the CRDs that they give.
 pub struct Candidate {
     pub keys: Keys,
     pub crds: Vec<Crd>,
 }
 
-/// A candidate, or the errors that it cannot be built for.
-type Built = Result<Rc<Candidate>, Vec<Diagnostic>>;
-
 pub struct Sources<'a> {
     repository: &'a Repository,
     /// Each trial so far.
-    built: Vec<(Keys, Built)>,
+    built: Vec<(Keys, Built<Rc<Candidate>>)>,
 }
 
 impl<'a> Sources<'a> {
@@ -54,29 +46,23 @@ impl<'a> Sources<'a> {
         Sources { repository, built: Vec::new() }
     }
 
-    /// The recipes for CRDs that write to this place.
+    /// The recipes for CRDs that write to this place. One writes a folder, and not a bundle that lies in it.
     pub fn recipes_of(&self, place: &Place) -> Vec<&'a Recipe> {
-        let writes_here = |recipe: &&Recipe| match &recipe.destination {
-            Destination::Folder(path) => path == place.folder() && place.is_folder(),
-            Destination::File(path) | Destination::Pipe(path) => *path == place.path,
-            Destination::Packages | Destination::Unknown => false,
-        };
-        self.recipes().filter(writes_here).collect()
+        self.recipes().filter(|recipe| recipe.destination.path() == Some(&place.path)).collect()
     }
 
     pub fn recipes(&self) -> impl Iterator<Item = &'a Recipe> + use<'a> {
-        self.repository.recipes.iter().filter(|recipe| matches!(recipe.generator, "crd" | "schemapatch"))
+        self.repository.survey.recipes.iter().filter(|recipe| recipe.makes_crds())
     }
 
-    pub fn build(&mut self, keys: Keys, draft: &Draft) -> Built {
+    pub fn build(&mut self, keys: Keys, draft: &Draft) -> Built<Rc<Candidate>> {
         if let Some((_, known)) = self.built.iter().find(|(known, _)| *known == keys) {
             return known.clone();
         }
-        let outcome = self.repository.trial.run(&draft.with_only(&keys, Vec::new()));
-        let result = match outcome.has_errors() {
-            true => Err(outcome.errors()),
-            false => Ok(Rc::new(Candidate { keys: keys.clone(), crds: outcome.crds() })),
-        };
+        let result = self.repository.trial.build(&keys, draft).map(|build| {
+            let crds = build.targets.into_iter().flat_map(|built| built.units).flat_map(|unit| unit.crds).collect();
+            Rc::new(Candidate { keys: keys.clone(), crds })
+        });
         self.built.push((keys, result.clone()));
         result
     }
@@ -84,17 +70,11 @@ impl<'a> Sources<'a> {
     /// The source of one recipe. If its script works out the paths as it runs, they are those of `groups`.
     pub fn of_recipe(&self, recipe: &Recipe, groups: &BTreeSet<&str>) -> Keys {
         let paths = if recipe.paths.is_empty() { self.paths_of(groups) } else { recipe.paths.clone() };
-        let mut go = json!({ "paths": paths });
+        let mut go = json!({ "paths": paths, "buildTags": recipe.build_tags });
         for name in OPTIONS {
-            if let Some(value) = recipe.options.get(name) {
-                go[name] = value.clone();
-            }
+            go[name] = json!(recipe.options.get(name));
         }
-        let mut target = json!({ "source": { "go": go } });
-        if let Some(overrides) = &recipe.overrides {
-            target["overrides"] = overrides.as_str().into();
-        }
-        keys(target)
+        keys(json!({ "source": { "go": go }, "overrides": recipe.overrides }))
     }
 
     fn paths_of(&self, groups: &BTreeSet<&str>) -> Vec<String> {
@@ -104,15 +84,13 @@ impl<'a> Sources<'a> {
     }
 
     /// The packages of `groups`, with the options that they cannot be built without.
-    pub fn guess(&mut self, groups: &BTreeSet<&str>, draft: &Draft) -> Built {
+    pub fn guess(&mut self, groups: &BTreeSet<&str>, draft: &Draft) -> Built<Rc<Candidate>> {
+        let overrides = self.repository.survey.overrides.first().filter(|path| *path != DEFAULT_OVERRIDES);
         let mut last = Err(Vec::new());
         for permissions in PERMISSIONS {
-            let mut target = json!({ "source": { "go": { "paths": self.paths_of(groups) } } });
+            let mut target = json!({ "source": { "go": { "paths": self.paths_of(groups) } }, "overrides": overrides });
             for name in permissions {
                 target["source"]["go"][name] = true.into();
-            }
-            if let Some(overrides) = self.repository.survey.overrides.as_deref().filter(|it| *it != DEFAULT_OVERRIDES) {
-                target["overrides"] = overrides.into();
             }
             last = self.build(keys(target), draft);
             if last.is_ok() {
@@ -122,63 +100,94 @@ impl<'a> Sources<'a> {
         last
     }
 
-    /// The source that comes nearest to a place. `None` if no Go package has any of its CRDs.
-    pub fn best_for(&mut self, place: &Place, draft: &Draft) -> Result<Option<Rc<Candidate>>, Vec<Diagnostic>> {
-        let known = &self.repository.survey.groups;
-        let groups: BTreeSet<&str> = place.crds().map(Crd::group).filter(|it| known.contains_key(*it)).collect();
-        let own_recipes = self.recipes_of(place);
-        if groups.is_empty() && own_recipes.is_empty() {
-            return Ok(None);
-        }
+    /// The sources that give a place its CRDs, the fullest first. There are none if those are written by hand.
+    pub fn for_place(&mut self, place: &Place, draft: &Draft) -> Built<Vec<Rc<Candidate>>> {
+        let (survey, own_recipes) = (&self.repository.survey, self.recipes_of(place));
+        let is_own = |crd: &&Crd| survey.groups.contains_key(crd.group());
+        let groups: BTreeSet<&str> = place.crds().filter(is_own).map(Crd::group).collect();
+        let is_generated = |crd: &&Crd| {
+            !own_recipes.is_empty()
+                || survey.marked_kinds.contains(crd.kind())
+                || places::all_crds(survey).any(|other| other.name() == crd.name() && places::stamp(other).is_some())
+        };
+
+        // A command is only a hint, so one that cannot be built is passed over.
         let mut starts = Vec::new();
-        for recipe in &own_recipes {
-            starts.push(self.build(self.of_recipe(recipe, &groups), draft)?);
-        }
-        // Several commands may fill one folder, and a bundle may gather the folders of several.
-        if !starts.iter().any(|start| lacking(start, place, &groups) == 0) {
-            let targets = draft.targets.iter().map(|target| target.keys.clone());
-            let others: Vec<Keys> = targets.chain(self.recipes().map(|it| self.of_recipe(it, &groups))).collect();
-            // A schemapatch source is tied to its own folder.
-            for keys in others.into_iter().filter(|keys| keys["source"]["go"].get("manifests").is_none()) {
-                starts.extend(self.build(keys, draft).ok());
+        let mut missing: Vec<&Crd> = place.crds().collect();
+        // A schemapatch source is tied to its own folder.
+        let others = self.recipes().filter(|recipe| recipe.generator == "crd").collect();
+        for recipes in [own_recipes.clone(), others] {
+            if !starts.iter().any(|start: &Rc<Candidate>| start.lacking(&missing).is_empty()) {
+                starts.extend(recipes.iter().filter_map(|it| self.build(self.of_recipe(it, &groups), draft).ok()));
             }
         }
-        if !starts.iter().any(|start| lacking(start, place, &groups) == 0) {
-            match self.guess(&groups, draft) {
-                Ok(guessed) => starts.push(guessed),
-                Err(errors) if starts.is_empty() => return Err(errors),
+        let guessable: Vec<&Crd> = place.crds().filter(is_own).filter(is_generated).collect();
+        if !guessable.is_empty() && !starts.iter().any(|start| start.lacking(&guessable).is_empty()) {
+            match self.guess(&guessable.iter().map(|crd| crd.group()).collect(), draft) {
+                Ok(guessed) => starts.push(self.narrowed(guessed, place, draft)),
+                Err(errors) if starts.iter().all(|it| it.lacking(&guessable).len() == guessable.len()) => {
+                    return Err(errors);
+                }
                 Err(_) => {}
             }
         }
-        let distance = |candidate: &Rc<Candidate>| (lacking(candidate, place, &groups), gap_size(candidate, place));
-        let Some(mut best) = starts.into_iter().min_by_key(distance) else { return Ok(None) };
-        if !best.crds.iter().any(|crd| place.has(crd.name())) {
-            return Ok(None);
+
+        // Several commands may fill one folder, and a bundle may gather the folders of several.
+        let mut chosen = Vec::new();
+        while !missing.is_empty() {
+            let differences = |start: &Candidate| output::differences(&start.crds, place).len();
+            let distance = |start: &&Rc<Candidate>| (start.lacking(&missing).len(), differences(start));
+            let best = starts.iter().min_by_key(distance).filter(|best| best.lacking(&missing).len() < missing.len());
+            let Some(best) = best.cloned() else { break };
+            missing = best.lacking(&missing);
+            chosen.push(self.with_likely_options(best, place, draft));
         }
-        // A command's own options are what they are. Any other place may have been written with others.
-        let changes = if own_recipes.is_empty() { self.likely_changes(place, &best) } else { Vec::new() };
-        for change in changes {
-            if distance(&best).1 == 0 {
-                break;
-            }
+        Ok(chosen)
+    }
+
+    /// Where each package's CRDs lie in a folder of their own, a folder's source is only its package.
+    fn narrowed(&mut self, wide: Rc<Candidate>, place: &Place, draft: &Draft) -> Rc<Candidate> {
+        let survey = &self.repository.survey;
+        let extra: Vec<&Crd> = wide.crds.iter().filter(|crd| !place.has(crd.name())).collect();
+        let is_elsewhere = |crd: &&Crd| places::all_crds(survey).any(|it| it.name() == crd.name());
+        if extra.is_empty() || !extra.iter().all(is_elsewhere) {
+            return wide;
+        }
+        let mut packages = BTreeSet::new();
+        for crd in place.crds() {
+            let of_group = survey.groups.get(crd.group()).into_iter().flatten();
+            let of_versions = of_group.filter(|folder| crd.versions().any(|it| it.name == paths::file_name(folder)));
+            packages.extend(of_versions.map(|folder| paths::package_pattern(folder)));
+        }
+        let mut keys = wide.keys.clone();
+        keys["source"]["go"]["paths"] = json!(packages);
+        let own = wide.crds.iter().map(Crd::name).filter(|name| place.has(name));
+        let narrow = self.build(keys, draft).ok().filter(|narrow| narrow.crds.iter().map(Crd::name).eq(own));
+        narrow.unwrap_or(wide)
+    }
+
+    fn with_likely_options(&mut self, mut best: Rc<Candidate>, place: &Place, draft: &Draft) -> Rc<Candidate> {
+        let mut left = output::differences(&best.crds, place);
+        for change in self.likely_changes(place, &best, draft) {
             let mut changed = Value::Object(best.keys.clone());
             json_patch::merge(&mut changed, &change);
-            if let Ok(candidate) = self.build(keys(changed), draft)
-                && distance(&candidate) < distance(&best)
+            if !left.is_empty()
+                && let Ok(candidate) = self.build(keys(changed), draft)
+                && let differences = output::differences(&candidate.crds, place)
+                && (is_nearer(&differences, &left) || (differences.is_empty() && change["source"].is_null()))
             {
-                best = candidate;
+                (best, left) = (candidate, differences);
             }
         }
-        Ok(Some(best))
+        best
     }
 
     /// Merge patches for a target's keys, each of which may bring it nearer to a place.
-    fn likely_changes(&self, place: &Place, start: &Candidate) -> Vec<Value> {
+    fn likely_changes(&self, place: &Place, start: &Candidate, draft: &Draft) -> Vec<Value> {
         let option = |name: &str, value: Value| json!({ "source": { "go": { name: value } } });
         let mut changes = Vec::new();
         let longest = |crd: &Crd| crd.schemas().map(|schema| longest_description(schema)).max();
-        let limit = place.crds().filter(|crd| start.crds.iter().any(|it| it.name() == crd.name())).filter_map(longest);
-        let limit = limit.max().unwrap_or(0);
+        let limit = output::pairs(&start.crds, place).into_iter().filter_map(|(_, it)| longest(it)).max().unwrap_or(0);
         if start.crds.iter().filter_map(longest).any(|length| length > limit) {
             // A text is cut at the end of a sentence, so the limit is likely the next round number.
             let without_ellipsis = limit.saturating_sub("...".len());
@@ -186,46 +195,30 @@ impl<'a> Sources<'a> {
             limits.push(limit);
             changes.extend(limits.into_iter().map(|limit| option("maxDescLen", limit.into())));
         }
-        changes.push(option("generateEmbeddedObjectMeta", true.into()));
-        // The innermost is the quickest to build, and the others mostly add nothing to its CRDs.
-        let patching = self.kustomizations_of(&start.crds).into_iter().filter(|(_, has_patch)| *has_patch);
-        let size = |folder: &str| self.repository.kustomizations[folder].manifests.len();
-        if let Some((folder, _)) = patching.rev().min_by_key(|(folder, _)| size(folder)) {
-            changes.push(json!({ "patches": [{ "kustomization": folder }] }));
+        if start.crds.iter().filter_map(longest).all(|length| length < limit) {
+            changes.push(option("maxDescLen", Value::Null));
         }
+        changes.push(option("generateEmbeddedObjectMeta", true.into()));
+        let of_others = draft.owners(true).into_iter().filter_map(|(keys, _)| keys.get("patches").cloned());
+        let built = self.kustomizations_for(place).map(|folder| json!([{ "kustomization": folder }]));
+        changes.extend(built.chain(of_others).map(|patches| json!({ "patches": patches })));
         changes
     }
 
-    /// The folders of the kustomizations that list some of these CRDs, the outermost first. Each comes with whether
-    /// its files mention a CRD outside the manifests, as a patch of one does.
-    pub fn kustomizations_of(&self, crds: &[Crd]) -> Vec<(&'a str, bool)> {
-        let mut found = Vec::new();
-        for (folder, gathered) in &self.repository.kustomizations {
-            let texts = gathered.manifests.values().flatten().map(|source| &source.text);
-            let names_one = |text: &String| {
-                text.contains(KIND) && crds.iter().any(|crd| text.contains(&format!("name: {}", crd.name())))
-            };
-            if texts.into_iter().any(names_one) {
-                let has_patch =
-                    gathered.others.values().any(|bytes| memchr::memmem::find(bytes, KIND.as_bytes()).is_some());
-                found.push((folder.as_str(), gathered.changes_objects && has_patch));
-            }
-        }
-        found.sort_by_key(|(folder, _)| folder.matches('/').count());
-        found
+    /// A script may write a bundle with `kustomize build FOLDER > FILE`.
+    pub fn kustomizations_for(&self, place: &Place) -> impl Iterator<Item = String> {
+        let survey = &self.repository.survey;
+        let lines = survey.lines.iter().filter(|line| !place.is_folder() && line.text.contains(&place.path));
+        let words = lines.flat_map(|line| line.text.split([' ', '"', '\'']));
+        words.map(|word| paths::join(paths::ROOT, word)).filter(|folder| survey.kustomizations.contains(folder))
     }
 }
 
-/// How many CRDs of `groups` a place has that the candidate does not give.
-fn lacking(candidate: &Candidate, place: &Place, groups: &BTreeSet<&str>) -> usize {
-    let is_given = |copy: &Crd| candidate.crds.iter().any(|crd| crd.name() == copy.name());
-    place.crds().filter(|copy| groups.contains(copy.group()) && !is_given(copy)).count()
-}
-
-fn gap_size(candidate: &Candidate, place: &Place) -> usize {
-    let evidence = Evidence { is_processed: false, modules: &[] };
-    let sizes = gap::pairs(&candidate.crds, place).into_iter();
-    sizes.map(|(built, copy)| gap::between(built, &copy, &evidence).size).sum()
+impl Candidate {
+    /// Those of these CRDs that it does not give.
+    fn lacking<'c>(&self, wanted: &[&'c Crd]) -> Vec<&'c Crd> {
+        wanted.iter().copied().filter(|copy| self.crds.iter().all(|crd| crd.name() != copy.name())).collect()
+    }
 }
 
 fn longest_description(schema: &Schema) -> usize {
@@ -233,24 +226,7 @@ fn longest_description(schema: &Schema) -> usize {
     schema.children().map(|(_, child)| longest_description(child)).fold(own, usize::max)
 }
 
-/// Sets the trials to the one of `releases` that comes nearest to the repository's CRDs.
-pub fn choose_release(repository: &mut Repository, releases: &[Release]) {
-    if releases.len() == 1 {
-        return;
-    }
-    let mut sizes = Vec::new();
-    for release in releases {
-        repository.trial.release = *release;
-        let mut sources = Sources::new(repository);
-        let mut size = 0;
-        for place in places::of(&repository.survey) {
-            if let Ok(Some(best)) = sources.best_for(&place, &Draft::default()) {
-                size += gap_size(&best, &place);
-            }
-        }
-        sizes.push((if sizes.is_empty() { size } else { size * DOUBT }, *release));
-    }
-    if let Some((_, nearest)) = sizes.into_iter().min_by_key(|(size, _)| *size) {
-        repository.trial.release = nearest;
-    }
+/// A setting is taken only if it settles some differences and makes no new one. A single one is no sign of a rule.
+pub fn is_nearer<T: Ord>(with_it: &BTreeSet<T>, without_it: &BTreeSet<T>) -> bool {
+    with_it.len() + 1 < without_it.len() && with_it.is_subset(without_it)
 }

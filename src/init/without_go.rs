@@ -2,29 +2,36 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::coverage::Row;
-use super::draft::{Draft, keys};
-use super::places::Place;
+use super::draft::{Draft, Keys, Part, keys};
+use super::places::{self, Place};
 use super::survey::Survey;
-use super::{Repository, paths};
+use super::{Repository, output, paths};
+use crate::crd::Crd;
 use crate::files::helm;
 use crate::frontends::project::{DEFAULT_OVERRIDES, editor};
 use crate::pipeline::judge::are_alike;
 use crate::text::source::Source;
 
+pub const STARTER: &str = "api/widget.yaml";
 const STARTER_TEMPLATE: &str = include_str!("starter/widget.yaml");
 const STARTER_OVERRIDES: &str = include_str!("starter/overrides.yaml");
 
+/// For the places that are not adopted yet.
 pub fn adopt(repository: &Repository, places: &[Place], draft: &mut Draft) {
-    if let Some(command) = crd_printer(&repository.survey) {
-        adopt_rust(&repository.survey, command, places, draft);
-    } else if !places.is_empty() {
-        adopt_yaml(repository, places, draft);
-    } else if draft.generators.is_empty() {
-        add_starter(draft);
+    let has_go = !draft.owners(true).is_empty();
+    if let Some(command) = crd_printer(&repository.survey).filter(|_| !has_go) {
+        return adopt_rust(&repository.survey, command, places, draft);
     }
+    if places.is_empty() && draft.parts.is_empty() {
+        return add_starter(draft);
+    }
+    // Beside the project's own API, a CRD with a stamp is another project's.
+    let is_borrowed = |place: &Place| has_go && place.crds().any(|crd| places::stamp(crd).is_some());
+    let is_left = |place: &&Place| !is_borrowed(place) && draft.all_rows().all(|row| row.path != place.path);
+    adopt_yaml(repository, places.iter().filter(is_left).collect(), draft);
 }
 
 /// The command that runs the binary with which a kube-rs project prints its CRDs.
@@ -57,30 +64,28 @@ fn binary_name(manifest: &str, file: &str) -> Option<String> {
 
 /// `init` does not run the program, which may take minutes to compile.
 fn adopt_rust(survey: &Survey, command: Vec<String>, places: &[Place], draft: &mut Draft) {
-    let reason = format!("It comes from `{}`, which `check` runs.", command.join(" "));
+    let reason = format!("It comes from `{}`, which `check` runs and `init` has not run.", command.join(" "));
     let target = keys(json!({ "source": { "command": command } }));
-    let is_derived = |kind: &str| survey.rust_files.iter().any(|(_, file)| file.text.contains(&format!("\"{kind}\"")));
+    let is_derived = |kind: &str| survey.rust_files.values().any(|file| file.text.contains(&format!("\"{kind}\"")));
     for place in places.iter().filter(|place| place.crds().any(|crd| is_derived(crd.kind()))) {
-        draft.add_output(&target, keys(json!({ "copy": place.path })));
-        draft.rows.push(Row::from_source(&place.path, &reason));
+        let row = Row::from_source(&place.path, &reason);
+        draft.parts.push(Part::new(row, target.clone(), Some(json!({ "copy": place.path }))));
         draft.unbuilt.get_or_insert_with(|| place.crds().cloned().collect());
     }
-    if draft.targets.is_empty() {
-        draft.add_output(&target, keys(json!({ "folder": "crds" })));
-        draft.rows.push(Row::from_source("crds", reason));
+    if draft.unbuilt.is_none() {
+        draft.parts.push(Part::new(Row::from_source("crds", reason), target, Some(json!({ "folder": "crds" }))));
+        draft.unbuilt = Some(Vec::new());
     }
-    draft.unbuilt.get_or_insert_default();
 }
 
 /// The fullest place that Helm does not render is the source, and a place with only the same CRDs is its copy.
-fn adopt_yaml(repository: &Repository, places: &[Place], draft: &mut Draft) {
-    let mut places: Vec<&Place> = places.iter().collect();
+fn adopt_yaml(repository: &Repository, mut places: Vec<&Place>, draft: &mut Draft) {
     places.sort_by_key(|place| {
         let is_chart = Path::new(&place.path).ancestors().any(|folder| folder.join("Chart.yaml").is_file());
         (helm::is_rendered(place.path.as_ref()), std::cmp::Reverse(place.crds().count()), is_chart, !place.is_folder())
     });
     // Each source with its place, and the path that it reads.
-    let mut sources: Vec<(&Place, Value, String)> = Vec::new();
+    let mut sources: Vec<(&Place, Keys, String)> = Vec::new();
     for place in places {
         let is_copy_of = |original: &Place| {
             place.crds().all(|copy| original.crds().any(|crd| crd.name() == copy.name() && are_alike(crd, copy)))
@@ -88,41 +93,34 @@ fn adopt_yaml(repository: &Repository, places: &[Place], draft: &mut Draft) {
         if let Some((_, _, read)) = sources.iter().find(|(_, _, read)| paths::is_inside(&place.path, read)) {
             draft.rows.push(Row::from_source(&place.path, format!("It is a part of the source {read}.")));
         } else if let Some((original, source, _)) = sources.iter().find(|(original, ..)| is_copy_of(original)) {
-            let mut output = json!({ "copy": place.path });
-            let absent: Vec<&str> = original.crds().map(|crd| crd.name()).filter(|name| !place.has(name)).collect();
-            if !absent.is_empty() {
-                output["exclude"] = absent.into();
-            }
-            draft.add_output(&keys(source.clone()), keys(output));
-            draft.rows.push(Row::from_source(&place.path, format!("It follows {}.", original.path)));
+            let mut part = Part::empty(Row::from_source(&place.path, format!("It follows {}.", original.path)));
+            let crds: Vec<Crd> = original.crds().cloned().collect();
+            output::add(&mut part, source.clone(), json!({ "copy": place.path }), &crds, place, draft);
+            draft.parts.push(part);
         } else {
-            let output = keys(json!({ "folder": place.folder() }));
-            let mut read = place.folder().to_owned();
-            let mut source = json!({ "source": { "crds": read } });
             // The folder lets `check` see a new file, but it may hold other things than these CRDs.
-            let whole_folder = draft.with_only(&keys(source.clone()), vec![output.clone()]);
-            if read == paths::ROOT || repository.trial.run(&whole_folder).faults() > 0 {
+            let mut read = place.folder().to_owned();
+            let mut source = keys(json!({ "source": { "crds": read } }));
+            let holds_more = read == paths::ROOT || draft.parts.iter().any(|it| paths::is_inside(&it.row.path, &read));
+            if holds_more || !repository.trial.is_sound(&source, draft) {
                 read.clone_from(&place.files[0].path);
                 source["source"]["crds"] = place.files.iter().map(|file| file.path.as_str()).collect();
             }
-            draft.add_output(&keys(source.clone()), output);
             let reason = "It is the source itself. `check` validates it, and compares it with the snapshots.";
-            draft.rows.push(Row::from_source(&place.path, reason));
+            let output = json!({ "folder": place.folder() });
+            draft.parts.push(Part::new(Row::from_source(&place.path, reason), source.clone(), Some(output)));
             sources.push((place, source, read));
         }
     }
 }
 
 fn add_starter(draft: &mut Draft) {
-    let files = [
-        ("api/widget.yaml", STARTER_TEMPLATE.to_owned()),
-        (DEFAULT_OVERRIDES, editor::overrides_comment() + STARTER_OVERRIDES),
-    ];
+    let files =
+        [(STARTER, STARTER_TEMPLATE.to_owned()), (DEFAULT_OVERRIDES, editor::overrides_comment() + STARTER_OVERRIDES)];
     for (path, text) in files.into_iter().filter(|(path, _)| !Path::new(path).exists()) {
         draft.add_file(path.to_owned(), text);
     }
-    draft.add_output(
-        &keys(json!({ "source": { "templates": ["api"] }, "overrides": DEFAULT_OVERRIDES })),
-        keys(json!({ "folder": "crds" })),
-    );
+    let target = keys(json!({ "source": { "templates": ["api"] }, "overrides": DEFAULT_OVERRIDES }));
+    let row = Row::from_source("crds", format!("It will come from {STARTER}."));
+    draft.parts.push(Part { is_new: true, ..Part::new(row, target, Some(json!({ "folder": "crds" }))) });
 }

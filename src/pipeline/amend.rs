@@ -80,13 +80,20 @@ impl Outcome {
             return;
         }
         let has_own_conversion = crd.document()["spec"]["conversion"] != *given;
-        let mut value = crd.to_value();
-        for change in
-            changes.iter().filter(|it| !(has_own_conversion && it.path().as_str().starts_with("/spec/conversion")))
-        {
+        let is_overruled = |pointer: &str| has_own_conversion && pointer.starts_with("/spec/conversion");
+
+        // Most kustomizations leave the versions alone, and with them the bulk of a CRD.
+        let is_beside_versions = changes.iter().all(|change| !change.path().as_str().starts_with("/spec/versions"));
+        let mut value = if is_beside_versions { crd.document().clone() } else { crd.to_value() };
+        for change in changes.iter().filter(|change| !is_overruled(change.path().as_str())) {
             let _ = json_patch::patch_unsafe(&mut value, std::slice::from_ref(change));
         }
-        *crd = rebuilt(value, crd);
+        if is_beside_versions {
+            restore_order(&mut value, crd.document());
+            crd.set_document(value);
+        } else {
+            *crd = rebuilt(value, crd);
+        }
     }
 }
 

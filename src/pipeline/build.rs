@@ -30,6 +30,8 @@ pub struct Build {
     /// The files for standard output.
     pub printed: Vec<OutputFile>,
     pub territories: Vec<Territory>,
+    /// In a project: what the API server says of the CRDs that ship.
+    pub verdicts: Vec<Diagnostic>,
     /// Every file that was read, but for Go source, which the loader knows.
     pub reads: Vec<Read>,
     /// The Go source of the targets. Those that name the same packages share one program.
@@ -85,7 +87,8 @@ impl Job {
         }
         if self.door.ships_its_sources() && !diagnostics.has_errors() {
             self.install(given, &mut build, diagnostics);
-            diagnostics.report_all(build.targets.iter().flat_map(|built| judge::as_shipped(self, built)));
+            build.verdicts = build.targets.iter().flat_map(|built| judge::as_shipped(self, built)).collect();
+            diagnostics.report_all(build.verdicts.clone());
         }
         if !diagnostics.has_errors() {
             self.report_unused_input(&programs, engines, &build, diagnostics);

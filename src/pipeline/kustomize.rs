@@ -129,7 +129,10 @@ fn printed_by_kustomize(top: &Path, files: &BTreeMap<PathBuf, Vec<u8>>) -> Resul
             std::fs::create_dir_all(copy.parent().unwrap_or(&copy)).and_then(|()| std::fs::write(&copy, bytes));
         written.map_err(|error| Diagnostic::io("write", &copy, &error))?;
     }
-    let output = Command::new(&program).args([command, "."]).current_dir(in_scratch(top)).stdin(Stdio::null()).output();
+    let mut build = Command::new(&program);
+    // On large CRDs, Go's collector takes a third of the time unless it is told to wait.
+    let output =
+        build.args([command, "."]).env("GOGC", "400").current_dir(in_scratch(top)).stdin(Stdio::null()).output();
     let output = output.map_err(|error| Diagnostic::io("run", &program, &error))?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr).replace(&*scratch.path().to_string_lossy(), "");

@@ -19,6 +19,7 @@ pub mod lint;
 mod own_output;
 mod planning;
 pub mod ship;
+mod ship_files;
 mod source;
 mod standard_comments;
 

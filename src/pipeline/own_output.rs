@@ -20,12 +20,13 @@ pub fn is_marked(source: &Source) -> bool {
 }
 
 impl Sources<'_, '_> {
-    /// `files`, which the source's `patterns` name, less the overrides and the outputs. A file that is not known to be
+    /// `files`, which the source's `patterns` name, less the settings and the outputs. A file that is not known to be
     /// an output stays a source, and the plan then refuses to write over it.
     pub fn without_outputs(&self, patterns: &[String], mut files: Vec<InputFile>) -> Vec<InputFile> {
         let job = self.job;
         let named: Vec<PathBuf> = patterns.iter().map(|pattern| real_path(&job.root.join(pattern))).collect();
-        let overrides: Vec<PathBuf> = job.overrides_files().map(|file| real_path(&file.value)).collect();
+        let mut settings: Vec<PathBuf> = job.overrides_files().map(|file| real_path(&file.value)).collect();
+        settings.push(real_path(job.kept.name.as_ref()));
         let holds_templates = matches!(job.targets[self.target].source.value, SourceKind::Templates(_));
         files.retain(|file| {
             let path = real_path(&file.path);
@@ -47,7 +48,7 @@ impl Sources<'_, '_> {
                     is_marked(&source) && (holds_templates || !is_in_place)
                 })
             };
-            !overrides.contains(&path) && !job.outputs_around(&path).any(is_output)
+            !settings.contains(&path) && !job.outputs_around(&path).any(is_output)
         });
         files
     }

@@ -1,7 +1,8 @@
-//! Gives what a source has made to the target's outputs, each in its own form.
+//! Gives a target's CRDs to its outputs, each in its own form.
 
 use std::path::Path;
-use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 use super::amend::Amender;
 use super::build::{BuiltTarget, Engines};
@@ -10,18 +11,14 @@ use super::job::Output;
 use super::source::Sources;
 use super::{gates, judge};
 use crate::crd::Crd;
-use crate::files::manifest::Manifest;
 use crate::files::staged::{Content, Original, OutputFile};
-use crate::generators::{GeneratedFile, Unit};
-use crate::outputs::copy::GeneratedCopy;
-use crate::outputs::stale::{Claim, Territory};
-use crate::outputs::{Shipment, generated, helm};
+use crate::generators::Unit;
+use crate::outputs::stale::Territory;
+use crate::outputs::{Shipment, helm, kept};
 use crate::overrides::gates::Channel;
 use crate::overrides::{Ending, Engine, Shortener};
-use crate::text::diagnostic::{Diagnostics, Result};
+use crate::text::diagnostic::Diagnostics;
 use crate::text::repository::real_path;
-use crate::text::source::Source;
-use crate::text::yaml::Node;
 
 /// What the outputs of one target have made.
 #[derive(Default)]
@@ -37,13 +34,15 @@ pub struct Shipped {
     /// Its index among the target's outputs.
     pub output: usize,
     pub crds: Vec<Crd>,
+    /// The names of those with a kept difference.
+    pub kept: FxHashSet<String>,
 }
 
 /// The units that an output does not exclude, each with its CRDs as that output wants them.
 type Shaped<'a> = Vec<(&'a Unit, Vec<Crd>)>;
 
 impl Delivery {
-    fn add(&mut self, output: &Output, files: Vec<OutputFile>) {
+    pub(super) fn add(&mut self, output: &Output, files: Vec<OutputFile>) {
         if output.is_printed { &mut self.printed } else { &mut self.files }.extend(files);
     }
 
@@ -56,63 +55,6 @@ impl Delivery {
 }
 
 impl Sources<'_, '_> {
-    /// For roles, webhook configurations and Go code.
-    pub fn ship_files(&self, all: &[GeneratedFile], delivery: &mut Delivery, diagnostics: &mut Diagnostics) {
-        let job = self.job;
-        for output in &job.targets[self.target].outputs {
-            let folder = output.path.as_deref();
-            for file in all.iter().filter(|file| job.door.ships_its_sources() || file.package.is_some()) {
-                let path = generated::place(file, folder).path();
-                let territory = Territory::new(&path, 0, file.content, Claim::Everything);
-                delivery.territories.extend((!output.is_printed).then_some(territory));
-            }
-
-            // Several packages' code may go to one place, where their order shows.
-            let mut files: Vec<&GeneratedFile> = all.iter().filter(|file| !file.text.is_empty()).collect();
-            if let (Some(program), [first, _, ..]) = (self.program(), &files[..])
-                && first.package.is_some()
-                && (folder.is_some() || output.is_printed)
-            {
-                generated::sort_as_loaded(&mut files, program, job.release);
-                if folder.is_some() && job.door.lets_the_last_file_win() {
-                    diagnostics.report(generated::overwritten(files.len(), &generated::place(files[0], folder).path()));
-                    files.drain(..files.len() - 1);
-                }
-            }
-            delivery.add(output, files.into_iter().map(|file| generated::place(file, folder)).collect());
-            for copy in &job.targets[self.target].copies {
-                let followed = self.follow(&copy.value, all, folder, diagnostics);
-                delivery.files.extend(
-                    diagnostics
-                        .report_err(followed.map_err(|error| error.or_at(copy.place.clone())))
-                        .unwrap_or_default(),
-                );
-            }
-        }
-    }
-
-    /// The files of one copy of a generator's manifest, which goes to `folder`.
-    fn follow(
-        &self,
-        path: &Path,
-        all: &[GeneratedFile],
-        folder: Option<&Path>,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<Vec<OutputFile>> {
-        let objects_in = |source: Arc<Source>| {
-            let manifest = Manifest::parse(source, &mut Diagnostics::default());
-            manifest.map(|manifest| Vec::from_iter(manifest.objects().map(Node::to_value))).unwrap_or_default()
-        };
-        let Some(file) = all.last() else { return Ok(Vec::new()) };
-        let Content::Objects(kinds) = file.content else { return Ok(Vec::new()) };
-        let objects = objects_in(Source::new("", &file.text));
-        let mut earlier =
-            self.reader.read_unprotected(&generated::place(file, folder).path()).map(objects_in).unwrap_or_default();
-        earlier.retain(|object| kinds.iter().any(|kind| object["kind"] == *kind));
-        GeneratedCopy { path, objects: &objects, earlier: &earlier, reader: self.reader, kept: &self.job.kept }
-            .follow(kinds, diagnostics)
-    }
-
     /// Amends a target's CRDs, shapes them for each output, and then renders and judges them.
     pub fn ship_crds(
         &self,
@@ -138,15 +80,17 @@ impl Sources<'_, '_> {
             let mut shaped = shape(output, units, engine);
             let amender = Amender { job, amendments: &output.amendments, reader, is_shipped: &|_| true };
             amender.apply(shaped.iter_mut().flat_map(|(_, crds)| crds).collect(), diagnostics);
-            all_shaped.push(shaped);
+            let kept = self.keep_differences(output, &mut shaped, diagnostics);
+            all_shaped.push((shaped, kept));
         }
 
         // Judging and rendering take about as long as each other, so they run side by side.
         let mut of_rendering = Diagnostics::default();
         let render = || {
             let outputs = target.outputs.iter().zip(all_shaped).enumerate();
-            let shipped = outputs.filter_map(|(index, (output, shaped))| {
-                Some(Shipped { output: index, crds: self.render(output, units, shaped, delivery, &mut of_rendering)? })
+            let shipped = outputs.filter_map(|(index, (output, (shaped, kept)))| {
+                let crds = self.render(output, units, shaped, delivery, &mut of_rendering)?;
+                Some(Shipped { output: index, crds, kept })
             });
             shipped.collect::<Vec<_>>()
         };
@@ -159,6 +103,31 @@ impl Sources<'_, '_> {
         diagnostics.report_all(target.at_install.idle_names(units, |_| false));
         built.installed = units.iter().flat_map(|unit| unit.crds.clone()).collect();
         (built.shipped, built.faults) = (shipped, faults);
+    }
+
+    /// Returns the names of the CRDs that it has changed.
+    fn keep_differences(
+        &self,
+        output: &Output,
+        shaped: &mut Shaped,
+        diagnostics: &mut Diagnostics,
+    ) -> FxHashSet<String> {
+        let mut changed = FxHashSet::default();
+        let Some(path) = output.path.as_ref().filter(|_| !self.job.kept.is_empty()) else { return changed };
+        shaped.retain_mut(|(unit, crds)| {
+            crds.retain_mut(|crd| {
+                let kept = self.job.kept.of(path, crd.name());
+                if kept.has(kept::crd::WRITTEN) {
+                    return !kept.may_lack(kept::crd::WRITTEN);
+                }
+                if kept::crd::apply(&kept, crd, diagnostics) {
+                    changed.insert(crd.name().to_owned());
+                }
+                true
+            });
+            !crds.is_empty() || unit.crds.is_empty()
+        });
+        changed
     }
 
     /// Returns the CRDs that the output ships, unless it ships none or has failed.

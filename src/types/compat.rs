@@ -153,6 +153,12 @@ switches! {
     BoundsReadWhole since v(23, 0),
 }
 
+impl Default for Release {
+    fn default() -> Release {
+        Release::DEFAULT
+    }
+}
+
 impl Release {
     pub const OLDEST: Release = v(0, 0);
     pub const DEFAULT: Release = v(21, 0);

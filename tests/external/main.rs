@@ -15,6 +15,7 @@ mod action;
 mod apiserver;
 mod cel;
 mod cel_grammar;
+mod charts;
 mod controller_gen;
 mod controller_gen_packages;
 mod corpus;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::apiserver::server;
 use crate::support::{Sandbox, capture};
 
-fn documents(text: &str) -> Vec<Value> {
+pub fn documents(text: &str) -> Vec<Value> {
     let all = serde_yaml::Deserializer::from_str(text).map(|document| Value::deserialize(document).unwrap());
     all.filter(|document| !document.is_null()).collect()
 }

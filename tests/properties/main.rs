@@ -11,6 +11,7 @@ mod mutate;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod adoption;
 mod diff;
 mod example;
 mod go;

@@ -15,7 +15,7 @@ const KINDS: [&str; 3] = ["Widget", "Gadget", "Gizmo"];
 /// The text of each real file, by its path in the sandbox.
 type Tree = BTreeMap<PathBuf, String>;
 
-fn tree(sandbox: &Sandbox) -> Tree {
+pub fn tree(sandbox: &Sandbox) -> Tree {
     let root = sandbox.path("");
     let files = walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap).filter(|it| it.file_type().is_file());
     let entry = |path: &Path| (path.strip_prefix(&root).unwrap().to_owned(), std::fs::read_to_string(path).unwrap());
@@ -23,11 +23,11 @@ fn tree(sandbox: &Sandbox) -> Tree {
 }
 
 /// `CRDFORGE_SAFETY_SEEDS` asks for a longer run.
-fn seeds(usual: u64) -> u64 {
+pub fn seeds(usual: u64) -> u64 {
     std::env::var("CRDFORGE_SAFETY_SEEDS").map_or(usual, |count| count.parse().unwrap())
 }
 
-fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
+pub fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())].clone()
 }
 

@@ -22,6 +22,12 @@ use crate::text::yaml::{Entries, Spanned};
 impl Project {
     pub fn job(&self, diagnostics: &mut Diagnostics) -> Result<Job> {
         self.confine();
+        let path = self.kept_file();
+        self.job_with(Kept::read(&path, path.exists().then(|| Source::read(&path)).transpose()?)?, diagnostics)
+    }
+
+    pub fn job_with(&self, kept: Kept, diagnostics: &mut Diagnostics) -> Result<Job> {
+        self.confine();
         // The generators come first, so that a source folder which holds their files reads them fresh.
         let mut targets = Vec::new();
         if let Some(list) = self.document.get("generators") {
@@ -37,9 +43,8 @@ impl Project {
             let error = Diagnostic::error("there are no targets").at(self.source.span(place));
             return Err(error.help("add one with a `source` and `outputs`"));
         }
-        let kept = self.kept_file();
         let job = Job {
-            kept: Kept::read(&kept, kept.exists().then(|| Source::read(&kept)).transpose()?)?,
+            kept,
             conversions: Conversions { added: self.file.changes.conversion_webhooks(), ..Conversions::default() },
             root: self.root.clone(),
             kubernetes: self.kubernetes.newest(),

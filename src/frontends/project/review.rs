@@ -176,7 +176,8 @@ fn record_of(job: &Job, build: &Build, heeds_copies: bool) -> Record {
             for crd in &shipped.crds {
                 let conversion = |crd: &Crd| crd.document()["spec"]["conversion"].clone();
                 let has_own_conversion = own.get(crd.name()).is_none_or(|own| conversion(own) != conversion(crd));
-                if target.outputs[shipped.output].is_a_variant() || (heeds_copies && has_own_conversion) {
+                let is_a_variant = target.outputs[shipped.output].is_a_variant() || shipped.kept.contains(crd.name());
+                if is_a_variant || (heeds_copies && has_own_conversion) {
                     forms.insert(crd.name().to_owned(), crd.clone());
                 }
                 record.first_forms.entry(crd.name().to_owned()).or_insert_with(|| crd.clone());

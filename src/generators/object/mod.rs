@@ -3,6 +3,7 @@
 //! Wherever controller-gen succeeds, the bytes are its own, even if Go will not compile them; a warning then says
 //! so. Where it fails on something that can be copied, such as an array, this writes code that compiles.
 
+mod existing;
 mod header;
 mod imports;
 mod lines;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use existing::in_place_of;
 pub use header::{header_of, is_marked};
 pub use markers::MARKERS;
 

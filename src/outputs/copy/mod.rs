@@ -10,6 +10,7 @@ mod hosts;
 mod new_kinds;
 pub mod permissions;
 pub mod roles;
+pub mod rule_lists;
 pub mod webhooks;
 
 use std::path::PathBuf;

@@ -4,76 +4,60 @@
 //! only held to the permissions that the markers give.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::path::Path;
 
 use serde_json::Value;
 
-use super::hosts::{GeneratedCopy, Host, yaml_lines};
+use super::hosts::{GeneratedCopy, yaml_lines};
 use super::permissions::{self, Granted, Permission};
-use crate::files::helm::{self, Template, directive};
+use super::rule_lists::{self, RuleList};
 use crate::files::manifest::Manifest;
 use crate::files::staged::OutputFile;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::text::source::{Source, display_path};
-use crate::text::yaml::{self, Keys, Node};
+use crate::text::source::display_path;
+use crate::text::yaml::Node;
 
 /// How many permissions a message names.
 const MOST_NAMED: usize = 4;
 
-/// The rules of one role in a copy.
-pub struct RuleList<'a> {
-    pub host: usize,
-    /// `ClusterRole` or `Role`. `None` for a file that holds only rules.
-    kind: Option<&'a str>,
-    /// The object, or the item of a ClusterServiceVersion's permissions.
-    owner: &'a Node,
-    rules: &'a Node,
-    /// Its text, up to whatever follows it.
-    extent: Range<usize>,
-    /// The service accounts that it is bound to, as they are written.
-    accounts: Vec<&'a str>,
-    pub permissions: BTreeSet<Permission>,
-}
-
 /// The files of the copy, with the rules that can follow as the markers now give them.
 pub fn follow(copy: &GeneratedCopy, diagnostics: &mut Diagnostics) -> Result<Vec<OutputFile>> {
-    let hosts = copy.hosts(&["verbs", "rules", "roleRef"])?;
-    let lists = rule_lists(&hosts);
-    let is_same = |left: &Value, right: &Value| left["kind"] == right["kind"] && left["metadata"] == right["metadata"];
+    let hosts = copy.hosts(&["verbs", "rules", "roleRef", "Role\n"])?;
+    let lists = rule_lists::find(&hosts);
+    // A role that the markers no longer give is followed too, to no rules.
     let gone = copy.earlier.iter().filter(|old| copy.objects.iter().all(|role| role["kind"] != old["kind"]));
     let roles = copy.objects.iter().map(|role| (role, rules_of(role))).chain(gone.map(|old| (old, &[][..])));
 
     let mut changes: Vec<Vec<(&Node, Value, Value)>> = vec![Vec::new(); hosts.len()];
     let mut used = BTreeSet::new();
     for (role, rules) in roles {
-        let namesake = copy.earlier.iter().find(|old| is_same(old, role));
-        let earlier =
-            namesake.or(copy.earlier.iter().find(|old| old["kind"] == role["kind"])).map_or(&[][..], rules_of);
-        let wanted = permissions::of_rules(rules);
+        // Find its copy, and what that lacks.
+        let earlier = earlier_rules(role, copy.earlier);
         let main = main_list(&lists, role, &permissions::of_rules(rules.iter().chain(earlier)));
-        let parts: Vec<&RuleList> = main.map_or(Vec::new(), |main| parts_of(main, &lists));
+        let parts = main.map_or(Vec::new(), |main| main.parts(&lists));
         let granted = Granted::new(parts.iter().flat_map(|list| list.permissions.iter().cloned()));
-        let name = role_name(role);
-        let kept = copy.kept.of(copy.path, &name);
-        let mut lacking: Vec<Permission> = wanted.iter().filter(|it| !granted.covers(it)).cloned().collect();
+        let mut lacking = Vec::from_iter(permissions::of_rules(rules).into_iter().filter(|it| !granted.covers(it)));
         used.extend(main.map(|main| main.host));
 
-        // A role that is meant to lack something is no plain copy.
-        if let Some(main) = main.filter(|_| kept.entries().next().is_none() && !copy.kept.is_recording())
+        // Rewrite a plain copy. One that is meant to lack something is not plain.
+        let name = role_name(role);
+        let kept = copy.kept.of(copy.path, &name);
+        let is_meant_to_lack = kept.entries().next().is_some() || copy.kept.is_recording();
+        if let Some(main) = main
+            && !is_meant_to_lack
             && changes[main.host].iter().all(|(node, ..)| !std::ptr::eq(*node, main.rules))
             && let Some(followed) = main.followed(&hosts[main.host].manifest, rules, earlier, &lacking)
         {
             changes[main.host].push((main.rules, main.rules.to_value(), followed));
             continue;
         }
+
+        // Any other is left to the user.
         lacking.retain(|permission| !kept.may_lack(&permission.to_string()));
         if !lacking.is_empty() {
-            let host = main.map(|main| &hosts[main.host]);
-            let path = host.map_or(copy.path, |host| &host.path);
-            let place =
-                main.zip(host).map(|(main, host)| host.manifest.source.span(main.extent.start..main.extent.start));
+            let path = main.map_or(copy.path, |main| &hosts[main.host].path);
+            let place = main.map(|main| hosts[main.host].manifest.source.span(main.extent.start..main.extent.start));
             let mut help = vec!["it is not as it was generated, so it is not rewritten; add these rules:".to_owned()];
             help.extend(yaml_lines(&permissions::to_rules(&lacking)));
             help.extend(kept.how_to_keep(lacking.iter().map(Permission::to_string)));
@@ -81,6 +65,13 @@ pub fn follow(copy: &GeneratedCopy, diagnostics: &mut Diagnostics) -> Result<Vec
         }
     }
     used.into_iter().map(|index| Ok(hosts[index].with_text(hosts[index].manifest.edited(&changes[index])?))).collect()
+}
+
+/// Those of its namesake, or else of a role of its kind, which it may have been renamed from.
+fn earlier_rules<'a>(role: &Value, earlier: &'a [Value]) -> &'a [Value] {
+    let mut of_its_kind = earlier.iter().filter(|old| old["kind"] == role["kind"]);
+    let namesake = of_its_kind.clone().find(|old| old["metadata"] == role["metadata"]);
+    namesake.or(of_its_kind.next()).map_or(&[], rules_of)
 }
 
 fn lack_of(path: &Path, role: &str, lacking: &[Permission]) -> Diagnostic {
@@ -102,7 +93,7 @@ fn role_name(role: &Value) -> String {
 }
 
 /// The list that has most of a role's permissions, and of those the one with the fewest others.
-pub fn main_list<'a, 'b>(
+fn main_list<'a, 'b>(
     lists: &'b [RuleList<'a>],
     role: &Value,
     permissions: &BTreeSet<Permission>,
@@ -116,16 +107,6 @@ pub fn main_list<'a, 'b>(
         (shared, list.kind.is_some_and(|kind| role["kind"] == kind), std::cmp::Reverse(list.permissions.len()))
     };
     lists.iter().rev().filter(can_stand_for).max_by_key(likeness)
-}
-
-/// A split role is all those that are bound to one service account. Where no binding is seen, it is all of one kind.
-pub fn parts_of<'a, 'b>(main: &'b RuleList<'a>, lists: &'b [RuleList<'a>]) -> Vec<&'b RuleList<'a>> {
-    let is_part = |list: &&RuleList| {
-        let shares_an_account = list.accounts.iter().any(|account| main.accounts.contains(account));
-        (list.kind == main.kind || list.kind == Some("ClusterRole"))
-            && (shares_an_account || (main.accounts.is_empty() && list.accounts.is_empty()))
-    };
-    lists.iter().filter(is_part).collect()
 }
 
 impl RuleList<'_> {
@@ -169,106 +150,4 @@ impl RuleList<'_> {
         let text = &manifest.source.text[self.extent.clone()];
         self.rules.items().iter().all(is_plain) && !text.contains(" #") && !text.contains("\n#")
     }
-}
-
-pub fn rule_lists<'a>(hosts: &'a [Host]) -> Vec<RuleList<'a>> {
-    let mut lists = Vec::new();
-    // The name of each bound role with that of a subject.
-    let mut bindings: Vec<(&str, &str)> = Vec::new();
-    for (host, Host { manifest, path, .. }) in hosts.iter().enumerate() {
-        let written = |node: &Node| manifest.source.text[node.range()].trim_matches(['"', '\'']);
-        let mut add = |kind: Option<&'a str>, owner: &'a Node, rules: &'a Node, start: u32, accounts: Vec<&'a str>| {
-            let extent = start as usize..end_of_list(manifest, rules, start as usize);
-            let mut all: Vec<Value> = rules.items().iter().map(Node::to_value).collect();
-            all.extend(manifest.template().into_iter().flat_map(|it| included_rules(it, &extent, path)));
-            lists.push(RuleList {
-                host,
-                kind,
-                owner,
-                rules,
-                extent,
-                accounts,
-                permissions: permissions::of_rules(&all),
-            });
-        };
-        for document in
-            manifest.documents().iter().filter(|it| it.items().iter().any(|item| item.get("verbs").is_some()))
-        {
-            add(None, document, document, document.start, Vec::new());
-        }
-        for object in manifest.objects() {
-            let kind = object.get("kind").and_then(Node::as_str);
-            if let Some(rules) = object.entry("rules").filter(|_| object.get("metadata").is_some()) {
-                let kind = kind.filter(|kind| kind.ends_with("Role"));
-                add(kind, object, &rules.value, rules.key_start, Vec::new());
-            }
-            if let Some(role) = object.get("roleRef").and_then(|role| role.get("name")) {
-                let subjects = object.get("subjects").map_or(&[][..], Node::items);
-                bindings
-                    .extend(subjects.iter().filter_map(|subject| Some((written(role), written(subject.get("name")?)))));
-            }
-            let install = ["spec", "install", "spec"].iter().try_fold(object, |node, key| node.get(key));
-            for (key, kind) in [("clusterPermissions", "ClusterRole"), ("permissions", "Role")] {
-                for item in install.and_then(|install| install.get(key)).map_or(&[][..], Node::items) {
-                    let Some(rules) = item.entry("rules") else { continue };
-                    let accounts = Vec::from_iter(item.get("serviceAccountName").map(written));
-                    add(Some(kind), item, &rules.value, rules.key_start, accounts);
-                }
-            }
-        }
-    }
-    for list in &mut lists {
-        let Some(name) = list.owner.get("metadata").and_then(|metadata| metadata.get("name")) else { continue };
-        let name = hosts[list.host].manifest.source.text[name.range()].trim_matches(['"', '\'']);
-        list.accounts.extend(bindings.iter().filter(|(role, _)| *role == name).map(|(_, account)| *account));
-    }
-    lists
-}
-
-/// Directives that follow the last rule may print more, unless they only close what wraps the whole role.
-fn end_of_list(manifest: &Manifest, rules: &Node, start: usize) -> usize {
-    let mut end = manifest.line_end(manifest.source.text[..rules.range().end.max(start + 1)].trim_end().len());
-    let Some(template) = manifest.template() else { return end };
-    let mut at = end;
-    while at < manifest.source.text.len()
-        && template.masked.text[at..manifest.line_end(at)].trim().chars().all(|it| it == '#')
-    {
-        if !helm::prints_nothing(&manifest.source.text[at..manifest.line_end(at)]) {
-            end = manifest.line_end(at);
-        }
-        at = manifest.line_end(at);
-    }
-    end
-}
-
-/// The rules in the named templates of the chart that a list includes.
-fn included_rules(template: &Template, extent: &Range<usize>, path: &Path) -> Vec<Value> {
-    let text = &template.source.text;
-    let calls = template.directives_in(extent.clone()).iter().map(|range| &text[range.clone()]);
-    let names: Vec<&str> = calls
-        .filter(|call| call.contains("include") || call.contains("template"))
-        .filter_map(|call| call.split('"').nth(1))
-        .collect();
-    let Some(top) = path.ancestors().find(|folder| folder.ends_with("templates")).filter(|_| !names.is_empty()) else {
-        return Vec::new();
-    };
-    let mut rules = Vec::new();
-    for entry in walkdir::WalkDir::new(top).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
-        let Some(helpers) =
-            Source::read(entry.path()).ok().filter(|it| it.text.contains("define")).map(|it| Template::of(&it))
-        else {
-            continue;
-        };
-        for block in &helpers.blocks {
-            let opening = &helpers.source.text[block.whole.start..block.branches[0].start];
-            if directive::first_word(opening) == "define"
-                && opening.split('"').nth(1).is_some_and(|name| names.contains(&name))
-            {
-                let body = Source::new("", &helpers.masked.text[block.branches[0].clone()]);
-                let documents = yaml::read(&body, Keys::Kubernetes, &mut Diagnostics::default()).unwrap_or_default();
-                rules.extend(documents.iter().flat_map(Node::items).map(Node::to_value));
-            }
-        }
-    }
-    rules
 }

@@ -21,18 +21,24 @@ type Types<'a> = BTreeMap<&'a str, Uses<'a>>;
 
 /// The rule of each type that needs one, given the roots of all the versions of all the CRDs.
 pub fn rules(roots: &[Facing]) -> Body {
+    for_each_type(roots, Uses::body)
+}
+
+/// The mask of each upstream type that lacks the same fields in every use and differs in nothing else.
+pub fn masks(roots: &[Facing], is_upstream: &dyn Fn(&str) -> bool) -> Body {
+    let mask = |uses: &Uses, _: &Types| {
+        if is_upstream(&uses.named.name) && uses.is_masked() { uses.mask() } else { Body::new() }
+    };
+    for_each_type(roots, mask)
+}
+
+fn for_each_type<'a>(roots: &[Facing<'a>], rule: impl Fn(&Uses<'a>, &Types) -> Body) -> Body {
     let mut types = Types::new();
     for root in roots {
         collect(*root, &mut types);
     }
-    let mut rules = Body::new();
-    for (name, uses) in &types {
-        let body = uses.body(&types);
-        if !body.is_empty() {
-            rules.insert((*name).to_owned(), body.into());
-        }
-    }
-    rules
+    let bodies = types.iter().map(|(name, uses)| (name, rule(uses, &types))).filter(|(_, body)| !body.is_empty());
+    bodies.map(|(name, body)| ((*name).to_owned(), body.into())).collect()
 }
 
 fn collect<'a>(node: Facing<'a>, types: &mut Types<'a>) {
@@ -59,22 +65,39 @@ fn is_in(schema: &Schema, member: &Member) -> bool {
     member.json_names().into_iter().any(|name| schema.properties.contains_key(name))
 }
 
+fn only_lacks_fields(node: Facing) -> bool {
+    node.ours == node.wanted
+        || (difference::keywords(node).is_empty() && facing_children(node).all(|(_, child)| only_lacks_fields(child)))
+}
+
 impl Uses<'_> {
-    /// The type's rule. Its mask keeps each field that any use wants.
-    fn body(&self, types: &Types) -> Body {
-        let mut body = Body::new();
+    fn is_masked(&self) -> bool {
+        let is_uniform = |member: &Member| {
+            self.nodes.iter().all(|node| is_in(node.wanted, member) == is_in(self.nodes[0].wanted, member))
+        };
+        let names: Vec<&Text> = self.named.fields().iter().flat_map(Member::json_names).collect();
+        let mut fields = self.nodes.iter().flat_map(|node| facing_children(*node));
+        self.named.fields().iter().all(is_uniform)
+            && !self.mask().is_empty()
+            && fields.all(|(name, field)| name.is_some_and(|name| !names.contains(&name)) || only_lacks_fields(field))
+    }
+
+    /// It keeps each field that any use wants.
+    fn mask(&self) -> Body {
         let is_kept = |member: &&Member| self.nodes.iter().any(|node| is_in(node.wanted, member));
         let (kept, unwanted): (Vec<&Member>, Vec<&Member>) = self.named.fields().iter().partition(is_kept);
-        let is_still_there = |member: &&Member| self.nodes.iter().any(|node| is_in(node.ours, member));
-        let go_names = |members: &[&Member]| members.iter().map(|member| member.go_name().as_str()).collect();
-        if unwanted.iter().any(is_still_there) {
-            // A field that upstream adds should stay hidden, and one that the project adds should show.
-            match self.named.name.starts_with("k8s.io/") {
-                true => body.insert("fieldMask".to_owned(), go_names(&kept)),
-                false => body.insert("dropFields".to_owned(), go_names(&unwanted)),
-            };
+        if !unwanted.iter().any(|member| self.nodes.iter().any(|node| is_in(node.ours, member))) {
+            return Body::new();
         }
-        for member in kept {
+        // A field that upstream adds should stay hidden, and one that the project adds should show.
+        let (key, members) =
+            if self.named.name.starts_with("k8s.io/") { ("fieldMask", kept) } else { ("dropFields", unwanted) };
+        Body::from_iter([(key.to_owned(), members.iter().map(|member| member.go_name().as_str()).collect())])
+    }
+
+    fn body(&self, types: &Types) -> Body {
+        let mut body = self.mask();
+        for member in self.named.fields() {
             if let Member::Field { go_name, json_name } = member
                 && let Some(field) = self.field(json_name, types)
             {

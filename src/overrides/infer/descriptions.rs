@@ -63,7 +63,7 @@ fn has_description_below(schema: &Schema) -> bool {
 pub fn find_path_rules(node: Facing, path: &mut SchemaPath, found: &mut Body) {
     let mut changed = Vec::new();
     collect_changed(node, &mut changed);
-    if changed.is_empty() || (changed.len() < FEWEST_FOR_A_RULE && !path.0.is_empty()) {
+    if changed.len() < FEWEST_FOR_A_RULE {
         return;
     }
     if let Some(limit) = limit_for(&[node], &changed) {

@@ -74,11 +74,13 @@ pub fn from_crds(pruned: &[&Crd], unpruned: &[&Crd], kubernetes: Option<Kubernet
     Inferred { config: config(&pairs, &mut warnings), kubernetes: None, warnings }
 }
 
-/// The overrides that make the second CRD of each pair of the first, which was built from Go and knows its types.
-pub fn from_generated(pairs: &[(&Crd, &Crd)]) -> Inferred {
+/// Only the general rules that hold exactly: descriptions that are cut, and masks on upstream types. The first CRD of
+/// each pair was built from Go and knows its types. Returns their text, and those CRDs after them.
+pub fn general_rules(pairs: &[(&Crd, &Crd)], is_upstream: &dyn Fn(&str) -> bool) -> (String, Vec<Crd>) {
     let pairs: Vec<Pair> = pairs.iter().map(|(before, wanted)| Pair { before: (*before).clone(), wanted }).collect();
-    let mut warnings = Diagnostics::default();
-    Inferred { config: config(&pairs, &mut warnings), kubernetes: None, warnings }
+    let ignored = &mut Diagnostics::default();
+    let rules = rules_by_type(&pairs, |roots| by_type::masks(roots, is_upstream), ignored);
+    (text(&rules), applied(&rules, &pairs, ignored))
 }
 
 /// The overrides that make `pruned` of the built-in types: those of `kubernetes`, or else of the
@@ -90,21 +92,14 @@ pub fn from_catalogue(pruned: &[&Crd], kubernetes: Option<Kubernetes>) -> Inferr
         let mut warnings = Diagnostics::default();
         Inferred { config: config(&pairs, &mut warnings), kubernetes: Some(version), warnings }
     };
-    let mut best = against(kubernetes.unwrap_or_default());
-    if kubernetes.is_none() {
-        // From newest to oldest, so that the newer of two versions wins a tie.
-        for version in Kubernetes::all().rev().skip(1) {
-            let candidate = against(version);
-            if candidate.config.len() < best.config.len() {
-                best = candidate;
-            }
-        }
-    }
-    best
+    // From newest to oldest, so that the newer of two versions wins a tie.
+    let older = Kubernetes::all().rev().skip(1).filter(|_| kubernetes.is_none()).map(against);
+    let smaller = |best: Inferred, next: Inferred| if next.config.len() < best.config.len() { next } else { best };
+    older.fold(against(kubernetes.unwrap_or_default()), smaller)
 }
 
-/// Each step applies the rules so far, and adds rules for what still differs.
-fn config(pairs: &[Pair], warnings: &mut Diagnostics) -> String {
+/// The rules for descriptions, and those that `find` gives for the CRDs after them.
+fn rules_by_type(pairs: &[Pair], find: impl Fn(&[Facing]) -> Body, warnings: &mut Diagnostics) -> Body {
     let untouched: Vec<Crd> = pairs.iter().map(|pair| pair.before.clone()).collect();
     let mut description_rules = descriptions::type_rules(&facing_roots(&untouched, pairs));
     for (crd, pair) in applied(&description_rules, pairs, warnings).iter().zip(pairs) {
@@ -112,11 +107,16 @@ fn config(pairs: &[Pair], warnings: &mut Diagnostics) -> String {
     }
 
     let stripped = applied(&description_rules, pairs, warnings);
-    let mut rules = by_type::rules(&facing_roots(&stripped, pairs));
+    let mut rules = find(&facing_roots(&stripped, pairs));
     for (key, body) in &description_rules {
         json_patch::merge(rules.entry(key).or_insert(Value::Null), body);
     }
+    rules
+}
 
+/// Each step applies the rules so far, and adds rules for what still differs.
+fn config(pairs: &[Pair], warnings: &mut Diagnostics) -> String {
+    let mut rules = rules_by_type(pairs, by_type::rules, warnings);
     for (crd, pair) in applied(&rules, pairs, warnings).iter().zip(pairs) {
         add_path_rules(crd, pair.wanted, find_path_rules, &mut rules);
     }

@@ -3,6 +3,8 @@
 //! Each is tied to the source's value at its place. Other changes flow into the file, and a change at that very place
 //! fails the check. `init` finds them by running the build with a record that takes in whatever it is asked about.
 
+pub mod crd;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -15,7 +17,7 @@ use sha2::{Digest, Sha256};
 use crate::text::code;
 use crate::text::data::ToData;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::text::repository::slashed;
+use crate::text::repository::{real_path, slashed};
 use crate::text::source::{Source, Span};
 use crate::text::yaml::{self, Keys, Kind, Node};
 
@@ -26,6 +28,7 @@ const HEADER: &str = "\
 ";
 /// A source's value with more bytes of JSON than this is recorded by its digest.
 const LONGEST_SOURCE: usize = 160;
+const LONGEST_KEY: usize = 1000;
 const DIGEST_PREFIX: &str = "sha256:";
 
 #[derive(Default)]
@@ -33,15 +36,16 @@ pub struct Kept {
     /// The folder that the paths start at.
     root: PathBuf,
     /// The name of its file, for messages.
-    name: String,
+    pub name: String,
     /// By path and subject, and then by place.
     by_subject: BTreeMap<(String, String), BTreeMap<String, Arc<Entry>>>,
     /// For `init`: each difference that it was asked about and does not have, with its path and subject.
     found: Option<Mutex<Differences>>,
 }
 
-/// By path, subject and place.
-pub type Differences = BTreeMap<(String, String, String), Difference>;
+/// A path, a subject and a place.
+pub type DifferenceKey = (String, String, String);
+pub type Differences = BTreeMap<DifferenceKey, Difference>;
 
 /// `None` is a value that is not there.
 #[derive(Clone, Default, PartialEq)]
@@ -124,6 +128,10 @@ impl Kept {
         entries
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.by_subject.is_empty()
+    }
+
     pub fn count(&self) -> usize {
         self.entries().len()
     }
@@ -134,6 +142,12 @@ impl Kept {
         let warning =
             Diagnostic::of(code::UNUSED_KEPT_DIFFERENCE, "nothing differs here any more").help("delete this line");
         unused.map(|entry| warning.clone().at(entry.span.clone())).collect()
+    }
+}
+
+impl Difference {
+    pub fn new(source: Option<&Value>, kept: Option<Value>) -> Difference {
+        Difference { source: source.map(tie), kept }
     }
 }
 
@@ -159,6 +173,10 @@ impl<'a> Subject<'a> {
         self.entries.into_iter().flatten().map(|(place, entry)| (place, &**entry))
     }
 
+    pub fn has(&self, place: &str) -> bool {
+        self.entries.is_some_and(|entries| entries.contains_key(place))
+    }
+
     /// Whether the file may do without something that the source gives, such as a permission or a whole CRD.
     pub fn may_lack(&self, place: &str) -> bool {
         self.keeps(place, None, None, &mut Diagnostics::default())
@@ -173,7 +191,7 @@ impl<'a> Subject<'a> {
         in_file: Option<&Value>,
         diagnostics: &mut Diagnostics,
     ) -> bool {
-        let now = Difference { source: source.map(tie), kept: in_file.cloned() };
+        let now = Difference::new(source, in_file.cloned());
         let Some(entry) = self.entries.and_then(|entries| entries.get(place)) else {
             let Some(found) = &self.kept.found else { return false };
             let key = (self.path.clone(), self.name.clone(), place.to_owned());
@@ -198,10 +216,20 @@ impl<'a> Subject<'a> {
         true
     }
 
+    /// Whether a generated file that is out of date stays as it is. An empty text stands for no file.
+    pub fn keeps_file(&self, generated: &str, on_disk: &str, diagnostics: &mut Diagnostics) -> bool {
+        let [generated, on_disk] = [generated, on_disk].map(|text| (!text.is_empty()).then(|| digest(text)));
+        // A file that has been edited since is no longer the one that was kept.
+        let is_the_kept_one = self.entries().any(|(_, entry)| entry.difference.kept == on_disk);
+        generated != on_disk
+            && (is_the_kept_one || self.kept.is_recording())
+            && self.keeps("text", generated.as_ref(), on_disk.as_ref(), diagnostics)
+    }
+
     /// The lines of a help that says how to keep a difference.
     pub fn how_to_keep(&self, places: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
         let mut lines = vec![format!("if that is meant, add this to {}:", self.kept.name)];
-        lines.extend((self.kept.by_subject.is_empty()).then(|| format!("version: {FORMAT}")));
+        lines.extend(self.kept.is_empty().then(|| format!("version: {FORMAT}")));
         lines.extend([format!("{}:", key(&self.path)), format!("  {}:", key(&self.name))]);
         lines.extend(places.into_iter().map(|place| format!("    {}", line(place.as_ref(), &Difference::default()))));
         lines
@@ -210,7 +238,13 @@ impl<'a> Subject<'a> {
 
 /// A path as the records have it: from the project's folder, with `/`.
 pub fn name_of_path(path: &Path, root: &Path) -> String {
-    let below = path.strip_prefix(root).unwrap_or(path);
+    // The Go loader gives its folders as real paths.
+    let below = if path.is_absolute() && root.is_relative() {
+        path.strip_prefix(real_path(root))
+    } else {
+        path.strip_prefix(root)
+    };
+    let below = below.unwrap_or(path);
     let name = slashed(&below.components().filter(|part| *part != std::path::Component::CurDir).collect::<PathBuf>());
     if name.is_empty() { ".".to_owned() } else { name }
 }
@@ -227,7 +261,9 @@ pub fn text_of(found: &Differences) -> String {
     }
     let mut text = format!("{HEADER}version: {FORMAT}\n");
     for (paths, subjects) in sections {
-        let _ = write!(text, "\n{}:\n", key(&paths));
+        // YAML wants a mark before a key that is this long.
+        let heading = if paths.len() > LONGEST_KEY { format!("? {}\n", key(&paths)) } else { key(&paths) };
+        let _ = write!(text, "\n{heading}:\n");
         for (subject, lines) in subjects {
             let _ = writeln!(text, "  {}:\n    {}", key(subject), lines.join("\n    "));
         }
@@ -235,7 +271,7 @@ pub fn text_of(found: &Differences) -> String {
     text
 }
 
-fn line(place: &str, difference: &Difference) -> String {
+pub fn line(place: &str, difference: &Difference) -> String {
     let values = [("source", &difference.source), ("kept", &difference.kept)];
     let values = values
         .iter()
@@ -258,7 +294,11 @@ fn tie(value: &Value) -> Value {
     if json.len() <= LONGEST_SOURCE {
         return serde_json::from_str(&json).unwrap_or(sorted);
     }
-    let digest: String = Sha256::digest(json)[..6].iter().map(|byte| format!("{byte:02x}")).collect();
+    digest(&json)
+}
+
+fn digest(text: &str) -> Value {
+    let digest: String = Sha256::digest(text)[..6].iter().map(|byte| format!("{byte:02x}")).collect();
     format!("{DIGEST_PREFIX}{digest}").into()
 }
 

@@ -1,0 +1,158 @@
+//! Finds the rules of the roles in a copy, and the service accounts that each role is bound to.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::hosts::Host;
+use super::permissions::{self, Permission};
+use crate::files::helm::{self, Template, directive};
+use crate::files::manifest::Manifest;
+use crate::text::diagnostic::Diagnostics;
+use crate::text::source::Source;
+use crate::text::yaml::{self, Entry, Keys, Node};
+
+/// The rules of one role in a copy.
+pub struct RuleList<'a> {
+    /// The index of its file.
+    pub host: usize,
+    /// `ClusterRole` or `Role`. `None` for a file that holds only rules.
+    pub kind: Option<&'a str>,
+    /// The role itself, if a directive prints even its `rules` key.
+    pub rules: &'a Node,
+    /// Its text, up to whatever follows it.
+    pub extent: Range<usize>,
+    /// The service accounts that it is bound to, as they are written.
+    accounts: Vec<&'a str>,
+    pub permissions: BTreeSet<Permission>,
+}
+
+pub fn find(hosts: &[Host]) -> Vec<RuleList<'_>> {
+    let bindings = bindings(hosts);
+    let mut lists = Vec::new();
+    for (index, host) in hosts.iter().enumerate() {
+        let manifest = &host.manifest;
+        let extent_of = |rules: &Entry| rules.key_start as usize..end_of_list(manifest, &rules.value, rules.key_start);
+
+        // A script may cut the rules out for a chart to include.
+        for document in manifest.documents() {
+            if document.items().iter().any(|item| item.get("verbs").is_some()) {
+                let extent = document.start as usize..end_of_list(manifest, document, document.start);
+                lists.push(RuleList::new(index, host, None, document, extent));
+            }
+        }
+
+        for object in manifest.objects() {
+            let kind = object.get("kind").and_then(Node::as_str).filter(|kind| kind.ends_with("Role"));
+            let name = object.get("metadata").and_then(|metadata| metadata.get("name"));
+            let role = match object.entry("rules") {
+                Some(rules) if object.get("metadata").is_some() => Some((&rules.value, extent_of(rules))),
+                None if kind.is_some() && manifest.is_template() => Some((object, 0..manifest.source.text.len())),
+                _ => None,
+            };
+            if let Some((rules, extent)) = role {
+                let own = bindings.iter().filter(|(role, _)| name.is_some_and(|it| as_written(manifest, it) == *role));
+                let accounts = own.map(|(_, account)| *account).collect();
+                lists.push(RuleList { accounts, ..RuleList::new(index, host, kind, rules, extent) });
+            }
+
+            // A ClusterServiceVersion has a list for each service account.
+            let install = ["spec", "install", "spec"].iter().try_fold(object, |node, key| node.get(key));
+            for (key, kind) in [("clusterPermissions", "ClusterRole"), ("permissions", "Role")] {
+                for item in install.and_then(|install| install.get(key)).map_or(&[][..], Node::items) {
+                    let Some(rules) = item.entry("rules") else { continue };
+                    let accounts = Vec::from_iter(item.get("serviceAccountName").map(|it| as_written(manifest, it)));
+                    let list = RuleList::new(index, host, Some(kind), &rules.value, extent_of(rules));
+                    lists.push(RuleList { accounts, ..list });
+                }
+            }
+        }
+    }
+    lists
+}
+
+impl<'a> RuleList<'a> {
+    fn new(index: usize, host: &Host, kind: Option<&'a str>, rules: &'a Node, extent: Range<usize>) -> RuleList<'a> {
+        let mut all: Vec<Value> = rules.items().iter().map(Node::to_value).collect();
+        if let Some(template) = host.manifest.template() {
+            all.extend(included_rules(template, &extent, &host.path));
+        }
+        RuleList { host: index, kind, rules, extent, accounts: Vec::new(), permissions: permissions::of_rules(&all) }
+    }
+
+    /// A split role is all those that are bound to one service account. Where no binding is seen, it is all of one kind.
+    pub fn parts<'b>(&self, lists: &'b [RuleList<'a>]) -> Vec<&'b RuleList<'a>> {
+        let is_part = |list: &&RuleList| {
+            let shares_an_account = list.accounts.iter().any(|account| self.accounts.contains(account));
+            (list.kind == self.kind || list.kind == Some("ClusterRole"))
+                && (shares_an_account || (self.accounts.is_empty() && list.accounts.is_empty()))
+        };
+        lists.iter().filter(is_part).collect()
+    }
+}
+
+/// The name of each bound role with that of a subject.
+fn bindings(hosts: &[Host]) -> Vec<(&str, &str)> {
+    let mut bindings = Vec::new();
+    for Host { manifest, .. } in hosts {
+        for object in manifest.objects() {
+            let Some(role) = object.get("roleRef").and_then(|role| role.get("name")) else { continue };
+            let subjects = object.get("subjects").map_or(&[][..], Node::items);
+            for subject in subjects.iter().filter_map(|subject| subject.get("name")) {
+                bindings.push((as_written(manifest, role), as_written(manifest, subject)));
+            }
+        }
+    }
+    bindings
+}
+
+/// Names in a chart are mostly directives, which are the same if their text is.
+fn as_written<'a>(manifest: &'a Manifest, name: &Node) -> &'a str {
+    manifest.source.text[name.range()].trim_matches(['"', '\''])
+}
+
+/// Directives that follow the last rule may print more, unless they only close what wraps the whole role.
+fn end_of_list(manifest: &Manifest, rules: &Node, start: u32) -> usize {
+    let text = &manifest.source.text;
+    let mut end = manifest.line_end(text[..rules.range().end.max(start as usize + 1)].trim_end().len());
+    let Some(template) = manifest.template() else { return end };
+
+    // A line that holds only directives is masked as a comment.
+    let mut line = end..manifest.line_end(end);
+    while !line.is_empty() && template.masked.text[line.clone()].trim().chars().all(|letter| letter == '#') {
+        if !helm::prints_nothing(&text[line.clone()]) {
+            end = line.end;
+        }
+        line = line.end..manifest.line_end(line.end);
+    }
+    end
+}
+
+/// The rules in the named templates of the chart that a list includes.
+fn included_rules(template: &Template, extent: &Range<usize>, path: &Path) -> Vec<Value> {
+    let calls = template.directives_in(extent.clone()).iter().map(|range| &template.source.text[range.clone()]);
+    let includes = calls.filter(|call| call.contains("include") || call.contains("template"));
+    let names: Vec<&str> = includes.filter_map(|call| call.split('"').nth(1)).collect();
+    let Some(top) = path.ancestors().find(|folder| folder.ends_with("templates")).filter(|_| !names.is_empty()) else {
+        return Vec::new();
+    };
+
+    let mut rules = Vec::new();
+    for entry in walkdir::WalkDir::new(top).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+        let Some(source) = Source::read(entry.path()).ok().filter(|it| it.text.contains("define")) else { continue };
+        let helpers = Template::of(&source);
+        for block in &helpers.blocks {
+            let opening = &source.text[block.whole.start..block.branches[0].start];
+            let is_included = opening.split('"').nth(1).is_some_and(|name| names.contains(&name));
+            if directive::first_word(opening) == "define" && is_included {
+                let body = Source::new("", &helpers.masked.text[block.branches[0].clone()]);
+                for document in yaml::read(&body, Keys::Kubernetes, &mut Diagnostics::default()).unwrap_or_default() {
+                    rules.extend(document.get("rules").unwrap_or(&document).items().iter().map(Node::to_value));
+                }
+            }
+        }
+    }
+    rules
+}
