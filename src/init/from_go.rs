@@ -124,9 +124,8 @@ impl Adopter<'_> {
         if rules.is_empty() {
             return None;
         }
-        for crd in ruled {
-            let index = built.iter().position(|other| other.name() == crd.name())?;
-            built[index] = crd;
+        for crd in built {
+            *crd = ruled.iter().find(|other| other.name() == crd.name()).unwrap_or(crd).clone();
         }
         let label = place.path.trim_end_matches(".yaml").replace('/', "-");
         let text = format!("# These overrides cut from the Go types' CRDs what the checked-in ones lack.\n{rules}");

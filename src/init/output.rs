@@ -55,15 +55,13 @@ pub fn add(part: &mut Part, target: Keys, mut output: Value, built: &[Crd], plac
     // A place does without whole groups, and may lack a kind of the others.
     let mut excluded = BTreeSet::new();
     for crd in built.iter().filter(|crd| !place.has(crd.name())) {
-        // controller-gen's `_.yaml`, for types with no group, is no whole CRD but may be checked in.
-        if crd.group().is_empty() && std::path::Path::new(&place.path).join(crd.file_name()).exists() {
-            continue;
-        }
-        if place.crds().any(|copy| copy.group() == crd.group()) {
+        if !place.crds().any(|copy| copy.group() == crd.group()) {
+            excluded.insert(format!("*.{}", crd.group()));
+        } else if place.is_a_minor_share {
+            part.kept.insert((place.path.clone(), kept::ANY_OTHER.into(), WRITTEN.into()), Difference::default());
+        } else {
             draft.harmful.insert(key(crd, WRITTEN.to_owned()));
             part.kept.insert(key(crd, WRITTEN.to_owned()), Difference::default());
-        } else {
-            excluded.insert(format!("*.{}", crd.group()));
         }
     }
     exclude(&mut output, &Vec::from_iter(excluded));
@@ -107,7 +105,11 @@ pub fn whole(place: &Place, target: &Keys, built: &[Crd], release: Release) -> O
         let parts = ["/metadata", "/spec/conversion", "/status"];
         parts.iter().all(|pointer| crd.document().pointer(pointer) == copy.document().pointer(pointer))
     };
-    if helm::is_rendered(place.path.as_ref()) || !files.iter().flat_map(|file| &file.manifest.crds).all(is_plain) {
+    let lacks_some = place.is_a_minor_share && built.iter().any(|crd| !place.has(crd.name()));
+    if helm::is_rendered(place.path.as_ref())
+        || lacks_some
+        || !files.iter().flat_map(|file| &file.manifest.crds).all(is_plain)
+    {
         return None;
     }
 

@@ -1,6 +1,7 @@
 //! Paths as the project file has them: from the repository's root, with `/` on every system.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -62,15 +63,9 @@ pub fn with_siblings<'a>(packages: impl Iterator<Item = &'a String>) -> Vec<Stri
 pub fn test_folder(path: &str) -> Option<&str> {
     let is_for_tests =
         |name: &str| matches!(name.trim_start_matches('_'), "test" | "tests" | "testdata" | "e2e" | "fixtures");
-    let mut end = 0;
-    for part in path.split('/') {
-        end += part.len();
-        if is_for_tests(part) {
-            return Some(&path[..end]);
-        }
-        end += 1;
-    }
-    None
+    let folder =
+        Path::new(path).ancestors().filter(|it| it.file_name().and_then(OsStr::to_str).is_some_and(is_for_tests));
+    folder.last()?.to_str()
 }
 
 /// The file or the outermost folder of a path that is named after a release, as in `dist/install-v0.2.0.yaml`.

@@ -12,30 +12,38 @@ pub struct Place<'a> {
     /// A folder, or the one file.
     pub path: String,
     pub files: Vec<&'a CrdFile>,
+    /// The kinds of its group are shared out among several places, and a new one belongs in a fuller one.
+    pub is_a_minor_share: bool,
 }
 
-pub fn of(survey: &Survey) -> Vec<Place<'_>> {
+pub fn of<'a>(survey: &'a Survey) -> Vec<Place<'a>> {
     let mut folders: BTreeMap<&str, Vec<&CrdFile>> = BTreeMap::new();
     for file in &survey.crd_files {
         folders.entry(paths::parent(&file.path)).or_default().push(file);
     }
     let mut places = Vec::new();
-    for (folder, files) in folders {
-        if is_one_set(&files) {
-            places.push(Place { path: folder.to_owned(), files });
-            continue;
-        }
+    for (folder, mut files) in folders {
         // Beside a file for each CRD may stand one with all of them.
-        let (mut single, mut others): (Vec<&CrdFile>, Vec<&CrdFile>) =
-            files.into_iter().partition(|it| name_pattern(it).is_some());
-        if single.is_empty() || !is_one_set(&single) {
-            others.append(&mut single);
-        } else {
-            places.push(Place { path: folder.to_owned(), files: single });
+        let single: Vec<&CrdFile> = files.iter().copied().filter(|file| name_pattern(file).is_some()).collect();
+        if let Some(set) = [files.clone(), single].into_iter().find(|set| is_one_set(set)) {
+            files.retain(|file| set.iter().all(|other| other.path != file.path));
+            places.push((folder, set));
         }
-        places.extend(others.into_iter().map(|file| Place { path: file.path.clone(), files: vec![file] }));
+        places.extend(files.into_iter().map(|file| (file.path.as_str(), vec![file])));
     }
-    places
+
+    let names = |files: &[&'a CrdFile]| {
+        BTreeSet::from_iter(files.iter().flat_map(|it| whole_crds(it)).map(|it| (it.group(), it.name())))
+    };
+    let all = Vec::from_iter(places.iter().map(|(_, files)| names(files)));
+    let place = |(path, files): (&str, Vec<&'a CrdFile>)| {
+        let own = names(&files);
+        let mut fuller =
+            all.iter().filter(|other| (own.len(), *other) < (other.len(), &own) && other.is_disjoint(&own));
+        let is_a_minor_share = fuller.any(|other| other.iter().any(|(group, _)| own.iter().any(|it| it.0 == *group)));
+        Place { path: path.to_owned(), files, is_a_minor_share }
+    };
+    places.into_iter().map(place).collect()
 }
 
 /// Whether the files of a folder share its CRDs among them, so that a new kind would get a file there too.

@@ -110,6 +110,7 @@ pub struct Shipment<'a> {
     pub is_an_output: &'a (dyn Fn(&Path) -> bool + Sync),
     /// Says whether a CRD's conversion webhook is known to be the source's own of earlier, or one that is added.
     pub conversions: &'a Conversions,
+    pub kept: &'a kept::Kept,
 }
 
 impl Shipment<'_> {

@@ -152,6 +152,7 @@ impl Sources<'_, '_> {
                 self.job.outputs_around(&path).any(|(_, place)| place == path)
             },
             conversions: &self.job.conversions,
+            kept: &self.job.kept,
         };
         let rendered = output.destination.render(&shipment, diagnostics);
         let mut rendered = diagnostics.report_err(rendered.map_err(|error| error.or_at(output.place.clone())))?;

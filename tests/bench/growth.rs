@@ -13,7 +13,7 @@ struct Axis {
     jobs: fn(&Path, usize) -> Jobs,
 }
 
-const AXES: [Axis; 6] = [
+const AXES: [Axis; 8] = [
     Axis {
         name: "CRDs with PodSpec: 100 to 1,000",
         jobs: |folder, scale| all_commands(synthetic::templates(folder, 100 * scale, 1)),
@@ -38,6 +38,21 @@ const AXES: [Axis; 6] = [
         jobs: |folder, scale| {
             synthetic::waived_changes(folder, 200 * scale);
             vec![("diff", Job::new(folder, CRDFORGE, ["diff", "old.yaml", "api", "--project", "crdforge.yaml"]))]
+        },
+    },
+    Axis {
+        name: "New kinds in a copy: 40 to 400",
+        jobs: |folder, scale| {
+            synthetic::new_kinds(folder, 40 * scale);
+            vec![("check", Job::new(folder, CRDFORGE, ["check"]).exiting(1))]
+        },
+    },
+    Axis {
+        name: "Kept differences: 500 to 5,000",
+        jobs: |folder, scale| {
+            synthetic::edited_crds(folder, 500 * scale);
+            let init = Job::new(folder, CRDFORGE, ["init", "--force"]).emptying(folder.join("snapshots"));
+            vec![("init", init), ("check", Job::new(folder, CRDFORGE, ["check"]))]
         },
     },
     Axis {

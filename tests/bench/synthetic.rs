@@ -110,3 +110,33 @@ pub fn path_rules(folder: &Path, count: usize) {
     write(folder.join("schemapatch-config.yaml"), (0..count).map(rule).collect::<String>());
     project(folder, "{templates: api}");
 }
+
+/// A chart with one template of two CRDs and a folder with one of each, and a source with so many more.
+pub fn new_kinds(folder: &Path, count: usize) {
+    let kind = |index: usize| crd(&format!("kind{index}"), "          size: {type: integer}\n");
+    let template = |text: String| format!("{{{{- if .Values.crds }}}}\n{text}{{{{- end }}}}\n");
+    for index in 0..count + 2 {
+        write(folder.join(format!("api/{index}.yaml")), kind(index));
+    }
+    for index in 0..2 {
+        write(folder.join(format!("chart/templates/each/kind{index}s.yaml")), template(kind(index)));
+    }
+    write(folder.join("chart/templates/all.yaml"), template(kind(0) + "---\n" + &kind(1)));
+    write(folder.join("chart/Chart.yaml"), "name: chart\n");
+    let outputs = "[{copy: chart/templates/all.yaml}, {copy: chart/templates/each}]";
+    write(folder.join("crdforge.yaml"), format!("targets: {{source: {{templates: api}}, outputs: {outputs}}}\n"));
+}
+
+/// A Go type with so many fields, and a CRD in which each has a bound that the type lacks.
+pub fn edited_crds(folder: &Path, count: usize) {
+    go_module(folder, 0, 0);
+    let fields: String =
+        (0..count).map(|index| format!("\tF{index} int `json:\"field{index},omitempty\"`\n")).collect();
+    let text = format!(
+        "// +groupName=example.com\npackage v1\n\nimport metav1 \"k8s.io/apimachinery/pkg/apis/meta/v1\"\n\n\
+         // +kubebuilder:resource:path=kinds\ntype Kkind struct {{\n\tmetav1.TypeMeta `json:\",inline\"`\n\
+         \tmetav1.ObjectMeta `json:\"metadata,omitempty\"`\n{fields}}}\n"
+    );
+    write(folder.join("api/v1/kind.go"), text);
+    write(folder.join("crds/kinds.yaml"), crd_of_numbers(count, 9));
+}

@@ -14,6 +14,7 @@ use crate::crd::Crd;
 use crate::files::documents::with_line_end;
 use crate::files::helm;
 use crate::files::manifest::Manifest;
+use crate::outputs::kept::crd::{ANY_OTHER, WRITTEN};
 use crate::outputs::names;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Result};
@@ -33,7 +34,8 @@ impl Copier<'_> {
         let copies = hosts.iter().flat_map(|host| &host.manifest.crds).filter(|copy| copy.is_whole());
         let present: FxHashSet<&str> = copies.map(Crd::name).collect();
         let new: Vec<&Crd> = self.crds.iter().copied().filter(|crd| !present.contains(crd.name())).collect();
-        if new.is_empty() {
+        let kept = self.shipment.kept.of(self.shipment.path, ANY_OTHER);
+        if new.is_empty() || (kept.has(WRITTEN) && kept.may_lack(WRITTEN)) {
             return Ok(hosts);
         }
         let all: Vec<Contents> = hosts.iter().map(|host| self.contents(host)).collect();

@@ -16,6 +16,8 @@ use crate::text::diagnostic::Diagnostics;
 
 /// The place of a CRD that an output does without.
 pub const WRITTEN: &str = "written";
+/// As the name of a CRD: all that a copy does not have, so that it takes no new kind.
+pub const ANY_OTHER: &str = "*";
 /// Stands for a field's name among its parent's `required`, as if that were a keyword of the field.
 const IS_REQUIRED: &str = "isRequired";
 /// The value of a field that is required although it has no schema.

@@ -58,10 +58,8 @@ pub fn from_crds(pruned: &[&Crd], unpruned: &[&Crd], kubernetes: Option<Kubernet
     let mut warnings = Diagnostics::default();
     for wanted in pruned {
         let Some(before) = unpruned.iter().find(|crd| crd.name() == wanted.name()) else {
-            let warning = Diagnostic::of(
-                code::INFERENCE_WITHOUT_ORIGINAL,
-                format!("{} is not among the unpruned CRDs", wanted.name()),
-            );
+            let message = format!("{} is not among the unpruned CRDs", wanted.name());
+            let warning = Diagnostic::of(code::INFERENCE_WITHOUT_ORIGINAL, message);
             warnings.report(warning.at(wanted.span("")).help("add its file to --from"));
             continue;
         };
@@ -135,11 +133,8 @@ fn config(pairs: &[Pair], warnings: &mut Diagnostics) -> String {
 
 /// The roots of all versions. `crds` line up with `pairs`.
 fn facing_roots<'a>(crds: &'a [Crd], pairs: &[Pair<'a>]) -> Vec<Facing<'a>> {
-    let mut roots = Vec::new();
-    for (crd, pair) in crds.iter().zip(pairs) {
-        roots.extend(facing_versions(crd, pair.wanted).map(|(_, root)| root));
-    }
-    roots
+    let versions = crds.iter().zip(pairs).flat_map(|(crd, pair)| facing_versions(crd, pair.wanted));
+    versions.map(|(_, root)| root).collect()
 }
 
 fn text(rules: &Body) -> String {
