@@ -18,6 +18,8 @@ const LISTS: [&str; 3] = ["resources", "bases", "components"];
 const IDLE_KEYS: [&str; 7] = ["resources", "bases", "apiVersion", "kind", "metadata", "configurations", "sortOptions"];
 /// The keys whose items are files that name more files.
 const CONFIGURATIONS: [&str; 3] = ["generators", "transformers", "validators"];
+/// The keys, at any depth, whose values kustomize loads.
+const PATH_KEYS: [&str; 6] = ["path", "paths", "files", "envs", "env", "targetFilePath"];
 
 /// Every path is absolute and has no `..`. It is the one that kustomize will ask for, which may lead through links.
 #[derive(Default)]
@@ -61,26 +63,21 @@ impl Gathered {
             let is_among = |keys: &[&str]| keys.iter().any(|key| key.eq_ignore_ascii_case(&entry.key));
             let is_empty = entry.value.to_value().as_array().map_or(entry.value.is_null(), Vec::is_empty);
             self.changes_objects |= !is_empty && !is_among(&IDLE_KEYS);
-            if !is_among(&LISTS) {
-                for item in entry.value.items() {
-                    let name =
-                        item.as_str().filter(|name| !name.contains('\n') && !name.starts_with('{')).unwrap_or(".");
-                    refuse_unless_local(name, &joined(folder, name), true)
-                        .map_err(|error| error.at(source.span(item.range())))?;
-                }
-                self.add_named_files(&entry.value, &source, folder, is_among(&CONFIGURATIONS), reader)?;
-                continue;
-            }
             for item in entry.value.items() {
                 let name = item.as_str().unwrap_or_default();
                 let (path, place) = (joined(folder, name), source.span(item.range()));
-                refuse_unless_local(name, &path, true).map_err(|error| error.at(place.clone()))?;
-                if path.is_dir() {
-                    self.add_folder(&path, reader).map_err(|error| error.or_at(place))?;
-                } else {
-                    let read = reader.read_unprotected(&path).map_err(|error| error.or_at(place));
-                    self.manifests.insert(path, read);
+                // An item may also be a whole patch or configuration, written as a string.
+                if !name.contains('\n') && !name.starts_with('{') {
+                    refuse_unless_local(name, &path, true).map_err(|error| error.at(place.clone()))?;
                 }
+                if is_among(&LISTS) && path.is_dir() {
+                    self.add_folder(&path, reader).map_err(|error| error.or_at(place))?;
+                } else if is_among(&LISTS) {
+                    self.manifests.insert(path.clone(), reader.read_unprotected(&path).map_err(|it| it.or_at(place)));
+                }
+            }
+            if !is_among(&LISTS) {
+                self.add_named_files(&entry.value, &source, folder, is_among(&CONFIGURATIONS), reader)?;
             }
         }
         Ok(())
@@ -96,15 +93,13 @@ impl Gathered {
         reader: &Reader,
     ) -> Result<()> {
         for entry in node.entries() {
-            let is_path = ["path", "paths", "files", "envs", "env", "targetFilePath"]
-                .iter()
-                .any(|key| key.eq_ignore_ascii_case(&entry.key));
-            for name in
-                [&entry.value].into_iter().chain(entry.value.items()).filter_map(Node::as_str).filter(|_| is_path)
-            {
-                let name = name.rsplit_once('=').filter(|(key, _)| !key.contains('/')).map_or(name, |(_, path)| path);
-                refuse_unless_local(name, &joined(folder, name), false)
-                    .map_err(|error| error.at(source.span(entry.key_range())))?;
+            if PATH_KEYS.iter().any(|key| key.eq_ignore_ascii_case(&entry.key)) {
+                for text in entry.value.items().iter().chain([&entry.value]).filter_map(Node::as_str) {
+                    // A generator's file may be written as KEY=PATH, and a URL may have a `=` too.
+                    let name = text.split_once('=').filter(|(key, _)| !key.contains('/')).map_or(text, |(_, it)| it);
+                    let refusal = refuse_unless_local(name, &joined(folder, name), false);
+                    refusal.map_err(|error| error.at(source.span(entry.key_range())))?;
+                }
             }
             self.add_named_files(&entry.value, source, folder, false, reader)?;
         }

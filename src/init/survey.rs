@@ -95,11 +95,12 @@ impl Survey {
         let names = RegexSet::new(names).unwrap_or_default();
         let written = survey.recipes.iter().filter(|it| it.makes_crds()).filter_map(|it| it.destination.path());
         let written: Vec<String> = written.map(str::to_owned).collect();
-        let is_current = |path: &String, source: &mut Arc<Source>| {
+        let is_current = |(path, source): &(String, Arc<Source>)| {
             written.iter().any(|place| place == path || place == paths::parent(path))
                 || (paths::test_folder(path).is_none() && !names.is_match(&source.text))
         };
-        let current: Files = survey.set_aside.extract_if(.., is_current).collect();
+        let current: Files;
+        (current, survey.set_aside) = std::mem::take(&mut survey.set_aside).into_iter().partition(is_current);
         drop(survey);
         for (path, source) in current {
             surveyor.examine_manifest(&path, source);

@@ -34,9 +34,8 @@ impl Job {
             let new: Vec<PathBuf> =
                 build.staged.files[first_file..].iter().map(|it| &it.real_path).filter(is_new).cloned().collect();
             let reader = Reader::new(given, &build.staged);
-            let listed =
-                if new.is_empty() { Ok(Vec::new()) } else { lists::list_in_kustomizations(output, &new, &reader) };
-            let owned = lists::own_in_service_versions(output, &shipped.crds, &reader, &self.kept);
+            let listed = if new.is_empty() { Ok(Vec::new()) } else { lists::resources::add(output, &new, &reader) };
+            let owned = lists::owned::add(output, &shipped.crds, &reader, &self.kept);
             for file in [listed, owned].into_iter().flat_map(|edits| diagnostics.report_err(edits)).flatten() {
                 build.staged.add(file, built.index);
             }
