@@ -41,11 +41,23 @@ impl std::fmt::Display for ObjectId {
 }
 
 impl Manifest {
-    /// The whole lines that a node stands on.
+    /// The whole lines that a node stands on, with the directives that print or switch its last entries.
     pub fn lines_of(&self, node: &Node) -> Range<usize> {
         let text = &self.source.text;
         let start = text[..node.range().start].rfind('\n').map_or(0, |feed| feed + 1);
-        start..self.line_end(text[..node.range().end].trim_end().len())
+        let mut end = self.line_end(text[..node.range().end].trim_end().len());
+        let Some(template) = self.template() else { return start..end };
+
+        // At the margin, a directive below a document prints another one.
+        let column = (node.range().start - start).max(1);
+        loop {
+            let inner = template.blocks.iter().filter(|block| (node.range().start..end).contains(&block.whole.start));
+            end = inner.map(|block| self.line_end(block.whole.end - 1)).fold(end, usize::max);
+            match template.directives_at(end) {
+                Some(next) if helm::printed_depth(&text[next.clone()]) >= column => end = self.line_end(next.end - 1),
+                _ => return start..end,
+            }
+        }
     }
 
     /// Those of an object, with the conditions that switch nothing else. They reach over whole lines.

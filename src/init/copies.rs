@@ -61,7 +61,7 @@ impl Candidates {
                 let is_narrowed = is_packaged && 2 * of_own_api > own_count && alone.len() > 2 * of_own_api;
                 // Another program's role may have most of a small one, but not its rules for the project's own API.
                 let is_ours =
-                    shared.iter().any(is_of_own_api) || (own_count == 0 && 2 * shared.len() > main.permissions.len());
+                    shared.iter().any(is_of_own_api) || (own_count == 0 && 2 * shared.len() >= main.permissions.len());
                 let is_largest = parts.iter().all(|part| shared_by(&[part]).len() <= alone.len());
                 let distance = |role: &Value| (&permissions::of_rules(roles::rules_of(role)) ^ &main.permissions).len();
                 let is_nearest = all.iter().all(|other| generated.contains(other) || distance(role) <= distance(other));

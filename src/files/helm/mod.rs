@@ -58,6 +58,15 @@ impl Template {
         &self.directives[first..first + count]
     }
 
+    /// The directive that starts the next line with any text, or its whole block, if no YAML stands beside or in that.
+    pub fn directives_at(&self, line_start: usize) -> Option<Range<usize>> {
+        let first = self.directives_in(line_start..self.source.text.len()).first()?;
+        let block = self.blocks.iter().find(|block| block.whole.start == first.start);
+        let whole = line_start..block.map_or(first.end, |block| block.whole.end);
+        let is_masked = |line: &str| line.trim().chars().all(|letter| letter == '#');
+        self.masked.text[whole.clone()].lines().all(is_masked).then_some(whole)
+    }
+
     /// The outermost block that switches the text at an offset, but not all of `whole`.
     pub fn block_around(&self, at: usize, whole: &Range<usize>) -> Option<&Block> {
         let is_partial = |branch: &Range<usize>| branch.contains(&at) && !contains(branch, whole);
@@ -78,6 +87,16 @@ pub fn contains(outer: &Range<usize>, inner: &Range<usize>) -> bool {
 /// Whether a line's directives print no text.
 pub fn prints_nothing(line: &str) -> bool {
     directive::all(line).all(|range| directive::prints_nothing(&line[range]))
+}
+
+/// The column of the first thing that some directives print, as its `indent` says or else its place. 0 if they print nothing.
+pub fn printed_depth(lines: &str) -> usize {
+    let Some(first) = directive::all(lines).find(|range| !directive::prints_nothing(&lines[range.clone()])) else {
+        return 0;
+    };
+    let count = lines[first.clone()].rsplit_once("indent ").and_then(|(_, rest)| rest.split([' ', '}', '-']).next());
+    let column = lines[..first.start].rsplit('\n').next().map_or(0, str::len);
+    count.and_then(|count| count.parse().ok()).unwrap_or(column)
 }
 
 /// The name of the folder of a chart that a path lies in, such as `templates` or `crds`.

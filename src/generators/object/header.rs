@@ -59,7 +59,7 @@ pub fn header_of(text: &str) -> &str {
 
 /// Whether controller-gen or crdforge wrote a Go file. deepcopy-gen uses the same file name, with its own mark.
 pub fn is_marked(text: &str) -> bool {
-    text.lines().any(|line| line == MARK)
+    text.lines().any(|line| line.trim_end() == MARK)
 }
 
 /// Whether any tool wrote a Go file, by the convention that `go help generate` describes.

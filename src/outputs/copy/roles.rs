@@ -3,6 +3,7 @@
 //! Rules that stand there as they were generated are replaced. A role that is written by hand, split or conditional is
 //! only held to the permissions that the markers give.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -21,57 +22,92 @@ use crate::text::yaml::Node;
 /// How many permissions a message names.
 const MOST_NAMED: usize = 4;
 
+/// A role that the markers give.
+struct Role<'a> {
+    name: String,
+    rules: &'a [Value],
+    /// Its rules in the generator's own file on disk.
+    earlier: &'a [Value],
+    /// There are several if a chart chooses among variants.
+    copies: Vec<&'a RuleList<'a>>,
+}
+
 /// The files of the copy, with the rules that can follow as the markers now give them.
 pub fn follow(copy: &GeneratedCopy, diagnostics: &mut Diagnostics) -> Result<Vec<OutputFile>> {
     let hosts = copy.hosts(&["verbs", "rules", "roleRef", "Role\n"])?;
     let lists = rule_lists::find(&hosts);
-    // A role that the markers no longer give is followed too, to no rules.
-    let gone = copy.earlier.iter().filter(|old| copy.objects.iter().all(|role| role["kind"] != old["kind"]));
-    let roles = copy.objects.iter().map(|role| (role, rules_of(role))).chain(gone.map(|old| (old, &[][..])));
+    let roles = roles_with_copies(copy, &lists);
 
     let mut changes: Vec<Vec<(&Node, Value, Value)>> = vec![Vec::new(); hosts.len()];
     let mut used = BTreeSet::new();
-    for (role, rules) in roles {
-        // Find its copy, and what that lacks.
-        let earlier = earlier_rules(role, copy.earlier);
-        let main = main_list(&lists, role, &permissions::of_rules(rules.iter().chain(earlier)));
-        let parts = main.map_or(Vec::new(), |main| main.parts(&lists));
-        let granted = Granted::new(parts.iter().flat_map(|list| list.permissions.iter().cloned()));
-        let mut lacking = Vec::from_iter(permissions::of_rules(rules).into_iter().filter(|it| !granted.covers(it)));
-        used.extend(main.map(|main| main.host));
-
-        // Rewrite a plain copy. One that is meant to lack something is not plain.
-        let name = role_name(role);
-        let kept = copy.kept.of(copy.path, &name);
+    for Role { name, rules, earlier, copies } in &roles {
+        let kept = copy.kept.of(copy.path, name);
         let is_meant_to_lack = kept.entries().next().is_some() || copy.kept.is_recording();
-        if let Some(main) = main
-            && !is_meant_to_lack
-            && changes[main.host].iter().all(|(node, ..)| !std::ptr::eq(*node, main.rules))
-            && let Some(followed) = main.followed(&hosts[main.host].manifest, rules, earlier, &lacking)
-        {
-            changes[main.host].push((main.rules, main.rules.to_value(), followed));
-            continue;
-        }
+        for main in copies.iter().copied().map(Some).chain(copies.is_empty().then_some(None)) {
+            // Of the variants that a chart chooses among, none makes up for another.
+            let mut parts = main.map_or(Vec::new(), |main| main.parts(&lists));
+            parts.retain(|part| is_among(part, main) || !is_among(part, copies.iter().copied()));
+            let granted = Granted::new(parts.iter().flat_map(|list| list.permissions.iter().cloned()));
+            let mut lacking =
+                Vec::from_iter(permissions::of_rules(*rules).into_iter().filter(|it| !granted.covers(it)));
+            used.extend(main.map(|main| main.host));
 
-        // Any other is left to the user.
-        lacking.retain(|permission| !kept.may_lack(&permission.to_string()));
-        if !lacking.is_empty() {
-            let path = main.map_or(copy.path, |main| &hosts[main.host].path);
-            let place = main.map(|main| hosts[main.host].manifest.source.span(main.extent.start..main.extent.start));
-            let mut help = vec!["it is not as it was generated, so it is not rewritten; add these rules:".to_owned()];
-            help.extend(yaml_lines(&permissions::to_rules(&lacking)));
-            help.extend(kept.how_to_keep(lacking.iter().map(Permission::to_string)));
-            diagnostics.report(lack_of(path, &name, &lacking).at(place).help_lines(help));
+            // Rewrite a plain copy. One that is meant to lack something is not plain.
+            if let Some(main) = main
+                && !is_meant_to_lack
+                && changes[main.host].iter().all(|(node, ..)| !std::ptr::eq(*node, main.rules))
+                && let Some(followed) = main.followed(&hosts[main.host].manifest, rules, earlier, &lacking)
+            {
+                changes[main.host].push((main.rules, main.rules.to_value(), followed));
+                continue;
+            }
+
+            // Any other is left to the user.
+            lacking.retain(|permission| !kept.may_lack(&permission.to_string()));
+            if !lacking.is_empty() {
+                let path = main.map_or(copy.path, |main| &hosts[main.host].path);
+                let place = main.map(|it| hosts[it.host].manifest.source.span(it.extent.start..it.extent.start));
+                let mut help =
+                    vec!["it is not as it was generated, so it is not rewritten; add these rules:".to_owned()];
+                help.extend(yaml_lines(&permissions::to_rules(&lacking)));
+                help.extend(kept.how_to_keep(lacking.iter().map(Permission::to_string)));
+                diagnostics.report(lack_of(path, name, &lacking).at(place).help_lines(help));
+            }
         }
     }
     used.into_iter().map(|index| Ok(hosts[index].with_text(hosts[index].manifest.edited(&changes[index])?))).collect()
 }
 
-/// Those of its namesake, or else of a role of its kind, which it may have been renamed from.
-fn earlier_rules<'a>(role: &Value, earlier: &'a [Value]) -> &'a [Value] {
-    let mut of_its_kind = earlier.iter().filter(|old| old["kind"] == role["kind"]);
-    let namesake = of_its_kind.clone().find(|old| old["metadata"] == role["metadata"]);
-    namesake.or(of_its_kind.next()).map_or(&[], rules_of)
+/// A role that the markers no longer give is among them, with no rules.
+fn roles_with_copies<'a>(copy: &GeneratedCopy<'a>, lists: &'a [RuleList<'a>]) -> Vec<Role<'a>> {
+    let is_same =
+        |left: &Value, right: &Value| left["kind"] == right["kind"] && namespace_of(left) == namespace_of(right);
+    let namespaces: Vec<&str> = copy.objects.iter().chain(copy.earlier).filter_map(namespace_of).collect();
+    let gone = copy.earlier.iter().filter(|old| !copy.objects.iter().any(|role| is_same(role, old)));
+
+    let mut roles: Vec<Role> = Vec::new();
+    for (role, rules) in copy.objects.iter().map(|role| (role, rules_of(role))).chain(gone.map(|old| (old, &[][..]))) {
+        let namesake = copy.earlier.iter().find(|old| is_same(old, role) && old["metadata"] == role["metadata"]);
+        let earlier = namesake.or(copy.earlier.iter().find(|old| is_same(old, role))).map_or(&[][..], rules_of);
+        // A copy may rename a namespace, but one that the markers name is meant.
+        let is_elsewhere = |list: &RuleList| {
+            list.namespace.is_some_and(|it| namespaces.contains(&it) && Some(it) != namespace_of(role))
+        };
+        let is_taken =
+            |list: &RuleList| rules.is_empty() && roles.iter().any(|it| is_among(list, it.copies.iter().copied()));
+        let open: Vec<&RuleList> = lists.iter().filter(|list| !is_elsewhere(list) && !is_taken(list)).collect();
+        let copies = copies_of(role, if earlier.is_empty() { rules } else { earlier }, &open);
+        roles.push(Role { name: role_name(role), rules, earlier, copies });
+    }
+    roles
+}
+
+fn is_among<'a>(list: &RuleList<'a>, others: impl IntoIterator<Item = &'a RuleList<'a>>) -> bool {
+    others.into_iter().any(|other| std::ptr::eq(other.rules, list.rules))
+}
+
+fn namespace_of(role: &Value) -> Option<&str> {
+    role["metadata"]["namespace"].as_str()
 }
 
 fn lack_of(path: &Path, role: &str, lacking: &[Permission]) -> Diagnostic {
@@ -89,24 +125,32 @@ pub fn rules_of(role: &Value) -> &[Value] {
 
 fn role_name(role: &Value) -> String {
     let name = role["metadata"]["name"].as_str().unwrap_or_default();
-    role["metadata"]["namespace"].as_str().map_or(name.to_owned(), |namespace| format!("{namespace}/{name}"))
+    namespace_of(role).map_or(name.to_owned(), |namespace| format!("{namespace}/{name}"))
 }
 
-/// The list that has most of a role's permissions, and of those the one with the fewest others.
-fn main_list<'a, 'b>(
-    lists: &'b [RuleList<'a>],
-    role: &Value,
-    permissions: &BTreeSet<Permission>,
-) -> Option<&'b RuleList<'a>> {
+/// The list that is most like a role with these `rules`, and those under its name that have as much of them.
+fn copies_of<'a>(role: &Value, rules: &[Value], lists: &[&'a RuleList<'a>]) -> Vec<&'a RuleList<'a>> {
+    let wanted = permissions::of_rules(rules);
+    let shared = |list: &RuleList| {
+        let granted = Granted::new(list.permissions.iter().cloned());
+        wanted.iter().filter(|permission| granted.covers(permission)).count()
+    };
+    // A role for editors may have all of a small one too, but is bound to no account and has another name.
+    let likeness = |list: &&RuleList| {
+        let is_in_use = !list.accounts.is_empty() || list.name.is_some_and(|name| role["metadata"]["name"] == name);
+        let is_of_its_kind = list.kind.is_some_and(|kind| role["kind"] == kind);
+        (2 * shared(list) >= wanted.len() && is_in_use, shared(list), is_of_its_kind, Reverse(list.permissions.len()))
+    };
+
     // What a role permits in one namespace, a cluster role may permit everywhere. A chart for one namespace has only roles.
     let has_cluster_role = lists.iter().any(|list| list.kind == Some("ClusterRole"));
     let can_stand_for = |list: &&RuleList| role["kind"] == "Role" || list.kind != Some("Role") || !has_cluster_role;
-    let likeness = |list: &&RuleList| {
-        let granted = Granted::new(list.permissions.iter().cloned());
-        let shared = permissions.iter().filter(|permission| granted.covers(permission)).count();
-        (shared, list.kind.is_some_and(|kind| role["kind"] == kind), std::cmp::Reverse(list.permissions.len()))
+    let Some(main) = lists.iter().copied().rev().filter(can_stand_for).max_by_key(likeness) else { return Vec::new() };
+    let is_a_variant = |list: &&RuleList| {
+        let is_as_full = shared(list) == shared(main) && 2 * shared(main) >= wanted.len();
+        is_among(list, [main]) || (main.name.is_some() && list.name == main.name && is_as_full && list.is_switched)
     };
-    lists.iter().rev().filter(can_stand_for).max_by_key(likeness)
+    lists.iter().copied().filter(is_a_variant).collect()
 }
 
 impl RuleList<'_> {
@@ -125,8 +169,10 @@ impl RuleList<'_> {
         // The generator's own file may have been renewed by another command. Then nothing is lost by a rewrite only
         // if the markers give all that the copy has.
         let granted = Granted::new(permissions::of_rules(rules));
-        let is_behind =
-            !lacking.is_empty() && !items.is_empty() && self.permissions.iter().all(|it| granted.covers(it));
+        let is_behind = !lacking.is_empty()
+            && !items.is_empty()
+            && !earlier.is_empty()
+            && self.permissions.iter().all(|it| granted.covers(it));
         if has_directive || !self.is_written_as_generated(manifest) || !(has_all_earlier || is_behind) {
             return None;
         }

@@ -24,8 +24,13 @@ pub struct RuleList<'a> {
     pub rules: &'a Node,
     /// Its text, up to whatever follows it.
     pub extent: Range<usize>,
+    /// As they are written. A ClusterServiceVersion's lists have neither.
+    pub name: Option<&'a str>,
+    pub namespace: Option<&'a str>,
+    /// It stands under a condition.
+    pub is_switched: bool,
     /// The service accounts that it is bound to, as they are written.
-    accounts: Vec<&'a str>,
+    pub accounts: Vec<&'a str>,
     pub permissions: BTreeSet<Permission>,
 }
 
@@ -46,16 +51,17 @@ pub fn find(hosts: &[Host]) -> Vec<RuleList<'_>> {
 
         for object in manifest.objects() {
             let kind = object.get("kind").and_then(Node::as_str).filter(|kind| kind.ends_with("Role"));
-            let name = object.get("metadata").and_then(|metadata| metadata.get("name"));
+            let [name, namespace] =
+                ["name", "namespace"].map(|key| Some(as_written(manifest, object.get("metadata")?.get(key)?)));
             let role = match object.entry("rules") {
                 Some(rules) if object.get("metadata").is_some() => Some((&rules.value, extent_of(rules))),
                 None if kind.is_some() && manifest.is_template() => Some((object, 0..manifest.source.text.len())),
                 _ => None,
             };
             if let Some((rules, extent)) = role {
-                let own = bindings.iter().filter(|(role, _)| name.is_some_and(|it| as_written(manifest, it) == *role));
+                let own = bindings.iter().filter(|(role, _)| name == Some(role));
                 let accounts = own.map(|(_, account)| *account).collect();
-                lists.push(RuleList { accounts, ..RuleList::new(index, host, kind, rules, extent) });
+                lists.push(RuleList { name, namespace, accounts, ..RuleList::new(index, host, kind, rules, extent) });
             }
 
             // A ClusterServiceVersion has a list for each service account.
@@ -79,7 +85,11 @@ impl<'a> RuleList<'a> {
         if let Some(template) = host.manifest.template() {
             all.extend(included_rules(template, &extent, &host.path));
         }
-        RuleList { host: index, kind, rules, extent, accounts: Vec::new(), permissions: permissions::of_rules(&all) }
+        let permissions = permissions::of_rules(&all);
+        let blocks = host.manifest.template().map_or(&[][..], |template| &template.blocks);
+        let is_switched = blocks.iter().any(|block| block.whole.contains(&rules.range().start));
+        let (name, namespace, accounts) = Default::default();
+        RuleList { host: index, kind, rules, extent, name, namespace, is_switched, accounts, permissions }
     }
 
     /// A split role is all those that are bound to one service account. Where no binding is seen, it is all of one kind.

@@ -228,10 +228,15 @@ impl<'a> Subject<'a> {
 
     /// The lines of a help that says how to keep a difference.
     pub fn how_to_keep(&self, places: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
+        self.how_to_keep_lines(places.into_iter().map(|place| line(place.as_ref(), &Difference::default())))
+    }
+
+    /// The same, for differences with values.
+    pub fn how_to_keep_lines(&self, new: impl IntoIterator<Item = String>) -> Vec<String> {
         let mut lines = vec![format!("if that is meant, add this to {}:", self.kept.name)];
         lines.extend(self.kept.is_empty().then(|| format!("version: {FORMAT}")));
         lines.extend([format!("{}:", key(&self.path)), format!("  {}:", key(&self.name))]);
-        lines.extend(places.into_iter().map(|place| format!("    {}", line(place.as_ref(), &Difference::default()))));
+        lines.extend(new.into_iter().map(|line| format!("    {line}")));
         lines
     }
 }

@@ -24,7 +24,10 @@ pub fn add(output: &Path, crds: &[Crd], reader: &Reader, kept: &Kept) -> Result<
     let groups: FxHashSet<&str> = crds.iter().map(Crd::group).collect();
     let mut edits = Vec::new();
     for list in within(output, reader) {
-        let Some(last) = list.items().iter().rposition(|item| groups.contains(group_of(item))) else { continue };
+        // A kind keeps its name when its group is renamed.
+        let is_sibling =
+            |item: &Node| groups.contains(group_of(item)) || crds.iter().any(|it| it.kind() == kind_of(item));
+        let Some(last) = list.items().iter().rposition(is_sibling) else { continue };
         let required = related(&list.manifest, "required").map_or(&[][..], Node::items);
         let named: FxHashSet<(&str, &str)> = list.items().iter().chain(required).map(name_and_version).collect();
         let has_titles = list.items().iter().all(|item| item.get("displayName").is_some());
@@ -51,7 +54,7 @@ pub fn add(output: &Path, crds: &[Crd], reader: &Reader, kept: &Kept) -> Result<
     Ok(edits)
 }
 
-/// The indices of the items whose version is in none of the output's files, although their group is the output's.
+/// The indices of the items whose version is in none of the output's files, although their group or kind is the output's.
 pub(super) fn gone(list: &List, territory: &Territory, planned: &Planned) -> Vec<usize> {
     let top = real_path(&territory.path);
     let unplanned = territory.files().into_iter().filter(|(real, _)| !planned.contains_key(real.as_path()));
@@ -68,8 +71,8 @@ pub(super) fn gone(list: &List, territory: &Territory, planned: &Planned) -> Vec
     let mut gone = Vec::new();
     for (index, item) in list.items().iter().enumerate() {
         let (name, version) = name_and_version(item);
-        let is_ours = territory.groups.contains(group_of(item)) && !territory.disowns(name);
-        if is_ours && !present.contains(&(name.to_owned(), version.to_owned())) {
+        let is_ours = territory.groups.contains(group_of(item)) || territory.kinds.contains(kind_of(item));
+        if is_ours && !territory.disowns(name) && !present.contains(&(name.to_owned(), version.to_owned())) {
             gone.push(index);
         }
     }
@@ -100,6 +103,10 @@ fn related<'a>(manifest: &'a Manifest, relation: &str) -> Option<&'a Node> {
 pub(super) fn name_and_version(item: &Node) -> (&str, &str) {
     let text = |key: &str| item.get(key).and_then(Node::as_str).unwrap_or_default();
     (text("name"), text("version"))
+}
+
+fn kind_of(item: &Node) -> &str {
+    item.get("kind").and_then(Node::as_str).unwrap_or_default()
 }
 
 fn group_of(item: &Node) -> &str {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::pairing::{Generated, Written};
 use super::{FIELDS, SELECTORS};
 use crate::files::helm::escape;
-use crate::outputs::copy::hosts::yaml_lines;
+use crate::outputs::copy::hosts::{Host, yaml_lines};
 use crate::text::yaml::Entry;
 
 /// What says where a definition in a ClusterServiceVersion is served.
@@ -23,18 +23,23 @@ pub struct Edit {
 /// `None` if no sibling is plain enough to be its model.
 pub fn of(hook: &Generated, siblings: &[Written]) -> Option<Edit> {
     let plain: Vec<&Written> = siblings.iter().filter(|it| !it.is_switched(it.node.start) && !it.node.flow).collect();
-    let model = plain.iter().find(|it| it.node.entry("clientConfig").is_none_or(|entry| !it.has_block(entry)))?;
+    let has_url = hook.field("url").is_some();
+    let has_plain_address = |sibling: &&&Written| match sibling.node.entry("clientConfig") {
+        Some(client) => has_url || (!sibling.has_block(client) && client.value.get("service").is_some()),
+        None => !has_url,
+    };
+    let model = plain.iter().find(has_plain_address)?;
     let (manifest, source) = (model.manifest, &model.manifest.source.text);
 
     // The model's address may hold directives, so it is put in as it is written once the rest is YAML.
     let mut item = fields_of(hook, model)?;
-    let address = address_of(model)?;
+    let address = if has_url { Vec::new() } else { address_of(model)? };
     for (index, (parents, entry)) in address.iter().enumerate() {
         parents.iter().fold(&mut item, |slot, key| &mut slot[key])[entry.key.as_str()] = stand_in(index).into();
     }
     item.sort_all_objects();
     let lines = manifest.own_lines(model.node).ok()?;
-    let (indent, _) = source[lines].split_once('-')?;
+    let (indent, _) = source[lines.clone()].split_once('-')?;
     let mut text: String = yaml_lines(&json!([item])).iter().map(|line| format!("{indent}{line}\n")).collect();
     for (index, (_, entry)) in address.iter().enumerate() {
         text = text.replace(&stand_in(index), &source[entry.value.range()]);
@@ -51,8 +56,41 @@ pub fn of(hook: &Generated, siblings: &[Written]) -> Option<Edit> {
         }
     }
 
+    // The same goes for one under a condition.
+    let blocks = manifest.template().map_or(&[][..], |template| &template.blocks);
+    let mut copied = lines.start;
+    for block in blocks.iter().filter(|block| siblings.len() > 1 && lines.contains(&block.whole.start)) {
+        let written = &source[block.whole.clone()];
+        let has_it_too =
+            |other: &Written| other.manifest.source.text[other.manifest.lines_of(other.node)].contains(written);
+        let is_a_selector = SELECTORS.iter().any(|key| written.contains(key) && !text.contains(key));
+        if block.whole.start >= copied && is_a_selector && siblings.iter().all(has_it_too) {
+            text += &format!("{indent}  {written}\n");
+            copied = block.whole.end;
+        }
+    }
+
     let at = position(hook, &plain)?;
     Some(Edit { host: model.host, range: at..at, text })
+}
+
+/// For the user to add, in the form that the copy takes.
+pub fn to_show(hook: &Generated, hosts: &[Host]) -> Value {
+    let mut item = hook.value.clone();
+    if hosts.iter().any(|host| host.manifest.source.text.contains("kind: ClusterServiceVersion")) {
+        let definition = json!({
+            "clientConfig": null, "name": null, "namespaceSelector": null, "matchConditions": null,
+            "deploymentName": "YOUR-DEPLOYMENT", "generateName": hook.name(), "type": type_of(hook),
+            "webhookPath": hook.field("path"),
+        });
+        json_patch::merge(&mut item, &definition);
+        item.sort_all_objects();
+    }
+    item
+}
+
+fn type_of(hook: &Generated) -> &'static str {
+    if hook.is_mutating { "MutatingAdmissionWebhook" } else { "ValidatingAdmissionWebhook" }
 }
 
 fn stand_in(index: usize) -> String {
@@ -63,7 +101,7 @@ fn stand_in(index: usize) -> String {
 fn fields_of(hook: &Generated, model: &Written) -> Option<Value> {
     let mut item = json!({ model.keys_of("name")?[0]: hook.name() });
     if model.is_definition {
-        item["type"] = if hook.is_mutating { "MutatingAdmissionWebhook" } else { "ValidatingAdmissionWebhook" }.into();
+        item["type"] = type_of(hook).into();
     }
     for (field, _) in FIELDS {
         if let Some((keys, value)) = model.keys_of(field).zip(hook.field(field)) {

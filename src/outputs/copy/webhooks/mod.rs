@@ -11,17 +11,17 @@ use serde_json::{Value, json};
 use super::follow::not_always_there;
 use super::hosts::{GeneratedCopy, Host, by_hand};
 use crate::files::staged::OutputFile;
-use crate::outputs::kept::Subject;
+use crate::outputs::kept::{self, Difference, Subject};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::display_path;
 use crate::text::yaml::Node;
 use addition::Edit;
-use pairing::{Generated, Written};
+use pairing::{Generated, Written, variants};
 pub use pairing::{generated, pair, written};
 
 /// What follows the markers, each with the value that the server gives it if it is left out.
-const FIELDS: [(&str, &str); 11] = [
+const FIELDS: [(&str, &str); 12] = [
     ("admissionReviewVersions", "null"),
     ("failurePolicy", "\"Fail\""),
     ("matchConditions", "null"),
@@ -33,16 +33,24 @@ const FIELDS: [(&str, &str); 11] = [
     ("rules", "null"),
     ("sideEffects", "null"),
     ("timeoutSeconds", "10"),
+    ("url", "null"),
 ];
 /// Few markers give these, and many charts add them.
 const SELECTORS: [&str; 3] = ["matchConditions", "namespaceSelector", "objectSelector"];
 
 pub fn follow(copy: &GeneratedCopy, diagnostics: &mut Diagnostics) -> Result<Vec<OutputFile>> {
-    let mut hosts = copy.hosts(&["clientConfig", "webhookdefinitions"])?;
+    let mut hosts = copy.hosts(&["clientConfig", "kind: ClusterServiceVersion"])?;
     let (hooks, earlier) = (generated(copy.objects), generated(copy.earlier));
 
     // First whole webhooks come and go.
-    let edits = additions_and_removals(copy, &hosts, &hooks, &earlier, diagnostics)?;
+    let mut edits = Vec::new();
+    for (index, variant) in variants(&hosts).iter().enumerate() {
+        // A later variant may have only the mutating webhooks, or only the others.
+        let mut wanted = hooks.clone();
+        wanted.retain(|hook| index == 0 || variant.iter().any(|written| written.can_stand_beside(hook)));
+        edits.extend(additions_and_removals(copy, &hosts, variant, &wanted, &earlier, diagnostics)?);
+    }
+    edits.sort_by_key(|edit| (edit.host, edit.range.start, edit.range.end));
     let mut used: BTreeSet<usize> = edits.iter().map(|edit| edit.host).collect();
     for index in &used {
         let mut text = hosts[*index].manifest.source.text.clone();
@@ -53,12 +61,16 @@ pub fn follow(copy: &GeneratedCopy, diagnostics: &mut Diagnostics) -> Result<Vec
     }
 
     // Then the fields of each follow.
-    let all = written(&hosts);
     let mut changes: Vec<Vec<(&Node, Value, Value)>> = vec![Vec::new(); hosts.len()];
-    for (hook, written) in hooks.iter().zip(pair(&hooks, &earlier, &all)) {
-        let Some(written) = written.map(|index| all[index]) else { continue };
+    let mut pairs = Vec::new();
+    for variant in variants(&hosts) {
+        let indices = hooks.iter().zip(pair(&hooks, &earlier, &variant));
+        pairs.extend(indices.filter_map(|(hook, index)| Some((hook, variant[index?]))));
+    }
+    for (hook, written) in pairs {
         used.insert(written.host);
-        let before = earlier.iter().find(|old| old.name() == hook.name() || old.field("path") == hook.field("path"));
+        let before = earlier.iter().find(|old| old.name() == hook.name());
+        let before = before.or(earlier.iter().find(|old| old.field("path") == hook.field("path")));
         let (old, new) = change_of(&written, hook, before, &copy.kept.of(copy.path, hook.name()), diagnostics);
         changes[written.host].extend((old != new).then_some((written.node, old, new)));
     }
@@ -89,16 +101,15 @@ fn edited(host: &Host, changes: &[(&Node, Value, Value)]) -> Result<String> {
     Ok(text)
 }
 
-/// In the order of their places.
 fn additions_and_removals(
     copy: &GeneratedCopy,
     hosts: &[Host],
+    all: &[Written],
     hooks: &[Generated],
     earlier: &[Generated],
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Edit>> {
-    let all = written(hosts);
-    let (pairs, earlier_pairs) = (pair(hooks, earlier, &all), pair(earlier, &[], &all));
+    let (pairs, earlier_pairs) = (pair(hooks, earlier, all), pair(earlier, &[], all));
     // Each webhook in the copy that a marker gives or gave, with whether it mutates.
     let ours = pairs.iter().zip(hooks).chain(earlier_pairs.iter().zip(earlier));
     let ours = Vec::from_iter(ours.filter_map(|(index, hook)| Some((all[(*index)?], hook.is_mutating))));
@@ -109,20 +120,23 @@ fn additions_and_removals(
             continue;
         }
         let home = ours.iter().find(|(other, is_mutating)| other.is_definition || *is_mutating == hook.is_mutating);
-        let mut siblings = all.clone();
+        let mut siblings = all.to_vec();
         siblings.retain(|sibling| home.is_some_and(|(other, _)| std::ptr::eq(sibling.list, other.list)));
         let Some(edit) = addition::of(hook, &siblings) else {
             let path = display_path(siblings.first().map_or(copy.path, |sibling| &hosts[sibling.host].path));
             let message =
                 format!("{path} lacks the webhook {}, and has no plain one that it could be like", hook.name());
-            return Err(by_hand(Diagnostic::of(code::EDIT_BY_HAND, message), Some(json!([hook.value]))));
+            return Err(by_hand(
+                Diagnostic::of(code::EDIT_BY_HAND, message),
+                Some(json!([addition::to_show(hook, hosts)])),
+            ));
         };
         edits.push(edit);
     }
 
     for (index, written) in all.iter().enumerate().filter(|(index, _)| !pairs.contains(&Some(*index))) {
         let kept = copy.kept.of(copy.path, written.name());
-        let is_among_ours = ours.iter().any(|(other, _)| std::ptr::eq(other.list, written.list));
+        let is_among_ours = ours.iter().any(|(other, _)| other.host == written.host || other.has_service_of(written));
         if earlier_pairs.contains(&Some(index)) {
             // This fails for a webhook that shares its lines with another.
             written.manifest.own_lines(written.node)?;
@@ -138,7 +152,6 @@ fn additions_and_removals(
             diagnostics.report(Diagnostic::of(code::WEBHOOK_WITHOUT_MARKER, message).at(place).help_lines(help));
         }
     }
-    edits.sort_by_key(|edit| (edit.host, edit.range.start, edit.range.end));
     Ok(edits)
 }
 
@@ -156,7 +169,14 @@ fn change_of(
         let Some(keys) = written.keys_of(field) else { continue };
         let (wanted, present) = (hook.field(field), written.field(field));
         let came_from_marker = before.is_some_and(|before| before.field(field) == present.as_ref());
-        let is_the_copys = SELECTORS.contains(&field) && wanted.is_none() && !came_from_marker;
+        let is_the_copys = match field {
+            // Where a copy is served is its own choice, unless both it and the marker have a URL.
+            "url" => wanted.is_none() || present.is_none(),
+            "path" => {
+                hook.field("url").is_some() || (written.entry("url").is_some() && !written.is_by_directive(field))
+            }
+            _ => SELECTORS.contains(&field) && wanted.is_none() && !came_from_marker,
+        };
         if is_the_copys || as_served(wanted, default) == as_served(present.as_ref(), default) {
             continue;
         }
@@ -164,9 +184,19 @@ fn change_of(
         // A directive is the chart's choice, for as long as the marker stays as it was.
         let is_by_directive = written.is_by_directive(field);
         let in_file = if is_by_directive { None } else { present.as_ref() };
-        if !kept.keeps(field, wanted, in_file, diagnostics) && !is_by_directive {
+        if kept.keeps(field, wanted, in_file, diagnostics) {
+            continue;
+        }
+        if !is_by_directive {
             put(&mut old, &keys, present.as_ref());
             put(&mut new, &keys, wanted);
+        } else if before.is_some_and(|before| before.field(field) != wanted) {
+            let place = written.manifest.source.span(written.node.range());
+            let message =
+                format!("{} works out `{field}` of {}, whose marker has changed", place.source.name, hook.name());
+            let mut help = vec!["make the change by hand, and then say that the chart's form is meant:".to_owned()];
+            help.extend(kept.how_to_keep_lines([kept::line(field, &Difference::new(wanted, None))]));
+            diagnostics.report(Diagnostic::of(code::EDIT_BY_HAND, message).at(place).help_lines(help));
         }
     }
     (old, new)

@@ -84,13 +84,32 @@ pub fn written(hosts: &[Host]) -> Vec<Written<'_>> {
     all
 }
 
+/// The webhooks of a copy, in one set for each variant that a chart chooses among. A list that repeats a name of an
+/// earlier one belongs to another variant.
+pub fn variants(hosts: &[Host]) -> Vec<Vec<Written<'_>>> {
+    let mut variants: Vec<Vec<Written>> = vec![Vec::new()];
+    for list in written(hosts).chunk_by(|left, right| std::ptr::eq(left.list, right.list)) {
+        let is_repeated =
+            |old: &Written| list.iter().any(|new| new.name() == old.name() && new.is_mutating == old.is_mutating);
+        match variants.iter_mut().find(|variant| !variant.iter().any(is_repeated)) {
+            Some(variant) => variant.extend(list),
+            None => variants.push(list.to_vec()),
+        }
+    }
+    variants
+}
+
 impl<'a> Generated<'a> {
     pub fn name(&self) -> &'a str {
         self.value["name"].as_str().unwrap_or_default()
     }
 
     pub fn field(&self, field: &str) -> Option<&'a Value> {
-        if field == "path" { self.value.pointer("/clientConfig/service/path") } else { self.value.get(field) }
+        match field {
+            "path" => self.value.pointer("/clientConfig/service/path"),
+            "url" => self.value.pointer("/clientConfig/url"),
+            _ => self.value.get(field),
+        }
     }
 }
 
@@ -105,7 +124,8 @@ impl<'a> Written<'a> {
             ("name", true) => vec!["generateName"],
             ("path", true) => vec!["webhookPath"],
             ("path", false) => vec!["clientConfig", "service", "path"],
-            ("namespaceSelector" | "matchConditions", true) => return None,
+            ("url", false) => vec!["clientConfig", "url"],
+            ("namespaceSelector" | "matchConditions" | "url", true) => return None,
             _ => vec![field],
         })
     }
@@ -123,6 +143,18 @@ impl<'a> Written<'a> {
         } else {
             value
         })
+    }
+
+    pub fn can_stand_beside(&self, hook: &Generated) -> bool {
+        self.is_definition || self.is_mutating.is_none_or(|is_mutating| is_mutating == hook.is_mutating)
+    }
+
+    pub fn has_service_of(&self, other: &Written) -> bool {
+        let [own, others] = [self, other].map(|written| {
+            let name = written.node.get("clientConfig")?.get("service")?.get("name")?;
+            Some(&written.manifest.source.text[name.range()])
+        });
+        own.is_some() && own == others
     }
 
     /// Whether the chart works a field out. One that has no service works out its path too.
