@@ -11,6 +11,7 @@ use crate::files::manifest::Manifest;
 use crate::files::staged::{Content, OutputFile};
 use crate::frontends::project::{DEFAULT_OVERRIDES, FILE_NAMES, editor};
 use crate::init::{self, KEPT_FILE, coverage::Cover, coverage::Row};
+use crate::outputs::kept::crd::{ANY_OTHER, WRITTEN};
 use crate::outputs::kept::{self, DifferenceKey, Differences};
 use crate::overrides::infer;
 use crate::pipeline::Compat;
@@ -87,9 +88,12 @@ fn kept_differences(all: &Differences, harmful: &BTreeSet<DifferenceKey>) -> Str
         return String::new();
     }
     let keys: Vec<&DifferenceKey> = all.keys().collect();
+    let is_missing =
+        |(_, name, place): &&DifferenceKey| name != ANY_OTHER && [WRITTEN, "shipped"].contains(&place.as_str());
+    let harmful: BTreeSet<&DifferenceKey> = harmful.iter().chain(all.keys().filter(is_missing)).collect();
     let mut by_path: Vec<Vec<&DifferenceKey>> = keys.chunk_by(|left, right| left.0 == right.0).map(Vec::from).collect();
     for of_path in &mut by_path {
-        of_path.sort_by_key(|key| !harmful.contains(key));
+        of_path.sort_by_key(|key| !harmful.contains(*key));
     }
     by_path.sort_by_key(|of_path| !harmful.contains(of_path[0]));
 
@@ -108,7 +112,7 @@ fn kept_differences(all: &Differences, harmful: &BTreeSet<DifferenceKey>) -> Str
             text += &format!("{line}\n");
         }
         if let Some(rest) = of_path.get(MOST_LISTED..).filter(|rest| !rest.is_empty()) {
-            let marked = rest.iter().filter(|key| harmful.contains(key)).count();
+            let marked = rest.iter().filter(|key| harmful.contains(**key)).count();
             text += &format!("  and {} more, {marked} of them with a `!`\n", rest.len());
         }
     }

@@ -2,7 +2,7 @@
 
 mod disk;
 pub mod documents;
-mod git;
+pub mod git;
 pub mod helm;
 pub mod input;
 pub mod kustomization;

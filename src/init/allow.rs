@@ -21,9 +21,8 @@ pub fn existing(findings: &[Diagnostic]) -> Vec<Value> {
             Some(subject) => (Some(subject.crd.as_str()), Some(subject.path.as_str()).filter(|path| *path != ".")),
             None => (None, finding.span.as_ref().map(|span| span.source.name.as_str())),
         };
-        if let Some(code) = finding.code {
-            by_code.entry(code.name()).or_default().insert(scope);
-        }
+        let Some(code) = finding.code else { continue };
+        by_code.entry(code.name()).or_default().insert(scope);
     }
     let mut entries = Vec::new();
     for (code, exact) in by_code {

@@ -86,10 +86,9 @@ impl Candidates {
                 let pairs = webhooks::pair(&hooks, &[], &webhooks::written(std::slice::from_ref(host)));
                 let own: BTreeSet<usize> = (0..pairs.len()).filter(|index| pairs[*index].is_some()).collect();
                 let folder = if Path::new(top) == host.path { paths::parent(top) } else { top };
-                by_folder
-                    .entry(folder)
-                    .or_default()
-                    .extend((!own.is_empty()).then(|| (paths::slashed(&host.path), own)));
+                if !own.is_empty() {
+                    by_folder.entry(folder).or_default().push((paths::slashed(&host.path), own));
+                }
             }
         }
         let mut found = BTreeSet::new();

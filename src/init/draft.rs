@@ -18,6 +18,8 @@ pub struct Draft {
     pub parts: Vec<Part>,
     /// The CRDs that have a conversion webhook in some copy.
     pub conversion_webhooks: BTreeSet<String>,
+    /// The names of the CRDs that Go types give, or should.
+    pub generated: BTreeSet<String>,
     pub allow: Vec<Value>,
     /// The new files that it names, such as overrides, by their paths.
     pub files: BTreeMap<String, String>,

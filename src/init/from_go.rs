@@ -49,6 +49,7 @@ pub fn adopt(repository: &Repository, places: &[Place], draft: &mut Draft) -> Bu
             Ok(candidates) => adopter.add(place, &candidates),
             Err(of_place) => {
                 adopter.draft.rows.push(Row::unreadable(&place.path, &of_place));
+                adopter.draft.generated.extend(place.crds().map(|crd| crd.name().to_owned()));
                 errors = of_place;
             }
         }
@@ -96,12 +97,13 @@ impl Adopter<'_> {
                 built.into_iter().partition(|it| !place.has(it.name()) || others.contains(&it.name()));
             let mut output = output.into();
             output::exclude(&mut output, &Vec::from_iter(taken.iter().map(Crd::name)));
+            self.draft.generated.extend(own.iter().map(|crd| crd.name().to_owned()));
             others.retain(|name| own.iter().all(|crd| crd.name() != *name));
             output::add(&mut part, target, output, &own, place, self.draft);
         }
 
         if !others.is_empty() {
-            let reason = format!("No type here gives {}, so that is left alone.", others.join(", "));
+            let reason = format!("No type here gives {}, so nothing writes that.", others.join(", "));
             self.draft.rows.push(Row::not_at_all(&place.path, reason));
             for output in part.entries.iter_mut().filter_map(|(_, output)| output.as_mut()) {
                 output::exclude(output, &others);

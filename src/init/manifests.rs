@@ -46,10 +46,9 @@ struct Adopter<'a> {
 pub fn adopt(repository: &Repository, draft: &mut Draft) {
     let mut adopter = Adopter { repository, draft, taken: Vec::new(), runs: Vec::new(), edited: Vec::new() };
     for (generator, default_name) in GENERATORS {
-        let mut runs = Vec::new();
-        let mut errors = Vec::new();
-        let mut recipes: Vec<Recipe> =
-            repository.survey.recipes.iter().filter(|it| it.generator == generator).cloned().collect();
+        let (mut runs, mut errors) = (Vec::new(), Vec::new());
+        let mut recipes =
+            Vec::from_iter(repository.survey.recipes.iter().filter(|it| it.generator == generator).cloned());
         let is_marked = repository.survey.marked_generators.contains(generator);
         if recipes.is_empty() && is_marked {
             recipes = adopter.likely_recipes(generator, default_name);
@@ -103,24 +102,26 @@ impl Adopter<'_> {
             Destination::Folder(folder) => Some(paths::join(folder, name)),
             other => other.path().map(str::to_owned),
         };
+        let file = path.as_ref().and_then(|path| Source::read(path.as_ref()).ok());
+        let text = file.as_ref().map(|file| file.text.as_str()).filter(|text| self.header_of(text).is_some());
+        // The header and the role's name are taken from the file as it is.
+        let mut options = Value::from(recipe.options.clone());
+        let name = text.and_then(role_name).map(Value::from).or(options.get("roleName").cloned());
+        json_patch::merge(&mut options, &json!({ "headerFile": null, "year": null, "roleName": name }));
         let generate = |paths: &[String]| -> Built<Generated> {
-            let generator = recipe.generator;
-            let mut entry = json!({ generator: recipe.options, "paths": paths, "buildTags": recipe.build_tags });
-            // The header is taken from the file as it is.
-            json_patch::merge(&mut entry, &json!({ generator: { "headerFile": null, "year": null } }));
+            let entry = json!({ recipe.generator: options, "paths": paths, "buildTags": recipe.build_tags });
             let build = self.repository.trial.build(&keys(entry.clone()), self.draft)?;
             let text = build.staged.files.first().map(|staged| staged.file.text.clone()).unwrap_or_default();
-            Ok(Generated { generator, default_name, entry, text })
+            Ok(Generated { generator: recipe.generator, default_name, entry, text })
         };
         let everything = paths::all_below(self.repository.survey.modules.keys().map(String::as_str));
         let mut generated = generate(if recipe.paths.is_empty() { &everything } else { &recipe.paths });
 
         // A script may work out more paths than could be read from it.
-        if let Some(file) = path.as_ref().and_then(|path| Source::read(path.as_ref()).ok()) {
-            let gives_file = |run: &Built<Generated>| run.as_ref().is_ok_and(|it| it.header_in(&file.text).is_some());
-            if !gives_file(&generated) && self.header_of(&file.text).is_some() {
-                generated = Some(generate(&everything)).filter(gives_file).unwrap_or(generated);
-            }
+        let gives_file =
+            |run: &Built<Generated>| run.as_ref().is_ok_and(|it| text.is_none_or(|text| it.header_in(text).is_some()));
+        if !gives_file(&generated) && text.is_some() {
+            generated = Some(generate(&everything)).filter(gives_file).unwrap_or(generated);
         }
         Ok((generated?, path))
     }
@@ -137,13 +138,16 @@ impl Adopter<'_> {
                 Err(_) if generated.text.is_empty() && can_be_named => self.add(generated, path, ""),
                 Err(_) => {}
                 Ok(_) if generated.text.is_empty() => {
-                    let reason = "No marker in force gives it, so controller-gen leaves it alone too.";
-                    self.draft.rows.push(Row::not_at_all(path, reason));
+                    self.draft.rows.push(Row::not_at_all(path, "No marker gives it."))
                 }
-                Ok(file) => match self.header_of(&file.text).filter(|_| can_be_named) {
-                    Some(header) => self.add(generated, path, header),
-                    None => self.edited.push((path.to_owned(), generated.objects())),
-                },
+                Ok(file) => {
+                    // A role keeps its differences in its own file, and webhooks keep theirs as a copy does.
+                    let is_own = generated.generator == "rbac" || generated.header_in(&file.text).is_some();
+                    match self.header_of(&file.text).filter(|_| can_be_named && is_own) {
+                        Some(header) => self.add(generated, path, header),
+                        None => self.edited.push((path.to_owned(), generated.objects())),
+                    }
+                }
             }
         }
 
@@ -162,7 +166,7 @@ impl Adopter<'_> {
         let objects = generated.objects();
         if path.is_some() && !objects.is_empty() && self.runs.iter().all(|run| run.0 != objects) {
             let path =
-                self.draft.add_file(format!("{UNEDITED_FOLDER}/{}", generated.default_name), generated.text.clone());
+                self.draft.add_file(paths::join(UNEDITED_FOLDER, generated.default_name), generated.text.clone());
             self.add(generated, &path, "");
         }
     }

@@ -83,7 +83,7 @@ pub fn propose(
     }
     manifests::adopt(&repository, &mut draft);
     code::adopt(&repository, &mut draft);
-    without_go::adopt(&repository, &places, &mut draft);
+    without_go::adopt(&repository, places, &mut draft);
     finish(&repository, draft, diagnostics)
 }
 
@@ -92,8 +92,7 @@ fn finish(repository: &Repository, mut draft: Draft, diagnostics: &mut Diagnosti
     let (mut kept, mut is_current) = (Differences::new(), false);
     if let Some(crds) = draft.unbuilt.take() {
         let first_forms = crds.into_iter().map(|crd| (crd.name().to_owned(), crd)).collect();
-        let snapshots =
-            Record { first_forms, ..Record::default() }.to_files(Path::new("snapshots"), &Record::default());
+        let snapshots = Record { first_forms, ..Record::default() }.to_files("snapshots".as_ref(), &Record::default());
         records.extend(snapshots.into_iter().filter(|file| !file.path().exists()));
     } else {
         let outcome;
@@ -112,10 +111,12 @@ fn finish(repository: &Repository, mut draft: Draft, diagnostics: &mut Diagnosti
             draft.allow = allow::existing(&Vec::from_iter(build.lint(job).into_iter().chain(uncovered)));
             if review.accepted.files.is_empty() {
                 records.extend(review.current.to_files(&project.snapshots(), &review.accepted));
+            } else if review.changes().next().is_some() || !review.unrecorded.is_empty() {
+                diagnostics.report(Diagnostic::note("the snapshots are behind, so `check` fails until `accept`"));
             }
         }
         // Go types get their first CRDs at once. The starter is there to be edited first.
-        let new = outcome.plan.into_iter().filter(|pending| !pending.is_current()).map(|pending| pending.file);
+        let new = outcome.plan.into_iter().filter(|pending| pending.digest.is_none()).map(|pending| pending.file);
         is_current = !draft.files.contains_key(without_go::STARTER);
         records.extend(new.filter(|file| is_current && !draft.files.contains_key(&paths::slashed(&file.path()))));
     }

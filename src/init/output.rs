@@ -9,7 +9,7 @@ use super::draft::{Draft, Keys, Part, keys};
 use super::places::{self, Place};
 use super::survey::CrdFile;
 use crate::changes::diff::{self, Change, Crds, Severity, Side};
-use crate::crd::{Crd, schema::SchemaPath};
+use crate::crd::Crd;
 use crate::files::helm;
 use crate::outputs::kept::Difference;
 use crate::outputs::kept::crd::{self as kept, WRITTEN};
@@ -42,25 +42,26 @@ pub fn add(part: &mut Part, target: Keys, mut output: Value, built: &[Crd], plac
             if at.to_string() == "/spec/conversion" && helm::is_rendered(place.path.as_ref()) {
                 continue;
             }
-            if breaking.iter().any(|change| is_at(change, &at)) {
+            let difference = at.difference(crd, copy);
+            if at.can_harm(&difference) && breaking.iter().any(|change| is_at(change, &at)) {
                 draft.harmful.insert(key(crd, at.to_string()));
             }
-            part.kept.insert(key(crd, at.to_string()), at.difference(crd, copy));
+            part.kept.insert(key(crd, at.to_string()), difference);
         }
         if copy.has_conversion_webhook() && !crd.has_conversion_webhook() {
             draft.conversion_webhooks.insert(copy.name().to_owned());
         }
     }
 
-    // A place does without whole groups, and may lack a kind of the others.
-    let mut excluded = BTreeSet::new();
+    // A place does without the groups that lie elsewhere, and may lack any other kind.
+    let (mut excluded, is_a_minor_share) = (BTreeSet::new(), place.is_a_minor_share(built));
     for crd in built.iter().filter(|crd| !place.has(crd.name())) {
-        if !place.crds().any(|copy| copy.group() == crd.group()) {
+        if place.crds().all(|it| it.group() != crd.group()) && place.everywhere.iter().any(|it| it.contains(crd.name()))
+        {
             excluded.insert(format!("*.{}", crd.group()));
-        } else if place.is_a_minor_share {
+        } else if is_a_minor_share {
             part.kept.insert((place.path.clone(), kept::ANY_OTHER.into(), WRITTEN.into()), Difference::default());
         } else {
-            draft.harmful.insert(key(crd, WRITTEN.to_owned()));
             part.kept.insert(key(crd, WRITTEN.to_owned()), Difference::default());
         }
     }
@@ -69,15 +70,8 @@ pub fn add(part: &mut Part, target: Keys, mut output: Value, built: &[Crd], plac
 }
 
 fn is_at(change: &Change, at: &kept::Place) -> bool {
-    let kept::Place::Schema { version, path, keyword } = at else {
-        return change.path.is_none() && !at.to_string().starts_with("/metadata");
-    };
-    let is_there = |changed: &SchemaPath| {
-        changed == path || (keyword.as_deref() == Some("properties") && changed.0.starts_with(&path.0))
-    };
-    keyword.as_deref() != Some("description")
-        && change.version.as_deref() == Some(version)
-        && change.path.iter().any(is_there)
+    let kept::Place::Schema { version, path, .. } = at else { return change.path.is_none() };
+    change.version.as_deref() == Some(version) && change.path.as_ref().is_some_and(|it| it.0.starts_with(&path.0))
 }
 
 pub fn exclude(output: &mut Value, names: &[impl AsRef<str>]) {
@@ -105,9 +99,8 @@ pub fn whole(place: &Place, target: &Keys, built: &[Crd], release: Release) -> O
         let parts = ["/metadata", "/spec/conversion", "/status"];
         parts.iter().all(|pointer| crd.document().pointer(pointer) == copy.document().pointer(pointer))
     };
-    let lacks_some = place.is_a_minor_share && built.iter().any(|crd| !place.has(crd.name()));
     if helm::is_rendered(place.path.as_ref())
-        || lacks_some
+        || place.is_a_minor_share(built)
         || !files.iter().flat_map(|file| &file.manifest.crds).all(is_plain)
     {
         return None;

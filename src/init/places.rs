@@ -2,18 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use super::paths;
 use super::survey::{CrdFile, Survey};
 use crate::crd::{Crd, STAMP, Section};
 use crate::outputs::names;
 
+#[derive(Clone)]
 pub struct Place<'a> {
     /// A folder, or the one file.
     pub path: String,
     pub files: Vec<&'a CrdFile>,
-    /// The kinds of its group are shared out among several places, and a new one belongs in a fuller one.
-    pub is_a_minor_share: bool,
+    /// The names of the CRDs in each place of the repository.
+    pub everywhere: Arc<Vec<BTreeSet<&'a str>>>,
 }
 
 pub fn of<'a>(survey: &'a Survey) -> Vec<Place<'a>> {
@@ -32,18 +34,9 @@ pub fn of<'a>(survey: &'a Survey) -> Vec<Place<'a>> {
         places.extend(files.into_iter().map(|file| (file.path.as_str(), vec![file])));
     }
 
-    let names = |files: &[&'a CrdFile]| {
-        BTreeSet::from_iter(files.iter().flat_map(|it| whole_crds(it)).map(|it| (it.group(), it.name())))
-    };
-    let all = Vec::from_iter(places.iter().map(|(_, files)| names(files)));
-    let place = |(path, files): (&str, Vec<&'a CrdFile>)| {
-        let own = names(&files);
-        let mut fuller =
-            all.iter().filter(|other| (own.len(), *other) < (other.len(), &own) && other.is_disjoint(&own));
-        let is_a_minor_share = fuller.any(|other| other.iter().any(|(group, _)| own.iter().any(|it| it.0 == *group)));
-        Place { path: path.to_owned(), files, is_a_minor_share }
-    };
-    places.into_iter().map(place).collect()
+    let names = |files: &[&'a CrdFile]| files.iter().flat_map(|file| whole_crds(file)).map(Crd::name).collect();
+    let everywhere = Arc::new(Vec::from_iter(places.iter().map(|(_, files)| names(files))));
+    places.into_iter().map(|(path, files)| Place { path: path.into(), files, everywhere: everywhere.clone() }).collect()
 }
 
 /// Whether the files of a folder share its CRDs among them, so that a new kind would get a file there too.
@@ -65,7 +58,7 @@ pub fn stamp(crd: &Crd) -> Option<&str> {
     crd.metadata(Section::Annotations, STAMP)
 }
 
-fn whole_crds(file: &CrdFile) -> impl Iterator<Item = &Crd> {
+pub fn whole_crds(file: &CrdFile) -> impl Iterator<Item = &Crd> {
     file.manifest.crds.iter().filter(|crd| crd.is_whole())
 }
 
@@ -92,6 +85,14 @@ impl<'a> Place<'a> {
 
     pub fn crds(&self) -> impl Iterator<Item = &'a Crd> {
         self.files.iter().flat_map(|file| whole_crds(file))
+    }
+
+    /// Whether a group's `built` CRDs are shared out among several places, and a new one belongs in a fuller one.
+    pub fn is_a_minor_share(&self, built: &[Crd]) -> bool {
+        let of_its_groups = built.iter().filter(|crd| self.crds().any(|own| own.group() == crd.group()));
+        let (own, others): (BTreeSet<&str>, BTreeSet<&str>) = of_its_groups.map(Crd::name).partition(|it| self.has(it));
+        let mut shares = self.everywhere.iter().filter(|names| names.is_disjoint(&own)).map(|names| names & &others);
+        shares.any(|share| (own.len(), &share) < (share.len(), &own))
     }
 
     pub fn has(&self, name: &str) -> bool {

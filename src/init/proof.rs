@@ -54,11 +54,14 @@ fn failure(draft: &Draft, outcome: &Outcome) -> Option<String> {
             return Some(diagnostic.message.clone());
         }
     }
-    let mut outdated = outcome.plan.iter().filter(|it| !it.is_current()).map(|it| display_path(&it.file.path()));
-    let is_new = |file: &str| {
-        draft.files.contains_key(file) || draft.parts.iter().any(|it| it.is_new && paths::is_inside(file, &it.row.path))
-    };
-    outdated.find(|file| !is_new(file)).map(|file| format!("`generate` would change {file}"))
+    for pending in outcome.plan.iter().filter(|pending| !pending.is_current()) {
+        let file = display_path(&pending.file.path());
+        let is_in_new_part = draft.parts.iter().any(|part| part.is_new && paths::is_inside(&file, &part.row.path));
+        if !(draft.files.contains_key(&file) || (is_in_new_part && pending.digest.is_none())) {
+            return Some(format!("`generate` would change {file}"));
+        }
+    }
+    None
 }
 
 /// A `copy` leaves alone what a `folder` or a `bundle` would write otherwise. Returns whether the part had one.

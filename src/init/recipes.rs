@@ -68,10 +68,7 @@ fn of_call(line: &Line, call: &Call) -> Option<Vec<Recipe>> {
         line.folders.iter().map(|folder| paths::join(folder, call.entered.as_deref().unwrap_or("."))).collect();
     let with_patterns = folders.iter().find_map(|folder| Some((folder, patterns(folder, &invocation.paths)?)));
     let (folder, mut patterns) = with_patterns.unwrap_or((folders.first()?, Vec::new()));
-    let has_go = |folder: &str| {
-        Path::new(folder).read_dir().into_iter().flatten().flatten().any(|entry| entry.file_name() == "doc.go")
-    };
-    if invocation.paths.is_empty() && has_go(folder) {
+    if invocation.paths.is_empty() && Path::new(folder).join("doc.go").exists() {
         patterns.push(paths::package_pattern(folder));
     }
     let existing =

@@ -154,10 +154,7 @@ impl Line {
     /// A line may chain several with `&&` or `;`.
     pub fn calls(&self) -> Vec<Call> {
         let mut calls: Vec<Call> = Vec::new();
-        if !is_our_program(&self.text) {
-            return calls;
-        }
-        let words = shlex::split(&self.text).unwrap_or_default();
+        let words = if is_our_program(&self.text) { shlex::split(&self.text).unwrap_or_default() } else { Vec::new() };
         let mut entered = None;
         for command in words.split_inclusive(|word| word == "&&" || word == "||" || word.ends_with(';')) {
             let command: Vec<&str> = command.iter().map(|word| word.trim_end_matches([';', ')'])).collect();

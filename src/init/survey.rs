@@ -12,8 +12,7 @@ use super::recipes::{self, Recipe};
 use super::scripts::{self, Language, Line, Script};
 use super::{paths, places};
 use crate::crd::{Crd, KIND, SCHEMA_KEY};
-use crate::files::input::has_manifest_extension;
-use crate::files::manifest::Manifest;
+use crate::files::{git, input::has_manifest_extension, manifest::Manifest};
 use crate::frontends::project::DEFAULT_OVERRIDES;
 use crate::generators::object;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
@@ -72,9 +71,11 @@ struct Surveyor(Mutex<Survey>);
 impl Survey {
     /// Of the working directory.
     pub fn take() -> Survey {
+        let ignored = BTreeSet::from_iter(git::ignored());
         let is_own = |entry: &DirEntry| {
             let name = entry.file_name().to_string_lossy();
-            entry.depth() == 0 || !(name.starts_with('.') || NOT_THE_PROJECTS_OWN.contains(&&*name))
+            entry.depth() == 0
+                || !(name.starts_with('.') || NOT_THE_PROJECTS_OWN.contains(&&*name) || ignored.contains(entry.path()))
         };
         let entries = WalkDir::new(paths::ROOT).into_iter().filter_entry(is_own).flatten();
         let files: Vec<String> =

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::KEPT_FILE;
 use super::coverage::Row;
-use super::draft::{Draft, Keys, Part};
+use super::draft::{Draft, Keys, Part, keys};
 use crate::crd::KubernetesChoice;
 use crate::files::staged::Staged;
 use crate::frontends::project::{FILE_NAMES, Project, Run, editor};
@@ -42,32 +42,23 @@ pub struct Outcome {
 
 impl Trial {
     pub fn project_text(&self, draft: &Draft) -> String {
-        let (targets, generators) = (draft.owners(true), draft.owners(false));
-        let mut project = json!({ "version": 1, "kubernetes": self.kubernetes.to_string() });
-        if !generators.is_empty() || targets.iter().any(|(keys, _)| keys["source"].get("go").is_some()) {
-            project["compat"] = self.release.to_string().into();
-        }
-        project["snapshots"] = "snapshots".into();
-        for (key, inner_key, owners) in [("targets", "outputs", targets), ("generators", "copy", generators)] {
-            let mut list = Vec::new();
-            for (keys, items) in owners {
-                let mut owner = Value::from(keys.clone());
-                if key == "targets" || !items.is_empty() {
-                    owner[inner_key] = json!(items);
-                }
-                list.push(owner);
-            }
-            if !list.is_empty() {
-                project[key] = list.into();
-            }
-        }
-        if !draft.conversion_webhooks.is_empty() {
-            project["changes"] = json!({ "conversionWebhooks": draft.conversion_webhooks });
-        }
-        project["lint"] = true.into();
-        if !draft.allow.is_empty() {
-            project["allow"] = json!(draft.allow);
-        }
+        let list = |wants_targets: bool, key: &str| {
+            let with_items = |(owner, items): (&Keys, Vec<&Value>)| {
+                let items = (wants_targets || !items.is_empty()).then(|| (key.to_owned(), json!(items)));
+                Keys::from_iter(owner.clone().into_iter().chain(items))
+            };
+            Vec::from_iter(draft.owners(wants_targets).into_iter().map(with_items))
+        };
+        let (targets, generators) = (list(true, "outputs"), list(false, "copy"));
+        let reads_go = !generators.is_empty() || targets.iter().any(|keys| keys["source"].get("go").is_some());
+        let webhooks = &draft.conversion_webhooks;
+        let mut project = keys(json!({
+            "version": 1, "kubernetes": self.kubernetes.to_string(), "compat": reads_go.then(|| self.release.to_string()),
+            "snapshots": "snapshots", "targets": targets, "generators": generators,
+            "changes": (!webhooks.is_empty()).then(|| json!({ "conversionWebhooks": webhooks })),
+            "lint": true, "allow": draft.allow,
+        }));
+        project.retain(|_, value| *value != json!([]));
         editor::project_comment() + &serde_yaml::to_string(&project).unwrap_or_default()
     }
 

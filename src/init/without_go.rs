@@ -1,5 +1,6 @@
 //! The targets of a repository whose CRDs come from Rust, or are written by hand, or do not exist yet.
 
+use std::cmp::Reverse;
 use std::path::Path;
 
 use serde_json::json;
@@ -7,7 +8,7 @@ use serde_json::json;
 use super::coverage::Row;
 use super::draft::{Draft, Keys, Part, keys};
 use super::places::{self, Place};
-use super::survey::Survey;
+use super::survey::{CrdFile, Survey};
 use super::{Repository, output, paths};
 use crate::crd::Crd;
 use crate::files::helm;
@@ -20,18 +21,29 @@ const STARTER_TEMPLATE: &str = include_str!("starter/widget.yaml");
 const STARTER_OVERRIDES: &str = include_str!("starter/overrides.yaml");
 
 /// For the places that are not adopted yet.
-pub fn adopt(repository: &Repository, places: &[Place], draft: &mut Draft) {
+pub fn adopt<'a>(repository: &Repository, places: Vec<Place<'a>>, draft: &mut Draft) {
     let has_go = !draft.owners(true).is_empty();
     if let Some(command) = crd_printer(&repository.survey).filter(|_| !has_go) {
-        return adopt_rust(&repository.survey, command, places, draft);
+        return adopt_rust(&repository.survey, command, &places, draft);
     }
     if places.is_empty() && draft.parts.is_empty() {
         return add_starter(draft);
     }
+
     // Beside the project's own API, a CRD with a stamp is another project's.
-    let is_borrowed = |place: &Place| has_go && place.crds().any(|crd| places::stamp(crd).is_some());
-    let is_left = |place: &&Place| !is_borrowed(place) && draft.all_rows().all(|row| row.path != place.path);
-    adopt_yaml(repository, places.iter().filter(is_left).collect(), draft);
+    let is_by_hand = |crd: &Crd| !draft.generated.contains(crd.name()) && (!has_go || places::stamp(crd).is_none());
+    let mut left = Vec::new();
+    for mut place in places {
+        let count = place.files.len();
+        place.files.retain(|file| places::whole_crds(file).all(is_by_hand));
+        let alone = |file: &&'a CrdFile| Place { path: file.path.clone(), files: vec![file], ..place.clone() };
+        left.extend(if place.files.len() == count {
+            vec![place.clone()]
+        } else {
+            place.files.iter().map(alone).collect()
+        });
+    }
+    adopt_yaml(repository, left.iter().collect(), draft);
 }
 
 /// The command that runs the binary with which a kube-rs project prints its CRDs.
@@ -80,15 +92,16 @@ fn adopt_rust(survey: &Survey, command: Vec<String>, places: &[Place], draft: &m
 
 /// The fullest place that Helm does not render is the source, and a place with only the same CRDs is its copy.
 fn adopt_yaml(repository: &Repository, mut places: Vec<&Place>, draft: &mut Draft) {
-    places.sort_by_key(|place| {
-        let is_chart = Path::new(&place.path).ancestors().any(|folder| folder.join("Chart.yaml").is_file());
-        (helm::is_rendered(place.path.as_ref()), std::cmp::Reverse(place.crds().count()), is_chart, !place.is_folder())
+    let is_chart = |place: &Place| helm::folder_in_chart(place.path.as_ref()).is_some();
+    places.sort_by_key(|it| {
+        (helm::is_rendered(it.path.as_ref()), Reverse(it.crds().count()), is_chart(it), !it.is_folder())
     });
     // Each source with its place, and the path that it reads.
     let mut sources: Vec<(&Place, Keys, String)> = Vec::new();
     for place in places {
         let is_copy_of = |original: &Place| {
-            place.crds().all(|copy| original.crds().any(|crd| crd.name() == copy.name() && are_alike(crd, copy)))
+            let has_alike = |copy: &Crd| original.crds().any(|crd| are_alike(crd, copy));
+            place.crds().all(|copy| original.has(copy.name())) && (is_chart(place) || place.crds().any(has_alike))
         };
         if let Some((_, _, read)) = sources.iter().find(|(_, _, read)| paths::is_inside(&place.path, read)) {
             draft.rows.push(Row::from_source(&place.path, format!("It is a part of the source {read}.")));
@@ -101,7 +114,7 @@ fn adopt_yaml(repository: &Repository, mut places: Vec<&Place>, draft: &mut Draf
             // The folder lets `check` see a new file, but it may hold other things than these CRDs.
             let mut read = place.folder().to_owned();
             let mut source = keys(json!({ "source": { "crds": read } }));
-            let holds_more = read == paths::ROOT || draft.parts.iter().any(|it| paths::is_inside(&it.row.path, &read));
+            let holds_more = read == paths::ROOT || draft.all_rows().any(|row| paths::is_inside(&row.path, &read));
             if holds_more || !repository.trial.is_sound(&source, draft) {
                 read.clone_from(&place.files[0].path);
                 source["source"]["crds"] = place.files.iter().map(|file| file.path.as_str()).collect();

@@ -1,6 +1,5 @@
 //! Gives the roles, webhook configurations and Go code that a generator has made to its outputs and copies.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -9,10 +8,11 @@ use super::ship::Delivery;
 use super::source::Sources;
 use crate::files::manifest::Manifest;
 use crate::files::staged::{Content, OutputFile};
-use crate::generators::{GeneratedFile, object};
+use crate::generators::{GeneratedFile, object, push_document, rbac};
 use crate::outputs::copy::GeneratedCopy;
-use crate::outputs::generated;
 use crate::outputs::stale::{Claim, Territory};
+use crate::outputs::{generated, kept};
+use crate::text::data::ToData;
 use crate::text::diagnostic::Diagnostics;
 use crate::text::source::Source;
 use crate::text::yaml::Node;
@@ -61,31 +61,55 @@ impl Sources<'_, '_> {
         if matches!(file.content, Content::Marked { .. }) {
             file.text = object::in_place_of(&existing.text, &file.text);
         }
-        let is_kept = self.job.kept.of(&file.path(), WHOLE_FILE).keeps_file(&file.text, &existing.text, diagnostics);
+        let generated = std::mem::take(&mut file.text);
+        let is_whole_file_kept;
+        (file.text, is_whole_file_kept) = self.with_kept_differences(file, &generated, &existing, diagnostics);
 
         let copies = &self.job.targets[self.target].copies;
-        if let Content::Objects(kinds) = file.content
-            && !copies.is_empty()
+        let Content::Objects(kinds) = file.content else { return };
+        if copies.is_empty() {
+            return;
+        }
+        // Copies follow the file as it is to be. For as long as that is kept whole, they stay as they are too.
+        let objects = objects_in(Source::new("", if is_whole_file_kept { &generated } else { &file.text }));
+        let mut earlier = if is_whole_file_kept { objects.clone() } else { objects_in(existing) };
+        earlier.retain(|object| kinds.iter().any(|kind| object["kind"] == *kind));
+        for copy in copies {
+            let (path, reader, kept) = (copy.value.as_path(), self.reader, &self.job.kept);
+            let followed =
+                GeneratedCopy { path, objects: &objects, earlier: &earlier, reader, kept }.follow(kinds, diagnostics);
+            let followed = diagnostics.report_err(followed.map_err(|error| error.or_at(copy.place.clone())));
+            delivery.files.extend(followed.unwrap_or_default());
+        }
+    }
+
+    /// The text that a file is to have, and whether that is the existing one because it is kept whole.
+    fn with_kept_differences(
+        &self,
+        file: &OutputFile,
+        generated: &str,
+        existing: &Arc<Source>,
+        diagnostics: &mut Diagnostics,
+    ) -> (String, bool) {
+        let (kept, path) = (&self.job.kept, file.path());
+        let mut text = generated.to_owned();
+        if matches!(file.content, Content::Objects(kinds) if kinds == rbac::KINDS)
+            && (kept.is_recording() || !kept.is_empty())
         {
-            let objects = objects_in(Source::new("", &file.text));
-            // For as long as the file is kept, its copies stay as they are too.
-            let mut earlier = if is_kept { objects.clone() } else { objects_in(Arc::clone(&existing)) };
-            earlier.retain(|object| kinds.iter().any(|kind| object["kind"] == *kind));
-            for copy in copies {
-                let path: &Path = &copy.value;
-                let generated = GeneratedCopy {
-                    path,
-                    objects: &objects,
-                    earlier: &earlier,
-                    reader: self.reader,
-                    kept: &self.job.kept,
-                };
-                let followed = generated.follow(kinds, diagnostics).map_err(|error| error.or_at(copy.place.clone()));
-                delivery.files.extend(diagnostics.report_err(followed).unwrap_or_default());
+            let old = objects_in(Arc::clone(existing));
+            if let Some(roles) = kept::role::apply(kept, &path, &objects_in(Source::new("", generated)), &old) {
+                if kept::role::are_alike(&roles, &old) {
+                    return (existing.text.clone(), false);
+                }
+                text.truncate(generated.find("---\napiVersion:").unwrap_or(0));
+                for role in &roles {
+                    push_document(&mut text, role.to_data(), self.job.release);
+                }
             }
         }
-        if is_kept {
-            file.text.clone_from(&existing.text);
+        match kept.of(&path, WHOLE_FILE).keeps_file(&text, &existing.text, diagnostics) {
+            true => (existing.text.clone(), true),
+            false => (text, false),
         }
     }
 }

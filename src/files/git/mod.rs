@@ -2,6 +2,8 @@
 
 mod store;
 
+pub use store::ignored;
+
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;

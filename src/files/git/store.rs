@@ -131,3 +131,12 @@ fn failure(said: &str) -> Diagnostic {
     Diagnostic::error(format!("git cannot read the revision: {reason}"))
         .help("an argument with a colon that is not a file is read as REVISION:PATH, in the current repository")
 }
+
+/// The files and folders below the working directory that git ignores. There are none without git.
+pub fn ignored() -> Vec<std::path::PathBuf> {
+    let listing = Command::new("git")
+        .args(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
+        .output();
+    let listing = listing.map(|output| output.stdout).unwrap_or_default();
+    String::from_utf8_lossy(&listing).split_terminator('\0').map(|path| Path::new(".").join(path)).collect()
+}

@@ -68,7 +68,7 @@ impl Destination for Copy {
         let follow = |host: &Host| {
             let mut faults = Diagnostics::default();
             let followed = copier.follow(host, &mut faults);
-            (faults.report_err(followed), faults)
+            (faults.report_err(followed).or_else(|| copier.left_alone(host)), faults)
         };
         let (mut files, mut shipped) = (Vec::new(), Vec::new());
         for (followed, faults) in hosts.par_iter().map(follow).collect::<Vec<_>>() {
@@ -237,6 +237,18 @@ impl Copier<'_> {
         }
         diagnostics.report_all(after.iter().flat_map(|after| after.obstacles_to_kubectl()));
         Ok((OutputFile { built: Some(built), ..host.with_text(text) }, shipped))
+    }
+
+    /// A file that cannot follow stays in the plan as it is, or its CRDs would look stale.
+    fn left_alone(&self, host: &Host) -> Option<(OutputFile, Vec<Crd>)> {
+        let (mut built, mut shipped) = (Vec::new(), Vec::new());
+        for (copy, node) in host.manifest.crds_as_written() {
+            if let Some(source) = self.source_of(copy) {
+                built.push(ObjectId::of(node));
+                shipped.push(source.clone());
+            }
+        }
+        Some((OutputFile { built: Some(built), ..host.with_text(host.original.as_ref()?.text.clone()) }, shipped))
     }
 
     /// The conversion that a copy is to have.

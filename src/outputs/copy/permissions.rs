@@ -89,7 +89,7 @@ impl Granted {
 }
 
 /// One rule for each resource. `permissions` are in order.
-pub fn to_rules(permissions: &[Permission]) -> Value {
+pub fn to_rules(permissions: &[Permission]) -> Vec<Value> {
     let same_object = |left: &Permission, right: &Permission| {
         (&left.group, &left.resource, &left.name) == (&right.group, &right.resource, &right.name)
     };

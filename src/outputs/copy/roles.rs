@@ -69,7 +69,7 @@ pub fn follow(copy: &GeneratedCopy, diagnostics: &mut Diagnostics) -> Result<Vec
                 let place = main.map(|it| hosts[it.host].manifest.source.span(it.extent.start..it.extent.start));
                 let mut help =
                     vec!["it is not as it was generated, so it is not rewritten; add these rules:".to_owned()];
-                help.extend(yaml_lines(&permissions::to_rules(&lacking)));
+                help.extend(yaml_lines(&permissions::to_rules(&lacking).into()));
                 help.extend(kept.how_to_keep(lacking.iter().map(Permission::to_string)));
                 diagnostics.report(lack_of(path, name, &lacking).at(place).help_lines(help));
             }
@@ -123,7 +123,7 @@ pub fn rules_of(role: &Value) -> &[Value] {
     role["rules"].as_array().map_or(&[], Vec::as_slice)
 }
 
-fn role_name(role: &Value) -> String {
+pub fn role_name(role: &Value) -> String {
     let name = role["metadata"]["name"].as_str().unwrap_or_default();
     namespace_of(role).map_or(name.to_owned(), |namespace| format!("{namespace}/{name}"))
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -30,7 +31,7 @@ pub struct RuleList<'a> {
     /// It stands under a condition.
     pub is_switched: bool,
     /// The service accounts that it is bound to, as they are written.
-    pub accounts: Vec<&'a str>,
+    pub accounts: Vec<String>,
     pub permissions: BTreeSet<Permission>,
 }
 
@@ -59,8 +60,8 @@ pub fn find(hosts: &[Host]) -> Vec<RuleList<'_>> {
                 _ => None,
             };
             if let Some((rules, extent)) = role {
-                let own = bindings.iter().filter(|(role, _)| name == Some(role));
-                let accounts = own.map(|(_, account)| *account).collect();
+                let own = bindings.iter().filter(|(role, _)| name == Some(role.as_str()));
+                let accounts = own.map(|(_, account)| account.clone()).collect();
                 lists.push(RuleList { name, namespace, accounts, ..RuleList::new(index, host, kind, rules, extent) });
             }
 
@@ -69,7 +70,8 @@ pub fn find(hosts: &[Host]) -> Vec<RuleList<'_>> {
             for (key, kind) in [("clusterPermissions", "ClusterRole"), ("permissions", "Role")] {
                 for item in install.and_then(|install| install.get(key)).map_or(&[][..], Node::items) {
                     let Some(rules) = item.entry("rules") else { continue };
-                    let accounts = Vec::from_iter(item.get("serviceAccountName").map(|it| as_written(manifest, it)));
+                    let accounts =
+                        Vec::from_iter(item.get("serviceAccountName").map(|it| as_written(manifest, it).to_owned()));
                     let list = RuleList::new(index, host, Some(kind), &rules.value, extent_of(rules));
                     lists.push(RuleList { accounts, ..list });
                 }
@@ -103,15 +105,17 @@ impl<'a> RuleList<'a> {
     }
 }
 
-/// The name of each bound role with that of a subject.
-fn bindings(hosts: &[Host]) -> Vec<(&str, &str)> {
+/// The name of each bound role with that of a subject. A chart may bind a role in any of its templates.
+fn bindings(hosts: &[Host]) -> Vec<(String, String)> {
+    let others = if let [only] = hosts { templates_with(&only.path, "roleRef") } else { Vec::new() };
+    let others: Vec<Manifest> = others.into_iter().filter_map(|source| Manifest::parse_to_edit(source).ok()).collect();
     let mut bindings = Vec::new();
-    for Host { manifest, .. } in hosts {
+    for manifest in hosts.iter().map(|host| &host.manifest).chain(&others) {
         for object in manifest.objects() {
             let Some(role) = object.get("roleRef").and_then(|role| role.get("name")) else { continue };
             let subjects = object.get("subjects").map_or(&[][..], Node::items);
             for subject in subjects.iter().filter_map(|subject| subject.get("name")) {
-                bindings.push((as_written(manifest, role), as_written(manifest, subject)));
+                bindings.push((as_written(manifest, role).to_owned(), as_written(manifest, subject).to_owned()));
             }
         }
     }
@@ -145,13 +149,12 @@ fn included_rules(template: &Template, extent: &Range<usize>, path: &Path) -> Ve
     let calls = template.directives_in(extent.clone()).iter().map(|range| &template.source.text[range.clone()]);
     let includes = calls.filter(|call| call.contains("include") || call.contains("template"));
     let names: Vec<&str> = includes.filter_map(|call| call.split('"').nth(1)).collect();
-    let Some(top) = path.ancestors().find(|folder| folder.ends_with("templates")).filter(|_| !names.is_empty()) else {
+    if names.is_empty() {
         return Vec::new();
-    };
+    }
 
     let mut rules = Vec::new();
-    for entry in walkdir::WalkDir::new(top).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
-        let Some(source) = Source::read(entry.path()).ok().filter(|it| it.text.contains("define")) else { continue };
+    for source in templates_with(path, "define") {
         let helpers = Template::of(&source);
         for block in &helpers.blocks {
             let opening = &source.text[block.whole.start..block.branches[0].start];
@@ -165,4 +168,11 @@ fn included_rules(template: &Template, extent: &Range<usize>, path: &Path) -> Ve
         }
     }
     rules
+}
+
+/// Of the chart that a file lies in, the templates that have a word in them.
+fn templates_with(file: &Path, word: &str) -> Vec<Arc<Source>> {
+    let top = file.ancestors().find(|folder| folder.ends_with("templates"));
+    let entries = top.into_iter().flat_map(walkdir::WalkDir::new).flatten().filter(|entry| entry.file_type().is_file());
+    entries.filter_map(|entry| Source::read(entry.path()).ok()).filter(|source| source.text.contains(word)).collect()
 }

@@ -191,6 +191,29 @@ impl Place {
         Some(Place::Schema { version: version.to_owned(), path: SchemaPath::parse(path)?, keyword })
     }
 
+    /// Whether a file's value here can make the server prune or refuse more than the source's does.
+    pub fn can_harm(&self, difference: &Difference) -> bool {
+        const LOOSENING: [&str; 6] = [
+            "properties",
+            "items",
+            "additionalProperties",
+            "nullable",
+            "default",
+            "x-kubernetes-preserve-unknown-fields",
+        ];
+        match self {
+            Place::Schema { keyword: Some(keyword), .. } if keyword == "description" => false,
+            Place::Schema { keyword: Some(keyword), .. } => {
+                difference.kept.is_some() || LOOSENING.contains(&keyword.as_str())
+            }
+            Place::Document(pointer) => {
+                difference.source.is_some() && !pointer.starts_with("/metadata") && !pointer.ends_with("Columns")
+            }
+            Place::Schema { .. } => true,
+            Place::VersionOrder => false,
+        }
+    }
+
     pub fn difference(&self, source: &Crd, in_file: &Crd) -> Difference {
         Difference::new(self.value_in(source).as_ref(), self.value_in(in_file))
     }

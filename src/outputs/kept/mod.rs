@@ -4,6 +4,7 @@
 //! fails the check. `init` finds them by running the build with a record that takes in whatever it is asked about.
 
 pub mod crd;
+pub mod role;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -254,7 +255,8 @@ pub fn name_of_path(path: &Path, root: &Path) -> String {
     if name.is_empty() { ".".to_owned() } else { name }
 }
 
-/// The text of the record. A difference that several paths have takes one line.
+/// The text of the record. A difference that several paths have takes one line. Blank lines keep the lines apart,
+/// since git sees a conflict where two branches change neighbours.
 pub fn text_of(found: &Differences) -> String {
     let mut paths_by_line: BTreeMap<(&String, String), BTreeSet<&str>> = BTreeMap::new();
     for ((path, subject, place), difference) in found {
@@ -270,7 +272,7 @@ pub fn text_of(found: &Differences) -> String {
         let heading = if paths.len() > LONGEST_KEY { format!("? {}\n", key(&paths)) } else { key(&paths) };
         let _ = write!(text, "\n{heading}:\n");
         for (subject, lines) in subjects {
-            let _ = writeln!(text, "  {}:\n    {}", key(subject), lines.join("\n    "));
+            let _ = writeln!(text, "  {}:\n    {}", key(subject), lines.join("\n\n    "));
         }
     }
     text

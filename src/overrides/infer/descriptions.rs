@@ -27,10 +27,8 @@ pub fn type_rules(roots: &[Facing]) -> Body {
         count_outermost(*root, &is_always_bare, &mut uses);
     }
     // One use is plainer as a path.
-    uses.into_iter()
-        .filter(|(_, count)| *count > 1)
-        .map(|(name, _)| (name.to_owned(), json!({ "maxDescLen": 0 })))
-        .collect()
+    uses.retain(|_, count| *count > 1);
+    uses.into_keys().map(|name| (name.to_owned(), json!({ "maxDescLen": 0 }))).collect()
 }
 
 fn survey_types<'a>(node: Facing<'a>, is_always_bare: &mut BTreeMap<&'a str, bool>) {
