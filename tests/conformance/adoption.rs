@@ -238,10 +238,11 @@ impl Repository {
                 continue;
             };
             let start = format!("\ntype {name} struct {{\n");
-            let declares = |(_, text): &(&PathBuf, String)| {
+            let declares = |(path, text): &(&PathBuf, String)| {
+                let is_versioned = !path.to_string_lossy().contains("unversioned");
                 let first_field =
                     text.split_once(&start).and_then(|(_, body)| body.lines().find(|line| !line.contains("//")));
-                first_field.is_some_and(|field| field.contains(".TypeMeta"))
+                is_versioned && first_field.is_some_and(|field| field.contains(".TypeMeta"))
             };
             if let Some((file, _)) = self.go_files().find(declares) {
                 return Ok(Kind { crd, name, file: file.to_path_buf() });
