@@ -80,9 +80,8 @@ impl Adopter<'_> {
         }
         for (path, file) in &self.repository.survey.header_files {
             let text = file.text.trim();
-            let year =
-                text.split_once(" YEAR").and_then(|(before, after)| header.strip_prefix(before)?.strip_suffix(after));
-            match year {
+            match text.split_once(" YEAR").and_then(|(before, after)| header.strip_prefix(before)?.strip_suffix(after))
+            {
                 Some(year) if !year.contains('\n') => return json!({ "headerFile": path, "year": year.trim() }),
                 _ if text == header => return json!({ "headerFile": path }),
                 _ => {}

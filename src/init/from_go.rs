@@ -55,8 +55,7 @@ pub fn adopt(repository: &Repository, places: &[Place], draft: &mut Draft) -> Bu
         }
     }
 
-    let has_own_crds =
-        places::all_crds(&repository.survey).any(|crd| repository.survey.groups.contains_key(crd.group()));
+    let has_own_crds = places::all_crds(&repository.survey).any(|it| repository.survey.groups.contains_key(it.group()));
     match adopter.draft.parts.is_empty() {
         true if !errors.is_empty() => Err(errors),
         true if !has_own_crds => adopter.start_afresh(),
@@ -161,15 +160,8 @@ impl Adopter<'_> {
         };
         let around = self.repository.survey.kustomizations.iter().filter(|it| paths::is_inside(&place.path, it));
         let is_commands_own = !self.sources.recipes_of(place).is_empty() && !target.contains_key("patches");
-        let Some(folder) = around.filter(|_| is_commands_own).rfind(lists_it) else { return };
-        let mut installed = target.clone();
-        installed.insert("atInstall".to_owned(), json!([{ "kustomization": folder }]));
-        // Its patches may leave blanks that only another tool fills.
-        if self.repository.trial.is_sound(&installed, self.draft) {
-            *target = installed;
-        } else {
-            let reason = "What it makes of the CRDs is not checked. To see why, name it under `atInstall`.";
-            self.draft.rows.push(Row::not_at_all(&paths::join(folder, "kustomization.yaml"), reason));
+        if let Some(folder) = around.filter(|_| is_commands_own).rfind(lists_it) {
+            target.insert("atInstall".to_owned(), json!([{ "kustomization": folder }]));
         }
     }
 

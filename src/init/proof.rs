@@ -16,32 +16,40 @@ pub fn prove(trial: &Trial, draft: &mut Draft) -> (Differences, Outcome) {
     loop {
         let kept = trial.differences(draft);
         let outcome = trial.check(draft, &kept);
+        let has_findings = outcome.diagnostics.iter().any(|diagnostic| diagnostic.level >= Level::Finding);
+        if has_findings && drop_an_installer(trial, draft).is_some() {
+            continue;
+        }
         let Some(of_whole) = failure(draft, &outcome).filter(|_| !draft.parts.is_empty()) else {
             return (kept, outcome);
         };
 
-        // The parts that the failure names are tried alone, and then the others.
-        let (named, others): (Vec<usize>, Vec<usize>) =
-            (0..draft.parts.len()).partition(|index| of_whole.contains(&draft.parts[*index].row.path));
+        // Each part is tried alone, first those that the failure names. If all pass, the first of those gives way.
+        let mut suspects: Vec<usize> = (0..draft.parts.len()).rev().collect();
+        suspects.sort_by_key(|index| !of_whole.contains(&draft.parts[*index].row.path));
         let fails_alone = |index: &usize| {
             let alone = draft.with_only(draft.parts[*index].clone());
             Some((*index, failure(&alone, &trial.check(&alone, &trial.differences(&alone)))?))
         };
-        let mut failing: Vec<(usize, String)> = named.iter().filter_map(fails_alone).collect();
-        if failing.is_empty() {
-            failing.extend(others.iter().filter_map(fails_alone));
-        }
-        // If each passes, they are in one another's way, and the last gives way.
-        if failing.is_empty() {
-            failing.push((named.last().copied().unwrap_or(draft.parts.len() - 1), of_whole));
-        }
-        for (index, why) in failing.into_iter().rev() {
-            if !become_a_copy(&mut draft.parts[index]) {
-                let path = draft.parts.remove(index).row.path;
-                draft.rows.push(Row::not_at_all(&path, format!("It is left out, since {why}.")));
-            }
+        let (index, why) = suspects.iter().find_map(fails_alone).unwrap_or((suspects[0], of_whole));
+        if !become_a_copy(&mut draft.parts[index]) {
+            let path = draft.parts.remove(index).row.path;
+            draft.rows.push(Row::not_at_all(&path, format!("It is left out, since {why}.")));
         }
     }
+}
+
+/// A kustomization's patches may leave blanks that only another tool fills. `None` if none does.
+fn drop_an_installer(trial: &Trial, draft: &mut Draft) -> Option<()> {
+    let mut targets = draft.owners(true).into_iter().map(|(target, _)| target.clone());
+    let target = targets.find(|target| target.contains_key("atInstall") && !trial.is_sound(target, draft))?;
+    for (keys, _) in draft.parts.iter_mut().flat_map(|part| &mut part.entries).filter(|(keys, _)| *keys == target) {
+        keys.shift_remove("atInstall");
+    }
+    let path = target["atInstall"][0]["kustomization"].as_str().map(|it| paths::join(it, "kustomization.yaml"));
+    let reason = "What it makes of the CRDs is not checked. To see why, name it under `atInstall`.";
+    draft.rows.extend(path.map(|path| Row::not_at_all(&path, reason)));
+    Some(())
 }
 
 /// Why a check fails. A CRD that the server would refuse is the repository's own fault, and does not count.
@@ -70,9 +78,8 @@ fn become_a_copy(part: &mut Part) -> bool {
     for (target, output) in &mut part.entries {
         let is_generated = target.get("source").is_some_and(|source| source.get("crds").is_none());
         if let Some(output) = output.as_mut().filter(|output| is_generated && output.get("copy").is_none()) {
-            let copy =
-                json!({ "folder": null, "bundle": null, "header": null, "fileName": null, "copy": part.row.path });
-            json_patch::merge(output, &copy);
+            json_patch::merge(output, &json!({ "folder": null, "bundle": null, "header": null, "fileName": null }));
+            output["copy"] = part.row.path.as_str().into();
             had_one = true;
         }
     }
