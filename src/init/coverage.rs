@@ -74,9 +74,10 @@ fn uncovered_objects(survey: &Survey, place: &Place, draft: &Draft) -> Vec<Row> 
     for (generator, sign, what) in [("rbac", "verbs:", "roles"), ("webhook", "admissionReviewVersions:", "webhooks")] {
         let copies = draft.owners(false).into_iter().filter(|(keys, _)| keys.contains_key(generator));
         let copies: Vec<&str> = copies.flat_map(|(_, copies)| copies).filter_map(|path| path.as_str()).collect();
-        for file in place.files.iter().filter(|_| survey.marked_generators.contains(generator)) {
+        for file in &place.files {
             let text = &file.manifest.source.text;
-            if file.manifest.resources().any(|object| text[object.range()].contains(sign))
+            if survey.marked_generators.contains(generator)
+                && file.manifest.resources().any(|object| text[object.range()].contains(sign))
                 && !copies.iter().any(|copy| paths::is_inside(&file.path, copy))
             {
                 rows.push(Row::not_at_all(&place.path, format!("Its {what} are not checked.")));

@@ -143,9 +143,9 @@ impl Adopter<'_> {
                 Ok(file) => {
                     // A role keeps its differences in its own file, and webhooks keep theirs as a copy does.
                     let is_own = generated.generator == "rbac" || generated.header_in(&file.text).is_some();
-                    match self.header_of(&file.text).filter(|_| can_be_named && is_own) {
-                        Some(header) => self.add(generated, path, header),
-                        None => self.edited.push((path.to_owned(), generated.objects())),
+                    match self.header_of(&file.text) {
+                        Some(header) if can_be_named && is_own => self.add(generated, path, header),
+                        _ => self.edited.push((path.to_owned(), generated.objects())),
                     }
                 }
             }
@@ -234,7 +234,7 @@ impl Generated {
 
     /// What stands above its text in a file that ends with that.
     fn header_in<'t>(&self, file: &'t str) -> Option<&'t str> {
-        file.strip_suffix(&self.text).filter(|_| !self.text.is_empty())
+        if self.text.is_empty() { None } else { file.strip_suffix(&self.text) }
     }
 
     /// Only `rbac` takes a `fileName`.

@@ -23,7 +23,7 @@ const STARTER_OVERRIDES: &str = include_str!("starter/overrides.yaml");
 /// For the places that are not adopted yet.
 pub fn adopt<'a>(repository: &Repository, places: Vec<Place<'a>>, draft: &mut Draft) {
     let has_go = !draft.owners(true).is_empty();
-    if let Some(command) = crd_printer(&repository.survey).filter(|_| !has_go) {
+    if let (false, Some(command)) = (has_go, crd_printer(&repository.survey)) {
         return adopt_rust(&repository.survey, command, &places, draft);
     }
     if places.is_empty() && draft.parts.is_empty() {

@@ -153,5 +153,8 @@ fn against_disk(mut file: OutputFile, replacing: Replacing, warnings: &mut Diagn
     }
     let encoding = encoding.or(existing.as_ref().map(|source| source.encoding)).unwrap_or_default();
     let keeps_old_text = file.edit_of.as_ref().is_none_or(|original| original.source.is_some());
-    Ok(Pending { file, target, state, existing: existing.filter(|_| keeps_old_text), digest, encoding })
+    if !keeps_old_text {
+        existing = None;
+    }
+    Ok(Pending { file, target, state, existing, digest, encoding })
 }

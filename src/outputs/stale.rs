@@ -193,7 +193,9 @@ impl Candidate<'_> {
                 Content::Marked { .. } | Content::Any => {}
             }
         }
-        if let Some(warning) = unread::lfs_pointer(&source).filter(|_| !kinds.is_empty()) {
+        if !kinds.is_empty()
+            && let Some(warning) = unread::lfs_pointer(&source)
+        {
             return Err(warning);
         }
         if !kinds.iter().any(|kind| source.text.contains(kind)) {

@@ -126,8 +126,14 @@ impl Amendments {
     pub fn idle_names(&self, units: &[Unit], has_match: impl Fn(&glob::Pattern) -> bool) -> Vec<Diagnostic> {
         let names = names(units);
         let is_idle = |pattern: &Placed<String>| !glob::Pattern::new(&pattern.value).is_ok_and(|it| has_match(&it));
-        let mut warnings: Vec<Diagnostic> =
-            self.exclude.iter().filter_map(|pattern| unmatched(pattern, &names).filter(|_| is_idle(pattern))).collect();
+        let mut warnings = Vec::new();
+        for pattern in &self.exclude {
+            if let Some(warning) = unmatched(pattern, &names)
+                && is_idle(pattern)
+            {
+                warnings.push(warning);
+            }
+        }
         for source in &self.patches {
             if let PatchSource::Given(Patch { crd: Some(pattern), .. }) = source {
                 warnings.extend(unmatched(pattern, &names));

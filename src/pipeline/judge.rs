@@ -14,7 +14,10 @@ use crate::text::diagnostic::{Diagnostic, Level};
 
 /// One list for each CRD of the units, in order.
 pub fn faults_of(job: &Job, target: &Target, units: &[Unit]) -> Vec<Vec<Fault>> {
-    let crds = units.iter().flat_map(|unit| &unit.crds).filter(|_| !target.is_only_documentation());
+    if target.is_only_documentation() {
+        return Vec::new();
+    }
+    let crds = units.iter().flat_map(|unit| &unit.crds);
     Vec::from_iter(crds)
         .into_par_iter()
         .map(|crd| server::check_to_write(crd, None, &job.budget, job.servers))
@@ -77,7 +80,9 @@ pub fn as_shipped(job: &Job, built: &BuiltTarget) -> Vec<Diagnostic> {
         let mut diagnostics = Vec::new();
         for Fault { mut diagnostic, .. } in server::check_to_write(crd, known, &job.budget, job.servers) {
             let is_the_targets = known.is_some_and(|(_, faults)| faults.iter().any(|it| it.diagnostic == diagnostic));
-            if let Some(output) = output.filter(|_| !is_the_targets) {
+            if let Some(output) = output
+                && !is_the_targets
+            {
                 diagnostic = diagnostic.related(output.place.clone(), "as this output ships it");
             }
             diagnostics.push(diagnostic);

@@ -58,8 +58,9 @@ impl Kustomize {
             let mut text = source.text.clone();
             if source.text.contains(KIND) {
                 let manifest = Manifest::parse(source, &mut Diagnostics::default())?;
-                let fresh = |written: &'_ Crd| {
-                    by_name.get(written.name()).filter(|_| !is_written).map_or(written.clone(), |it| (*it).clone())
+                let fresh = |written: &Crd| match by_name.get(written.name()) {
+                    Some(given) if !is_written => (*given).clone(),
+                    _ => written.clone(),
                 };
                 let own: Vec<Crd> = manifest.crds.iter().map(fresh).collect();
                 if changes_objects && !is_written {

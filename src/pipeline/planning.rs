@@ -106,8 +106,8 @@ fn conflict(staged: &StagedFile, read: &Read) -> Option<Diagnostic> {
 
 /// A `headerFile` is copied as it is, and the usual one holds Go's comments.
 fn unreadable_header(file: &OutputFile) -> Option<Diagnostic> {
-    let (header, _) =
-        file.text.split_once("---\napiVersion:").filter(|_| matches!(file.content, Content::Objects(_)))?;
+    let Content::Objects(_) = file.content else { return None };
+    let (header, _) = file.text.split_once("---\napiVersion:")?;
     if file.edit_of.is_some() || header.lines().all(|line| line.is_empty() || line.starts_with(['#', '{'])) {
         return None;
     }

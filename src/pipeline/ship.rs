@@ -113,7 +113,10 @@ impl Sources<'_, '_> {
         diagnostics: &mut Diagnostics,
     ) -> FxHashSet<String> {
         let mut changed = FxHashSet::default();
-        let Some(path) = output.path.as_ref().filter(|_| !self.job.kept.is_empty()) else { return changed };
+        let Some(path) = &output.path else { return changed };
+        if self.job.kept.is_empty() {
+            return changed;
+        }
         shaped.retain_mut(|(unit, crds)| {
             crds.retain_mut(|crd| {
                 let kept = self.job.kept.of(path, crd.name());
@@ -156,13 +159,14 @@ impl Sources<'_, '_> {
         };
         let rendered = output.destination.render(&shipment, diagnostics);
         let mut rendered = diagnostics.report_err(rendered.map_err(|error| error.or_at(output.place.clone())))?;
-        for file in rendered.files.iter_mut().filter(|_| self.job.door != Door::ControllerGen && !output.is_printed) {
+        let may_be_in_a_chart = self.job.door != Door::ControllerGen && !output.is_printed;
+        for file in &mut rendered.files {
             let is_read_as_template = |original: &Original| {
                 shaped.iter().filter_map(|(unit, _)| unit.edit()).any(|it| {
                     it.file.path == original.path && (it.manifest.is_template() || it.manifest.crds.is_empty())
                 })
             };
-            if matches!(file.content, Content::Marked { .. }) {
+            if !may_be_in_a_chart || matches!(file.content, Content::Marked { .. }) {
                 continue;
             }
             let is_template = rendered.are_templates
@@ -177,8 +181,10 @@ impl Sources<'_, '_> {
         }
 
         // A folder gets a source's own text, and with it whatever kubectl cannot read there.
-        let edits = shaped.iter().filter_map(|(unit, _)| unit.edit()).filter(|_| keeps_text);
-        diagnostics.report_all(edits.flat_map(|edit| edit.manifest.obstacles_to_kubectl()));
+        if keeps_text {
+            let edits = shaped.iter().filter_map(|(unit, _)| unit.edit());
+            diagnostics.report_all(edits.flat_map(|edit| edit.manifest.obstacles_to_kubectl()));
+        }
 
         let crds = || units.iter().flat_map(|unit| &unit.crds);
         let territory = Territory {
@@ -211,8 +217,10 @@ fn shape<'a>(output: &Output, units: &'a [Unit], engine: &mut Engine) -> Shaped<
                 gates::settle(channel, &mut crds);
             }
         }
-        for schema in crds.iter_mut().flat_map(Crd::schemas_mut).filter(|_| output.options.drops_descriptions) {
-            *schema = shortener.all(schema);
+        if output.options.drops_descriptions {
+            for schema in crds.iter_mut().flat_map(Crd::schemas_mut) {
+                *schema = shortener.all(schema);
+            }
         }
         if !crds.is_empty() || unit.crds.is_empty() {
             shaped.push((unit, crds));

@@ -58,7 +58,7 @@ pub fn check_reading(path: &Path) -> Result<()> {
         return Ok(());
     }
     let is_plain_name = path.file_name().is_some_and(|name| !name.eq_ignore_ascii_case(".git")) && !path.is_symlink();
-    let folder = path.parent().filter(|_| is_plain_name);
+    let folder = if is_plain_name { path.parent() } else { None };
     if folder.is_some_and(|folder| boundary.known.contains(folder)) {
         return Ok(());
     }
@@ -67,7 +67,9 @@ pub fn check_reading(path: &Path) -> Result<()> {
     check_inside(path, &real, tops())?;
     let is_top = tops().any(|top| *top == real);
     drop(boundary);
-    if let Some(folder) = folder.filter(|_| !is_top) {
+    if let Some(folder) = folder
+        && !is_top
+    {
         BOUNDARY.write().unwrap_or_else(PoisonError::into_inner).known.insert(folder.to_owned());
     }
     Ok(())

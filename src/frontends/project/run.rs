@@ -52,8 +52,9 @@ impl Run {
                 let conversion =
                     |crd: &Crd| Some((crd.name().to_owned(), crd.document()["spec"].get("conversion")?.clone()));
                 let has_installer = job.targets.iter().any(|target| !target.at_install.patches.is_empty());
-                job.conversions.accepted =
-                    accepted.first_forms.values().filter_map(conversion).filter(|_| !has_installer).collect();
+                if !has_installer {
+                    job.conversions.accepted = accepted.first_forms.values().filter_map(conversion).collect();
+                }
                 (job.build(diagnostics), accepted)
             } else {
                 rayon::join(|| job.build(diagnostics), read_snapshots)

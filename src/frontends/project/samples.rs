@@ -58,7 +58,9 @@ impl Run {
         let gates_of = |index: usize| self.job.targets[index].channel.as_ref().map(|channel| &channel.on);
         for built in &self.build.targets {
             let target = &self.job.targets[built.index];
-            plain.extend(built.installed.iter().filter(|_| target.outputs.is_empty()).cloned());
+            if target.outputs.is_empty() {
+                plain.extend(built.installed.iter().cloned());
+            }
             for shipped in &built.shipped {
                 let output = &target.outputs[shipped.output];
                 let mut own = Vec::new();

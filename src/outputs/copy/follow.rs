@@ -86,7 +86,7 @@ pub fn taken_from(source: &Crd, takes_conversion: bool) -> Value {
             taken["metadata"][section.key()] = entries.into();
         }
     }
-    if let Some(spec) = taken["spec"].as_object_mut().filter(|_| !takes_conversion) {
+    if !takes_conversion && let Some(spec) = taken["spec"].as_object_mut() {
         spec.shift_remove("conversion");
     }
     taken

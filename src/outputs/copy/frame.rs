@@ -122,7 +122,9 @@ impl<'a> Frame<'a> {
     /// A copy of `crd` that has its name and its spec.
     pub fn around(&self, crd: &Crd) -> Result<String> {
         let manifest = self.model.manifest;
-        if let Some(condition) = self.doubtful.clone().filter(|_| crd.kind() != self.model.copy.kind()) {
+        if let Some(condition) = self.doubtful.clone()
+            && crd.kind() != self.model.copy.kind()
+        {
             let message =
                 format!("cannot tell whether {} belongs under the condition of {}", crd.name(), self.model.copy.name());
             let finding = Diagnostic::of(code::EDIT_BY_HAND, message).at(manifest.source.span(condition));
@@ -164,7 +166,10 @@ impl<'a> Sibling<'a> {
 
     /// With the end of any block that starts in them.
     fn spec_lines(&self) -> Option<Range<usize>> {
-        let entry = self.node.entry("spec").filter(|_| !self.node.flow && self.manifest.is_document(self.node))?;
+        if self.node.flow || !self.manifest.is_document(self.node) {
+            return None;
+        }
+        let entry = self.node.entry("spec")?;
         let mut lines = entry.key_start as usize..self.manifest.lines_of(&entry.value).end;
         for block in self.manifest.template().iter().flat_map(|template| &template.blocks) {
             if lines.contains(&block.whole.start) {

@@ -175,7 +175,7 @@ impl Copier<'_> {
     }
 
     fn source_of(&self, copy: &Crd) -> Option<&Crd> {
-        self.by_name.get(copy.name()).copied().filter(|_| copy.is_whole())
+        if copy.is_whole() { self.by_name.get(copy.name()).copied() } else { None }
     }
 
     /// The file with each copy in it as its source is now, and those CRDs as they ship.

@@ -176,12 +176,16 @@ impl RuleList<'_> {
         if has_directive || !self.is_written_as_generated(manifest) || !(has_all_earlier || is_behind) {
             return None;
         }
-        if has_all_earlier && rules == earlier {
+        if !has_all_earlier {
+            return Some(rules.into());
+        }
+        if rules == earlier {
             return Some(items.into());
         }
-        let first = items.iter().position(is_generated).filter(|_| has_all_earlier).unwrap_or(0);
-        let mut followed: Vec<Value> =
-            items.iter().filter(|item| has_all_earlier && !is_generated(item)).cloned().collect();
+
+        // The new rules take the place of the old ones, among those that the user has added.
+        let first = items.iter().position(is_generated).unwrap_or(0);
+        let mut followed: Vec<Value> = items.iter().filter(|item| !is_generated(item)).cloned().collect();
         followed.splice(first..first, rules.iter().cloned());
         Some(followed.into())
     }

@@ -290,7 +290,9 @@ fn set_in_schema(root: &mut Arc<Schema>, path: &SchemaPath, keyword: Option<&str
             None => node.element_mut()?,
         });
     }
-    if let Some(keyword) = keyword.filter(|_| !is_in_parent) {
+    if let Some(keyword) = keyword
+        && !is_in_parent
+    {
         node.copy_keyword(keyword, &Schema::from_value(&value.map_or(json!({}), |value| json!({ keyword: value })))?);
         return Some(());
     }

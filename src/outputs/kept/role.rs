@@ -17,7 +17,8 @@ pub fn apply(kept: &Kept, path: &Path, generated: &[Value], existing: &[Value]) 
         let name = role_name(role);
         let subject = kept.of(path, &name);
         let wanted = permissions::of_rules(rules_of(role));
-        let namesake = existing.iter().find(|old| role_name(old) == name).filter(|_| kept.is_recording());
+        // Only `init` learns from the file on disk. Any other run goes by the record alone.
+        let namesake = if kept.is_recording() { existing.iter().find(|old| role_name(old) == name) } else { None };
         let present = namesake.map(|old| permissions::of_rules(rules_of(old)));
 
         // A line with no value is a permission that the file lacks, and one with a rule is one that it has besides.

@@ -26,7 +26,10 @@ pub fn add(folder: &Path, new: &[PathBuf], reader: &Reader) -> Result<Vec<Output
 
     let mut edits = Vec::new();
     for (list, siblings) in lists.iter().zip(siblings) {
-        let Some((last, _)) = siblings.last().filter(|_| siblings.len() == most) else { continue };
+        if siblings.len() < most {
+            continue;
+        }
+        let Some((last, _)) = siblings.last() else { continue };
         let listed: FxHashSet<&PathBuf> = siblings.iter().map(|(_, file)| file).collect();
         let names = new.iter().filter(|path| !listed.contains(path)).filter_map(|path| path.file_name());
 
