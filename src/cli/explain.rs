@@ -1,34 +1,103 @@
 //! `crdforge explain`
 
+use clap::ValueEnum;
+use serde_json::json;
+
 use super::console::Console;
+use super::findings;
 use super::project::{self, Flags};
-use crate::frontends::explain;
-use crate::text::diagnostic::{Diagnostics, Result, printable};
+use crate::crd::{Crd, KubernetesChoice};
+use crate::frontends::explain::{self, Answer, Sources};
+use crate::pipeline::job::SourceKind;
+use crate::text::diagnostic::{Diagnostics, Level, Result, printable};
+use crate::types::compat::Release;
+use crate::types::upstream::canonical_name;
 
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(after_help = "Examples:
   crdforge explain .spec.template.spec.hostNetwork
   crdforge explain 'widgets.example.com/v1:.spec.containers[*]'
+  crdforge explain .spec.template.spec vendor/crds --format json
   crdforge explain corev1.PodSpec --kubernetes 1.31")]
 pub struct Args {
-    /// A schema path in the project's CRDs, after an optional CRD: or CRD/VERSION:, or a type
+    /// A schema path, after an optional CRD: or CRD/VERSION:, or a type
     #[arg(value_name = "PATH|TYPE")]
     subject: String,
+    /// Files, folders or globs of CRDs, or - for standard input [default: the project's]
+    #[arg(value_name = "CRDS", conflicts_with = "project")]
+    paths: Vec<String>,
     #[command(flatten)]
     project: project::Args,
+    /// How to answer
+    #[arg(long, short, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// For people
+    Text,
+    /// One JSON object
+    Json,
 }
 
 pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
-    let has_project = explain::needs_a_project(&args.subject) || args.project.exists();
-    let project = if has_project { Some(args.project.open(flags, console)?) } else { None };
-    let kubernetes =
-        project.as_ref().map_or(flags.kubernetes, |project| project.kubernetes).newest().unwrap_or_default();
-    let mut diagnostics = Diagnostics::default();
-    let text = explain::explain(&args.subject, project.as_ref(), kubernetes, &mut diagnostics);
-    console.report_all(diagnostics);
-    if !console.has_errors() {
-        console.print(&text?.lines().map(|line| printable(line) + "\n").collect::<String>());
+    let answers = if args.paths.is_empty() && (explain::is_a_path(&args.subject) || args.project.exists()) {
+        of_project(&args, flags, console)?
+    } else {
+        let mut crds: Vec<Crd> = Vec::new();
+        if !args.paths.is_empty() {
+            crds.extend(
+                findings::load_with_types(&args.paths, console)?.into_iter().flat_map(|manifest| manifest.crds),
+            );
+        }
+        explain::explain(&args.subject, &without_go(&crds, flags.kubernetes))?
+    };
+    if console.has_errors() {
+        return Ok(());
+    }
+    match args.format {
+        Format::Text => {
+            let text = answers.iter().map(Answer::text).collect::<Vec<_>>().join("\n");
+            console.print(&text.lines().map(|line| printable(line) + "\n").collect::<String>());
+        }
+        Format::Json => console.print(&format!("{:#}\n", json!({ "answers": answers }))),
     }
     Ok(())
+}
+
+fn without_go(crds: &[Crd], kubernetes: KubernetesChoice) -> Sources<'_> {
+    Sources {
+        crds,
+        programs: Vec::new(),
+        release: Release::DEFAULT,
+        kubernetes: kubernetes.newest().unwrap_or_default(),
+    }
+}
+
+fn of_project(args: &Args, flags: Flags, console: &mut Console) -> Result<Vec<Answer>> {
+    let project = args.project.open(flags, console)?;
+    let mut diagnostics = Diagnostics::default();
+    let job = project.job(&mut diagnostics)?;
+    // Only Go source has upstream types of its own, and `--kubernetes` asks for the built-in ones.
+    let reads_go = job.targets.iter().any(|target| matches!(target.source.value, SourceKind::Go { .. }));
+    let is_upstream_type = canonical_name(&args.subject).is_some();
+    if is_upstream_type && (!reads_go || flags.kubernetes != KubernetesChoice::Unchosen) {
+        return explain::explain(&args.subject, &without_go(&[], project.kubernetes));
+    }
+
+    let build = job.build(&mut diagnostics);
+    let crds = build.crds();
+    let programs = build.programs.iter().map(|(_, program)| program).collect();
+    let sources = Sources { programs, release: job.release, ..without_go(&crds, project.kubernetes) };
+    let answers = explain::explain(&args.subject, &sources);
+
+    // A type's fields are looked up to mend a mask, so a project that does not build must not keep them back. And a CRD
+    // that the server would refuse is when an explanation is needed most.
+    let is_read_from_go = answers.as_ref().is_ok_and(|answers| is_upstream_type && answers[0].source.is_some());
+    if !is_read_from_go {
+        console.report_all(diagnostics.into_iter().filter(|diagnostic| diagnostic.level == Level::Error));
+    }
+    if console.has_errors() { Ok(Vec::new()) } else { answers }
 }

@@ -1,12 +1,14 @@
 //! What `validate`, `lint` and `size` share: their inputs, and their findings in each format.
 
 use clap::ValueEnum;
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::console::Console;
 use crate::files::input;
 use crate::files::manifest::Manifest;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result, github_annotation};
+use crate::types::recognise::recognise;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
@@ -26,6 +28,15 @@ pub fn load(paths: &[String], console: &mut Console) -> Result<Vec<Manifest>> {
     if manifests.iter().all(|manifest| manifest.crds.is_empty()) && !console.has_errors() {
         return Err(no_crds(paths));
     }
+    Ok(manifests)
+}
+
+/// The same, with the upstream types in each CRD named.
+pub fn load_with_types(paths: &[String], console: &mut Console) -> Result<Vec<Manifest>> {
+    let mut manifests = load(paths, console)?;
+    let crds = manifests.iter_mut().flat_map(|manifest| &mut manifest.crds);
+    let roots: Vec<_> = crds.flat_map(|crd| crd.schemas.iter_mut().flatten()).collect();
+    roots.into_par_iter().for_each(|root| drop(recognise(root, None, &[])));
     Ok(manifests)
 }
 

@@ -10,7 +10,7 @@ use super::findings::{self, Format, counted};
 use super::project::{self, Flags};
 use crate::files::manifest::Manifest;
 use crate::pipeline::lint;
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
+use crate::text::diagnostic::{Diagnostic, Result};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -23,7 +23,7 @@ pub struct Args {
     #[command(flatten)]
     project: project::Args,
     /// How to report
-    #[arg(long, value_enum, default_value = "text")]
+    #[arg(long, short, value_enum, default_value = "text")]
     format: Format,
 }
 
@@ -58,14 +58,8 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
 
 /// `None` if the project could not be built.
 fn of_project(args: &project::Args, flags: Flags, console: &mut Console) -> Result<Option<Report>> {
-    let mut diagnostics = Diagnostics::default();
-    let job = args.open(flags, console)?.job(&mut diagnostics)?;
-    let build = job.build(&mut diagnostics);
-    // The build's warnings and findings are for `generate` and `check` to tell.
-    console.report_all(diagnostics.into_iter().filter(|diagnostic| diagnostic.level == Level::Error));
-    if console.has_errors() {
-        return Ok(None);
-    }
+    let project = args.open(flags, console)?;
+    let Some((job, build)) = project::build_quietly(&project, console)? else { return Ok(None) };
     let report = Report { crds: build.crds().len(), findings: build.lint(&job) };
     abandon(build);
     if report.crds == 0 {

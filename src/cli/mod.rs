@@ -94,7 +94,7 @@ enum Command {
     Validate(validate::Args),
     /// Find CRDs that install but misbehave
     Lint(lint::Args),
-    /// Measure CRDs against the limits of kubectl, etcd and Helm, and show where the bytes go
+    /// Measure CRDs against the limits of kubectl, etcd and Helm, and find the overrides that make them fit
     Size(size::Args),
     /// Say why a field is or is not there, or list a type's fields
     Explain(explain::Args),
@@ -135,7 +135,7 @@ fn dispatch(cli: Cli, program: &ProgramName, console: &mut Console) -> Result<()
         Some(Command::Diff(args)) => diff::run(args, flags, console),
         Some(Command::Validate(args)) => validate::run(args, flags.kubernetes_here(console), console),
         Some(Command::Lint(args)) => lint::run(args, flags, console),
-        Some(Command::Size(args)) => size::run(args, console),
+        Some(Command::Size(args)) => size::run(args, flags, console),
         None => generators::run(cli.generators, flags, program, console),
     }
 }

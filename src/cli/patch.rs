@@ -101,6 +101,9 @@ fn summarise(summaries: &[&Summary], console: &Console) {
                 console.status(line);
             }
         }
+        for line in &summary.pruned {
+            console.status(line);
+        }
     }
 }
 

@@ -1,21 +1,25 @@
 //! `crdforge generate`, `check` and `accept`: three uses of one build.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::console::Console;
 use super::findings::counted;
 use super::{abandon, write};
 use crate::changes::diff::{self, Change, Format};
 use crate::changes::snapshot;
-use crate::crd::KubernetesChoice;
+use crate::crd::{Crd, KubernetesChoice};
+use crate::files::manifest::Manifest;
 use crate::frontends::project::{FILE_NAMES, Plan, Project, Run};
 use crate::outputs::plan::{Pending, State};
+use crate::pipeline::build::Build;
+use crate::pipeline::job::Job;
 use crate::pipeline::{Commands, Compat};
 use crate::text::code;
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Result, printable};
-use crate::text::source::display_path;
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result, printable};
+use crate::text::source::{Source, display_path};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -122,6 +126,16 @@ impl Args {
     }
 }
 
+/// For a command that only looks at what a project builds. The build's warnings and findings are for `generate` and
+/// `check` to tell. `None` if it could not be built.
+pub fn build_quietly(project: &Project, console: &mut Console) -> Result<Option<(Job, Build)>> {
+    let mut diagnostics = Diagnostics::default();
+    let job = project.job(&mut diagnostics)?;
+    let build = job.build(&mut diagnostics);
+    console.report_all(diagnostics.into_iter().filter(|diagnostic| diagnostic.level == Level::Error));
+    Ok(if console.has_errors() { None } else { Some((job, build)) })
+}
+
 pub fn generate(GenerateArgs { args, prune }: GenerateArgs, flags: Flags, console: &mut Console) -> Result<()> {
     let Some(mut run) = args.start(flags, console)? else { return Ok(()) };
     let Plan { files, stale } = console.collecting(|diagnostics| run.plan_outputs(prune, diagnostics));
@@ -142,6 +156,9 @@ pub fn generate(GenerateArgs { args, prune }: GenerateArgs, flags: Flags, consol
 
     let accept = args.command("accept");
     if run.review.accepted.files.is_empty() {
+        for line in files.iter().flat_map(pruned_by_replacing) {
+            console.status(line);
+        }
         console
             .status(format!("there are no snapshots yet: {accept} records this API, so that later changes are shown"));
     } else if show_changes(&run, console) {
@@ -149,6 +166,16 @@ pub fn generate(GenerateArgs { args, prune }: GenerateArgs, flags: Flags, consol
     }
     abandon((run, files));
     Ok(())
+}
+
+/// Without snapshots, the file that is replaced is all that tells which fields go.
+fn pruned_by_replacing(pending: &Pending) -> Vec<String> {
+    let (State::Changed, Some(existing)) = (pending.state, &pending.existing) else { return Vec::new() };
+    let crds_in = |source| Manifest::parse(source, &mut Diagnostics::default()).map(|it| it.crds).unwrap_or_default();
+    let (old, new) =
+        rayon::join(|| crds_in(Arc::clone(existing)), || crds_in(Source::new(&existing.name, &pending.file.text)));
+    let new: FxHashMap<&str, &Crd> = new.iter().map(|crd| (crd.name(), crd)).collect();
+    old.iter().filter_map(|old| Some(diff::pruned_fields(old, new.get(old.name())?))).flatten().collect()
 }
 
 pub fn check(args: Args, flags: Flags, console: &mut Console) -> Result<()> {

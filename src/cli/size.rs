@@ -5,63 +5,173 @@ use serde_json::{Value, json};
 
 use super::console::Console;
 use super::findings::{self, Format};
-use super::size_chart;
+use super::project::{self, Flags};
+use super::{abandon, size_chart};
+use crate::crd::KubernetesChoice;
 use crate::files::manifest::Manifest;
-use crate::server::size::{Budget, Helm, Report};
-use crate::text::diagnostic::{Diagnostic, Result};
-use crate::types::recognise::recognise;
+use crate::frontends::fit::{self, Fitted, Form, Subject};
+use crate::outputs;
+use crate::server::size::{Budget, Helm, Report, Size};
+use crate::text::diagnostic::{Diagnostic, Result, grouped};
+use crate::text::source::display_path;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   crdforge size crds/
   crdforge size crds/widgets.yaml --budget 100000
+  crdforge size crds/ samples/ --fit > fit.yaml
+  crdforge size --fit > fit.yaml && mv fit.yaml schemapatch-config.yaml
   kubectl get crd -o yaml | crdforge size -")]
 pub struct Args {
-    /// Files, folders or globs of CRDs, or - for standard input
-    #[arg(required = true, value_name = "PATH")]
+    /// Files, folders or globs of CRDs and samples, or - for standard input [default: the project's]
+    #[arg(value_name = "PATH", conflicts_with = "project")]
     paths: Vec<String>,
-    /// Fail if a CRD has more bytes of JSON than this
+    #[command(flatten)]
+    project: project::Args,
+    /// The most bytes of JSON that a CRD may have
     #[arg(long, value_name = "BYTES")]
     budget: Option<u64>,
+    /// Print the overrides that bring every CRD within --budget, or else within what client-side apply takes
+    #[arg(long, conflicts_with = "format")]
+    fit: bool,
     /// How to report
-    #[arg(long, value_enum, default_value = "text")]
+    #[arg(long, short, value_enum, default_value = "text")]
     format: Format,
 }
 
-pub fn run(args: Args, console: &mut Console) -> Result<()> {
-    let mut manifests = findings::load(&args.paths, console)?;
-    let roots =
-        manifests.iter_mut().flat_map(|manifest| &mut manifest.crds).flat_map(|crd| crd.schemas.iter_mut().flatten());
-    roots.collect::<Vec<_>>().into_par_iter().for_each(|root| drop(recognise(root, None, &[])));
-    let budget = Budget { per_crd: args.budget, ..Budget::default() };
-    let crds: Vec<_> = manifests.iter().flat_map(Manifest::crds_as_written).collect();
-    let with_crds = manifests.iter().filter(|manifest| !manifest.crds.is_empty());
-    let texts: Vec<&str> = with_crds.map(|manifest| manifest.source.text.as_str()).collect();
-    let measure = || crds.par_iter().map(|(crd, node)| Report::of(crd, node, &budget)).collect::<Vec<_>>();
-    let (mut reports, helm) = rayon::join(measure, || Helm::estimate(&texts));
-    reports.sort_by_key(|report| std::cmp::Reverse(report.size.weight.bytes));
+/// All that is shown without `--fit`.
+struct Measured {
+    reports: Vec<Report>,
+    helm: Helm,
+    diagnostics: Vec<Diagnostic>,
+}
 
-    let mut diagnostics: Vec<Diagnostic> = reports.iter().flat_map(|report| diagnostics(report, args.format)).collect();
-    diagnostics.extend(helm.diagnostic(&budget));
-    for source in manifests.iter().filter(|manifest| !manifest.crds.is_empty()).map(|manifest| &manifest.source) {
-        diagnostics.extend(crate::outputs::helm::too_large(&source.name, source.text.len()));
-    }
-    match args.format {
-        Format::Text if !reports.is_empty() => console.print_styled(&size_chart::draw(&reports, &helm)),
-        Format::Json => {
-            let findings: Vec<Value> = diagnostics.iter().map(findings::to_json).collect();
-            console.print(&format!("{:#}\n", json!({"crds": reports, "helm": helm, "findings": findings})));
+impl Args {
+    /// `--budget` takes the place of the project's limits. With `--fit` it takes that of client-side apply too.
+    fn budget_over(&self, of_project: Budget) -> Budget {
+        match self.budget {
+            Some(bytes) => {
+                let server_side_apply = self.fit || of_project.server_side_apply;
+                Budget { per_crd: Some(bytes), server_side_apply, helm: of_project.helm, ..Budget::default() }
+            }
+            None => of_project,
         }
-        _ => {}
     }
-    diagnostics.iter().for_each(|diagnostic| findings::show(diagnostic, "CRD size", args.format, console));
+}
+
+pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
+    if args.paths.is_empty() { of_project(&args, flags, console) } else { of_files(&args, flags, console) }
+}
+
+fn of_files(args: &Args, flags: Flags, console: &mut Console) -> Result<()> {
+    let manifests = findings::load_with_types(&args.paths, console)?;
+    let budget = args.budget_over(Budget::default());
+    if args.fit {
+        // The rules would pass over the CRDs of a file that could not be read.
+        if !console.has_errors() {
+            let fitted = fit_files(&manifests, &budget, flags.kubernetes_here(console));
+            show_fitted(fitted, "apply them with `crdforge patch --config FILE`", console);
+        }
+    } else {
+        let measured = measure_files(&manifests, &budget);
+        let wants_remedies = args.format == Format::Json && measured.reports.iter().any(|it| it.size.excess() > 0);
+        let fitted = wants_remedies.then(|| fit_files(&manifests, &budget, flags.kubernetes));
+        measured.show(args.format, fitted, console);
+    }
+    abandon(manifests);
     Ok(())
 }
 
-/// Their help points to this command. An annotation has no chart beside it, so it gets the remedies instead.
-fn diagnostics(report: &Report, format: Format) -> Vec<Diagnostic> {
-    let remedies: Vec<String> =
-        report.remedies.iter().map(|remedy| format!("{}\n{}", remedy.effect, remedy.config)).collect();
-    let help = Some(remedies.join("\n")).filter(|help| format == Format::Github && !help.is_empty());
-    report.diagnostics.iter().map(|diagnostic| Diagnostic { help: help.clone(), ..diagnostic.clone() }).collect()
+fn measure_files(manifests: &[Manifest], budget: &Budget) -> Measured {
+    let crds: Vec<_> = manifests.iter().flat_map(Manifest::crds_as_written).collect();
+    let sources = manifests.iter().filter(|manifest| !manifest.crds.is_empty()).map(|manifest| &manifest.source);
+    let texts: Vec<&str> = sources.clone().map(|source| source.text.as_str()).collect();
+    let measure = || crds.par_iter().map(|(crd, node)| Report::of(crd, Some(node), budget)).collect();
+    let (reports, helm) = rayon::join(measure, || Helm::estimate(&texts));
+    let mut measured = Measured::of(reports, helm, budget);
+    measured.diagnostics.extend(sources.filter_map(|source| outputs::helm::too_large(&source.name, source.text.len())));
+    measured
+}
+
+fn fit_files(manifests: &[Manifest], budget: &Budget, kubernetes: KubernetesChoice) -> Fitted {
+    let written: Vec<_> = manifests.iter().flat_map(Manifest::crds_as_written).collect();
+    let forms = written.into_par_iter().map(|(crd, node)| {
+        let [as_written, as_read] = [Some(node), None].map(|node| Size::of(crd, node, budget).weight.bytes);
+        Form { crd: crd.to_edit(), extra_bytes: as_written.saturating_sub(as_read) }
+    });
+    fit::fit(&Subject::all(forms.collect(), manifests, budget, kubernetes), None)
+}
+
+fn of_project(args: &Args, flags: Flags, console: &mut Console) -> Result<()> {
+    let project = args.project.open(flags, console)?;
+    let Some((mut job, build)) = project::build_quietly(&project, console)? else { return Ok(()) };
+    job.budget = args.budget_over(job.budget);
+    if args.fit {
+        let (fitted, path) = console.collecting(|diagnostics| fit::of_project(&project, job, &build, diagnostics))?;
+        if !console.failed() {
+            show_fitted(fitted, &format!("they replace {}", display_path(&path)), console);
+        }
+    } else {
+        let crds = build.crds();
+        let texts: Vec<String> = crds.par_iter().map(|crd| outputs::yaml_documents(&[crd], job.release)).collect();
+        let helm = Helm::estimate(&Vec::from_iter(texts.iter().map(String::as_str)));
+        let reports = crds.par_iter().map(|crd| Report::of(crd, None, &job.budget)).collect();
+        Measured::of(reports, helm, &job.budget).show(args.format, None, console);
+    }
+    abandon(build);
+    Ok(())
+}
+
+/// `next_step` says what to do with the rules.
+fn show_fitted(fitted: Fitted, next_step: &str, console: &mut Console) {
+    console.print(&fitted.overrides);
+    for outcome in &fitted.outcomes {
+        console.status(format!(
+            "{}: {} -> {} bytes of JSON",
+            outcome.name,
+            grouped(outcome.before),
+            grouped(outcome.after)
+        ));
+    }
+    if fitted.outcomes.is_empty() {
+        console.status("every CRD fits as it is");
+    } else {
+        console.status(format!("the overrides are on standard output; {next_step}"));
+    }
+    console.report_all(fitted.outcomes.into_iter().filter_map(|outcome| outcome.finding));
+}
+
+impl Measured {
+    fn of(mut reports: Vec<Report>, helm: Helm, budget: &Budget) -> Measured {
+        reports.sort_by_key(|report| std::cmp::Reverse(report.size.weight.bytes));
+        let mut diagnostics: Vec<Diagnostic> = reports.iter().flat_map(|report| report.diagnostics.clone()).collect();
+        diagnostics.extend(helm.diagnostic(budget));
+        Measured { reports, helm, diagnostics }
+    }
+
+    fn show(&self, format: Format, fitted: Option<Fitted>, console: &mut Console) {
+        match format {
+            Format::Text if !self.reports.is_empty() => {
+                console.print_styled(&size_chart::draw(&self.reports, &self.helm))
+            }
+            Format::Json => console.print(&format!("{:#}\n", self.to_json(fitted))),
+            _ => {}
+        }
+        for diagnostic in &self.diagnostics {
+            findings::show(diagnostic, "CRD size", format, console);
+        }
+    }
+
+    fn to_json(&self, fitted: Option<Fitted>) -> Value {
+        let outcomes = fitted.map(|fitted| fitted.outcomes).unwrap_or_default();
+        let mut crds = Vec::new();
+        for report in &self.reports {
+            let outcome = outcomes.iter().find(|outcome| outcome.name == report.name);
+            let mut entry = json!(report);
+            entry["remedies"] = json!(Vec::from_iter(outcome.and_then(|outcome| outcome.remedy())));
+            crds.push(entry);
+        }
+        let findings: Vec<Value> = self.diagnostics.iter().map(findings::to_json).collect();
+        json!({"crds": crds, "helm": self.helm, "findings": findings})
+    }
 }

@@ -50,20 +50,8 @@ fn details(report: &Report) -> Vec<String> {
         }
     }
     if report.size.excess() > 0 {
-        lines.push(format!(
-            "\n  {BOLD}{} bytes must go.{BOLD:#} {}",
-            grouped(report.size.excess()),
-            match report.remedies.len() {
-                0 => "No short config does that: combine masks with `maxDescLen: 0`.",
-                1 => "This in the overrides file is enough:",
-                _ => "Any one of these in the overrides file is enough:",
-            }
-        ));
-    }
-    for remedy in &report.remedies {
-        lines.push(format!("\n    {DIM}# {}", remedy.effect));
-        lines.push(format!("    # Leaves at most {} bytes.{DIM:#}", grouped(bytes.saturating_sub(remedy.saves))));
-        lines.extend(remedy.config.lines().map(|line| format!("    {}", printable(line))));
+        let excess = grouped(report.size.excess());
+        lines.push(format!("\n  {BOLD}{excess} bytes must go.{BOLD:#} With --fit, you get the overrides for that."));
     }
     lines.push(String::new());
     lines

@@ -18,7 +18,7 @@ impl Kubernetes {
     /// The API server whose verdict is given when the user chooses none. Scripts rely on it, so it does not move.
     pub const DEFAULT_SERVER: Kubernetes = Kubernetes(34);
 
-    pub fn all() -> impl DoubleEndedIterator<Item = Kubernetes> {
+    pub fn all() -> impl DoubleEndedIterator<Item = Kubernetes> + Clone {
         MODULES.iter().map(|(minor, _)| Kubernetes(*minor))
     }
 

@@ -2,6 +2,7 @@
 
 pub mod controller_gen;
 pub mod explain;
+pub mod fit;
 pub mod library;
 pub mod patch;
 pub mod project;

@@ -12,7 +12,7 @@ use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
 use crate::text::source::Source;
 use crate::types::recognise::recognise_above;
-use crate::types::upstream::Outlines;
+use crate::types::upstream::{self, Outlines};
 
 #[derive(Default)]
 pub struct Loaded {
@@ -61,7 +61,7 @@ impl Loaded {
     pub fn side(&self) -> Side<'_> {
         let crds = Crds::Shelved(&self.crds);
         let side = if self.are_snapshots { Side::snapshots(crds) } else { Side::manifests(crds) };
-        side.with_recogniser(recognise_above)
+        side.with_recogniser(recognise_above).with_built_in_types(upstream::schema_in)
     }
 }
 

@@ -171,15 +171,15 @@ impl<'a, 'b> Api<'a, 'b> {
     pub fn finish(&mut self) {
         let Some(root) = self.program.roots.first() else { return };
         self.engine.check_types(|name| {
-            let (path, short_name) = name.rsplit_once('.').unwrap_or(("", name));
-            let package = if path.is_empty() { None } else { self.program.import(&root.package, path).ok() };
+            let (path, _) = name.rsplit_once('.').unwrap_or_default();
             let mut candidates: Vec<Text> = Vec::new();
-            if let Some(package) = package {
-                if let Some(declaration) = self.program.declaration(&package, short_name) {
-                    let id = self.types.add(&declaration);
+            if !path.is_empty() {
+                if let Some(id) = self.types.add_named(name) {
                     return Lookup::Found(Arc::new(self.lowerer.root(&self.types.model, id).unwrap_or_default()));
                 }
-                candidates.extend(package.type_names().map(|known| Text::from(format!("{path}.{known}"))));
+                if let Ok(package) = self.program.import(&root.package, path) {
+                    candidates.extend(package.type_names().map(|known| Text::from(format!("{path}.{known}"))));
+                }
             }
             candidates.extend(self.types.model.types.iter().map(|used| used.name.clone()));
             Lookup::Missing(candidates)

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::pattern::Pattern;
-use crate::crd::schema::{Schema, SchemaPath};
+use crate::crd::schema::{NamedType, Schema, SchemaPath};
 use crate::text::data::Text;
 use crate::text::source::Span;
 use crate::types::lower::Depths;
 use crate::types::marker::{Effect, Marker};
+
+pub(super) const KEEP_UNKNOWN: &str = "kubebuilder:pruning:PreserveUnknownFields";
 
 #[derive(Default)]
 pub struct Overrides {
@@ -28,6 +30,8 @@ pub(super) struct PathRule {
     /// `None` for every version.
     pub version: Option<Text>,
     pub pattern: Pattern,
+    /// For a key such as `CRD:TYPE`, whose pattern is `.**`: the type, or `PACKAGE.*`, that a node must have.
+    pub only_type: Option<Text>,
     pub body: Override,
     /// The `goType` key.
     pub pinned_type: Option<Word>,
@@ -52,6 +56,7 @@ pub(super) struct Override {
     pub span: Span,
     pub mask: Option<Mask>,
     pub drop_fields: Vec<Word>,
+    pub forbid_fields: Vec<Word>,
     pub fields: Vec<(Text, Override)>,
     pub item: Option<Box<Override>>,
     pub description: Option<Word>,
@@ -81,9 +86,15 @@ pub(super) struct DescriptionLimit {
 }
 
 impl Overrides {
-    /// Whether a type, or its package, has an override.
-    pub fn has_rule_for(&self, type_name: &str) -> bool {
-        self.types.contains_key(type_name) || self.of_package(type_name).is_some()
+    pub fn is_empty(&self) -> bool {
+        self.types.is_empty() && self.packages.is_empty() && self.paths.is_empty()
+    }
+
+    /// The overrides that name a type or its package, and that apply in this version of this CRD.
+    pub(super) fn of_type(&self, named: &NamedType, crd: &str, version: &str) -> Vec<&Override> {
+        let in_one_crd = self.paths.iter().filter(|rule| rule.names_type(named) && rule.applies_to(crd, version));
+        let everywhere = self.types.get(&named.name).into_iter().chain(self.of_package(&named.name));
+        everywhere.chain(in_one_crd.map(|rule| &rule.body)).collect()
     }
 
     /// The override of the package that a type belongs to.
@@ -110,12 +121,37 @@ impl Overrides {
 }
 
 impl PathRule {
+    pub fn names_type(&self, named: &NamedType) -> bool {
+        self.only_type.as_ref().is_some_and(|key| named.is_named_by(key))
+    }
+
     pub fn applies_to(&self, crd: &str, version: &str) -> bool {
         self.crd.as_ref().is_none_or(|name| name == crd) && self.version.as_ref().is_none_or(|name| name == version)
     }
 }
 
 impl Override {
+    /// The line that hides fields, if there is one.
+    pub fn hiding_line(&self) -> Option<&Span> {
+        let first_dropped = self.drop_fields.first().map(|word| &word.span);
+        self.mask.as_ref().map(|mask| &mask.key).or(first_dropped)
+    }
+
+    pub fn forbidding_line(&self) -> Option<&Span> {
+        self.forbid_fields.first().map(|word| &word.span)
+    }
+
+    /// Whether it only drops descriptions, or makes an open object of the value. Where such a rule misses, a CRD is
+    /// larger and no more.
+    pub fn only_saves_bytes(&self) -> bool {
+        let opens = self.marker(KEEP_UNKNOWN).is_some();
+        let other_markers = self.markers.len() - usize::from(opens) - usize::from(self.drops_properties().is_some());
+        let hides = self.hiding_line().is_some() || self.drops_properties().is_some();
+        let edits_fields = self.forbidding_line().is_some() || !self.fields.is_empty() || !self.add_fields.is_empty();
+        let edits_keywords = other_markers > 0 || !self.keywords.is_empty() || !self.drop_rules.is_empty();
+        (opens || !hides) && !edits_fields && !edits_keywords && self.item.is_none() && self.description.is_none()
+    }
+
     pub fn marker(&self, name: &str) -> Option<&Marker> {
         self.markers.iter().find(|marker| marker.is(name))
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::config::{KeywordChange, Override, Word};
 use super::lists::drop_map_markers;
 use super::usage::Usage;
-use crate::crd::schema::{Edit, Hidden, Schema};
+use crate::crd::schema::{Edit, EditKind, Hidden, Schema, Type};
 use crate::text::code;
 use crate::text::data::Text;
 use crate::text::diagnostic::{Diagnostic, Result};
@@ -14,7 +14,39 @@ use crate::types::marker::{Effect, Marker};
 
 /// Notes what a line of the overrides did to a schema, for `explain`.
 pub fn record(schema: &mut Schema, span: &Span, effect: impl AsRef<str>) {
-    schema.origin.edits.push(Edit { span: span.clone(), effect: effect.as_ref().into() });
+    record_as(EditKind::Other, schema, span, effect);
+}
+
+pub fn record_as(kind: EditKind, schema: &mut Schema, span: &Span, effect: impl AsRef<str>) {
+    schema.origin.edits.push(Edit { span: span.clone(), effect: effect.as_ref().into(), kind });
+}
+
+/// Declares the field with a schema that no value passes. The server prunes before it validates, so a field that was
+/// merely left out could not be refused. Unlike a CEL rule, `not` costs nothing against any budget.
+pub fn forbid(schema: &mut Schema, name: &Text, original: Option<&Arc<Schema>>, line: &Span) {
+    let mut refusing = bare_type(original.map_or(&Schema::default(), Arc::as_ref));
+    refusing.not = Some(Arc::default());
+    refusing.origin.place.0 = Some(line.clone());
+    record(&mut refusing, line, "forbade it");
+
+    hide(schema, Hidden::new(name, line));
+    schema.origin.hidden.retain(|hidden| hidden.name != *name);
+    schema.properties.insert(name.clone(), Arc::new(refusing));
+}
+
+/// Only the type of a schema, which a CEL rule needs to ask `has()`. It prunes nothing, so that a strict client is told
+/// of the forbidden field and not of unknown ones within it.
+fn bare_type(original: &Schema) -> Schema {
+    let mut bare = Schema { kind: original.kind, int_or_string: original.int_or_string, ..Schema::default() };
+    match (original.kind, &original.items) {
+        (Some(Type::Array), Some(items)) => bare.items = Some(Arc::new(bare_type(items))),
+        (Some(Type::Object), _) => bare.preserve_unknown_fields = Some(true),
+        (Some(Type::Array) | None, _) if !original.int_or_string => {
+            bare = Schema { preserve_unknown_fields: Some(true), ..Schema::default() };
+        }
+        _ => {}
+    }
+    bare
 }
 
 pub fn hide(schema: &mut Schema, hidden: Hidden) {
@@ -44,7 +76,7 @@ fn forget_in_all_of(schema: &mut Schema, field: &Text) {
 pub fn whole(schema: &mut Schema, rule: &Override) {
     if let Some(description) = &rule.description {
         schema.description = Some(description.text.clone()).filter(|text| !text.is_empty());
-        record(schema, &description.span, "set the description");
+        record_as(EditKind::Prose, schema, &description.span, "set the description");
     }
     if let Some(marker) = rule.drops_properties() {
         drop_properties(schema, marker);
@@ -79,7 +111,12 @@ pub fn keywords(schema: &mut Schema, rule: &Override, usage: &mut Usage) {
         drop_from_all_of(schema, &name.text);
         schema.copy_keyword(&name.text, holder);
         let verb = if holder.keywords().is_empty() { "removed" } else { "set" };
-        record(schema, &name.span, format!("{verb} {}", name.text));
+        let kind = match name.text.as_str() {
+            "x-kubernetes-preserve-unknown-fields" => EditKind::UnknownFields,
+            "description" | "title" | "example" | "externalDocs" => EditKind::Prose,
+            _ => EditKind::Other,
+        };
+        record_as(kind, schema, &name.span, format!("{verb} {}", name.text));
     }
     for marker in rule.markers.iter().filter(|marker| matches!(marker.definition.effect, Effect::Schema { .. })) {
         // Under a wildcard, a marker has to fit only one of the schemas that it meets.
@@ -125,7 +162,9 @@ pub fn apply_once(schema: &mut Schema, marker: &Marker) -> Result<()> {
     if target.validations.get(before).is_some_and(|added| target.validations[..before].contains(added)) {
         target.validations.pop();
     }
-    record(target, &marker.span, format!("applied {}", marker.definition.name));
+    let is_about_unknown_fields = marker.definition.name.ends_with("PreserveUnknownFields");
+    let kind = if is_about_unknown_fields { EditKind::UnknownFields } else { EditKind::Other };
+    record_as(kind, target, &marker.span, format!("applied {}", marker.definition.name));
     Ok(())
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::audit;
 use super::config::{Override, Overrides};
 use super::gates::{Channel, Hider, NoteTaker};
 use super::usage::Lookup;
@@ -74,10 +75,18 @@ impl<'a> Engine<'a> {
         for (position, rule) in self.overrides.paths.iter().enumerate() {
             if rule.applies_to(crd.name_in_source(), version.name) {
                 schema = self.walk.apply_path_rule(&schema, position);
-                if rule.pattern.matches_root() {
+                let is_for_root = match &rule.only_type {
+                    Some(_) => schema.origin.named.as_ref().is_some_and(|named| rule.names_type(named)),
+                    None => rule.pattern.matches_root(),
+                };
+                if is_for_root {
                     root_rules.push(&rule.body);
                 }
             }
+        }
+        if !self.overrides.is_empty() {
+            let findings = audit::check(self.overrides, crd, version.name, &before, &schema);
+            self.walk.diagnostics.report_all(findings);
         }
         let mut gated_markers = Arc::default();
         if let Some(channel) = &self.channel {
@@ -145,9 +154,11 @@ impl<'a> Engine<'a> {
             });
         }
         for rule in &self.overrides.paths {
-            usage.miss(&rule.body.span, || {
-                Diagnostic::of(code::OVERRIDE_UNMATCHED_PATH, "this path rule matches nothing")
-                    .help("check the CRD's name and version before the colon")
+            usage.miss(&rule.body.span, || match &rule.only_type {
+                Some(name) => Diagnostic::of(code::OVERRIDE_UNKNOWN_TYPE, format!("this CRD does not use {name}"))
+                    .help("check the CRD's name and version before the colon, and the type's name after it"),
+                None => Diagnostic::of(code::OVERRIDE_UNMATCHED_PATH, "this path rule matches nothing")
+                    .help("check the CRD's name and version before the colon"),
             });
         }
         diagnostics.report_all(usage.misses());

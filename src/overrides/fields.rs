@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::config::{Override, Word};
 use super::usage::Usage;
-use crate::crd::schema::{Hidden, Member, NamedType, Schema};
+use crate::crd::schema::{Hidden, Member, NamedType, Schema, Type};
 use crate::text::code;
 use crate::text::data::Text;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
+use crate::types::upstream::Outlines;
 
 /// The fields that an override can name: those of one struct, which may be inlined in `schema`.
 #[derive(Clone, Copy)]
@@ -81,7 +82,7 @@ impl Scope<'_> {
     }
 
     /// Letter case counts only if it tells two fields apart.
-    fn find(&self, name: &str) -> Option<FieldTarget> {
+    pub fn find(&self, name: &str) -> Option<FieldTarget> {
         self.find_by(|known| known == name).or_else(|| self.find_by(|known| known.eq_ignore_ascii_case(name)))
     }
 
@@ -99,17 +100,7 @@ impl Scope<'_> {
         by_go_name.or_else(by_json_name).map(|member| FieldTarget::of(member))
     }
 
-    /// Finds the field that a line of the overrides names, and records whether there was one.
-    pub fn resolve(&self, name: &str, span: &Span, usage: &mut Usage) -> Option<FieldTarget> {
-        let found = self.find(name);
-        match found {
-            Some(_) => usage.hit(span),
-            None => usage.miss(span, || self.unknown(name)),
-        }
-        found
-    }
-
-    fn unknown(&self, name: &str) -> Diagnostic {
+    pub fn unknown(&self, name: &str) -> Diagnostic {
         let Some(named) = self.goes_by_members() else {
             let help = match self.schema.element() {
                 Some(_) => "this is a list or map: name the fields under `itemOverride`, or end the path with [*]",
@@ -121,13 +112,59 @@ impl Scope<'_> {
         };
         let owner = if named.name.is_empty() { "this type" } else { named.short_name() };
         Diagnostic::of(code::OVERRIDE_UNKNOWN_FIELD, format!("{owner} has no field `{name}`"))
-            .help("use the field's Go name; it may also be newer than this version of the type")
+            .help("`crdforge explain` lists the fields of a type")
             .suggest(name, reachable(named).into_iter().map(|member| member.go_name().as_str()))
     }
 
-    /// The properties that a name stands for: one, or all those of an inlined struct.
-    fn properties_of(&self, word: &Word, usage: &mut Usage) -> Vec<Text> {
-        self.resolve(&word.text, &word.span, usage).map(|target| target.json_names()).unwrap_or_default()
+    /// The report for a name that must be right, since a slip would lose a field or let one through. One file may
+    /// serve several versions of Kubernetes, so a name that another version has is only a warning.
+    fn misspelt(&self, name: &str) -> Diagnostic {
+        let unknown = self.unknown(name);
+        if self.is_in_another_version(name) {
+            return unknown
+                .help("another version of Kubernetes has it; keep the name only if you build for that one too");
+        }
+        let finding = Diagnostic { help: unknown.help, ..Diagnostic::of(code::MASK_UNKNOWN_FIELD, unknown.message) };
+        if name.contains([',', ' ']) {
+            finding.help(format!("write several names as a list: [{name}]"))
+        } else {
+            finding
+        }
+    }
+
+    fn is_in_another_version(&self, name: &str) -> bool {
+        let parts = self.named.map(NamedType::parts).unwrap_or_default();
+        parts.into_iter().filter(|part| part.is_upstream()).any(|part| {
+            let Some(schema) = Outlines::of(None).schema_of(&part.name) else { return false };
+            Scope { schema, named: schema.origin.named.as_deref(), naming: Naming::Go }.find(name).is_some()
+        })
+    }
+
+    /// The properties that a name stands for: one, or all those of an inlined struct. `report` words a miss.
+    fn properties_of(&self, word: &Word, usage: &mut Usage, report: fn(&Self, &str) -> Diagnostic) -> Vec<Text> {
+        let Some(target) = self.find(&word.text) else {
+            usage.miss(&word.span, || report(self, &word.text));
+            return Vec::new();
+        };
+        usage.hit(&word.span);
+        target.json_names()
+    }
+
+    /// The properties that `rule` forbids, each with its line.
+    pub fn forbidden_by(&self, rule: &Override, usage: &mut Usage) -> Vec<(Text, Span)> {
+        let mut forbidden = Vec::new();
+        for word in &rule.forbid_fields {
+            // An open object of no known type may have a field of any name.
+            let takes_any_name = self.schema.preserves_unknown_fields() && self.named.is_none();
+            let names = if takes_any_name && self.schema.is(Type::Object) && self.find(&word.text).is_none() {
+                usage.hit(&word.span);
+                vec![word.text.clone()]
+            } else {
+                self.properties_of(word, usage, Self::misspelt)
+            };
+            forbidden.extend(names.into_iter().map(|name| (name, word.span.clone())));
+        }
+        forbidden
     }
 
     /// The properties that the mask and the deny-list of `rule` take out.
@@ -136,16 +173,18 @@ impl Scope<'_> {
         if let Some(mask) = &rule.mask {
             let mut kept = Vec::new();
             for word in &mask.kept {
-                kept.extend(self.properties_of(word, usage));
+                kept.extend(self.properties_of(word, usage, Self::misspelt));
             }
             for name in self.json_names() {
-                if !kept.contains(&name) {
+                // To hide a forbidden field would lift the refusal.
+                let is_forbidden = self.schema.properties.get(&name).is_some_and(|field| field.is_forbidden());
+                if !kept.contains(&name) && !is_forbidden {
                     hidden.push(Hidden::new(&name, &mask.key));
                 }
             }
         }
         for word in &rule.drop_fields {
-            for name in self.properties_of(word, usage) {
+            for name in self.properties_of(word, usage, Self::unknown) {
                 hidden.push(Hidden::new(&name, &word.span));
             }
         }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use crate::text::yaml::{Entries, OneOrMany, Spanned};
 
 /// Overrides by Go type (`k8s.io/api/core/v1.PodSpec`), by package (`k8s.io/api/core/v1.*`) or by
-/// schema path (`.spec.template.**`, after an optional `CRD-NAME:` or `CRD-NAME/VERSION:`).
+/// schema path (`.spec.template.**`), each after an optional `CRD-NAME:` or `CRD-NAME/VERSION:`.
 pub type File = Entries<Body>;
 
 type Names = OneOrMany<Spanned<String>>;
@@ -21,6 +21,8 @@ pub struct Body {
     pub field_mask: Names,
     /// Remove these fields.
     pub drop_fields: Names,
+    /// Refuse a resource that sets one of these fields.
+    pub forbid_fields: Names,
     /// Overrides for single fields. Each replaces the override of the field's type.
     pub field_overrides: Entries<Body>,
     /// The override for a list's items or a map's values. It replaces that of their type.

@@ -3,6 +3,7 @@
 //! There is one engine. It works on finished schemas, guided by the type names in their origins,
 //! so it cannot tell Go source from a template or from a recognised CRD.
 
+mod audit;
 mod config;
 mod edit;
 mod engine;

@@ -56,8 +56,8 @@ pub fn manifests(
 /// For the end of a source: looks among the upstream types for those of the overrides that no CRD had.
 pub fn check_unused_types(kubernetes: Option<Kubernetes>, engine: &mut Engine) {
     let outlines = Outlines::of(kubernetes);
-    engine.check_types(|name| match outlines.find(name) {
-        Some(outline) => Lookup::Found(Arc::new(outlines.schema(outline).clone())),
+    engine.check_types(|name| match outlines.schema_of(name) {
+        Some(schema) => Lookup::Found(Arc::new(schema.clone())),
         None => Lookup::Missing(outlines.all().iter().map(|outline| Text::new_static(outline.name)).collect()),
     });
 }
@@ -98,7 +98,7 @@ impl Recogniser<'_> {
                 Recognition::Found { .. } => {}
                 // The doubt matters only if the overrides would treat one of the candidates differently.
                 Recognition::Unsure(candidates) => {
-                    if let Some(overridden) = candidates.iter().find(|candidate| self.is_overridden(candidate)) {
+                    if let Some(overridden) = candidates.iter().find(|name| self.is_overridden(name, crd, version)) {
                         diagnostics.report(ambiguity(crd, path, candidates, overridden).at(span.clone()));
                     }
                 }
@@ -128,11 +128,15 @@ impl Recogniser<'_> {
         Err(Diagnostic::error(format!("{name} is not a built-in type")).help(help))
     }
 
-    /// Whether there is an override for this type, or for one that it inlines.
-    fn is_overridden(&self, name: &str) -> bool {
-        let named = self.outlines.find(name).and_then(|outline| self.outlines.schema(outline).origin.named.as_ref());
-        self.overrides.has_rule_for(name)
-            || named.is_some_and(|named| named.inlined().any(|inner| self.is_overridden(&inner.name)))
+    /// Whether an override would change the fields or checks of this type, or of one that it inlines.
+    fn is_overridden(&self, name: &str, crd: &str, version: &str) -> bool {
+        let Some(named) = self.outlines.schema_of(name).and_then(|schema| schema.origin.named.as_ref()) else {
+            return false;
+        };
+        named
+            .parts()
+            .iter()
+            .any(|part| self.overrides.of_type(part, crd, version).iter().any(|rule| !rule.only_saves_bytes()))
     }
 }
 

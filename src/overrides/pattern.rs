@@ -37,6 +37,10 @@ impl Pattern {
         SchemaPath::parse(text).filter(|path| path.0.len() < u128::BITS as usize).map(Pattern)
     }
 
+    pub fn everywhere() -> Pattern {
+        Pattern(SchemaPath(vec![Some(ANY_DEPTH.into())]))
+    }
+
     pub fn steps(&self) -> &SchemaPath {
         &self.0
     }

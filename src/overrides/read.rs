@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use super::config::{DescriptionLimit, KeywordChange, Mask, Override, Overrides, PathRule, Word};
+use super::config::{DescriptionLimit, KEEP_UNKNOWN, KeywordChange, Mask, Override, Overrides, PathRule, Word};
 use super::format::Body;
 use super::pattern::Pattern;
 use crate::crd::schema::{Schema, SchemaPath};
@@ -78,6 +78,10 @@ fn full_import_path(package: &str) -> &str {
     package
 }
 
+fn if_given(name: &str) -> Option<Text> {
+    if name.is_empty() { None } else { Some(name.into()) }
+}
+
 struct Reader<'a> {
     source: &'a Arc<Source>,
     diagnostics: &'a mut Diagnostics,
@@ -98,7 +102,10 @@ impl Reader<'_> {
         let span = self.source.span(entry.key_range());
         let mut body: Body = yaml::deserialize(&entry.value, self.source)?;
         let Some(((crd, version), path)) = SchemaPath::scoped(&entry.key) else {
-            self.type_or_package(full_type_name(&entry.key), body, span);
+            match entry.key.split_once(':') {
+                Some((scope, name)) => self.type_in_one_crd(scope, name, body, span),
+                None => self.type_or_package(full_type_name(&entry.key), body, span),
+            }
             return Ok(());
         };
         let Some(pattern) = Pattern::parse(path) else {
@@ -107,16 +114,34 @@ impl Reader<'_> {
                 .help("write it like .spec.containers[*].name; `*` is any field and `**` any depth"));
         };
         let pinned_type = if pattern.has_wildcards() { None } else { body.go_type.take() };
-        let if_given = |name: &str| (!name.is_empty()).then(|| Text::from(name));
         let rule = PathRule {
             crd: if_given(crd),
             version: if_given(version),
             pattern,
+            only_type: None,
             pinned_type: pinned_type.map(|name| self.word(&name)),
             body: self.body(body, span),
         };
         self.overrides.paths.push(rule);
         Ok(())
+    }
+
+    /// `scope` is `CRD` or `CRD/VERSION`. Such a rule adds to the type's own, as a rule for a path does.
+    fn type_in_one_crd(&mut self, scope: &str, name: &str, body: Body, span: Span) {
+        let (crd, version) = scope.split_once('/').unwrap_or((scope, ""));
+        let only_type = match name.strip_suffix(".*") {
+            Some(package) => format!("{}.*", full_import_path(package)).into(),
+            None => full_type_name(name).into(),
+        };
+        let rule = PathRule {
+            crd: if_given(crd),
+            version: if_given(version),
+            pattern: Pattern::everywhere(),
+            only_type: Some(only_type),
+            pinned_type: None,
+            body: self.body(body, span),
+        };
+        self.overrides.paths.push(rule);
     }
 
     fn type_or_package(&mut self, name: &str, mut body: Body, span: Span) {
@@ -162,6 +187,7 @@ impl Reader<'_> {
             fields,
             item: body.item_override.map(|item| Box::new(self.body(*item.value, source.span(item.range)))),
             drop_fields: self.words(body.drop_fields.iter()),
+            forbid_fields: self.words(body.forbid_fields.iter()),
             description: body.description.map(|text| self.word(&text)),
             keywords: self.keyword_changes(body.set, &body.unset),
             drop_rules: self.words(body.drop_rules.iter()),
@@ -187,10 +213,7 @@ impl Reader<'_> {
     /// In the order in which they take effect.
     fn markers(&mut self, body: &Body) -> Vec<Marker> {
         let mut words = self.words(body.additional_markers.iter());
-        let flags_of_2021 = [
-            (&body.preserve_unknown_fields, "kubebuilder:pruning:PreserveUnknownFields"),
-            (&body.optional, "optional"),
-        ];
+        let flags_of_2021 = [(&body.preserve_unknown_fields, KEEP_UNKNOWN), (&body.optional, "optional")];
         for (flag, marker) in flags_of_2021 {
             if let Some(flag) = flag
                 && flag.value

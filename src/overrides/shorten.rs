@@ -40,6 +40,10 @@ impl Shortener {
         self.below(&mut copy);
         let shortened = Arc::new(copy);
         self.done.insert(Arc::as_ptr(schema), (Arc::clone(schema), Arc::clone(&shortened)));
+        if self.ending == Ending::EllipsisOnce {
+            // A rule for a package meets the result again at each level above it.
+            self.done.insert(Arc::as_ptr(&shortened), (Arc::clone(&shortened), Arc::clone(&shortened)));
+        }
         shortened
     }
 

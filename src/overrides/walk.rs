@@ -13,10 +13,11 @@ use super::pattern::Progress;
 use super::shorten::{Ending, Shortener};
 use super::usage::Usage;
 use super::{edit, lists};
-use crate::crd::schema::{Hidden, Member, NamedType, Schema, SchemaPath};
+use crate::crd::schema::{EditKind, Hidden, Member, NamedType, Schema, SchemaPath};
 use crate::text::code;
 use crate::text::data::Text;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
+use crate::text::source::Span;
 use crate::types::marker;
 
 pub struct Walk<'a> {
@@ -44,6 +45,8 @@ enum Mode {
     Trial,
     /// A path rule's body alone.
     Path,
+    /// The body of the rule at this position in the file alone, where the type that it names is met.
+    TypeInOneCrd(usize),
 }
 
 #[derive(Clone)]
@@ -57,6 +60,8 @@ struct Visited {
 #[derive(Default)]
 struct FieldPlan<'a> {
     hidden: Vec<Hidden>,
+    /// Each with the line that forbids it.
+    forbidden: Vec<(Text, Span)>,
     /// The override of each property. Later ones win.
     overrides: Vec<(Text, &'a Override)>,
     inlined: Vec<InlinedOverride<'a>>,
@@ -69,8 +74,10 @@ struct InlinedOverride<'a> {
 }
 
 impl<'a> FieldPlan<'a> {
-    fn hides(&self, property: &Text) -> bool {
-        self.hidden.iter().any(|hidden| hidden.name == *property)
+    /// The line that hides or forbids a property.
+    fn removing_line(&self, property: &Text) -> Option<&Span> {
+        let hiding = self.hidden.iter().find(|hidden| hidden.name == *property).map(|hidden| &hidden.by);
+        hiding.or_else(|| self.forbidden.iter().find(|(name, _)| name == property).map(|(_, line)| line))
     }
 
     fn override_of(&self, property: &Text) -> Option<&'a Override> {
@@ -148,6 +155,9 @@ impl<'a> Walk<'a> {
                 self.replace_child(&mut result, name, child, visited);
             }
         }
+        if rule.only_type.is_some() {
+            return self.visit(&result, None, Mode::TypeInOneCrd(position));
+        }
         if rule.pattern.is_complete(progress) {
             return self.visit(&result, Some(&rule.body), Mode::Path);
         }
@@ -172,6 +182,15 @@ impl<'a> Walk<'a> {
             rules.extend(self.overrides.of_package(&named.name));
             next = named.underlying.as_deref();
         }
+        if let Mode::TypeInOneCrd(position) = mode
+            && local.is_none()
+        {
+            let rule = &self.overrides.paths[position];
+            let mut declared_as = std::iter::successors(named, |named| named.underlying.as_deref());
+            if declared_as.any(|named| rule.names_type(named)) {
+                rules.push(&rule.body);
+            }
+        }
         rules.reverse();
         for rule in &rules {
             self.usage.hit(&rule.span);
@@ -191,6 +210,7 @@ impl<'a> Walk<'a> {
             return Visited { schema: result, required: None };
         }
 
+        self.note_overrides_of_hidden_fields(&plan, &rules);
         let edited = Arc::make_mut(&mut result);
         for hidden in plan.hidden {
             edit::hide(edited, hidden);
@@ -206,7 +226,30 @@ impl<'a> Walk<'a> {
                 required = Some(is_required);
             }
         }
+        // Last, so that a field is refused even where a mask leaves it out or the object is open.
+        for (name, line) in &plan.forbidden {
+            edit::forbid(edited, name, schema.properties.get(name), line);
+        }
         Visited { schema: result, required }
+    }
+
+    /// An override of a field that is removed has no effect here. It may yet have one in another place.
+    fn note_overrides_of_hidden_fields(&mut self, plan: &FieldPlan, rules: &[&Override]) {
+        let dropping_marker = rules.iter().find_map(|rule| rule.drops_properties()).map(|marker| &marker.span);
+        for (name, rule) in &plan.overrides {
+            let Some(hiding_line) = plan.removing_line(name).or(dropping_marker) else {
+                self.usage.hit(&rule.span);
+                continue;
+            };
+            self.usage.near_miss(&rule.span, 1, || {
+                Diagnostic::of(
+                    code::OVERRIDE_OF_HIDDEN_FIELD,
+                    format!("this override has no effect, as `{name}` is hidden"),
+                )
+                .related(hiding_line.clone(), "this hides it")
+                .help("keep the field, or delete its override")
+            });
+        }
     }
 
     /// The schema with each child visited, but for those that are about to be removed.
@@ -232,7 +275,7 @@ impl<'a> Walk<'a> {
         }
         for (name, child) in schema.children() {
             let local = match name {
-                Some(name) if plan.hides(name) => continue,
+                Some(name) if plan.removing_line(name).is_some() => continue,
                 Some(name) => plan.override_of(name),
                 None => item_override,
             };
@@ -281,7 +324,7 @@ impl<'a> Walk<'a> {
             if local.is_some_and(|local| std::ptr::eq(local, rule)) {
                 shortener.own(schema);
             }
-            edit::record(schema, &limit.span, "shortened the descriptions");
+            edit::record_as(EditKind::Prose, schema, &limit.span, "shortened the descriptions");
         }
     }
 
@@ -304,15 +347,18 @@ impl<'a> Walk<'a> {
         let mut of_properties = Vec::new();
         let mut of_inlined = Vec::new();
         for (name, rule) in rules.iter().flat_map(|rule| &rule.fields) {
-            match scope.resolve(name, &rule.span, &mut self.usage) {
+            match scope.find(name) {
                 Some(FieldTarget::Property(property)) => of_properties.push((property, rule)),
-                Some(FieldTarget::Inlined(inlined)) => of_inlined.push((inlined, rule)),
-                None => {}
+                Some(FieldTarget::Inlined(inlined)) => {
+                    self.usage.hit(&rule.span);
+                    of_inlined.push((inlined, rule));
+                }
+                None => self.usage.miss(&rule.span, || scope.unknown(name)),
             }
         }
 
         let members = scope.named.map_or(&[][..], NamedType::fields);
-        let hidden_before = plan.hidden.len();
+        let (hidden_before, forbidden_before) = (plan.hidden.len(), plan.forbidden.len());
         for member in members {
             let Member::Inline { inlined, .. } = member else { continue };
             let local = of_inlined.iter().rfind(|(target, _)| Arc::ptr_eq(target, inlined)).map(|(_, rule)| *rule);
@@ -335,9 +381,12 @@ impl<'a> Walk<'a> {
                 plan.hidden.push(hidden);
             }
         }
+        let forbidden_by_inlined = plan.forbidden.split_off(forbidden_before);
+        plan.forbidden.extend(forbidden_by_inlined.into_iter().filter(|(name, _)| !is_own(name)));
 
         for rule in rules {
             plan.hidden.extend(scope.hidden_by(rule, &mut self.usage));
+            plan.forbidden.extend(scope.forbidden_by(rule, &mut self.usage));
         }
         plan.overrides.extend(of_properties);
     }
@@ -345,13 +394,12 @@ impl<'a> Walk<'a> {
 
 /// A warning if `local`, by replacing the override of its type, brings back fields that a mask was to hide.
 fn discarded_mask(global: &Override, local: &Override, named: &NamedType) -> Option<Diagnostic> {
-    let mask = match &global.mask {
-        Some(mask) => &mask.key,
-        None => &global.drop_fields.first()?.span,
+    let hides_too = local.mask.is_some() || local.drops_properties().is_some();
+    let mask = match global.forbidding_line() {
+        Some(line) if local.forbid_fields.is_empty() => line,
+        _ if hides_too => return None,
+        _ => global.hiding_line()?,
     };
-    if local.mask.is_some() || local.drops_properties().is_some() {
-        return None;
-    }
     let message = format!("this override replaces that of {}, so its mask does not apply here", named.short_name());
     let warning = Diagnostic::of(code::DISCARDED_MASK, message)
         .at(local.span.clone())

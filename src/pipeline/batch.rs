@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use crate::changes::diff::pruned_fields;
 use crate::crd::Crd;
 use crate::files::input::InputFile;
 use crate::files::shelf::ROOM;
@@ -46,6 +47,8 @@ pub struct Summary {
     /// In bytes of JSON.
     pub size_before: u64,
     pub size_after: u64,
+    /// The lines that name the fields that it has lost.
+    pub pruned: Vec<String>,
     /// Each version's name, and the upstream types that were recognised in it.
     pub versions: Vec<(Text, Vec<Sighting>)>,
 }
@@ -70,6 +73,12 @@ impl Summary {
             sighting.span = None;
         }
         let versions = given.versions().map(|version| version.name.into()).zip(sightings).collect();
-        Summary { name: given.name().to_owned(), size_before, size_after, versions }
+        Summary {
+            name: given.name().to_owned(),
+            size_before,
+            size_after,
+            pruned: pruned_fields(given, patched),
+            versions,
+        }
     }
 }

@@ -32,6 +32,11 @@ impl Build {
                 in_order(of_crd)
             }));
         }
+        for (packages, program) in &self.programs {
+            let targets = self.targets.iter().filter(|built| job.targets[built.index].reads(packages));
+            let crds: Vec<&Crd> = targets.flat_map(|built| &built.units).flat_map(|unit| &unit.crds).collect();
+            findings.extend(go::allow_lists(program, &crds));
+        }
         let mut seen = FxHashSet::default();
         findings.retain(|finding| {
             let crd = finding.subject.as_ref().map(|subject| subject.crd.clone());

@@ -180,7 +180,9 @@ impl Validator {
         if fitting > 1 {
             faults.refuse(code::VALUE_ONE_OF, field, format!("{fitting} branches of `oneOf` fit, and only one may"));
         }
-        if schema.not.as_deref().is_some_and(|branch| self.objection(field, branch).is_none()) {
+        if schema.is_forbidden() {
+            faults.refuse(code::VALUE_NEGATED, field, "this field is forbidden");
+        } else if schema.not.as_deref().is_some_and(|branch| self.objection(field, branch).is_none()) {
             faults.refuse(code::VALUE_NEGATED, field, "the value fits the schema under `not`");
         }
     }

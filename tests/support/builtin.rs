@@ -87,6 +87,8 @@ pub fn random_overrides(rng: &mut Rng) -> String {
             1 => json!({ "description": format!("Our {name}.") }),
             _ => json!({ "fieldMask": some }),
         };
+        // The masks may well leave an object empty.
+        body["unset"] = "x-kubernetes-preserve-unknown-fields".into();
         for (field, kind) in fields {
             let Some(kind) = kind.as_ref().filter(|_| rng.u8(..6) == 0) else { continue };
             body["fieldOverrides"][field] = match rng.u8(..3) {

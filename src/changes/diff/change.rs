@@ -3,6 +3,7 @@
 use super::impact::Impact;
 use super::rule::{Rule, Severity};
 use super::ruling::Lead;
+use super::upstream::NewField;
 use super::values::Values;
 use super::witness::Witness;
 use crate::crd::schema::SchemaPath;
@@ -25,6 +26,7 @@ pub struct Change {
     pub values: Values,
     /// The Kubernetes type that brought the change, such as `k8s.io/api/core/v1.PodSpec`.
     pub upstream: Option<Text>,
+    pub(super) new_field: Option<Box<NewField>>,
     /// Set for a change that is breaking by its rule, whatever a policy makes of it.
     pub impact: Option<Impact>,
     pub witness: Option<Box<Witness>>,

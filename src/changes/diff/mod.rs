@@ -11,6 +11,7 @@ mod judge;
 mod misses;
 mod pair;
 mod policy;
+mod pruned;
 mod rule;
 mod ruling;
 mod side;
@@ -24,7 +25,9 @@ mod wording;
 
 pub use change::Change;
 pub use format::{Format, Witnesses, render};
+pub use judge::is_merged_by_parts;
 pub use pair::compare;
 pub use policy::{Policy, waivers_for};
+pub use pruned::pruned_fields;
 pub use rule::Severity;
 pub use side::{Crds, Side};

@@ -105,6 +105,7 @@ impl<'a> Pairing<'a> {
             span,
             values,
             upstream: None,
+            new_field: None,
             impact,
             witness: None,
             leads,
@@ -189,10 +190,10 @@ impl<'a> Pairing<'a> {
 
     /// Finds out what the changes add up to, which resources show them, and which came from upstream.
     fn examine_changes(&mut self, old: &Crd, new: &Crd, new_side: Side) {
-        let mut schemas = ChangedSchemas::of(new, &self.changes);
+        let mut schemas = ChangedSchemas::of(old, new, new_side, &self.changes);
         // Each of the two takes about as long as the comparison itself.
         rayon::join(
-            || schemas.recognise(new_side.recogniser),
+            || schemas.recognise(),
             || {
                 if new_side.needs_validation() {
                     self.refusals(old, new, new_side.kubernetes);
@@ -201,9 +202,7 @@ impl<'a> Pairing<'a> {
                 self.find_witnesses(old, new);
             },
         );
-        for change in &mut self.changes {
-            change.upstream = schemas.upstream_type_of(change);
-        }
+        schemas.attribute(&mut self.changes);
     }
 
     /// Changes that are each harmless can add up to a CRD that the server does not take.

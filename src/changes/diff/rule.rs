@@ -84,6 +84,7 @@ rules! {
         FieldAddedWithDefault "field-added-with-default" Breaking "A new field has a default, so existing resources gain a value.",
         FieldConstrained "field-constrained" Breaking "A field that was kept without being declared now has a stricter schema.",
         FieldRemoved "field-removed" Breaking "A field is gone, and what it held is pruned or refused.",
+        FieldForbidden "field-forbidden" Breaking "A field that was kept is now refused, as by `forbidFields`.",
         FieldUndeclared "field-undeclared" Compatible "A field is no longer declared, but its parent keeps it.",
         RequiredAdded "required-added" Breaking "A field must now be set.",
         RequiredAlwaysSet "required-always-set" Compatible "A field must now be set, and the server always sets it.",

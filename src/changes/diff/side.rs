@@ -4,12 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::crd::schema::{Schema, SchemaPath};
-use crate::crd::{Crd, KubernetesChoice, canonical};
+use crate::crd::{Crd, Kubernetes, KubernetesChoice, canonical};
 use crate::files::shelf::{Held, Shelved};
 use crate::text::diagnostic::Diagnostic;
 
 /// In a schema that was read from a manifest, gives the nodes above some paths the names of their upstream types.
 pub type Recogniser = fn(&mut Arc<Schema>, &[SchemaPath]);
+
+/// An upstream type, by its full name, as one version of Kubernetes has it.
+pub type BuiltIn = fn(&str, Kubernetes) -> Option<&'static Schema>;
 
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
@@ -18,6 +21,7 @@ pub struct Side<'a> {
     /// The names of the CRDs that gain a conversion webhook when they are installed.
     webhooks: &'a [glob::Pattern],
     pub(super) recogniser: Option<Recogniser>,
+    pub(super) built_in: BuiltIn,
     pub(super) kubernetes: KubernetesChoice,
     pub(super) wants_witnesses: bool,
 }
@@ -51,6 +55,7 @@ impl<'a> Side<'a> {
             knows,
             webhooks: &[],
             recogniser: None,
+            built_in: |_, _| None,
             kubernetes: KubernetesChoice::Unchosen,
             wants_witnesses: true,
         }
@@ -80,6 +85,11 @@ impl<'a> Side<'a> {
     /// The recogniser is called only for versions that changed.
     pub fn with_recogniser(self, recogniser: Recogniser) -> Side<'a> {
         Side { recogniser: Some(recogniser), ..self }
+    }
+
+    /// Lets a new side tell a change that Kubernetes made to one of its types from one that an override made.
+    pub fn with_built_in_types(self, built_in: BuiltIn) -> Side<'a> {
+        Side { built_in, ..self }
     }
 
     /// Says, on the new side, which API servers the CRDs are for.
@@ -135,6 +145,11 @@ impl<'a> Side<'a> {
     /// A snapshot is not a whole CRD, and generated CRDs have been validated already.
     pub(super) fn needs_validation(self) -> bool {
         self.knows.prose && !self.knows.hidden
+    }
+
+    /// Whether it was built in this run, so that its schemas say what the overrides did.
+    pub(super) fn is_generated(self) -> bool {
+        self.knows.prose && self.knows.hidden
     }
 
     pub(super) fn shared_with(self, other: Side) -> Knows {

@@ -188,6 +188,12 @@ impl<'a> Walk<'a> {
         let is_declared = new_parent.schema.properties.contains_key(name);
         let old = old_parent.field(name).kept();
         let new = new_parent.field(name).kept();
+        // A forbidden field holds nothing, so what its schema says besides is of no account.
+        let [was_forbidden, is_forbidden] = [old, new].map(|field| field.is_some_and(judge::is_refused_whole));
+        if was_forbidden != is_forbidden {
+            let ruling = if is_forbidden { judge::field_forbidden(old) } else { judge::field_allowed(new) };
+            return self.report(ruling, field_span(new_parent, name));
+        }
         let harm = match (old, new) {
             (Some(old), Some(new)) if was_declared && is_declared => return self.node(old, new),
             (Some(old), Some(new)) => self.harm(old, new),

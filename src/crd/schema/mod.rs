@@ -14,7 +14,7 @@ use crate::text::diagnostic::Diagnostics;
 use crate::text::source::Source;
 use crate::text::yaml::Node;
 use keyword::{Keyword, Reader};
-pub use origin::{Behind, Edit, Gated, Hidden, Member, NamedType, Origin, Place};
+pub use origin::{Behind, Edit, EditKind, Gated, Hidden, Member, NamedType, Origin, Place, UPSTREAM_PREFIX};
 pub use path::SchemaPath;
 
 pub type Properties = BTreeMap<Text, Arc<Schema>>;
@@ -184,6 +184,17 @@ impl Schema {
 
     pub fn preserves_unknown_fields(&self) -> bool {
         self.preserve_unknown_fields == Some(true)
+    }
+
+    /// Whether it has `not: {}`, which no value passes. That is how `forbidFields` refuses a field.
+    pub fn is_forbidden(&self) -> bool {
+        self.not.as_deref().is_some_and(|negated| *negated == Schema::default())
+    }
+
+    /// Whether this is an object that keeps no field at all.
+    pub fn stores_nothing(&self) -> bool {
+        let has_fields = !self.properties.is_empty() || self.additional_properties.is_some();
+        self.is(Type::Object) && !has_fields && !self.preserves_unknown_fields() && !self.embedded_resource
     }
 
     /// Whether this is a list whose items are told apart by their keys.

@@ -8,12 +8,17 @@ use crate::text::data::Text;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
 
+/// The start of the import path of each of Kubernetes' own types.
+pub const UPSTREAM_PREFIX: &str = "k8s.io/";
+
 #[derive(Clone, Debug, Default)]
 pub struct Origin {
     /// The Go field, or the line of a template or manifest.
     pub place: Place,
     /// The named type that this schema is a use of, declared or recognised.
     pub named: Option<Arc<NamedType>>,
+    /// The upstream type that a Schemaless Go field holds, which its schema does not show.
+    pub unexpanded_type: Option<Text>,
     /// The config lines that changed this schema itself, in order.
     pub edits: Vec<Edit>,
     /// The properties that overrides took out of it.
@@ -56,6 +61,16 @@ pub struct Edit {
     pub span: Span,
     /// What the line did, as a phrase: "made optional".
     pub effect: Text,
+    pub kind: EditKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum EditKind {
+    /// It changed only descriptions.
+    Prose,
+    /// It says whether the value keeps unknown fields.
+    UnknownFields,
+    Other,
 }
 
 #[derive(Clone, Debug)]
@@ -101,6 +116,16 @@ impl Origin {
         self.hidden.iter().find(|hidden| hidden.name == property)
     }
 
+    /// The line of the overrides that says whether this value keeps unknown fields.
+    pub fn unknown_fields_edit(&self) -> Option<&Edit> {
+        self.edits.iter().rfind(|edit| edit.kind == EditKind::UnknownFields)
+    }
+
+    /// Whether the overrides changed what this value takes or keeps.
+    pub fn has_edited_checks(&self) -> bool {
+        self.edits.iter().any(|edit| edit.kind != EditKind::Prose)
+    }
+
     /// The gates that the whole field stands behind.
     pub fn whole_gates(&self) -> impl Iterator<Item = &Gated> {
         self.gates.iter().filter(|gated| gated.behind == Behind::Whole)
@@ -115,6 +140,27 @@ impl NamedType {
     /// The name without its package.
     pub fn short_name(&self) -> &str {
         self.name.rsplit('.').next().unwrap_or_default()
+    }
+
+    /// Whether it is one of Kubernetes' own types.
+    pub fn is_upstream(&self) -> bool {
+        self.name.starts_with(UPSTREAM_PREFIX)
+    }
+
+    /// `key` is a type's full name, or `PACKAGE.*`.
+    pub fn is_named_by(&self, key: &str) -> bool {
+        match key.strip_suffix(".*") {
+            Some(package) => self.name.rsplit_once('.').is_some_and(|(own_package, _)| own_package == package),
+            None => self.name == key,
+        }
+    }
+
+    /// This type, those that it is declared as, and those that it inlines at any depth.
+    pub fn parts(&self) -> Vec<&NamedType> {
+        let mut parts: Vec<&NamedType> =
+            std::iter::successors(Some(self), |named| named.underlying.as_deref()).collect();
+        parts.extend(self.inlined().flat_map(NamedType::parts));
+        parts
     }
 
     /// The members of the struct that this type is, or is declared as.

@@ -1,17 +1,10 @@
 //! Explains a schema path.
 
-use super::table::{fact, field_table, hidden, type_of};
+use super::answer::{Answer, Changed, Hiding, Object, type_of};
 use crate::crd::Crd;
 use crate::crd::schema::{Schema, SchemaPath};
 use crate::text::data::Text;
 use crate::text::diagnostic::{Diagnostic, Result};
-
-/// What some versions of some CRDs say alike of a path.
-struct Answer {
-    /// Each as `CRD/VERSION`.
-    versions: Vec<String>,
-    text: String,
-}
 
 /// Where a path stops existing.
 struct DeadEnd<'a> {
@@ -21,25 +14,25 @@ struct DeadEnd<'a> {
 }
 
 /// An empty name of a CRD or version stands for all.
-pub fn explain(crds: &[Crd], (crd_name, version_name): (&str, &str), path: &str) -> Result<String> {
+pub fn explain(crds: &[Crd], (crd_name, version_name): (&str, &str), path: &str) -> Result<Vec<Answer>> {
     let path = SchemaPath::parse(path).ok_or_else(|| {
         Diagnostic::error(format!("`{path}` is not a schema path")).help("write it like .spec.containers[*].name")
     })?;
-    let mut answers: Vec<Answer> = Vec::new();
+    let mut answers: Vec<(Answer, Vec<String>)> = Vec::new();
     let mut furthest: Option<DeadEnd> = None;
     let mut not_meant: Vec<String> = Vec::new();
     for crd in crds {
         for version in crd.versions() {
             let subject = format!("{}/{}", crd.name(), version.name);
             let is_meant = ["", crd.name()].contains(&crd_name) && ["", version.name].contains(&version_name);
-            let Some(root) = version.schema.filter(|_| is_meant) else {
+            let (Some(root), true) = (version.schema, is_meant) else {
                 not_meant.push(subject);
                 continue;
             };
             match follow(root, &path) {
-                Ok(text) => match answers.iter_mut().find(|known| known.text == text) {
-                    Some(known) => known.versions.push(subject),
-                    None => answers.push(Answer { versions: vec![subject], text }),
+                Ok(answer) => match answers.iter_mut().find(|(known, _)| *known == answer) {
+                    Some((_, versions)) => versions.push(subject),
+                    None => answers.push((answer, vec![subject])),
                 },
                 Err(dead_end) if furthest.as_ref().is_none_or(|known| dead_end.reach > known.reach) => {
                     furthest = Some(dead_end)
@@ -51,50 +44,46 @@ pub fn explain(crds: &[Crd], (crd_name, version_name): (&str, &str), path: &str)
     if answers.is_empty() {
         return Err(match furthest {
             Some(dead_end) => no_such_path(&path, dead_end),
-            None => Diagnostic::error("the project has no such CRD or version")
-                .help(format!("it has: {}", not_meant.join(", "))),
+            None => Diagnostic::error("there is no such CRD or version")
+                .help(format!("there are: {}", not_meant.join(", "))),
         });
     }
-    let section = |answer: &Answer| format!("{path} in {}\n{}", answer.versions.join(", "), answer.text);
-    Ok(answers.iter().map(section).collect::<Vec<_>>().join("\n"))
+    Ok(answers.into_iter().map(|(answer, versions)| Answer { versions, ..answer }).collect())
 }
 
-/// What there is to say of the path.
-fn follow<'a>(root: &'a Schema, path: &SchemaPath) -> Result<String, DeadEnd<'a>> {
+/// What there is to say of the path in one version.
+fn follow<'a>(root: &'a Schema, path: &SchemaPath) -> Result<Answer, DeadEnd<'a>> {
     let mut schema = root;
-    let mut text = String::new();
+    let mut answer = Answer { subject: path.to_string(), ..Answer::default() };
     for (reach, step) in path.0.iter().enumerate() {
+        let owner = schema.origin.named.as_ref().zip(step.as_ref()).and_then(|(named, name)| named.owner_of(name));
+        answer.go_name = owner.map(|(_, go_name)| go_name.clone());
+        answer.declared_by = owner.map(|(owner, _)| owner.name.clone());
+
         let child = step.as_ref().map_or(schema.element(), |name| schema.properties.get(name));
-        if (child.is_none() || reach + 1 == path.0.len())
-            && let Some((owner, field)) =
-                schema.origin.named.as_ref().zip(step.as_ref()).and_then(|(named, name)| named.owner_of(name))
-        {
-            fact(&mut text, "field", &format!("{field} of {}", owner.name));
-        }
-        schema = match (child, step.as_ref().and_then(|name| hidden(schema, name))) {
+        schema = match (child, step.as_ref().and_then(|name| schema.origin.find_hidden(name))) {
             (Some(child), _) => child,
             (None, Some(hidden)) => {
-                let whole = SchemaPath(path.0[..=reach].to_vec());
-                fact(&mut text, "hidden", &format!("{} hides {whole}", hidden.by));
-                if let Some(gate) = &hidden.gate {
-                    fact(&mut text, "gate", &format!("{gate}, which is closed in this target"));
-                }
-                return Ok(text);
+                let path = SchemaPath(path.0[..=reach].to_vec()).to_string();
+                let hiding = Hiding { line: hidden.by.to_string(), path, gate: hidden.gate.clone() };
+                return Ok(Answer { hidden: Some(hiding), ..answer });
             }
             (None, None) => return Err(DeadEnd { reach, schema }),
         };
     }
-    fact(&mut text, "type", &type_of(schema, |named| &named.name));
-    if let Some(span) = schema.origin.span() {
-        fact(&mut text, "source", &span.to_string());
-    }
-    for gated in schema.origin.whole_gates() {
-        fact(&mut text, "gate", &gated.gate);
-    }
-    for edit in &schema.origin.edits {
-        fact(&mut text, "changed", &format!("{} {}", edit.span, edit.effect));
-    }
-    Ok(text + &field_table(schema, schema.origin.named.as_deref()))
+    let origin = &schema.origin;
+    Ok(Answer {
+        kind: Some(type_of(schema, |named| &named.name)),
+        source: origin.span().map(|span| span.to_string()),
+        gates: origin.whole_gates().map(|gated| gated.gate.clone()).collect(),
+        changed: origin
+            .edits
+            .iter()
+            .map(|it| Changed { line: it.span.to_string(), effect: it.effect.clone() })
+            .collect(),
+        fields: Object { schema, whole: schema }.all_fields(),
+        ..answer
+    })
 }
 
 fn no_such_path(path: &SchemaPath, DeadEnd { reach, schema }: DeadEnd) -> Diagnostic {

@@ -11,6 +11,7 @@ use crate::pipeline::build::Build;
 use crate::pipeline::job::Job;
 use crate::text::diagnostic::Diagnostics;
 use crate::text::repository::slashed;
+use crate::types::upstream;
 
 pub struct Review {
     pub accepted: Record,
@@ -91,7 +92,7 @@ impl Comparison {
     }
 
     pub fn new_side(&self) -> Side<'_> {
-        Side::generated(Crds::Whole(&self.built))
+        Side::generated(Crds::Whole(&self.built)).with_built_in_types(upstream::schema_in)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The masks and field overrides that hold wherever a type appears.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use serde_json::json;
@@ -8,6 +9,14 @@ use super::difference::{self, add_marker, is_emptied};
 use super::{Body, Facing, facing_children};
 use crate::crd::schema::{Member, NamedType, Schema};
 use crate::text::data::Text;
+use crate::types::upstream::Outlines;
+
+/// Whether every built-in version has a field.
+#[derive(Clone, Copy, PartialEq)]
+enum Age {
+    Lasting,
+    Recent,
+}
 
 /// Each use of one struct.
 struct Uses<'a> {
@@ -24,10 +33,18 @@ pub fn rules(roots: &[Facing]) -> Body {
     for_each_type(roots, Uses::body)
 }
 
-/// The mask of each upstream type that lacks the same fields in every use and differs in nothing else.
+/// The mask of each upstream type that lacks the same fields in every use. A CRD that is merely behind its source lacks
+/// fields too. So the type must differ in nothing else, or lack a field that the CRDs' own Kubernetes had.
 pub fn masks(roots: &[Facing], is_upstream: &dyn Fn(&str) -> bool) -> Body {
-    let mask = |uses: &Uses, _: &Types| {
-        if is_upstream(&uses.named.name) && uses.is_masked() { uses.mask() } else { Body::new() }
+    let is_recent = OnceCell::new();
+    let mask = |uses: &Uses, types: &Types| {
+        let is_cut_on_purpose = || {
+            uses.has_field(Age::Lasting, false)
+                && *is_recent.get_or_init(|| types.values().any(|it| it.has_field(Age::Recent, true)))
+        };
+        let is_masked =
+            is_upstream(&uses.named.name) && uses.is_uniform() && (uses.only_lacks_fields() || is_cut_on_purpose());
+        if is_masked { uses.mask() } else { Body::new() }
     };
     for_each_type(roots, mask)
 }
@@ -71,15 +88,27 @@ fn only_lacks_fields(node: Facing) -> bool {
 }
 
 impl Uses<'_> {
-    fn is_masked(&self) -> bool {
-        let is_uniform = |member: &Member| {
+    fn is_uniform(&self) -> bool {
+        self.named.fields().iter().all(|member| {
             self.nodes.iter().all(|node| is_in(node.wanted, member) == is_in(self.nodes[0].wanted, member))
-        };
+        })
+    }
+
+    fn only_lacks_fields(&self) -> bool {
         let names: Vec<&Text> = self.named.fields().iter().flat_map(Member::json_names).collect();
         let mut fields = self.nodes.iter().flat_map(|node| facing_children(*node));
-        self.named.fields().iter().all(is_uniform)
-            && !self.mask().is_empty()
-            && fields.all(|(name, field)| name.is_some_and(|name| !names.contains(&name)) || only_lacks_fields(field))
+        fields.all(|(name, field)| name.is_some_and(|name| !names.contains(&name)) || only_lacks_fields(field))
+    }
+
+    /// Whether the type is built in, and has a field of this age that the CRDs want, or do not.
+    fn has_field(&self, age: Age, is_wanted: bool) -> bool {
+        let outlines = Outlines::of(None);
+        let Some(outline) = outlines.find(&self.named.name) else { return false };
+        let mut names = self.named.fields().iter().flat_map(Member::json_names);
+        names.any(|name| {
+            outlines.has_lasting_property(outline, name) == (age == Age::Lasting)
+                && self.nodes[0].wanted.properties.contains_key(name) == is_wanted
+        })
     }
 
     /// It keeps each field that any use wants.

@@ -37,6 +37,10 @@ pub fn keywords(node: Facing) -> Body {
     if is_emptied(node) {
         add_marker(&mut body, "kubebuilder:validation:DropProperties");
         settled.push("items");
+        // Without this, an object that is left empty is taken for a mistake.
+        if wanted.stores_nothing() && ours.preserve_unknown_fields.is_none() {
+            push(&mut body, "unset", "x-kubernetes-preserve-unknown-fields");
+        }
         if wanted.additional_properties.is_none() {
             settled.push("additionalProperties");
         }

@@ -89,12 +89,12 @@ fn is_nearly_all(part: Weight, whole: Weight) -> bool {
 }
 
 /// The schema itself, or what the list or map that it is holds.
-pub fn innermost(schema: &Arc<Schema>) -> &Arc<Schema> {
+fn innermost(schema: &Arc<Schema>) -> &Arc<Schema> {
     schema.element().map_or(schema, innermost)
 }
 
 /// The named types whose fields stand among the schema's own.
-pub fn inlined_types(schema: &Schema) -> impl Iterator<Item = &NamedType> {
+fn inlined_types(schema: &Schema) -> impl Iterator<Item = &NamedType> {
     let members = schema.origin.named.iter().flat_map(|named| named.fields());
     members.filter_map(|member| match member {
         Member::Inline { inlined, .. } if !inlined.name.is_empty() => Some(&**inlined),
@@ -103,7 +103,7 @@ pub fn inlined_types(schema: &Schema) -> impl Iterator<Item = &NamedType> {
 }
 
 /// The properties that a type contributes to a schema.
-pub fn inlined_weight<'a>(scale: &mut Scale<'a>, schema: &'a Schema, named: &NamedType) -> Weight {
+fn inlined_weight<'a>(scale: &mut Scale<'a>, schema: &'a Schema, named: &NamedType) -> Weight {
     let properties =
         named.fields().iter().flat_map(Member::json_names).filter_map(|name| schema.properties.get_key_value(name));
     properties.map(|(name, property)| scale.weigh_property(name, property)).sum()

@@ -1,6 +1,5 @@
 //! How large a CRD is against each limit on its way into a cluster.
 
-mod advice;
 mod breakdown;
 mod helm;
 mod weight;
@@ -18,11 +17,9 @@ use crate::text::data::{Data, ToData};
 use crate::text::diagnostic::{Diagnostic, grouped};
 use crate::text::json_length::Dialect::Go;
 use crate::text::yaml::Node;
-use advice::Remedy;
 pub use breakdown::{Breakdown, Part};
 pub use helm::Helm;
-use weight::Scale;
-pub use weight::Weight;
+pub use weight::{Scale, Weight};
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// etcd's 1.5 MiB, less what the server adds to a CRD on the way to establishing it.
@@ -92,19 +89,17 @@ pub struct Report {
     pub size: Size,
     #[serde(flatten)]
     pub breakdown: Breakdown,
-    pub remedies: Vec<Remedy>,
     #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl Report {
-    pub fn of(crd: &Crd, written: &Node, budget: &Budget) -> Report {
-        let size = Size::of(crd, Some(written), budget);
+    pub fn of(crd: &Crd, written: Option<&Node>, budget: &Budget) -> Report {
+        let size = Size::of(crd, written, budget);
         Report {
             name: crd.name().to_owned(),
             file: crd.span("").map(|span| span.source.name.clone()),
             breakdown: Breakdown::of(crd),
-            remedies: if size.excess() > 0 { advice::remedies(crd, size.excess()) } else { Vec::new() },
             diagnostics: size.diagnostics(crd),
             size,
         }
@@ -141,6 +136,15 @@ impl Size {
         Size { weight, usages: usages.into_iter().flatten().collect(), copies }
     }
 
+    /// As if the document around the schemas had so many more bytes.
+    pub fn with_more(mut self, bytes: u64) -> Size {
+        self.weight.bytes += bytes;
+        for usage in &mut self.usages {
+            usage.bytes += bytes;
+        }
+        self
+    }
+
     /// The bytes of schema that must go for the CRD to be within every limit.
     pub fn excess(&self) -> u64 {
         let mut excess = 0;
@@ -172,7 +176,7 @@ impl Usage {
         };
         let [bytes, over, max] = [self.bytes, self.bytes - self.max, self.max].map(grouped);
         Diagnostic::of(code, format!("too large for {what}: {bytes} bytes, {over} over the limit of {max}"))
-            .help(format!("{way_out}; `crdforge size` shows how"))
+            .help(format!("{way_out}: `crdforge size --fit` prints the overrides that do"))
     }
 }
 

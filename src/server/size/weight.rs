@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::crd::schema::Schema;
-use crate::text::data::Data;
+use crate::text::data::{Data, Text};
 use crate::text::json_length::Dialect::Go;
 use crate::text::json_length::punctuation;
 
@@ -23,6 +23,13 @@ pub struct Weight {
 impl Weight {
     pub fn plain(bytes: u64) -> Weight {
         Weight { bytes, description_bytes: 0 }
+    }
+
+    pub fn less(self, part: Weight) -> Weight {
+        Weight {
+            bytes: self.bytes.saturating_sub(part.bytes),
+            description_bytes: self.description_bytes.saturating_sub(part.description_bytes),
+        }
     }
 }
 
@@ -77,6 +84,14 @@ impl<'a> Scale<'a> {
     /// With its name and one comma.
     pub fn weigh_property(&mut self, name: &str, schema: &'a Arc<Schema>) -> Weight {
         Weight::plain(Go.key_bytes(name) + 1) + self.weigh(schema)
+    }
+
+    /// A property, or with no name a list's items or a map's values.
+    pub fn weigh_child(&mut self, name: Option<&Text>, schema: &'a Arc<Schema>) -> Weight {
+        match name {
+            Some(name) => self.weigh_property(name, schema),
+            None => self.weigh(schema),
+        }
     }
 
     fn weigh_anew(&mut self, schema: &'a Schema) -> Weight {

@@ -62,6 +62,9 @@ codes! {
     /// A field and its type both have an enum, and only the type's reaches the CRD. Give the field a type of its own,
     /// or narrow it with a CEL rule.
     ENUM_DISCARDED = "enum-discarded", Finding;
+    /// A Go function takes a type, returns it, and copies a field that the overrides hide or forbid. The API server
+    /// prunes or refuses the field before that code runs. Keep the field in the mask, or stop copying it.
+    GO_ALLOWS_HIDDEN_FIELD = "go-allows-hidden-field", Finding;
     /// A comment would be a marker that changes the CRD, but it lacks its `+`, has a space after it, or has another
     /// letter case. Correct it or delete it.
     MARKER_NEAR_MISS = "marker-near-miss", Finding;

@@ -32,7 +32,7 @@ pub use {modules::ModFile, modules::compare_versions, scan::scan};
 pub use comment::comments;
 pub use go_type::{GoType, Kind, Named, NamedKey, Struct, StructField, is_exported};
 pub use lexer::first_token;
-pub use lint::lint;
+pub use lint::{allow_lists, lint};
 pub use loader::{Loader, may_be_go_source};
 pub use markers::MarkerLine;
 pub use modules::{module_cache, pinned_controller_gen, pinned_kubernetes};

@@ -120,6 +120,13 @@ impl Program {
         self.import_at(from, path, || None)
     }
 
+    /// Whether an import of `path` with no alias goes by this name. It opens no package that is not open yet.
+    pub(super) fn is_imported_as(&self, from: &Package, path: &str, name: &str) -> bool {
+        let key = ImportKey { from: ModulesId::of(&from.modules), path: path.into() };
+        let opened = self.by_import_path.get(path).cloned().or_else(|| lock(&self.imported).get(&key)?.clone().ok());
+        opened.is_some_and(|package| package.name == name)
+    }
+
     /// A package that is missing is reported at its first import alone.
     pub(super) fn import_at(
         &self,

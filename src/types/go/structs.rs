@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use super::comment::{description, json_tag};
 use super::go_type::{Struct, StructField, is_exported};
+use super::syntax::{Expression, File, Form};
 use super::types::{Types, faulty};
 use super::workaround;
 use crate::crd::schema::{Place, Rule, Schema, Type};
 use crate::text::code;
+use crate::text::data::Text;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::types::compat::Switch;
 use crate::types::marker::{self, Effect, Marker, Target};
@@ -31,6 +33,15 @@ impl<'a> JsonTag<'a> {
 
     pub fn is_inline(&self) -> bool {
         self.name.is_empty() || self.has("inline")
+    }
+}
+
+/// The upstream type that an expression such as `[]*corev1.Volume` holds, by the file's imports alone.
+fn upstream_type_in(file: &File, expression: &Expression) -> Option<Text> {
+    match &expression.form {
+        Form::Pointer(inner) | Form::Slice(inner) | Form::Map { value: inner, .. } => upstream_type_in(file, inner),
+        Form::Name(name) => file.upstream_name(name),
+        _ => None,
     }
 }
 
@@ -82,6 +93,8 @@ impl Types<'_> {
         // The type of a Schemaless field is never resolved, so its package need not be there.
         if find(&markers, "kubebuilder:validation:Schemaless").is_none() {
             node = self.use_of(&field.go_type(self.program));
+        } else {
+            node.keywords.origin.unexpanded_type = upstream_type_in(&owner.file, &field.spec.expression);
         }
         node.keywords.description = comment;
         marker::apply_to_node(&markers, &mut node);

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::crd::schema::UPSTREAM_PREFIX;
+use crate::text::data::Text;
 use crate::text::source::{Source, Span};
 
 /// A byte range; empty where there is nothing.
@@ -47,6 +49,17 @@ impl File {
 
     pub fn span(&self, piece: Piece) -> Span {
         self.source.span(piece.range())
+    }
+
+    /// The full name of a type from k8s.io, whose packages are named after the end of their paths.
+    pub fn upstream_name(&self, name: &TypeName) -> Option<Text> {
+        let qualifier = self.text(name.qualifier);
+        let import = self.imports.iter().find(|import| match self.text(import.alias) {
+            "" => self.text(import.path).rsplit('/').next() == Some(qualifier),
+            alias => alias == qualifier,
+        })?;
+        let path = self.text(import.path);
+        path.starts_with(UPSTREAM_PREFIX).then(|| format!("{path}.{}", self.text(name.name)).into())
     }
 }
 

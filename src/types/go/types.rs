@@ -72,6 +72,13 @@ impl<'a> Types<'a> {
         id
     }
 
+    /// Adds the type with a full name such as `k8s.io/api/core/v1.PodSpec`, as the first root package would import it.
+    pub fn add_named(&mut self, name: &str) -> Option<TypeId> {
+        let (path, short_name) = name.rsplit_once('.')?;
+        let package = self.program.import(&self.program.roots.first()?.package, path).ok()?;
+        Some(self.add(&self.program.declaration(&package, short_name)?))
+    }
+
     /// The markers of a type, in the order in which they take effect.
     pub fn markers_of(&self, declaration: &Declaration) -> Vec<Marker> {
         // Their faults are reported with the type's schema.

@@ -116,6 +116,27 @@ pub fn judge<'a>(
     Judgement::Unsure(rivals.iter().filter(|fit| fit.shared.len() == most).map(|fit| fit.outline.name).collect())
 }
 
+/// A further type that an object inlines, of which an earlier one has explained some fields already. PodSecurityContext and
+/// SecurityContext both have `runAsUser`, for one. `rest` are the properties that no type explains yet.
+pub fn judge_overlapping<'a>(outlines: &'static Outlines, object: &'a Schema, rest: &[Property]) -> Option<Fit<'a>> {
+    let mut fits = Vec::new();
+    for (outline, unexplained, _) in outlines.sharing(rest.iter().map(|(name, _)| name.as_str())) {
+        let shared: Vec<Property> =
+            object.properties.iter().filter(|(name, _)| outlines.has_property(outline, name)).collect();
+        let lasting = shared.iter().filter(|(name, _)| outlines.has_lasting_property(outline, name)).count();
+        let missing = outline.lasting - lasting;
+        // With fewer fields of its own, it could be a twin of the earlier type.
+        if unexplained < 2 || shared.len() == unexplained || shared.len() <= SMALL + 1 || !is_whole(outline, missing) {
+            continue;
+        }
+        let fit = Fit::new(outline, outlines.schema(outline), object, &shared, missing);
+        if matches!(fit.confidence(), Confidence::Yes) {
+            fits.push(fit);
+        }
+    }
+    fits.into_iter().max_by_key(Fit::rank)
+}
+
 /// How many of `properties` share only their name with one of the type's, as the `spec` of a pod template does with
 /// that of every other kind. None of them `resembles` its namesake.
 fn count_other_structs(outlines: &Outlines, outline: &Outline, properties: &[Property]) -> usize {
@@ -267,10 +288,17 @@ impl<'a> Fit<'a> {
     }
 
     /// For example a Container that a mask has cut down to `name`, `image` and `env`, with their comments.
-    /// Without `name`, which upstream requires, it may as well be a struct that borrows the other two.
+    /// Without `name`, which upstream requires, it may as well be a struct that borrows the other two. So may a few plain
+    /// fields of a type that requires none: many a reference type has three comments of ObjectReference's.
     fn masked_with_upstream_wording(&self) -> Confidence {
         let is_large = self.shared.len() >= LARGE;
-        let is_intact = self.has_no_foreign() && declares_required(self.object, self.upstream);
+        let has_more_than_comments = is_large
+            || self.has_type_description
+            || self.constraints > 0
+            || self.weight > self.shared.len()
+            || (!self.upstream.required.is_empty() && self.keeps_required());
+        let is_intact =
+            self.has_no_foreign() && declares_required(self.object, self.upstream) && has_more_than_comments;
         if is_intact || (is_large && self.keeps_required()) {
             Confidence::Yes
         } else if self.has_no_foreign() || is_large {

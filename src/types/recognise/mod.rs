@@ -158,7 +158,7 @@ impl<'a> Walk<'a> {
     }
 
     fn upstream(&self, name: &str) -> Option<&'static Schema> {
-        self.outlines.find(name).map(|outline| self.outlines.schema(outline))
+        self.outlines.schema_of(name)
     }
 
     fn pinned(&mut self, node: &Schema, pin: usize) -> Identity {
@@ -189,7 +189,8 @@ impl<'a> Walk<'a> {
         let mut extras = Extras::UsersOwn;
         // A struct may inline several types, so what one leaves unexplained is judged again.
         while !rest.is_empty() {
-            match fit::judge(self.outlines, node, &rest, self.topology) {
+            let overlapping = if parts.is_empty() { None } else { fit::judge_overlapping(self.outlines, node, &rest) };
+            match overlapping.map_or_else(|| fit::judge(self.outlines, node, &rest, self.topology), Judgement::Is) {
                 Judgement::Is(fit) => {
                     rest.retain(|(name, _)| !fit.shared.contains(name));
                     if fit.has_type_description {

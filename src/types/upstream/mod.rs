@@ -39,6 +39,11 @@ fn is_spelling_of(written: &str, package: &str) -> bool {
     written == go_alias || written == format!("{parent}/{last}") || written == openapi_package(package)
 }
 
+/// By canonical name. `None` if this version has no such type.
+pub fn schema_in(name: &str, version: Kubernetes) -> Option<&'static Schema> {
+    Outlines::of(Some(version)).schema_of(name)
+}
+
 /// A canonical name with only the end of its import path: `core/v1.PodSpec`.
 pub fn brief_name(name: &str) -> &str {
     name.rmatch_indices('/').nth(1).map_or(name, |(slash, _)| &name[slash + 1..])

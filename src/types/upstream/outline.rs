@@ -114,6 +114,11 @@ impl Outlines {
         self.types.binary_search_by_key(&name, |outline| outline.name).ok().map(|index| &self.types[index])
     }
 
+    /// By canonical name.
+    pub fn schema_of(&self, name: &str) -> Option<&Schema> {
+        self.find(name).map(|outline| self.schema(outline))
+    }
+
     /// The types that have some of these properties: how many, and how many of those are lasting.
     pub fn sharing<'a>(&self, names: impl Iterator<Item = &'a str>) -> Vec<(&Outline, usize, usize)> {
         let mut holders: Vec<Holder> = names.filter_map(|name| self.by_property.get(name)).flatten().copied().collect();
@@ -129,6 +134,10 @@ impl Outlines {
     /// Tells without building the type's schema, as `struct_at` does.
     pub fn has_property(&self, outline: &Outline, name: &str) -> bool {
         self.holder(outline, name).is_some()
+    }
+
+    pub fn has_lasting_property(&self, outline: &Outline, name: &str) -> bool {
+        self.holder(outline, name).is_some_and(|holder| holder.is_lasting)
     }
 
     /// The type of a property, if that is a struct with properties of its own.

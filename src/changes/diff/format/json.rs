@@ -9,6 +9,7 @@ use crate::changes::diff::change::{Change, Excuse};
 use crate::changes::diff::impact::Impact;
 use crate::changes::diff::rule::Severity;
 use crate::changes::diff::side::Side;
+use crate::changes::diff::upstream::Exposure;
 use crate::changes::diff::witness::{Effect, Procedure, Witness};
 use crate::files::shelf::Held;
 use crate::text::diagnostic::printable;
@@ -30,6 +31,8 @@ struct Entry<'a> {
     old: &'a Value,
     new: &'a Value,
     upstream: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    new_field: Option<NewField<'a>>,
     zero_default: bool,
     impact: Option<Impact>,
     needs_webhook: bool,
@@ -45,6 +48,15 @@ struct Entry<'a> {
 enum Certainty {
     Shown,
     Unproven,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct NewField<'a> {
+    r#type: &'a str,
+    go_name: &'a str,
+    exposure: Exposure,
+    line: Option<String>,
 }
 
 /// How to use a witness, and what comes of it.
@@ -83,6 +95,12 @@ pub fn changes(changes: &[Change]) -> String {
         old: &change.values.old,
         new: &change.values.new,
         upstream: change.upstream.as_deref(),
+        new_field: change.new_field.as_deref().map(|field| NewField {
+            r#type: &field.type_name,
+            go_name: &field.go_name,
+            exposure: field.exposure,
+            line: field.line.as_ref().map(ToString::to_string),
+        }),
         zero_default: change.is_zero_default(),
         impact: change.impact.filter(|_| change.severity == Severity::Breaking),
         needs_webhook: change.rule.needs_webhook(),

@@ -2,7 +2,7 @@
 
 use super::document::Size;
 use super::summary::{Group, Part, Section, Tier, summarise, tally};
-use super::{Witnesses, witness};
+use super::{Witnesses, new_fields, witness};
 use crate::changes::diff::change::Change;
 use crate::changes::diff::wording::quote_reason;
 use crate::files::unified::inert;
@@ -18,9 +18,10 @@ const CODE_LENGTH: usize = 253;
 
 pub fn render(changes: &[Change], witnesses: Witnesses, sizes: &[Size]) -> String {
     let mut out = format!("## CRD changes: {}\n", tally(changes));
-    for part in summarise(changes) {
+    for part in summarise(changes.iter().filter(|change| !new_fields::tell_all_of(change))) {
         write_part(&mut out, &part, if part.impact.is_some() { witnesses } else { Witnesses::Hidden });
     }
+    write_new_fields(&mut out, changes);
     let mut rows = String::new();
     for size in sizes {
         rows += &format!("| {} | {} |\n", size.crd.map_or("All that changed".to_owned(), code), size.change());
@@ -38,6 +39,27 @@ fn write_part(out: &mut String, part: &Part, witnesses: Witnesses) {
     }
     let lines: Vec<String> = part.sections.iter().flat_map(|it| section(it, witnesses)).collect();
     let open_lines = if part.tier == Tier::Breaking { OPEN_BREAKING_LINES } else { OPEN_LINES };
+    write_lines(out, &lines, open_lines);
+}
+
+fn write_new_fields(out: &mut String, changes: &[Change]) {
+    let mut lines = vec![String::new()];
+    for (type_name, rows) in new_fields::by_type(changes) {
+        lines.push(format!("- {}", code(type_name)));
+        for row in rows {
+            // Those who read release notes have no overrides to edit.
+            let advice = if row.has_line() { format!(": {}", row.advice()) } else { String::new() };
+            lines.push(format!("  - {}", prose(&format!("{} {}{advice}", row.verdict(), row.place()))));
+        }
+    }
+    if lines.len() > 1 {
+        *out += &format!("\n### {}\n", new_fields::TITLE);
+        write_lines(out, &lines, OPEN_LINES);
+    }
+}
+
+/// They are folded if they are more than `open_lines`.
+fn write_lines(out: &mut String, lines: &[String], open_lines: usize) {
     let is_folded = lines.len() > open_lines;
     if is_folded {
         *out += &format!("\n<details><summary>Show {} lines</summary>\n", lines.len());

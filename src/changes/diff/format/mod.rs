@@ -1,10 +1,11 @@
 //! The ways to print changes. In each, users' text stays text.
 
 mod document;
-mod fold;
+pub mod fold;
 mod github;
 mod json;
 mod markdown;
+mod new_fields;
 mod summary;
 mod text;
 mod witness;

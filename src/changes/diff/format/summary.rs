@@ -152,7 +152,7 @@ pub fn tally(changes: &[Change]) -> String {
 }
 
 /// The worst comes first.
-pub fn summarise(changes: &[Change]) -> Vec<Part<'_>> {
+pub fn summarise<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Vec<Part<'a>> {
     let mut by_heading = BTreeMap::<(Tier, Option<Impact>), Vec<&Change>>::new();
     for change in changes {
         let impact = change.impact.filter(|_| change.severity == Severity::Breaking);

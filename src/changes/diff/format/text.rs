@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::document::Size;
 use super::summary::{Group, Tier, summarise, tally};
-use super::{Witnesses, witness};
+use super::{Witnesses, new_fields, witness};
 use crate::changes::diff::change::Change;
 use crate::changes::diff::wording::quote_reason;
 use crate::files::unified::inert;
@@ -18,7 +18,7 @@ const NAME_WIDTH: usize = 100;
 
 pub fn render(changes: &[Change], witnesses: Witnesses, sizes: &[Size]) -> String {
     let mut out = String::new();
-    for part in summarise(changes) {
+    for part in summarise(changes.iter().filter(|change| !new_fields::tell_all_of(change))) {
         let colour = match part.tier {
             Tier::Breaking => AnsiColor::Red,
             Tier::Excused => AnsiColor::Yellow,
@@ -40,6 +40,7 @@ pub fn render(changes: &[Change], witnesses: Witnesses, sizes: &[Size]) -> Strin
             out.push('\n');
         }
     }
+    write_new_fields(&mut out, changes);
     if !sizes.is_empty() {
         write_sizes(&mut out, sizes);
     }
@@ -66,6 +67,22 @@ fn write_witness(out: &mut String, group: &Group) {
     for line in witness::lines(witness).unwrap_or_else(|| vec![witness::TOO_LARGE.to_owned()]) {
         let _ = writeln!(out, "        {line}");
     }
+}
+
+fn write_new_fields(out: &mut String, changes: &[Change]) {
+    let by_type = new_fields::by_type(changes);
+    if by_type.is_empty() {
+        return;
+    }
+    let _ = writeln!(out, "{BOLD}{}{BOLD:#}", new_fields::TITLE);
+    for (type_name, rows) in by_type {
+        let _ = writeln!(out, "  {BOLD}{}{BOLD:#}", inert(type_name));
+        for row in rows {
+            let _ = writeln!(out, "    {}: {}", inert(&row.verdict()), inert(&row.advice()));
+            let _ = writeln!(out, "      {DIM}{}{DIM:#}", inert(&row.place()));
+        }
+    }
+    out.push('\n');
 }
 
 fn write_sizes(out: &mut String, sizes: &[Size]) {

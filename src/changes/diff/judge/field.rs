@@ -43,6 +43,28 @@ pub fn field_removed(new: Option<Node>, harm: Option<Rule>) -> Ruling {
     Ruling { cause: harm.unwrap_or(Rule::FieldRemoved), ..ruling }
 }
 
+/// Whether no stored resource can have the field, not even as null or by default.
+pub fn is_refused_whole(field: Node) -> bool {
+    field.schema.is_forbidden() && !field.schema.nullable && field.schema.default.is_none()
+}
+
+/// `old` is what kept the field before, if anything did.
+pub fn field_forbidden(old: Option<Node>) -> Ruling {
+    match old {
+        Some(_) => Ruling::new(Rule::FieldForbidden, "field forbidden; a resource that sets it is refused"),
+        None => Ruling::new(Rule::FieldAdded, "field now refused, where it was pruned"),
+    }
+}
+
+/// `new` is what keeps the field now, if anything does.
+pub fn field_allowed(new: Option<Node>) -> Ruling {
+    match new {
+        Some(new) if new.schema.default.is_some() => field_added(None, new, None),
+        Some(_) => Ruling::new(Rule::FieldAdded, "field no longer forbidden"),
+        None => Ruling::new(Rule::FieldUndeclared, "field now pruned, where it was refused"),
+    }
+}
+
 /// An object's undeclared fields meet another fate. `harm` is for those that both sides keep.
 pub fn other_fields(old: Node, new: Node, harm: Option<Rule>) -> Ruling {
     const KEYWORDS: [&str; 2] = ["additionalProperties", "x-kubernetes-preserve-unknown-fields"];

@@ -18,7 +18,9 @@ use crate::text::data::Text;
 pub use cel::{Hint, hints, is_transition};
 pub use context::{Kept, noticing_keyword, refused_scalar};
 pub use document::document;
-pub use field::{field_added, field_removed, hidden, other_fields, required};
+pub use field::{
+    field_added, field_allowed, field_forbidden, field_removed, hidden, is_refused_whole, other_fields, required,
+};
 pub use keyword::keywords;
 pub use known::admits;
 pub use topology::is_merged_by_parts;

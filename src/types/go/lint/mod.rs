@@ -3,12 +3,15 @@
 //! They walk the Go types and the schema side by side. So a field that the overrides hid or mended is not reported,
 //! and generating pays nothing for them.
 
+mod allow_lists;
 mod encoding;
 mod markers;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
+
+pub use allow_lists::allow_lists;
 
 use super::comment::json_tag;
 use super::go_type::{GoType, Kind, Named, NamedKey, Struct, StructField};

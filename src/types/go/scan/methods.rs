@@ -109,7 +109,7 @@ impl Scanner<'_> {
 
     /// One type for each entry of `(a A, b B)` or `(A, B)`. In `(a, b B)` the name `a` is taken for a
     /// type, which does no harm: no known signature has one type twice.
-    fn parameter_types(&mut self) -> Result<Vec<Expression>> {
+    pub(super) fn parameter_types(&mut self) -> Result<Vec<Expression>> {
         self.expect(b'(')?;
         let mut types = Vec::new();
         while !self.at(b')') {
@@ -126,7 +126,7 @@ impl Scanner<'_> {
     }
 
     /// Tells the name in `data []byte` from the types `Set[T]`, `time.Time` and `error`.
-    fn at_parameter_name(&self) -> Result<bool> {
+    pub(super) fn at_parameter_name(&self) -> Result<bool> {
         if self.lexer.token != Token::Word {
             return Ok(false);
         }

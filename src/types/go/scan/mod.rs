@@ -1,12 +1,14 @@
 //! Reads a file's declarations. Function bodies and initialisers are skipped, not parsed.
 
 mod constants;
+mod copies;
 mod methods;
 mod types;
 
 use std::sync::Arc;
 
 pub use constants::string_constants;
+pub use copies::{FieldCopy, field_copies};
 pub use methods::interface;
 
 use super::lexer::{Lexer, Token};

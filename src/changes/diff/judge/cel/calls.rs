@@ -184,6 +184,11 @@ impl<'a> Prover<'a> {
                 Sort::String | Sort::Bytes | Sort::Map => always(self.size_of(term)),
                 _ => return None,
             },
+            // The type of an object does not depend on what it holds.
+            ("type", &[term]) if self.sort(term) == Sort::Object => {
+                let term = self.as_used(term, Use::Read, side);
+                self.opaque(format!("type of {term:?}"), Sort::Other)
+            }
             ("type", &[term]) => {
                 let term = self.as_used(term, Use::Computed, side);
                 let name = match self.sort(term) {
