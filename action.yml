@@ -54,6 +54,7 @@ runs:
       env:
         PROJECT: ${{ inputs.project }}
         ALLOW_COMMANDS: ${{ inputs.allow-commands }}
+        CRDFORGE_DEFAULT_BASE: ${{ github.event.pull_request.base.sha }}
       run: |
         [[ $ALLOW_COMMANDS == true ]] || export CRDFORGE_NO_COMMANDS=true
-        crdforge check --project "$PROJECT"
+        crdforge check --project "$PROJECT" --format github

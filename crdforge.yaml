@@ -3,7 +3,7 @@ version: 1
 kubernetes: "1.34"
 overrides: schemapatch-config.yaml
 snapshots: snapshots
-samples: api/samples
+samples: [api/samples, api/tests]
 targets:
   - source:
       templates: api/*.yaml

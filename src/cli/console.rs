@@ -6,14 +6,16 @@ use std::process::ExitCode;
 
 use anstream::AutoStream;
 use rustc_hash::FxHashSet;
+use serde_json::{Map, Value};
 
+use super::findings::{self, Format};
 use super::fold::fold;
 use super::progress::Progress;
 use super::render::render;
 use crate::files::unified::inert;
 use crate::text::allowance::Allowance;
 use crate::text::code;
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, printable_json};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verbosity {
@@ -29,6 +31,10 @@ pub struct Console {
     /// The run is `check`, which some warnings fail.
     pub is_checking: bool,
     pub verbosity: Verbosity,
+    format: Format,
+    /// What the JSON format prints when the run ends: the findings, and the other keys.
+    findings: Vec<Value>,
+    json: Map<String, Value>,
     worst: Level,
     allowances: Vec<Allowance>,
     progress: Cell<Option<Progress>>,
@@ -44,10 +50,26 @@ impl Console {
             is_checking: false,
             verbosity,
             progress,
+            format: Format::Text,
+            findings: Vec::new(),
+            json: Map::new(),
             worst: Level::Note,
             allowances: Vec::new(),
             shown: FxHashSet::default(),
         }
+    }
+
+    /// From here on, all that is reported is in this format.
+    pub fn report_as(&mut self, format: Format) {
+        self.format = format;
+    }
+
+    pub fn add_to_json(&mut self, key: &str, value: Value) {
+        self.json.insert(key.to_owned(), value);
+    }
+
+    pub fn is_verbose(&self) -> bool {
+        self.verbosity == Verbosity::Verbose
     }
 
     pub fn allow(&mut self, allowances: Vec<Allowance>) {
@@ -102,7 +124,16 @@ impl Console {
                 to_show.push(diagnostic);
             }
         }
-        if self.verbosity != Verbosity::Verbose {
+        match self.format {
+            Format::Text => {}
+            Format::Json => self.findings.extend(to_show.iter().map(findings::to_json)),
+            Format::Github => {
+                self.print(&String::from_iter(to_show.iter().map(|it| findings::annotation(it, "crdforge"))))
+            }
+        }
+        // A log should say why a job could not be done, whatever reads the output.
+        to_show.retain(|diagnostic| self.format == Format::Text || diagnostic.level == Level::Error);
+        if !self.is_verbose() {
             to_show = fold(to_show);
         }
         for diagnostic in to_show {
@@ -179,11 +210,17 @@ impl Console {
         if let Err(error) = result
             && error.kind() != ErrorKind::BrokenPipe
         {
+            self.format = Format::Text;
             self.report(Diagnostic::error(format!("cannot write to standard output: {error}")));
         }
     }
 
-    pub fn finish(self) -> ExitCode {
+    pub fn finish(mut self) -> ExitCode {
+        if self.format == Format::Json {
+            let mut report = Map::from_iter([("findings".to_owned(), std::mem::take(&mut self.findings).into())]);
+            report.append(&mut self.json);
+            self.print(&printable_json(&report));
+        }
         ExitCode::from(match self.worst {
             Level::Note | Level::Warning => 0,
             Level::Finding => 1,

@@ -51,6 +51,7 @@ pub struct Args {
 enum FailOn {
     #[default]
     Breaking,
+    Caution,
     Any,
     Never,
 }
@@ -99,10 +100,12 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     }
     let fails = match args.fail_on {
         FailOn::Breaking => changes.iter().any(Change::blocks),
+        FailOn::Caution => changes.iter().any(Change::needs_attention),
         FailOn::Any => !changes.is_empty(),
         FailOn::Never => false,
     };
-    let blocking: Vec<&Change> = changes.iter().filter(|change| change.blocks()).collect();
+    let is_failing = if args.fail_on == FailOn::Caution { Change::needs_attention } else { Change::blocks };
+    let blocking: Vec<&Change> = changes.iter().filter(|change| is_failing(change)).collect();
     let unwaived = project.filter(|_| !blocking.is_empty()).map(|project| without_waivers(&blocking, &project, ""));
     if !args.severity.is_empty() {
         changes.retain(|change| args.severity.contains(&change.severity));

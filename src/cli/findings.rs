@@ -1,4 +1,4 @@
-//! What `validate`, `lint` and `size` share: their inputs, and their findings in each format.
+//! What `check`, `validate`, `lint` and `size` share: their inputs, and their findings in each format.
 
 use clap::ValueEnum;
 use rayon::prelude::*;
@@ -54,13 +54,14 @@ pub fn show(diagnostic: &Diagnostic, title: &str, format: Format, console: &mut 
     match format {
         Format::Text => console.report(diagnostic.clone()),
         Format::Json => {}
-        Format::Github => {
-            let lines: Vec<&str> =
-                [diagnostic.message.as_str()].into_iter().chain(diagnostic.help.as_deref()).collect();
-            let title = diagnostic.code.map_or(title.to_owned(), |code| format!("{title} [{code}]"));
-            console.print(&github_annotation(diagnostic.level, diagnostic.span.as_ref(), &title, &lines.join("\n")));
-        }
+        Format::Github => console.print(&annotation(diagnostic, title)),
     }
+}
+
+pub fn annotation(diagnostic: &Diagnostic, title: &str) -> String {
+    let lines: Vec<&str> = [diagnostic.message.as_str()].into_iter().chain(diagnostic.help.as_deref()).collect();
+    let title = diagnostic.code.map_or(title.to_owned(), |code| format!("{title} [{code}]"));
+    github_annotation(diagnostic.level, diagnostic.span.as_ref(), &title, &lines.join("\n"))
 }
 
 pub fn to_json(diagnostic: &Diagnostic) -> Value {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::console::Console;
+use super::drift::Drift;
 use super::pass_on::{ControllerGen, typed};
 use super::program_name::ProgramName;
 use super::project::Flags;
@@ -109,7 +110,9 @@ pub fn run(args: Args, flags: Flags, program: &ProgramName, console: &mut Consol
     console.report_all(diagnostics);
     console.report_unused_allowances();
     if args.check && !console.has_errors() {
-        if write::show_drift(&plan, console) > 0 {
+        let drift = Drift::of(&plan);
+        drift.show(console);
+        if drift.count() > 0 {
             console.report(
                 Diagnostic::of(code::OUT_OF_DATE, "the files are out of date")
                     .help("run the same command without --check"),

@@ -41,6 +41,9 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     // One line of Go may be part of many CRDs. It is shown once, for the first of them that does not allow it.
     let mut seen = FxHashSet::default();
     findings.retain(|finding| !console.allows(finding) && seen.insert((finding.message.clone(), finding.position())));
+    if !console.is_verbose() {
+        findings = lint::fold_boilerplate(findings);
+    }
 
     for finding in &findings {
         let crd = finding.subject.as_ref().map_or("", |subject| &subject.crd);

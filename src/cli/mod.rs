@@ -1,7 +1,9 @@
 //! The command line. Only this module prints, writes files or decides the exit code.
 
+mod check;
 mod console;
 mod diff;
+mod drift;
 mod explain;
 mod findings;
 mod fold;
@@ -48,8 +50,8 @@ struct Cli {
     /// The controller-gen release whose output to match, or auto [default: v0.21.0]
     #[arg(long, global = true, env = "CRDFORGE_COMPAT", value_name = "RELEASE")]
     compat: Option<String>,
-    /// The Kubernetes version to answer for, a range such as 1.30-1.37, or all [default: the project's, or else 1.34's
-    /// API server and the newest upstream types]
+    /// The Kubernetes version to answer for, a range such as 1.30-1.37, or all [default: the project's, or else the
+    /// three newest]
     #[arg(long, global = true, value_name = "1.NN")]
     kubernetes: Option<String>,
     /// Treat warnings as findings: exit 1 and write nothing
@@ -58,7 +60,7 @@ struct Cli {
     /// Print only results, warnings and errors
     #[arg(long, short, global = true)]
     quiet: bool,
-    /// Show each of many like warnings whole, and what `patch` recognised
+    /// Show each of many like warnings whole, all of a long diff, and what `patch` recognised
     #[arg(long, short, global = true)]
     verbose: bool,
     /// Let the warnings with these codes pass in silence
@@ -81,8 +83,7 @@ enum Command {
     #[command(after_help = "Example:\n  crdforge generate --project config/crdforge.yaml")]
     Generate(project::GenerateArgs),
     /// Write nothing; fail if a manifest is out of date or a change is not accepted
-    #[command(after_help = "Example:\n  crdforge check --strict")]
-    Check(project::Args),
+    Check(check::Args),
     /// Record the current API in the snapshots
     #[command(after_help = "Example:\n  crdforge generate && crdforge accept")]
     Accept(project::AcceptArgs),
@@ -125,7 +126,7 @@ fn dispatch(cli: Cli, program: &ProgramName, console: &mut Console) -> Result<()
     }
     match cli.command {
         Some(Command::Generate(args)) => project::generate(args, flags, console),
-        Some(Command::Check(args)) => project::check(args, flags, console),
+        Some(Command::Check(args)) => check::run(args, flags, console),
         Some(Command::Accept(args)) => project::accept(args, flags, console),
         Some(Command::Patch(args)) => patch::run(args, flags, console),
         Some(Command::Explain(args)) => explain::run(args, flags, console),
@@ -133,7 +134,7 @@ fn dispatch(cli: Cli, program: &ProgramName, console: &mut Console) -> Result<()
         Some(Command::Completions { shell }) => shell::completions(shell, Cli::command(), console),
         Some(Command::Man) => shell::man(Cli::command(), console),
         Some(Command::Diff(args)) => diff::run(args, flags, console),
-        Some(Command::Validate(args)) => validate::run(args, flags.kubernetes_here(console), console),
+        Some(Command::Validate(args)) => validate::run(args, flags, console),
         Some(Command::Lint(args)) => lint::run(args, flags, console),
         Some(Command::Size(args)) => size::run(args, flags, console),
         None => generators::run(cli.generators, flags, program, console),

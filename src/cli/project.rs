@@ -1,4 +1,4 @@
-//! `crdforge generate`, `check` and `accept`: three uses of one build.
+//! `crdforge generate` and `accept`, and what every command that builds a project needs.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,14 +12,19 @@ use crate::changes::diff::{self, Change, Format};
 use crate::changes::snapshot;
 use crate::crd::{Crd, KubernetesChoice};
 use crate::files::manifest::Manifest;
-use crate::frontends::project::{FILE_NAMES, Plan, Project, Run};
+use crate::files::unified::inert;
+use crate::frontends::project::{Base, Comparison, FILE_NAMES, Plan, Project, Run};
 use crate::outputs::plan::{Pending, State};
 use crate::pipeline::build::Build;
 use crate::pipeline::job::Job;
 use crate::pipeline::{Commands, Compat};
+use crate::text::allowance::Allowance;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result, printable};
 use crate::text::source::{Source, display_path};
+
+/// The variable that names the base of a project which names none. The Action sets it on a pull request.
+const DEFAULT_BASE: &str = "CRDFORGE_DEFAULT_BASE";
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -42,9 +47,19 @@ pub struct GenerateArgs {
 pub struct AcceptArgs {
     #[command(flatten)]
     args: Args,
+    #[command(flatten)]
+    base: BaseArgs,
     /// Record breaking changes that have no waiver too
     #[arg(long)]
     allow_breaking: bool,
+}
+
+#[derive(clap::Args, Default)]
+pub struct BaseArgs {
+    /// Judge what is breaking against the snapshots of this revision, or of the newest tag that matches, as in 'v*'
+    /// [default: the project's]
+    #[arg(long, value_name = "REVISION")]
+    base: Option<String>,
 }
 
 /// The flags that beat the project file.
@@ -81,6 +96,10 @@ impl Args {
         Args { project: Some(project) }
     }
 
+    pub fn is_named(&self) -> bool {
+        self.project.is_some()
+    }
+
     pub fn exists(&self) -> bool {
         self.project.is_some() || Project::find().is_some()
     }
@@ -108,19 +127,25 @@ impl Args {
         Ok(project)
     }
 
-    /// `None` if the project could not be built.
-    fn start(&self, flags: Flags, console: &mut Console) -> Result<Option<Run>> {
-        let project = self.open(flags, console)?;
-        console.collecting(|diagnostics| Run::start(project, diagnostics))
+    /// For a command whose verdict depends on the base. `None` if the project could not be built.
+    pub fn start(&self, BaseArgs { base }: BaseArgs, flags: Flags, console: &mut Console) -> Result<Option<Run>> {
+        let mut project = self.open(flags, console)?;
+        let named = |name: String| (!name.is_empty()).then_some(Base { name, place: None });
+        let default = std::env::var(DEFAULT_BASE).ok().and_then(named);
+        let base = base.and_then(named).or(project.base.take()).or(default);
+        console.collecting(|diagnostics| {
+            let release = base.map(|base| base.read(&project, diagnostics)).transpose()?.flatten();
+            Run::start(project, release, diagnostics)
+        })
     }
 
-    fn help_for_stale(&self) -> String {
+    pub fn help_for_stale(&self) -> String {
         let prune = self.command("generate --prune");
         format!("{prune} removes it; name a CRD that is not the project's own in the output's `exclude`")
     }
 
     /// As the user would type it.
-    fn command(&self, name: &str) -> String {
+    pub fn command(&self, name: &str) -> String {
         let flag = self.project.as_ref().map(|path| format!(" --project {}", path.display()));
         format!("`crdforge {name}{}`", flag.unwrap_or_default())
     }
@@ -137,7 +162,16 @@ pub fn build_quietly(project: &Project, console: &mut Console) -> Result<Option<
 }
 
 pub fn generate(GenerateArgs { args, prune }: GenerateArgs, flags: Flags, console: &mut Console) -> Result<()> {
-    let Some(mut run) = args.start(flags, console)? else { return Ok(()) };
+    let project = args.open(flags, console)?;
+    // The manifests do not depend on the base, so they are written in a shallow clone too.
+    let release = project.base.as_ref().map_or(Ok(None), |base| base.read(&project, &mut Diagnostics::default()));
+    if release.is_err() {
+        console.allow(vec![Allowance::of(code::UNUSED_WAIVER.name())?, Allowance::of(code::OUTDATED_WAIVER.name())?]);
+    }
+    let release = release.unwrap_or_default();
+    let Some(mut run) = console.collecting(|diagnostics| Run::start(project, release, diagnostics))? else {
+        return Ok(());
+    };
     let Plan { files, stale } = console.collecting(|diagnostics| run.plan_outputs(prune, diagnostics));
     if console.failed() {
         return Ok(());
@@ -161,7 +195,7 @@ pub fn generate(GenerateArgs { args, prune }: GenerateArgs, flags: Flags, consol
         }
         console
             .status(format!("there are no snapshots yet: {accept} records this API, so that later changes are shown"));
-    } else if show_changes(&run, console) {
+    } else if show_changes(&run.review.since_accepted.comparisons, Format::Text, console) {
         console.status(format!("if these changes are meant, record them with {accept}"));
     }
     abandon((run, files));
@@ -178,59 +212,19 @@ fn pruned_by_replacing(pending: &Pending) -> Vec<String> {
     old.iter().filter_map(|old| Some(diff::pruned_fields(old, new.get(old.name())?))).flatten().collect()
 }
 
-pub fn check(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
-    console.is_checking = true;
-    let Some(mut run) = args.start(flags, console)? else { return Ok(()) };
-    let mut diagnostics = Diagnostics::default();
-    let plan = run.plan_outputs(false, &mut diagnostics);
-    run.check_samples(&mut diagnostics);
-    console.report_all(diagnostics);
-
-    let outdated = write::show_drift(&plan.files, console);
-    if outdated > 0 {
-        let finding = Diagnostic::of(code::OUT_OF_DATE, format!("{} out of date", counted(outdated, "file")));
-        console.report(finding.help(format!("run {}", args.command("generate"))));
-    }
-    for finding in &plan.stale {
-        let message = format!("stale: {}", finding.message);
-        console.report(Diagnostic { message, ..finding.clone() }.help(args.help_for_stale()));
-    }
-
-    if run.project.keeps_snapshots() {
-        let help = format!("if the changes are meant, run {}", args.command("accept"));
-        if show_changes(&run, console) {
-            let lacks_all = run.review.accepted.files.is_empty();
-            let message =
-                if lacks_all { "the project's snapshots are missing" } else { "the API differs from its snapshots" };
-            console.report(Diagnostic::of(code::NOT_ACCEPTED, message).help(&help));
-        }
-        for path in &run.review.unrecorded {
-            console.report(
-                Diagnostic::of(code::NOT_ACCEPTED, format!("the output {path} has no snapshots yet")).help(&help),
-            );
-        }
-    }
-    if run.project.file.lint {
-        console.report_all(run.build.lint(&run.job));
-    } else {
-        console.forget_lint_allowances();
-    }
-    console.report_unused_allowances();
-    if !console.failed() {
-        let kept = run.job.kept.count();
-        let kept = if kept == 0 { String::new() } else { format!(", with {}", counted(kept, "kept difference")) };
-        console.status(format!("{} up to date{kept}", counted(plan.files.len(), "file")));
-    }
-    abandon((run, plan));
-    Ok(())
-}
-
-pub fn accept(AcceptArgs { args, allow_breaking }: AcceptArgs, flags: Flags, console: &mut Console) -> Result<()> {
-    let Some(run) = args.start(flags, console)? else { return Ok(()) };
-    show_changes(&run, console);
-    let blocking: Vec<&Change> = run.review.changes().filter(|change| change.blocks()).collect();
+pub fn accept(
+    AcceptArgs { args, base, allow_breaking }: AcceptArgs,
+    flags: Flags,
+    console: &mut Console,
+) -> Result<()> {
+    let Some(run) = args.start(base, flags, console)? else { return Ok(()) };
+    show_changes(&run.review.since_accepted.comparisons, Format::Text, console);
+    show_breaks_since_base(&run, Format::Text, console);
+    let blocking = run.review.blocking();
     if !blocking.is_empty() && !allow_breaking {
-        console.report(without_waivers(&blocking, &run.project, ", or pass --allow-breaking"));
+        // `check` would go on failing against a base.
+        let other_way = if run.review.since_base.is_some() { "" } else { ", or pass --allow-breaking" };
+        console.report(without_waivers(&blocking, &run.project, other_way));
     }
     let mut plan = console.collecting(|diagnostics| run.plan_snapshots(diagnostics));
     if !console.failed() {
@@ -247,19 +241,17 @@ pub fn accept(AcceptArgs { args, allow_breaking }: AcceptArgs, flags: Flags, con
 /// `other_way` is another way out that the command has, if any, as the end of a sentence.
 pub fn without_waivers(blocking: &[&Change], project: &Project, other_way: &str) -> Diagnostic {
     // A change that several variants share counts once.
-    let distinct: FxHashSet<_> =
-        blocking.iter().map(|change| (change.rule.id(), &change.crd, &change.version, &change.path)).collect();
+    let distinct: FxHashSet<_> = blocking.iter().map(|change| change.key()).collect();
     let advice = format!("waive each in {}, with a reason{other_way}:", project.source.name);
     Diagnostic::of(code::NOT_WAIVED, format!("breaking changes without a waiver: {}", distinct.len()))
         .help_lines([advice].into_iter().chain(diff::waivers_for(blocking)))
 }
 
 /// Returns whether there are any. A variant that changes just as an earlier one does is not shown again.
-fn show_changes(run: &Run, console: &mut Console) -> bool {
+pub fn show_changes(comparisons: &[Comparison], format: Format, console: &mut Console) -> bool {
     let mut shown: Vec<String> = Vec::new();
-    for variant in run.review.comparisons.iter().filter(|variant| !variant.changes.is_empty()) {
-        let text =
-            diff::render(Format::Text, diff::Witnesses::Hidden, &variant.changes, variant.old(), variant.new_side());
+    for variant in comparisons.iter().filter(|variant| !variant.changes.is_empty()) {
+        let text = diff::render(format, diff::Witnesses::Hidden, &variant.changes, variant.old(), variant.new_side());
         if shown.contains(&text) {
             continue;
         }
@@ -270,4 +262,16 @@ fn show_changes(run: &Run, console: &mut Console) -> bool {
         shown.push(text);
     }
     !shown.is_empty()
+}
+
+/// Shows the changes that block against the base, but for those that are among the changes since the snapshots.
+pub fn show_breaks_since_base(run: &Run, format: Format, console: &mut Console) {
+    let Some((base, difference)) = &run.review.since_base else { return };
+    let shown: FxHashSet<_> = run.review.since_accepted.changes().filter(|it| it.blocks()).map(Change::key).collect();
+    let is_news = |change: &Change| change.blocks() && !shown.contains(&change.key());
+    if difference.changes().any(is_news) {
+        console.print(&format!("Since {}:\n", inert(base)));
+        let comparisons: Vec<Comparison> = difference.comparisons.iter().map(|it| it.with_only(is_news)).collect();
+        show_changes(&comparisons, format, console);
+    }
 }

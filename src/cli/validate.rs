@@ -6,13 +6,16 @@ use serde_json::{Value, json};
 use super::abandon;
 use super::console::Console;
 use super::findings::{self, Format, counted};
+use super::project::{self, Flags};
 use crate::crd::{Crd, Kubernetes, KubernetesChoice};
 use crate::files::input::{self, STANDARD_INPUT};
 use crate::files::manifest::Manifest;
 use crate::files::shelf::{Held, Shelf, Shelved};
 use crate::files::unchecked;
 use crate::server::size::{Budget, Size};
+use crate::server::suite::{self, Suite};
 use crate::server::{self, Fault, Outcome, Resources};
+use crate::text::code;
 use crate::text::diagnostic::{Diagnostics, Result};
 use crate::text::yaml::Node;
 
@@ -20,18 +23,21 @@ use crate::text::yaml::Node;
 #[command(after_help = "Examples:
   crdforge validate crds/
   crdforge validate crds/ 'examples/**/*.yaml' --format github
+  crdforge validate crds/ tests/widgets.yaml
   crdforge validate crds/ --kubernetes 1.30-1.37
   crdforge validate crds/ examples/ --stored main:examples/
   helm template ./chart --include-crds | crdforge validate -")]
 pub struct Args {
-    /// Files, folders or globs of CRDs and custom resources, the same as REVISION:PATH in git, or - for standard input
+    /// Files, folders or globs of CRDs, custom resources and test suites, the same as REVISION:PATH in git, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<String>,
     /// Judge each resource as an update of the one with its name here; may be repeated
     #[arg(long, value_name = "PATH")]
     stored: Vec<String>,
+    #[command(flatten)]
+    project: project::Args,
     /// How to report
-    #[arg(long, value_enum, default_value = "text")]
+    #[arg(long, short, value_enum, default_value = "text")]
     format: Format,
 }
 
@@ -52,10 +58,16 @@ struct Report<'a> {
     /// Its faults have moved to `faults`.
     resources: Resources,
     has_store: bool,
+    tests: usize,
     faults: Vec<Fault>,
 }
 
-pub fn run(args: Args, kubernetes: KubernetesChoice, console: &mut Console) -> Result<()> {
+pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
+    let kubernetes = if args.project.is_named() {
+        args.project.open(flags, console)?.kubernetes
+    } else {
+        flags.kubernetes_here(console)
+    };
     let Judged { manifests, crds, faults } =
         console.collecting(|diagnostics| Judged::read(&args.paths, kubernetes, diagnostics));
     if crds.is_empty() && !console.has_errors() {
@@ -71,6 +83,9 @@ pub fn run(args: Args, kubernetes: KubernetesChoice, console: &mut Console) -> R
     }
 
     let mut report = Report::of(&crds, faults, &manifests, (!args.stored.is_empty()).then_some(&stored), kubernetes);
+    let suites = console.collecting(|diagnostics| Suite::all_in(&manifests, diagnostics));
+    report.tests = suites.iter().map(Suite::count).sum();
+    report.faults.extend(suite::run_all(&suites, &crds, kubernetes));
     report.faults.retain(|fault| !console.allows(&fault.diagnostic));
     report.show(args.format, console);
     abandon(report);
@@ -117,12 +132,13 @@ impl<'a> Report<'a> {
             crds.push((crd, takers));
             faults.extend(found);
         }
+        faults.extend(server::check_names(shelved.iter().map(Held::outline)));
         let mut resources = server::check_resources(shelved, manifests, stored, kubernetes);
         faults.append(&mut resources.faults);
         for diagnostic in unchecked::among(crds.iter().map(|(crd, _)| *crd), manifests) {
             faults.push(Fault::of_whole("", diagnostic));
         }
-        Report { kubernetes, crds, resources, has_store: stored.is_some(), faults }
+        Report { kubernetes, crds, resources, has_store: stored.is_some(), tests: 0, faults }
     }
 
     fn show(&self, format: Format, console: &mut Console) {
@@ -136,21 +152,16 @@ impl<'a> Report<'a> {
         if format == Format::Json {
             console.print(&format!("{:#}\n", self.to_json()));
         } else if !self.crds.is_empty() {
-            if self.kubernetes.is_range() {
-                self.show_takers(console);
-            }
+            self.show_takers(console);
             console.status(self.summary());
         }
     }
 
-    /// Says where each CRD installs, unless that is on the whole range.
+    /// Says where each CRD installs, if that is on only a part of the range.
     fn show_takers(&self, console: &Console) {
         let servers = self.kubernetes.servers();
-        for (crd, takers) in self.crds.iter().filter(|(_, takers)| *takers != servers) {
-            console.status(match takers[..] {
-                [] => format!("{} installs on none of Kubernetes {}.", crd.name(), Kubernetes::list(&servers)),
-                _ => format!("{} installs only on Kubernetes {}.", crd.name(), Kubernetes::list(takers)),
-            });
+        for (crd, takers) in self.crds.iter().filter(|(_, takers)| *takers != servers && !takers.is_empty()) {
+            console.status(format!("{} installs only on Kubernetes {}.", crd.name(), Kubernetes::list(takers)));
         }
     }
 
@@ -163,18 +174,21 @@ impl<'a> Report<'a> {
         if self.has_store {
             line += &format!(" ({})", counted(updates, "update"));
         }
-        if self.kubernetes != KubernetesChoice::Unchosen {
-            line += &format!(" on Kubernetes {}", Kubernetes::list(&self.kubernetes.servers()));
+        if self.tests > 0 {
+            line += &format!(" and {}", counted(self.tests, "test"));
         }
+        line += &format!(" on Kubernetes {}", Kubernetes::list(&self.kubernetes.servers()));
         let nouns = [
             (Outcome::Refused, "refusal"),
             (Outcome::Pruned, "pruned field"),
             (Outcome::Warning, "warning"),
             (Outcome::Note, "note"),
         ];
-        let mut tallies = Vec::new();
+        let (failed, others): (Vec<&Fault>, Vec<&Fault>) =
+            self.faults.iter().partition(|fault| fault.diagnostic.code == Some(code::TEST_FAILED));
+        let mut tallies = Vec::from_iter((!failed.is_empty()).then(|| counted(failed.len(), "failed test")));
         for (outcome, noun) in nouns {
-            let count = self.faults.iter().filter(|fault| fault.outcome == outcome).count();
+            let count = others.iter().filter(|fault| fault.outcome == outcome).count();
             if count > 0 {
                 tallies.push(counted(count, noun));
             }
@@ -189,7 +203,6 @@ impl<'a> Report<'a> {
         line
     }
 
-    /// The keys about versions and updates are there only when they were asked for.
     fn to_json(&self) -> Value {
         let Resources { checked, updates, skipped, .. } = self.resources;
         let findings: Vec<Value> = self.faults.iter().map(|fault| self.finding_to_json(fault)).collect();
@@ -200,11 +213,10 @@ impl<'a> Report<'a> {
         if self.has_store {
             report["checked"]["updates"] = updates.into();
         }
-        if self.kubernetes != KubernetesChoice::Unchosen {
-            report["checked"]["kubernetes"] = names(&self.kubernetes.servers());
-            let entry = |(crd, takers): &(&Crd, Vec<_>)| json!({"name": crd.name(), "installsOn": names(takers)});
-            report["crds"] = self.crds.iter().map(entry).collect();
-        }
+        report["checked"]["tests"] = self.tests.into();
+        report["checked"]["kubernetes"] = names(&self.kubernetes.servers());
+        let entry = |(crd, takers): &(&Crd, Vec<_>)| json!({"name": crd.name(), "installsOn": names(takers)});
+        report["crds"] = self.crds.iter().map(entry).collect();
         report
     }
 
@@ -216,11 +228,10 @@ impl<'a> Report<'a> {
                 entry[key] = value;
             }
         }
-        if self.kubernetes != KubernetesChoice::Unchosen {
-            let mut servers = self.kubernetes.servers();
-            servers.retain(|server| fault.holds_on(*server));
-            entry["kubernetes"] = names(&servers);
-        }
+        entry["serverMessages"] = fault.server_messages.clone().into();
+        let mut servers = self.kubernetes.servers();
+        servers.retain(|server| fault.holds_on(*server));
+        entry["kubernetes"] = names(&servers);
         entry
     }
 }

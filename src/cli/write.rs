@@ -1,4 +1,4 @@
-//! Carries out a plan, or shows how far the disk is from it.
+//! Carries out a plan.
 
 use std::fs::File;
 use std::io::Write;
@@ -9,9 +9,8 @@ use tempfile::TempPath;
 
 use super::console::Console;
 use crate::files::staged::OutputFile;
-use crate::files::unified::unified;
 use crate::outputs::plan::{self, Pending, Replacing, State};
-use crate::text::diagnostic::{Diagnostic, Level, Result};
+use crate::text::diagnostic::{Diagnostic, Result};
 use crate::text::repository;
 use crate::text::source::{Source, display_path};
 
@@ -171,27 +170,4 @@ fn stage(pending: &Pending) -> std::io::Result<TempPath> {
     }
     staged.as_file_mut().write_all(&pending.encoding.encode(&pending.file.text))?;
     Ok(staged.into_temp_path())
-}
-
-/// Prints a unified diff of each file that is out of date, as a finding. Returns how many are.
-pub fn show_drift(plan: &[Pending], console: &mut Console) -> usize {
-    let describe = |pending: &Pending| {
-        let name = display_path(&pending.file.path());
-        let below = name.trim_start_matches('/');
-        let (verdict, old_name) = match pending.state {
-            State::Missing => ("missing", "/dev/null".to_owned()),
-            _ => ("changed", format!("a/{below}")),
-        };
-        let old_text = pending.existing.as_ref().map_or("", |existing| &existing.text);
-        (format!("{verdict}: {name}"), unified(&old_name, &format!("b/{below}"), old_text, &pending.file.text))
-    };
-    let drift: Vec<(String, String)> = plan.par_iter().filter(|pending| !pending.is_current()).map(describe).collect();
-    for (_, diff) in &drift {
-        console.print(diff);
-    }
-    for (verdict, _) in &drift {
-        console.status(verdict);
-        console.record(Level::Finding);
-    }
-    drift.len()
 }

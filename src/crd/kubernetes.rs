@@ -15,8 +15,8 @@ pub struct Kubernetes(pub u8);
 impl Kubernetes {
     pub const OLDEST: Kubernetes = Kubernetes(MODULES[0].0);
     pub const NEWEST: Kubernetes = Kubernetes(MODULES[MODULES.len() - 1].0);
-    /// The API server whose verdict is given when the user chooses none. Scripts rely on it, so it does not move.
-    pub const DEFAULT_SERVER: Kubernetes = Kubernetes(34);
+    /// Upstream supports three versions at a time.
+    const OLDEST_SUPPORTED: Kubernetes = Kubernetes(Kubernetes::NEWEST.0 - 2);
 
     pub fn all() -> impl DoubleEndedIterator<Item = Kubernetes> + Clone {
         MODULES.iter().map(|(minor, _)| Kubernetes(*minor))
@@ -68,6 +68,7 @@ impl fmt::Display for Kubernetes {
 /// What the user said about their clusters. It decides the upstream types and the API servers that judge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum KubernetesChoice {
+    /// The supported servers judge, and upstream types are those of any version, the newest first.
     #[default]
     Unchosen,
     One(Kubernetes),
@@ -77,11 +78,11 @@ pub enum KubernetesChoice {
     },
 }
 
-/// As a project file pins it. With no choice that is the newest version, whose types are then in use.
+/// As a project file pins it.
 impl fmt::Display for KubernetesChoice {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            KubernetesChoice::Range { oldest, newest } => write!(formatter, "{oldest}-{newest}"),
+        match self.servers()[..] {
+            [oldest, .., newest] => write!(formatter, "{oldest}-{newest}"),
             _ => self.newest().unwrap_or_default().fmt(formatter),
         }
     }
@@ -115,10 +116,6 @@ impl KubernetesChoice {
         if self == KubernetesChoice::Unchosen { other } else { self }
     }
 
-    pub fn is_range(self) -> bool {
-        matches!(self, KubernetesChoice::Range { .. })
-    }
-
     /// The version to take upstream types from, if one was chosen.
     pub fn newest(self) -> Option<Kubernetes> {
         match self {
@@ -129,9 +126,11 @@ impl KubernetesChoice {
 
     /// The API servers whose verdicts count, oldest first.
     pub fn servers(self) -> Vec<Kubernetes> {
-        match self {
-            KubernetesChoice::Range { oldest, newest } => (oldest.0..=newest.0).map(Kubernetes).collect(),
-            _ => vec![self.newest().unwrap_or(Kubernetes::DEFAULT_SERVER)],
-        }
+        let (oldest, newest) = match self {
+            KubernetesChoice::Unchosen => (Kubernetes::OLDEST_SUPPORTED, Kubernetes::NEWEST),
+            KubernetesChoice::One(only) => (only, only),
+            KubernetesChoice::Range { oldest, newest } => (oldest, newest),
+        };
+        (oldest.0..=newest.0).map(Kubernetes).collect()
     }
 }

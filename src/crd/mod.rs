@@ -9,7 +9,7 @@ mod names;
 mod read;
 pub mod reference;
 pub mod schema;
-mod version;
+pub mod version;
 
 pub use document::{Crd, Section};
 pub use edit::{Column, NameList, Scale};

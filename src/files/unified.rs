@@ -1,8 +1,10 @@
 //! A unified diff whose cost is bounded by counting lines, not by a clock, so that it is repeatable.
 
 use std::fmt::Write;
+use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use similar::udiff::UnifiedHunkHeader;
 use similar::{Algorithm, DiffOp, DiffTag};
 
@@ -24,7 +26,7 @@ pub fn unified(old_name: &str, new_name: &str, old_text: &str, new_text: &str) -
     let old: Vec<&str> = old_text.split_inclusive('\n').collect();
     let new: Vec<&str> = new_text.split_inclusive('\n').collect();
     let mut out = format!("--- {}\n+++ {}\n", inert(old_name), inert(new_name));
-    for hunk in similar::group_diff_ops(edits(&old, &new), CONTEXT) {
+    for hunk in similar::group_diff_ops(edits_by_outline(&old, &new), CONTEXT) {
         let _ = writeln!(out, "{}", UnifiedHunkHeader::new(&hunk));
         for (tag, old_range, new_range) in hunk.iter().map(DiffOp::as_tag_tuple) {
             if tag == DiffTag::Equal {
@@ -38,11 +40,58 @@ pub fn unified(old_name: &str, new_name: &str, old_text: &str, new_text: &str) -
     out
 }
 
-fn edits(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
+/// A schema repeats its lines, so a plain search would pair those of a deleted field with those of the next one. This
+/// first pairs only lines that stand below the same keys, and then what is left between them by its text.
+fn edits_by_outline(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
+    let (old_places, new_places) = (places(old), places(new));
+    let (old_positions, old_shared) = shared(&old_places, &new_places);
+    let (new_positions, new_shared) = shared(&new_places, &old_places);
+    let mut pairs: Vec<(usize, usize)> = Vec::new();
+    for (tag, old_range, new_range) in edits(&old_shared, &new_shared).iter().map(DiffOp::as_tag_tuple) {
+        if tag == DiffTag::Equal {
+            pairs.extend(old_positions[old_range].iter().copied().zip(new_positions[new_range].iter().copied()));
+        }
+    }
+
     let mut script = Script::default();
-    let mut changed = 0;
-    while script.old < old.len() && script.new < new.len() && changed < CHANGED_LINES {
-        let window = |start: usize, lines: &[&str]| -> Range<usize> { start..lines.len().min(start + WINDOW) };
+    // Two places can have one hash.
+    for (old_line, new_line) in pairs.into_iter().filter(|(old_line, new_line)| old[*old_line] == new[*new_line]) {
+        script.append(&edits(&old[script.old..old_line], &new[script.new..new_line]));
+        script.keep(1);
+    }
+    script.append(&edits(&old[script.old..], &new[script.new..]));
+    script.edits
+}
+
+/// For each line, a hash of it and of the lines that it is indented below.
+fn places(lines: &[&str]) -> Vec<u64> {
+    let mut parents: Vec<(usize, u64)> = Vec::new();
+    let mut places = Vec::with_capacity(lines.len());
+    for line in lines {
+        // A list's dash may stand in the column of its key, and a blank line belongs to the text around it.
+        let depth = if line.trim().is_empty() {
+            usize::MAX
+        } else {
+            line.len() - line.trim_start_matches([' ', '\t', '-']).len()
+        };
+        parents.truncate(parents.partition_point(|(above, _)| *above < depth));
+        let place = FxBuildHasher.hash_one((parents.last().map(|(_, place)| place), line));
+        parents.push((depth, place));
+        places.push(place);
+    }
+    places
+}
+
+/// The positions and the places of the lines whose place the other side has too.
+fn shared(places: &[u64], others: &[u64]) -> (Vec<usize>, Vec<u64>) {
+    let others: FxHashSet<u64> = others.iter().copied().collect();
+    places.iter().copied().enumerate().filter(|(_, place)| others.contains(place)).unzip()
+}
+
+fn edits<Line: Hash + Ord>(old: &[Line], new: &[Line]) -> Vec<DiffOp> {
+    let mut script = Script::default();
+    while script.old < old.len() && script.new < new.len() && script.changed < CHANGED_LINES {
+        let window = |start: usize, lines: &[Line]| -> Range<usize> { start..lines.len().min(start + WINDOW) };
         let (old_window, new_window) = (window(script.old, old), window(script.new, new));
         let is_last = old_window.end == old.len() && new_window.end == new.len();
         let found = similar::capture_diff_slices(Algorithm::Myers, &old[old_window], &new[new_window]);
@@ -55,14 +104,7 @@ fn edits(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
             Some(anchor) if !is_last => anchor + 1,
             _ => found.len(),
         };
-        for (tag, old, new) in found[..sure].iter().map(DiffOp::as_tag_tuple) {
-            if tag == DiffTag::Equal {
-                script.keep(old.len());
-            } else {
-                changed += old.len() + new.len();
-                script.replace(old.len(), new.len());
-            }
-        }
+        script.append(&found[..sure]);
     }
     script.replace(old.len() - script.old, new.len() - script.new);
     script.edits
@@ -74,9 +116,21 @@ struct Script {
     edits: Vec<DiffOp>,
     old: usize,
     new: usize,
+    /// How many lines they remove and add.
+    changed: usize,
 }
 
 impl Script {
+    fn append(&mut self, edits: &[DiffOp]) {
+        for (tag, old, new) in edits.iter().map(DiffOp::as_tag_tuple) {
+            if tag == DiffTag::Equal {
+                self.keep(old.len());
+            } else {
+                self.replace(old.len(), new.len());
+            }
+        }
+    }
+
     fn keep(&mut self, lines: usize) {
         match self.edits.last_mut() {
             Some(DiffOp::Equal { len, .. }) => *len += lines,
@@ -102,6 +156,7 @@ impl Script {
         }
         self.old += removed;
         self.new += added;
+        self.changed += removed + added;
     }
 }
 

@@ -13,8 +13,12 @@ pub fn header(text: &str, year: Option<&str>) -> String {
 
 /// Appends one document, as `GenerationContext.WriteYAML` in controller-tools' pkg/genall does.
 pub fn push_document(out: &mut String, data: Data, release: Release) {
+    push_document_in(Style::V2, out, data, release);
+}
+
+pub fn push_document_in(style: Style, out: &mut String, data: Data, release: Release) {
     out.push_str(if release.has(Switch::CompactDocuments) { "---\n" } else { "\n---\n" });
-    yaml::to_yaml(out, data, Style::V2);
+    yaml::to_yaml(out, data, style);
 }
 
 /// A Kubernetes object with nothing but its name.

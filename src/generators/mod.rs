@@ -4,6 +4,7 @@ mod crd;
 mod document;
 mod generator;
 mod kinds;
+mod near_miss;
 pub mod object;
 mod options;
 mod plural;
@@ -15,8 +16,9 @@ mod templates;
 mod unit;
 pub mod webhook;
 
-pub use document::push_document;
+pub use document::{push_document, push_document_in};
 pub use generator::{Context, GeneratedFile, Generator, Product};
+pub use near_miss::near_misses;
 pub use options::{CrdOptions, SchemapatchOptions};
 pub use plural::plural;
 pub use table::{Definition, GENERATORS, Makes, Native, named};

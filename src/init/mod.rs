@@ -111,7 +111,7 @@ fn finish(repository: &Repository, mut draft: Draft, diagnostics: &mut Diagnosti
             draft.allow = allow::existing(&Vec::from_iter(build.lint(job).into_iter().chain(uncovered)));
             if review.accepted.files.is_empty() {
                 records.extend(review.current.to_files(&project.snapshots(), &review.accepted));
-            } else if review.changes().next().is_some() || !review.unrecorded.is_empty() {
+            } else if review.since_accepted.changes().next().is_some() || !review.since_accepted.unrecorded.is_empty() {
                 diagnostics.report(Diagnostic::note("the snapshots are behind, so `check` fails until `accept`"));
             }
         }

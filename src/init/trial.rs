@@ -56,7 +56,7 @@ impl Trial {
             "version": 1, "kubernetes": self.kubernetes.to_string(), "compat": reads_go.then(|| self.release.to_string()),
             "snapshots": "snapshots", "targets": targets, "generators": generators,
             "changes": (!webhooks.is_empty()).then(|| json!({ "conversionWebhooks": webhooks })),
-            "lint": true, "allow": draft.allow,
+            "allow": draft.allow,
         }));
         project.retain(|_, value| *value != json!([]));
         editor::project_comment() + &serde_yaml::to_string(&project).unwrap_or_default()
@@ -95,7 +95,7 @@ impl Trial {
         let mut diagnostics = Diagnostics::default();
         let job = self.job(draft, kept, &mut diagnostics);
         let mut run =
-            diagnostics.report_err(job).and_then(|(project, job)| Run::of_job(project, job, &mut diagnostics));
+            diagnostics.report_err(job).and_then(|(project, job)| Run::of_job(project, job, None, &mut diagnostics));
         let Some(plan) = run.as_mut().map(|run| run.plan_outputs(false, &mut diagnostics)) else {
             return Outcome { run, plan: Vec::new(), diagnostics };
         };

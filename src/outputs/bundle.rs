@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::stale::{Claim, Territory};
-use super::{Destination, MARK, Rendered, Shipment, folder, yaml_documents};
+use super::{Destination, MARK, Rendered, Shipment, folder, yaml_documents_in};
 use crate::files::staged::{Content, OutputFile};
 use crate::text::data::{Data, ToData};
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
-use crate::text::yaml;
+use crate::text::yaml::{self, Style};
 
 pub struct Bundle;
 
@@ -28,7 +28,11 @@ impl Destination for Bundle {
                 let list = vec![("apiVersion", Data::Str("v1")), ("kind", Data::Str("List")), ("items", items)];
                 yaml::to_json(&Data::Map(list), "  ") + "\n"
             }
-            header => header.clone().unwrap_or_else(|| format!("# {MARK}\n")) + &yaml_documents(&crds, release),
+            header => {
+                // Unlike a folder, a bundle need not have controller-gen's bytes.
+                let style = Style { quotes_signs: true, ..Style::V2 };
+                header.clone().unwrap_or_else(|| format!("# {MARK}\n")) + &yaml_documents_in(style, &crds, release)
+            }
         };
         Ok(OutputFile::at(path, text, Content::CRDS).into())
     }

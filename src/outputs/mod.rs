@@ -25,10 +25,11 @@ use rayon::prelude::*;
 use crate::crd::{Crd, Kubernetes, Section};
 use crate::files::reader::Reader;
 use crate::files::staged::OutputFile;
-use crate::generators::{Unit, push_document};
+use crate::generators::{Unit, push_document_in};
 use crate::text::code;
 use crate::text::data::ToData;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::text::yaml::Style;
 use crate::types::compat::Release;
 use crate::types::go::Program;
 use copy::Conversions;
@@ -120,9 +121,13 @@ impl Shipment<'_> {
 }
 
 pub fn yaml_documents(crds: &[&Crd], release: Release) -> String {
+    yaml_documents_in(Style::V2, crds, release)
+}
+
+fn yaml_documents_in(style: Style, crds: &[&Crd], release: Release) -> String {
     let document = |crd: &&Crd| {
         let mut text = String::new();
-        push_document(&mut text, crd.to_data(), release);
+        push_document_in(style, &mut text, crd.to_data(), release);
         text
     };
     crds.par_iter().map(document).collect()

@@ -92,6 +92,7 @@ impl Job {
         }
         if !diagnostics.has_errors() {
             self.report_unused_input(&programs, engines, &build, diagnostics);
+            diagnostics.report_all(build.targets.iter().flat_map(|built| judge::name_clashes(self, built)));
             diagnostics.report_all(judge::helm_budget(self, &build));
         }
 

@@ -118,6 +118,12 @@ pub fn are_alike(left: &Crd, right: &Crd) -> bool {
     snapshot::write_visible(left) == snapshot::write_visible(right)
 }
 
+/// The CRDs of one target are installed together. Those of two targets may be alternatives.
+pub fn name_clashes(job: &Job, built: &BuiltTarget) -> Vec<Diagnostic> {
+    let faults = server::check_names(built.units.iter().flat_map(|unit| &unit.crds));
+    faults.into_iter().map(|fault| fault.diagnostic.with_level(job.door.level_of_refusals())).collect()
+}
+
 pub fn helm_budget(job: &Job, build: &Build) -> Option<Diagnostic> {
     job.budget.helm?;
     let texts: Vec<String> = build.crds().iter().map(|crd| outputs::yaml_documents(&[crd], job.release)).collect();

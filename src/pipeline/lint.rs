@@ -1,19 +1,21 @@
 //! Runs the lint rules on all that a job has built.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::build::{Build, BuiltTarget};
 use super::job::{Job, SourceKind};
 use crate::crd::Crd;
 use crate::files::manifest::Rewrite;
+use crate::generators;
 use crate::server;
+use crate::text::code;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::yaml::Node;
 use crate::types::go;
 
 impl Build {
-    /// Each finding has a subject. A line of the source is reported once for each CRD that it is part of, and at
+    /// Each finding about a CRD has a subject. A line of the source is reported once for each CRD that it is part of, and at
     /// the first path that leads to it.
     pub fn lint(&self, job: &Job) -> Vec<Diagnostic> {
         let mut findings = Vec::new();
@@ -36,6 +38,7 @@ impl Build {
             let targets = self.targets.iter().filter(|built| job.targets[built.index].reads(packages));
             let crds: Vec<&Crd> = targets.flat_map(|built| &built.units).flat_map(|unit| &unit.crds).collect();
             findings.extend(go::allow_lists(program, &crds));
+            findings.extend(generators::near_misses(program, job.release, &self.crds()));
         }
         let mut seen = FxHashSet::default();
         findings.retain(|finding| {
@@ -49,6 +52,30 @@ impl Build {
 /// The findings for a CRD that is applied just as it is written in a file.
 pub fn of_manifest(crd: &Crd, written: &Node) -> Vec<Diagnostic> {
     in_order(server::lint::check(crd, Some(written)))
+}
+
+/// Makes one finding of the empty values that a generator writes into every CRD. It is for what no allowance covers.
+pub fn fold_boilerplate(mut findings: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    const MOST_UNFOLDED: usize = 3;
+    let mut crds_by_message: FxHashMap<String, FxHashSet<String>> = FxHashMap::default();
+    for finding in findings.iter().filter(|finding| finding.code == Some(code::DROPPED_ON_INSTALL)) {
+        crds_by_message
+            .entry(finding.message.clone())
+            .or_default()
+            .extend(finding.subject.as_ref().map(|it| it.crd.clone()));
+    }
+    let mut told = FxHashSet::default();
+    findings.retain_mut(|finding| {
+        let count = crds_by_message.get(&finding.message).map_or(0, FxHashSet::len);
+        if count <= MOST_UNFOLDED {
+            return true;
+        }
+        let is_first = told.insert(finding.message.clone());
+        finding.message += &format!(" (in {count} CRDs)");
+        finding.help = Some(format!("remove it where the CRDs are generated, or allow `{}`", code::DROPPED_ON_INSTALL));
+        is_first
+    });
+    findings
 }
 
 fn in_order(mut findings: Vec<Diagnostic>) -> Vec<Diagnostic> {

@@ -207,7 +207,7 @@ fn check_versions(crd: &Crd, versions: &Field, server: Kubernetes, faults: &mut 
             check_column(&column, faults);
         }
         match version.schema {
-            Some(schema) => selectable::check(&entry.get("selectableFields"), schema, server, faults),
+            Some(schema) => selectable::check(&entry.get("selectableFields"), schema, crd, server, faults),
             None => {
                 let help =
                     "to take any content, give it `type: object` and `x-kubernetes-preserve-unknown-fields: true`";

@@ -1,7 +1,11 @@
 //! What becomes of a custom resource when it is created or updated.
 
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashSet;
 use serde_json::Value;
 
+use super::cause::Cause;
 use super::cel::Evaluator;
 use super::coerce::{self, Position};
 use super::correlate::Pair;
@@ -9,12 +13,15 @@ use super::fault::{Outcome, ValueFault, ValueFaults};
 use super::field::{Field, ValuePath};
 use super::switch::Switch;
 use super::value::{Subject, Validator};
-use super::{extensions, metadata, scale};
-use crate::crd::schema::Schema;
+use super::{extensions, go_text, metadata, scale};
+use crate::crd::schema::{Schema, Type};
 use crate::crd::{Crd, Kubernetes, Version};
-use crate::text::code;
-use crate::text::diagnostic::{Diagnostic, Result};
+use crate::text::data::ToData;
+use crate::text::diagnostic::{Diagnostic, Result, grouped};
+use crate::text::{code, json_length};
 
+/// etcd's 1.5 MiB, less the metadata and the key that the server adds. It drops `managedFields` where they do not fit.
+const MOST_STORED_BYTES: u64 = 1_572_500;
 /// The server adds five random characters to at most this many of a `generateName`.
 const LONGEST_NAME_PREFIX: usize = 58;
 
@@ -26,6 +33,7 @@ pub struct Endpoint<'a> {
     version: Option<Version<'a>>,
     server: Kubernetes,
     evaluator: Evaluator<'a>,
+    has_rules: OnceCell<bool>,
 }
 
 /// What came of a write.
@@ -39,7 +47,7 @@ pub struct Written {
 impl<'a> Endpoint<'a> {
     pub fn new(crd: &'a Crd, version_name: &'a str, server: Kubernetes) -> Endpoint<'a> {
         let version = crd.versions().find(|version| version.name == version_name && version.is_served());
-        Endpoint { crd, version_name, version, server, evaluator: Evaluator::new(server) }
+        Endpoint { crd, version_name, version, server, evaluator: Evaluator::new(server), has_rules: OnceCell::new() }
     }
 
     /// As BeforeCreate in apiserver's pkg/registry/rest, with customResourceStrategy.
@@ -80,7 +88,7 @@ impl<'a> Endpoint<'a> {
         take_status(&mut updated, Some(&resource));
 
         let root = Field::root(&updated);
-        let validator = Validator { server: self.server, subject: Subject::Resource };
+        let validator = Validator { server: self.server, subject: Subject::Status };
         let pair = Pair::root(&updated, &stored, schema);
         if let Some(status_schema) = schema.properties.get("status").filter(|_| updated.get("status").is_some()) {
             let ratchet = pair.field("status").filter(|_| self.server.has(Switch::Ratcheting));
@@ -88,18 +96,8 @@ impl<'a> Endpoint<'a> {
         }
         scale::check_status(&root, &version.entry["subresources"]["scale"], &mut faults);
         check_repeats(&root, Some(&stored), schema, &mut faults);
-        if !faults.refuses() {
-            self.evaluator.start_document();
-            extensions::check_rules(
-                &root,
-                schema,
-                Position::Root,
-                Some(pair),
-                validator,
-                &mut self.evaluator,
-                &mut faults,
-            );
-        }
+        self.check_rules(&root, schema, Some(pair), &mut faults);
+        check_size(&root, &mut faults);
         Written { faults, object: self.read_back(updated) }
     }
 
@@ -194,10 +192,27 @@ impl<'a> Endpoint<'a> {
         // The resource's own metadata has been checked above, by stricter rules than an embedded one's.
         extensions::check_embedded(resource, schema, Position::Nested, faults);
         check_repeats(resource, stored, schema, faults);
-        if !faults.refuses() {
-            self.evaluator.start_document();
-            extensions::check_rules(resource, schema, Position::Root, pair, validator, &mut self.evaluator, faults);
+        self.check_rules(resource, schema, pair, faults);
+        check_size(resource, faults);
+    }
+
+    fn check_rules<'v>(
+        &mut self,
+        resource: &Field<'v>,
+        schema: &'a Schema,
+        pair: Option<Pair<'v>>,
+        faults: &mut ValueFaults,
+    ) {
+        if !*self.has_rules.get_or_init(|| has_rules(schema)) {
+            return;
         }
+        if faults.causes().any(|(_, cause)| cause.stops_rules()) {
+            let Cause { field, objection } = Cause::rules_not_run();
+            return faults.because(field, objection);
+        }
+        self.evaluator.start_document();
+        let validator = Validator { server: self.server, subject: Subject::Resource };
+        extensions::check_rules(resource, schema, Position::Root, pair, validator, &mut self.evaluator, faults);
     }
 
     fn not_served(&self) -> Diagnostic {
@@ -240,11 +255,50 @@ impl<'a> Endpoint<'a> {
 }
 
 impl Written {
+    /// The text of the server's error, if it refuses the write.
+    pub fn error(&self, crd: &Crd, server: Kubernetes) -> Option<String> {
+        let first = self.faults.refusals().next()?;
+        let mut seen = FxHashSet::default();
+        let mut messages: Vec<String> = self.faults.causes().flat_map(|(_, cause)| cause.messages(server)).collect();
+        messages.retain(|message| seen.insert(message.clone()));
+        let causes = match &messages[..] {
+            [] if first.diagnostic.code == Some(code::RESOURCE_TOO_LARGE) => {
+                return Some("etcdserver: request is too large".to_owned());
+            }
+            [] => return Some(first.diagnostic.message.clone()),
+            [only] => only.clone(),
+            several => format!("[{}]", several.join(", ")),
+        };
+        let name = go_text::quote(self.object["metadata"]["name"].as_str().unwrap_or_default());
+        Some(format!("{}.{} {name} is invalid: {causes}", crd.kind(), crd.group()))
+    }
+
     /// A write that got no further than one fault in a field of the root.
     fn stopped(resource: Value, key: &str, diagnostic: Diagnostic) -> Written {
         let mut faults = ValueFaults::default();
         faults.report(&Field::root(&resource).get(key), diagnostic);
         Written { faults, object: resource }
+    }
+}
+
+fn has_rules(schema: &Schema) -> bool {
+    // The server passes over the `items` of an object, and the `properties` of a list or a scalar.
+    let has_rules_below = match schema.kind {
+        Some(Type::Array) => schema.items.as_deref().is_some_and(has_rules),
+        Some(Type::Object) => schema.properties.values().chain(schema.values()).any(|child| has_rules(child)),
+        _ => false,
+    };
+    !schema.validations.is_empty() || has_rules_below
+}
+
+/// Only a resource that is valid gets as far as etcd.
+fn check_size(resource: &Field, faults: &mut ValueFaults) {
+    let bytes = json_length::Dialect::Go.bytes(&resource.value.to_data());
+    if bytes > MOST_STORED_BYTES && !faults.refuses() {
+        let message =
+            format!("its {} bytes of JSON are more than etcd stores, which is 1.5 MiB by default", grouped(bytes));
+        let finding = Diagnostic::of(code::RESOURCE_TOO_LARGE, message);
+        faults.report(resource, finding.help("move large data out of the resource, or split it into several"));
     }
 }
 

@@ -1,19 +1,21 @@
 //! A value against the `x-kubernetes-` keywords of its schema.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use super::cel::{Evaluator, Old, SchemaView};
+use super::cause::Objection;
+use super::cel::{Evaluator, Old, SchemaView, field_path_names};
 use super::coerce::{Position, schema_of};
 use super::correlate::{Pair, PairedItems};
 use super::fault::ValueFaults;
-use super::field::Field;
+use super::field::{Field, ValuePath};
 use super::metadata;
 use super::switch::Switch;
 use super::value::{Subject, Validator};
 use super::wording::shown;
 use crate::crd::schema::Schema;
 use crate::text::code;
+use crate::text::diagnostic::Diagnostic;
 
 /// A value that has a schema, as a walk meets it.
 struct Stop<'v, 's> {
@@ -59,6 +61,20 @@ impl<'v, 's> Stop<'v, 's> {
         }
     }
 
+    /// The path of the field that a rule here blames, and the server's spelling of that.
+    fn blamed(&self, field_path: Option<&str>) -> (ValuePath, String) {
+        let (mut whole, mut relative, mut holder) = (self.field.path.clone(), ValuePath::default(), self.schema);
+        for name in field_path_names(field_path.unwrap_or_default()) {
+            whole = whole.key(&name);
+            relative = path_to(&name, &relative, holder);
+            holder = schema_of(holder, &name).unwrap_or(holder);
+        }
+        // The server takes all of a `fieldPath` for one name.
+        let spelled =
+            if relative.is_root() { self.field.path.clone() } else { self.field.path.key(&relative.for_server()) };
+        (whole, spelled.for_server())
+    }
+
     /// Calls `visit` on this value and then on each one within it.
     fn walk(&self, visit: &mut impl FnMut(&Stop<'v, 's>)) {
         visit(self);
@@ -70,6 +86,7 @@ impl<'v, 's> Stop<'v, 's> {
         }
         for (key, entry) in self.field.entries() {
             let Some(schema) = schema_of(self.schema, key) else { continue };
+            let entry = Field { path: path_to(key, &self.field.path, self.schema), ..entry };
             let mut inner = self.inner(entry, schema, self.pair.and_then(|pair| pair.field(key)));
             inner.sight = self.sight_of(key);
             if self.pair.is_some_and(|pair| !pair.can_ratchet_field(key)) {
@@ -78,6 +95,10 @@ impl<'v, 's> Stop<'v, 's> {
             inner.walk(visit);
         }
     }
+}
+
+fn path_to(key: &str, holder: &ValuePath, schema: &Schema) -> ValuePath {
+    if schema.properties.contains_key(key) { holder.key(key) } else { holder.map_key(key) }
 }
 
 /// As objectmeta.Validate in apiextensions-apiserver. It is never ratcheted.
@@ -93,12 +114,26 @@ pub fn check_embedded(field: &Field, schema: &Schema, position: Position, faults
 pub fn check_list_types(field: &Field, schema: &Schema, faults: &mut ValueFaults) {
     Stop::start(field, schema, Position::Nested, None).walk(&mut |stop| {
         let Some(list_type @ ("set" | "map")) = stop.schema.list_type.as_deref() else { return };
+        if list_type == "map"
+            && let Some(item) = stop.field.items().find(|item| item.is_set() && !item.value.is_object())
+        {
+            let objection = Objection::Invalid(
+                Some(item.value.clone()),
+                "must be an object for an array of list-type map".to_owned(),
+            );
+            return faults.refuse_as(code::VALUE_WRONG_TYPE, &item, "a list of type map holds only objects", objection);
+        }
         let mut first_with = FxHashMap::default();
+        let mut repeated = FxHashSet::default();
         for (index, item) in stop.field.items().enumerate() {
             let identity = if list_type == "map" { keys_of(item.value, stop.schema) } else { item.value.clone() };
             if let Some(first) = first_with.get(&identity) {
                 let message = format!("item {first} of this {list_type} already has {}", shown(&identity));
-                faults.refuse(code::VALUE_REPEATED, &item, message);
+                faults.report(&item, Diagnostic::of(code::VALUE_REPEATED, message));
+                // The server names only the first repeat of each item.
+                if repeated.insert(*first) {
+                    faults.because(item.path.for_server(), Objection::Duplicate(Some(identity)));
+                }
             } else {
                 first_with.insert(identity, index);
             }
@@ -113,7 +148,7 @@ fn keys_of(item: &Value, list: &Schema) -> Value {
 }
 
 /// As Validator.Validate in apiextensions-apiserver's pkg/apiserver/schema/cel. It is only for a value that has
-/// passed the other checks, since rules rely on its types.
+/// the types of its schema, since rules rely on them.
 pub fn check_rules<'v, 's>(
     field: &Field<'v>,
     schema: &'s Schema,
@@ -133,7 +168,11 @@ pub fn check_rules<'v, 's>(
             (_, None) => Old::Absent,
         };
         for failure in evaluator.evaluate(stop.schema, stop.field.value, stop.is_resource(), old) {
-            faults.report(&stop.field, failure.diagnostic);
+            let (path, for_server) = stop.blamed(failure.field_path);
+            faults.report(&Field { path, value: stop.field.value }, failure.diagnostic);
+            if let Some(objection) = failure.objection {
+                faults.because(for_server, objection);
+            }
             let can_ratchet = failure.can_ratchet && validator.server.has(Switch::Ratcheting);
             if can_ratchet && stop.ratchet.is_some_and(Pair::is_unchanged) {
                 faults.ratchet_from(faults.len() - 1);

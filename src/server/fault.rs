@@ -3,7 +3,9 @@
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use serde_json::Value;
 
+use super::cause::{Cause, Objection};
 use super::field::{Field, ValuePath};
 use super::formats::name::Name;
 use super::wording::{not_among, shown};
@@ -53,6 +55,8 @@ pub struct Fault {
     pub reason: String,
     /// Its message starts with the object and the path.
     pub diagnostic: Diagnostic,
+    /// The causes that the oldest of the servers gives for refusing a resource, in its own words.
+    pub server_messages: Vec<String>,
 }
 
 impl Fault {
@@ -80,6 +84,7 @@ impl Fault {
             outcome: Outcome::of(&diagnostic),
             servers: Vec::new(),
             reason: diagnostic.message.clone(),
+            server_messages: Vec::new(),
             diagnostic: if crd.is_empty() { diagnostic } else { diagnostic.about(crd, ".") },
         }
     }
@@ -169,19 +174,56 @@ pub struct ValueFault {
 
 /// The sink for the faults of one value. It reads as a slice.
 #[derive(Default)]
-pub struct ValueFaults(Vec<ValueFault>);
+pub struct ValueFaults {
+    faults: Vec<ValueFault>,
+    /// In the server's order, each with the index of its fault. The server may say more than we do, or less.
+    causes: Vec<(usize, Cause)>,
+}
 
 impl ValueFaults {
     pub fn add(&mut self, path: &ValuePath, outcome: Outcome, diagnostic: Diagnostic) {
-        self.0.push(ValueFault { path: path.clone(), outcome, diagnostic });
+        self.faults.push(ValueFault { path: path.clone(), outcome, diagnostic });
     }
 
+    /// Without a cause.
     pub fn report(&mut self, at: &Field, diagnostic: Diagnostic) {
         self.add(&at.path, Outcome::of(&diagnostic), diagnostic);
     }
 
+    /// Each with the index of its fault.
+    pub fn add_causes(&mut self, causes: impl IntoIterator<Item = (usize, Cause)>) {
+        self.causes.extend(causes);
+    }
+
+    pub fn append(&mut self, mut other: ValueFaults) {
+        let offset = self.len();
+        self.causes.extend(other.causes.into_iter().map(|(fault, cause)| (offset + fault, cause)));
+        self.faults.append(&mut other.faults);
+    }
+
+    /// Adds a cause to the last refusal.
+    pub fn because(&mut self, field: String, objection: Objection) {
+        if let Some(last) = self.iter().rposition(|fault| fault.outcome == Outcome::Refused) {
+            self.causes.push((last, Cause { field, objection }));
+        }
+    }
+
+    /// Where we do not know the server's words. The cause then has its form, with our message as the detail.
     pub fn refuse(&mut self, code: Code, at: &Field, message: impl Into<String>) {
+        let message = message.into();
+        self.refuse_as(code, at, &message, Objection::Invalid(Some(at.value.clone()), message.clone()));
+    }
+
+    pub fn refuse_as(&mut self, code: Code, at: &Field, message: impl Into<String>, objection: Objection) {
         self.report(at, Diagnostic::of(code, message));
+        if code.level() >= Level::Finding {
+            self.because(at.path.for_server(), objection);
+        }
+    }
+
+    /// Each with the index of its fault.
+    pub fn causes(&self) -> impl Iterator<Item = (usize, &Cause)> {
+        self.causes.iter().map(|(fault, cause)| (*fault, cause))
     }
 
     pub fn refuses(&self) -> bool {
@@ -193,12 +235,14 @@ impl ValueFaults {
     }
 
     pub fn keep_only_refusals(&mut self) {
-        self.0.retain(|fault| fault.outcome == Outcome::Refused);
+        self.faults.retain(|fault| fault.outcome == Outcome::Refused);
+        self.causes.clear();
     }
 
     /// Turns the refusals from index `start` on into notes, because an update left their value as it was stored.
     pub fn ratchet_from(&mut self, start: usize) {
-        for fault in self.0[start..].iter_mut().filter(|fault| fault.outcome == Outcome::Refused) {
+        self.causes.truncate(self.causes.iter().rposition(|(fault, _)| *fault < start).map_or(0, |last| last + 1));
+        for fault in self.faults[start..].iter_mut().filter(|fault| fault.outcome == Outcome::Refused) {
             fault.outcome = Outcome::Note;
             fault.diagnostic.code = Some(code::VALUE_RATCHETED);
             fault.diagnostic.level = code::VALUE_RATCHETED.level();
@@ -209,7 +253,7 @@ impl ValueFaults {
     /// Whether the field is a string with something in it. A value of another type is reported by `GoType`.
     pub fn require(&mut self, field: &Field) -> bool {
         if !field.is_set() || field.value == "" {
-            self.refuse(code::API_FIELD_MISSING, field, "a value is required");
+            self.refuse_as(code::API_FIELD_MISSING, field, "a value is required", Objection::Required(String::new()));
         }
         !field.text().is_empty()
     }
@@ -223,13 +267,21 @@ impl ValueFaults {
     pub fn check_name(&mut self, code: Code, at: &Field, text: &str, kind: Name) {
         if !(kind.accepts)(text) {
             let name = shown(&text.into());
-            self.refuse(code, at, format!("{name} is not valid here, where a name has {}", kind.takes));
+            self.report(at, Diagnostic::of(code, format!("{name} is not valid here, where a name has {}", kind.takes)));
+            // The server blames a whole map or list for one of its keys or items.
+            let is_entry =
+                [code::METADATA_LABEL_INVALID, code::METADATA_ANNOTATION_INVALID, code::METADATA_FINALIZER_INVALID]
+                    .contains(&code);
+            let path = if is_entry { at.path.parent() } else { at.path.clone() };
+            self.because(path.for_server(), Objection::BadName(text.to_owned(), kind));
         }
     }
 
     pub fn require_one_of(&mut self, code: Code, field: &Field, choices: &[&str]) {
         if !choices.contains(&field.text()) {
             self.report(field, not_among(code, field.value, choices));
+            let choices = choices.iter().copied().map(Value::from).collect();
+            self.because(field.path.for_server(), Objection::Unsupported { value: field.text().into(), choices });
         }
     }
 }
@@ -238,7 +290,7 @@ impl std::ops::Deref for ValueFaults {
     type Target = [ValueFault];
 
     fn deref(&self) -> &[ValueFault] {
-        &self.0
+        &self.faults
     }
 }
 
@@ -247,6 +299,6 @@ impl IntoIterator for ValueFaults {
     type IntoIter = std::vec::IntoIter<ValueFault>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
+        self.faults.into_iter()
     }
 }

@@ -16,12 +16,36 @@ pub struct ValuePath(Option<Rc<(ValuePath, Step)>>);
 
 enum Step {
     Key(Text),
+    /// A key of a map, which some of the server's errors put in brackets.
+    MapKey(Text),
     Index(usize),
 }
 
 impl ValuePath {
     pub fn key(&self, key: &str) -> ValuePath {
         ValuePath(Some(Rc::new((self.clone(), Step::Key(key.into())))))
+    }
+
+    pub fn map_key(&self, key: &str) -> ValuePath {
+        ValuePath(Some(Rc::new((self.clone(), Step::MapKey(key.into())))))
+    }
+
+    /// As the server spells it in an error: `spec.ports[0].name`.
+    pub fn for_server(&self) -> String {
+        let mut text = String::new();
+        for step in self.steps() {
+            match step {
+                Step::Key(key) if text.is_empty() => text += key,
+                Step::Key(key) => text.extend([".", key]),
+                Step::MapKey(key) => text.extend(["[", key, "]"]),
+                Step::Index(index) => text += &format!("[{index}]"),
+            }
+        }
+        text
+    }
+
+    pub fn parent(&self) -> ValuePath {
+        self.0.as_ref().map(|link| link.0.clone()).unwrap_or_default()
     }
 
     pub fn index(&self, index: usize) -> ValuePath {
@@ -47,7 +71,7 @@ impl ValuePath {
     /// The path of the value's schema, if it lies within no map.
     pub fn with_any_index(&self) -> SchemaPath {
         let name = |step: &Step| match step {
-            Step::Key(key) => Some(key.clone()),
+            Step::Key(key) | Step::MapKey(key) => Some(key.clone()),
             Step::Index(_) => None,
         };
         SchemaPath(self.steps().into_iter().map(name).collect())
@@ -56,7 +80,7 @@ impl ValuePath {
     /// As RFC 6901 writes it.
     pub fn pointer(&self) -> String {
         let token = |step: &Step| match step {
-            Step::Key(key) => format!("/{}", key.replace('~', "~0").replace('/', "~1")),
+            Step::Key(key) | Step::MapKey(key) => format!("/{}", key.replace('~', "~0").replace('/', "~1")),
             Step::Index(index) => format!("/{index}"),
         };
         self.steps().into_iter().map(token).collect()
@@ -67,7 +91,7 @@ impl ValuePath {
         let mut nearest = None;
         for step in self.steps() {
             let found = match step {
-                Step::Key(key) => node.entry(key).map(|entry| (entry.key_range(), &entry.value)),
+                Step::Key(key) | Step::MapKey(key) => node.entry(key).map(|entry| (entry.key_range(), &entry.value)),
                 Step::Index(index) => node.items().get(*index).map(|item| (item.range(), item)),
             };
             let Some((range, inner)) = found else { break };
@@ -86,7 +110,7 @@ impl fmt::Display for ValuePath {
         for step in self.steps() {
             match step {
                 // A schema path knows which names need quotes.
-                Step::Key(key) => SchemaPath(vec![Some(key.clone())]).fmt(formatter)?,
+                Step::Key(key) | Step::MapKey(key) => SchemaPath(vec![Some(key.clone())]).fmt(formatter)?,
                 Step::Index(index) => write!(formatter, "[{index}]")?,
             }
         }

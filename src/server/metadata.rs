@@ -2,6 +2,7 @@
 
 use serde_json::{Map as JsonMap, Value};
 
+use super::cause::Objection;
 use super::fault::ValueFaults;
 use super::field::Field;
 use super::formats::name;
@@ -98,20 +99,20 @@ fn check_annotations(annotations: &Field, faults: &mut ValueFaults) {
     }
     if bytes > ANNOTATION_BYTES {
         let message = format!("{bytes} bytes of annotations are over the limit of {ANNOTATION_BYTES}");
-        faults.refuse(code::METADATA_ANNOTATIONS_TOO_LARGE, annotations, message);
+        let objection = Objection::TooLong { most: ANNOTATION_BYTES as i64 };
+        faults.refuse_as(code::METADATA_ANNOTATIONS_TOO_LARGE, annotations, message, objection);
     }
 }
 
 fn check_finalizers(finalizers: &Field, faults: &mut ValueFaults) {
     for finalizer in finalizers.items() {
-        if faults.require(&finalizer) {
-            faults.check_name(code::METADATA_FINALIZER_INVALID, &finalizer, finalizer.text(), name::QUALIFIED);
-        }
+        faults.check_name(code::METADATA_FINALIZER_INVALID, &finalizer, finalizer.text(), name::QUALIFIED);
     }
     let has = |name: &str| finalizers.items().any(|finalizer| finalizer.text() == name);
     if has("orphan") && has("foregroundDeletion") {
         let message = "`orphan` and `foregroundDeletion` exclude each other";
-        faults.refuse(code::METADATA_FINALIZER_INVALID, finalizers, message);
+        let objection = invalid(finalizers, "finalizer orphan and foregroundDeletion cannot be both set");
+        faults.refuse_as(code::METADATA_FINALIZER_INVALID, finalizers, message, objection);
     }
 }
 
@@ -139,15 +140,40 @@ fn check_owners(owners: &Field, faults: &mut ValueFaults) {
 }
 
 fn check_api_version(api_version: &Field, faults: &mut ValueFaults) {
-    if faults.require(api_version) && api_version.text().matches('/').count() > 1 {
-        faults.refuse(code::API_VERSION_MALFORMED, api_version, "an apiVersion is VERSION or GROUP/VERSION");
+    if require_text(api_version, faults) && api_version.text().matches('/').count() > 1 {
+        let objection = invalid(api_version, &format!("unexpected GroupVersion string: {}", api_version.text()));
+        faults.refuse_as(
+            code::API_VERSION_MALFORMED,
+            api_version,
+            "an apiVersion is VERSION or GROUP/VERSION",
+            objection,
+        );
     }
+}
+
+/// Whether the field is a string with something in it. A value of another type is reported by `GoType`.
+fn require_text(field: &Field, faults: &mut ValueFaults) -> bool {
+    if !field.is_set() || field.value == "" {
+        let objection = if field.is_set() { invalid(field, "must not be empty") } else { Objection::TypeMissing };
+        faults.refuse_as(code::API_FIELD_MISSING, field, "a value is required", objection);
+    }
+    !field.text().is_empty()
+}
+
+fn invalid(field: &Field, detail: &str) -> Objection {
+    Objection::Invalid(Some(field.value.clone()), detail.to_owned())
 }
 
 /// The metadata of a resource that is being created. The client supplies a missing namespace, and the server clears
 /// a needless one.
 pub fn check_created(metadata: &Field, is_namespaced: bool, faults: &mut ValueFaults) {
-    faults.require_name(&metadata.get("name"), name::SUBDOMAIN);
+    let own_name = metadata.get("name");
+    if own_name.is_set() {
+        faults.require_name(&own_name, name::SUBDOMAIN);
+    } else {
+        let objection = Objection::Required("name or generateName is required".to_owned());
+        faults.refuse_as(code::API_FIELD_MISSING, &own_name, "a value is required", objection);
+    }
     let prefix = metadata.get("generateName");
     // To allow for the hyphen that ends a prefix, the server puts a letter in place of the last two characters.
     let stem = prefix.text().strip_suffix('-').and_then(|stem| stem.get(..stem.len().checked_sub(1)?));
@@ -218,7 +244,10 @@ pub fn check_updated(metadata: &Field, stored: &Value, faults: &mut ValueFaults)
 /// apiextensions-apiserver.
 pub fn check_embedded(object: &Field, faults: &mut ValueFaults) {
     check_api_version(&object.get("apiVersion"), faults);
-    faults.require_name(&object.get("kind"), name::KIND);
+    let kind = object.get("kind");
+    if require_text(&kind, faults) {
+        faults.check_name(code::NAME_INVALID, &kind, kind.text(), name::KIND);
+    }
     let metadata = object.get("metadata");
     let names = [("name", name::PATH_SEGMENT), ("generateName", name::PATH_SEGMENT_PREFIX), ("namespace", name::LABEL)];
     for (key, kind) in names {
@@ -229,7 +258,13 @@ pub fn check_embedded(object: &Field, faults: &mut ValueFaults) {
     }
     let generation = metadata.get("generation");
     if generation.value.as_i64().is_some_and(i64::is_negative) {
-        faults.refuse(code::METADATA_SERVER_FIELD_INVALID, &generation, "a generation cannot be negative");
+        let objection = invalid(&generation, "must be greater than or equal to 0");
+        faults.refuse_as(
+            code::METADATA_SERVER_FIELD_INVALID,
+            &generation,
+            "a generation cannot be negative",
+            objection,
+        );
     }
     for entry in metadata.get("managedFields").items() {
         faults.require_one_of(code::METADATA_SERVER_FIELD_INVALID, &entry.get("operation"), &["Apply", "Update"]);

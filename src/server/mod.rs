@@ -5,6 +5,8 @@
 //! Each answers for one Kubernetes version. `switch` has the ways in which versions differ, and `range` joins the
 //! answers of several.
 
+mod breach;
+mod cause;
 pub mod cel;
 mod coerce;
 mod conversion;
@@ -16,10 +18,13 @@ mod extensions;
 mod fault;
 mod field;
 pub mod formats;
+mod go_text;
 mod go_type;
+mod junctors;
 mod keywords;
 pub mod lint;
 mod metadata;
+mod name_clash;
 pub mod node;
 pub mod number;
 mod part;
@@ -30,15 +35,18 @@ mod schema_rules;
 mod selectable;
 pub mod size;
 mod structure;
+pub mod suite;
 pub mod switch;
 mod topology;
 mod value;
 mod wording;
 
 use crate::crd::{Crd, Kubernetes, KubernetesChoice, SCHEMA_KEY, Version};
+pub use coerce::fill_defaults;
 pub use endpoint::{Endpoint, Written};
 use fault::SchemaFault;
 pub use fault::{Fault, KnownFaults, Outcome, ValueFault};
+pub use name_clash::{NameClash, check_names, name_clashes};
 pub use part::{Judgement, PartJudge};
 pub use resources::{Resources, check_resources};
 

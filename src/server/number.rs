@@ -4,6 +4,9 @@ use std::cmp::Ordering;
 
 use serde_json::Number;
 
+use super::breach::{Breach, Wording};
+use super::cause::{Cause, Objection};
+use super::go_text;
 use super::switch::Switch;
 use crate::crd::schema::{Schema, Type};
 use crate::text::code;
@@ -87,47 +90,101 @@ impl Width {
         unfit
     }
 
-    /// Why the server refuses a number for its width, if it does.
-    pub fn objection(self, number: &Number, schema: &Schema) -> Option<Diagnostic> {
-        let since = Switch::FormatsByType.since();
-        let is_exact = matches!(self, Width::Int64) && number.is_i64();
-        let message = if !is_exact && !self.holds(float(number)) {
-            format!("{number} does not fit {}, which Kubernetes checks from {since}", self.noun())
-        } else {
-            let UnfitBound { keyword, value } = self.unfit_bounds(schema).into_iter().next()?;
-            format!("the {keyword} {value} does not fit {}, so from {since} Kubernetes takes no value", self.noun())
-        };
-        Some(Diagnostic::of(code::VALUE_OUTSIDE_FORMAT, message))
+    /// For a number, or one of its schema's bounds, that does not fit. `what` is the server's name for that.
+    fn cause(self, what: &str, format: Option<&str>, wording: Wording) -> Cause {
+        let type_name = if matches!(self, Width::Float32) { "number" } else { "integer" };
+        let format = format.map_or("(default format)".to_owned(), |format| format!("with format {format}"));
+        wording.unplaced(format!("{what} value must be of type {type_name} {format} in {}", wording.name()))
     }
 }
 
-/// As numberValidator in kube-openapi, once the width has been checked.
-pub fn check(number: &Number, schema: &Schema, found: &mut Vec<Diagnostic>) {
-    let mut out_of_bounds = |phrase: &str, bound: &Number| {
-        let message = format!("{number} is not {phrase} {}", as_read(bound, number));
-        found.push(Diagnostic::of(code::VALUE_OUT_OF_BOUNDS, message));
-    };
-    if let Some(minimum) = &schema.minimum {
-        let order = compare(number, minimum);
-        if schema.exclusive_minimum && order.is_le() {
-            out_of_bounds("more than", minimum);
-        } else if order.is_lt() {
-            out_of_bounds("at least", minimum);
-        }
-    }
-    if let Some(maximum) = &schema.maximum {
-        let order = compare(number, maximum);
-        if schema.exclusive_maximum && order.is_ge() {
-            out_of_bounds("less than", maximum);
-        } else if order.is_gt() {
-            out_of_bounds("at most", maximum);
-        }
-    }
-    if let Some(factor) = &schema.multiple_of
-        && !is_multiple(number, factor)
+/// As numberValidator in kube-openapi.
+pub fn breaches(
+    number: &Number,
+    schema: &Schema,
+    width: Option<Width>,
+    wording: Wording,
+    format: Option<&str>,
+) -> Vec<Breach> {
+    let since = Switch::FormatsByType.since();
+    let mut breaches = Vec::new();
+    if let Some(width) = width
+        && !(matches!(width, Width::Int64) && number.is_i64() || width.holds(float(number)))
     {
-        let message = format!("{number} is not a multiple of {}", as_read(factor, number));
-        found.push(Diagnostic::of(code::VALUE_NOT_A_MULTIPLE, message));
+        let message = format!("{number} does not fit {}, which Kubernetes checks from {since}", width.noun());
+        breaches.push(Breach::new(
+            Diagnostic::of(code::VALUE_OUTSIDE_FORMAT, message),
+            width.cause("Checked", format, wording),
+        ));
+    }
+
+    let bounds = [
+        ("multipleOf", "MultipleOf", &schema.multiple_of),
+        ("minimum", "Minimum boundary", &schema.minimum),
+        ("maximum", "Maximum boundary", &schema.maximum),
+    ];
+    for (keyword, their_name, bound) in bounds {
+        let Some(bound) = bound else { continue };
+        let mut compared = number.clone();
+        if let Some(width) = width.filter(|width| !width.holds(float(bound))) {
+            let message = format!(
+                "the {keyword} {bound} does not fit {}, so from {since} Kubernetes takes no value",
+                width.noun()
+            );
+            breaches.push(Breach::new(
+                Diagnostic::of(code::VALUE_OUTSIDE_FORMAT, message),
+                width.cause(their_name, format, wording),
+            ));
+            // The server goes on with floats.
+            compared = Number::from_f64(float(number)).unwrap_or(compared);
+        }
+        breaches.extend(match keyword {
+            "multipleOf" => factor_breach(&compared, bound, wording),
+            _ => bound_breach(&compared, bound, keyword == "minimum", schema, wording),
+        });
+    }
+    breaches
+}
+
+fn bound_breach(number: &Number, bound: &Number, is_least: bool, schema: &Schema, wording: Wording) -> Option<Breach> {
+    let (ours, theirs) = match (is_least, compare(number, bound)) {
+        (true, Ordering::Less | Ordering::Equal) if schema.exclusive_minimum => ("more than", "greater than"),
+        (true, Ordering::Less) => ("at least", "greater than or equal to"),
+        (false, Ordering::Greater | Ordering::Equal) if schema.exclusive_maximum => ("less than", "less than"),
+        (false, Ordering::Greater) => ("at most", "less than or equal to"),
+        _ => return None,
+    };
+    let finding =
+        Diagnostic::of(code::VALUE_OUT_OF_BOUNDS, format!("{number} is not {ours} {}", as_read(bound, number)));
+    let demand = format!("be {theirs} {}", go_text::number(&like(number, bound)));
+    Some(Breach::new(finding, wording.should(number.clone().into(), &demand)))
+}
+
+fn factor_breach(number: &Number, factor: &Number, wording: Wording) -> Option<Breach> {
+    if is_multiple(number, factor) {
+        return None;
+    }
+    let finding = Diagnostic::of(
+        code::VALUE_NOT_A_MULTIPLE,
+        format!("{number} is not a multiple of {}", as_read(factor, number)),
+    );
+    let factor = like(number, factor);
+    let shown = go_text::number(&factor);
+    let cause = if float(&factor) > 0.0 {
+        wording.should(number.clone().into(), &format!("be a multiple of {shown}"))
+    } else {
+        let detail = format!("factor MultipleOf declared for {} must be positive: {shown}", wording.name());
+        wording.cause(Objection::Invalid(Some(factor.into()), detail))
+    };
+    Some(Breach::new(finding, cause))
+}
+
+/// A bound, in the Go type of the number that is held to it.
+fn like(number: &Number, bound: &Number) -> Number {
+    if number.is_i64() {
+        truncated(bound).into()
+    } else {
+        Number::from_f64(float(bound)).unwrap_or_else(|| bound.clone())
     }
 }
 

@@ -10,12 +10,12 @@ use crate::crd::{Kubernetes, KubernetesChoice};
 /// The faults that `judge` finds on any of the chosen servers.
 pub fn across(kubernetes: KubernetesChoice, mut judge: impl FnMut(Kubernetes) -> Vec<Fault>) -> Vec<Fault> {
     let servers = kubernetes.servers();
-    if !kubernetes.is_range() {
-        return judge(servers[0]).into_iter().map(|fault| Fault { servers: servers.clone(), ..fault }).collect();
+    if let KubernetesChoice::One(only) = kubernetes {
+        return judge(only).into_iter().map(|fault| Fault { servers: servers.clone(), ..fault }).collect();
     }
     let mut joined = Joined::default();
     let mut refused_places = BTreeMap::new();
-    for server in servers {
+    for &server in &servers {
         let faults = judge(server);
         refused_places.insert(server, places_of_refusals(&faults));
         for fault in faults {
@@ -24,6 +24,7 @@ pub fn across(kubernetes: KubernetesChoice, mut judge: impl FnMut(Kubernetes) ->
     }
     for fault in &mut joined.faults {
         let mut versions = format!("on Kubernetes {}", Kubernetes::list(&fault.servers));
+        let mut has_way_out = false;
         if fault.outcome == Outcome::Refused {
             // Only the place counts, since a rule that one server cannot compile may be too costly for the next.
             let place = fault.place();
@@ -34,9 +35,12 @@ pub fn across(kubernetes: KubernetesChoice, mut judge: impl FnMut(Kubernetes) ->
             });
             if let Some(taker) = taker {
                 versions += &format!("; {taker} is the first that takes it");
+                has_way_out = true;
             }
         }
-        fault.diagnostic.message += &format!(" ({versions})");
+        if has_way_out || fault.servers != servers {
+            fault.diagnostic.message += &format!(" ({versions})");
+        }
     }
     joined.faults
 }

@@ -7,6 +7,7 @@ use super::endpoint::Endpoint;
 use super::fault::{Fault, Outcome, ValueFault, ValueFaults};
 use super::field::ValuePath;
 use super::range;
+use super::suite::Suite;
 use crate::crd::{Crd, Kubernetes, KubernetesChoice};
 use crate::files::manifest::Manifest;
 use crate::files::shelf::Held;
@@ -73,7 +74,7 @@ struct Object<'a> {
 
 impl<'a> Object<'a> {
     fn all_in(manifest: &'a Manifest) -> impl Iterator<Item = Object<'a>> {
-        manifest.resources().map(move |node| {
+        manifest.resources().filter(|node| !Suite::is_suite(node)).map(move |node| {
             let api_version = node.get("apiVersion").and_then(Node::as_str).unwrap_or_default();
             let (group, version) = api_version.split_once('/').unwrap_or((api_version, ""));
             let kind = node.get("kind").and_then(Node::as_str).unwrap_or_default();
@@ -92,9 +93,13 @@ impl<'a> Object<'a> {
     }
 
     /// Names and places the faults of this object, in the order of its lines.
-    fn describe(&self, crd: Option<&Crd>, found: ValueFaults) -> Vec<Fault> {
+    fn describe(&self, crd: Option<&Crd>, found: ValueFaults, server: Kubernetes) -> Vec<Fault> {
+        let mut messages: Vec<Vec<String>> = vec![Vec::new(); found.len()];
+        for (fault, cause) in found.causes() {
+            messages[fault].extend(cause.messages(server));
+        }
         let mut faults = Vec::new();
-        for ValueFault { path, outcome, diagnostic } in found {
+        for (ValueFault { path, outcome, diagnostic }, server_messages) in found.into_iter().zip(messages) {
             let title = self.title();
             let fate = match outcome {
                 Outcome::Refused => "is refused at",
@@ -111,7 +116,14 @@ impl<'a> Object<'a> {
                 fault.diagnostic = fault.diagnostic.about(crd.name(), path.with_any_index());
             }
             let version = Some(self.version.to_owned());
-            faults.push(Fault { version, resource: Some(title), path: path.to_string(), outcome, ..fault });
+            faults.push(Fault {
+                version,
+                resource: Some(title),
+                path: path.to_string(),
+                outcome,
+                server_messages,
+                ..fault
+            });
         }
         faults.sort_by_key(|fault| fault.diagnostic.span.as_ref().map(|span| span.start));
         faults
@@ -121,7 +133,7 @@ impl<'a> Object<'a> {
     fn remark(&self, crd: Option<&Crd>, path: &ValuePath, diagnostic: Diagnostic) -> Vec<Fault> {
         let mut found = ValueFaults::default();
         found.add(path, Outcome::of(&diagnostic), diagnostic);
-        self.describe(crd, found)
+        self.describe(crd, found, Kubernetes::NEWEST)
     }
 }
 
@@ -246,7 +258,7 @@ impl<'a> Cluster<'a> {
                 Some(stored) => endpoint.update(stored.node.to_value(), object.node.to_value()),
                 None => endpoint.create(object.node.to_value()),
             };
-            object.describe(Some(crd), written.faults)
+            object.describe(Some(crd), written.faults, server)
         })
     }
 }

@@ -7,15 +7,15 @@ use super::fault::ValueFaults;
 use super::field::Field;
 use super::switch::Switch;
 use super::wording::with_absence;
-use crate::crd::Kubernetes;
 use crate::crd::schema::{Schema, Type};
+use crate::crd::{Crd, Kubernetes};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Result};
 
 const MOST_FIELDS: usize = 8;
 
 /// As ValidateCustomResourceSelectableFields in apiextensions-apiserver.
-pub fn check(fields: &Field, root: &Schema, server: Kubernetes, faults: &mut ValueFaults) {
+pub fn check(fields: &Field, root: &Schema, crd: &Crd, server: Kubernetes, faults: &mut ValueFaults) {
     if !server.has(Switch::SelectableFieldsServed) {
         // A server that does not know the field at all has refused it already.
         if server.has(Switch::SelectableFieldsKnown) && fields.items().next().is_some() {
@@ -24,6 +24,11 @@ pub fn check(fields: &Field, root: &Schema, server: Kubernetes, faults: &mut Val
             faults.report(fields, Diagnostic::of(code::SELECTABLE_FIELDS_DROPPED, message));
         }
         return;
+    }
+    if fields.items().next().is_some()
+        && let Some((message, help)) = sharing_fault(crd)
+    {
+        return faults.report(fields, Diagnostic::of(code::SELECTABLE_FIELDS_DIFFER, message).help(help));
     }
     let mut seen = FxHashSet::default();
     for path in fields.items().map(|field| field.get("jsonPath")) {
@@ -36,6 +41,25 @@ pub fn check(fields: &Field, root: &Schema, server: Kubernetes, faults: &mut Val
     if seen.len() > MOST_FIELDS {
         let message = format!("at most {MOST_FIELDS} fields can be selectable");
         faults.refuse(code::SELECTABLE_FIELDS_TOO_MANY, fields, message);
+    }
+}
+
+/// The server moves what all versions share out of them, and needs to find the selectable fields beside their schema.
+/// Returns the message and the way out.
+fn sharing_fault(crd: &Crd) -> Option<(&'static str, &'static str)> {
+    let selectable: Vec<Vec<&str>> = crd.versions().map(|version| version.selectable_paths().collect()).collect();
+    let shares_fields = selectable.windows(2).all(|pair| pair[0] == pair[1]);
+    let shares_schema = crd.schemas.windows(2).all(|pair| pair[0] == pair[1]);
+    match (shares_schema, shares_fields) {
+        (true, false) => Some((
+            "the versions have one schema but different selectable fields, which the server cannot take",
+            "give every version the same selectable fields, or make the schemas differ, if only in a description",
+        )),
+        (false, true) => Some((
+            "the versions have the same selectable fields but different schemas, which the server cannot take",
+            "make one version's selectable fields differ, if only in their order, or give all the same schema",
+        )),
+        _ => None,
     }
 }
 

@@ -90,7 +90,7 @@ switches! {
     CelQuotedFields since 37,
     /// CEL refuses `duration` of an int. Before, that compiled and always ended in an error.
     CelNoDurationOfInt since 37,
-    /// In CEL, a negative `lists.range` is an error, and so is a time zone with more than 59 minutes.
+    /// In CEL, a negative `lists.range` is an error.
     CelArgumentRanges since 37,
     /// In CEL, a search for `''` holds its position to the string, where before it gave back any number.
     CelBoundedEmptySearch since 37,
@@ -100,6 +100,12 @@ switches! {
     CelTypedOptionalOldSelf since 37,
     /// CEL has `includes`.
     CelIncludes since 38,
+    /// In CEL, NaN is neither less nor greater than a number. Before, to ask that was an error.
+    CelUnorderedNan since 38,
+    /// When a rule runs, `startsWith` and `endsWith` cost by the length of their argument, and no longer by that of the string.
+    CelAffixCost since 37,
+    /// When a rule runs, `has` of a field of a `?:` no longer costs one less than reading it.
+    CelTestedChoiceCost since 38,
 
     // How the cost of a CEL rule is estimated.
     /// CEL's estimate charges `quantity` and `isQuantity` by the length of their argument.
@@ -114,12 +120,24 @@ switches! {
     CelIntOrStringLength since 34,
     /// CEL's estimate knows that `metadata.name` has at most 253 characters.
     CelNameLength since 37,
-    /// CEL's estimate charges `matches(a, b)` as it does `a.matches(b)`.
+    /// CEL charges `matches(a, b)` as it does `a.matches(b)`.
     CelMatchesPrice since 37,
     /// CEL's estimate knows the sizes of a URL's parts.
     CelUrlPartSizes since 38,
     /// CEL's estimate charges for a field of a `dyn` value too, and no longer takes a field of a computed value for `self`.
     CelSelectionPrice since 38,
+
+    // How a refusal is worded.
+    /// An error says of a long string that it "may not be more than" so many bytes.
+    LengthErrorsInBytes since 32,
+    /// An error shows an object, a list or a null as JSON and no longer as Go, and says "1 item" and "1 byte".
+    JsonInErrors since 34,
+    /// The error of a broken CEL rule shows the value and no longer its type. It shows neither for an object or a list.
+    ValuesInRuleErrors since 35,
+    /// An error speaks of a "label key" and no longer of a "qualified name", and counts a label's length in bytes.
+    LabelKeysInErrors since 35,
+    /// An error says "Too short" of a string, and "Too few" of a list or an object.
+    TooFewInErrors since 38,
 }
 
 impl Kubernetes {

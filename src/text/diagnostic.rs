@@ -250,6 +250,22 @@ pub fn github_annotation(level: Level, span: Option<&Span>, title: &str, message
     format!("::{command} {}title={}::{}\n", place.unwrap_or_default(), property(title), data(message))
 }
 
+/// JSON allows characters in strings that a terminal or a CI log acts on; these are escaped too.
+pub fn printable_json(value: &impl serde::Serialize) -> String {
+    let json = serde_json::to_string_pretty(value).unwrap_or_default().replace("##[", "#\\u0023[");
+    let mut out = String::with_capacity(json.len() + 1);
+    for character in json.chars() {
+        // serde_json has escaped the ASCII controls within strings, so those that are left are its own layout.
+        let is_harmless = character < '\u{7F}' || printable(&character.to_string()).starts_with(character);
+        if is_harmless {
+            out.push(character);
+        } else {
+            out += &format!("\\u{:04x}", character as u32);
+        }
+    }
+    out + "\n"
+}
+
 /// `1,234,567`
 pub fn grouped(number: u64) -> String {
     if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }

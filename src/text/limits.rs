@@ -16,7 +16,8 @@ pub const TYPE_DEPTH: Limit = Limit { name: "type nesting depth", max: 100, unit
 pub const GENERIC_INSTANCES: Limit = Limit { name: "generic instances", max: 10_000, unit: "types" };
 pub const MARKER_DEPTH: Limit = Limit { name: "marker nesting depth", max: 32, unit: "levels" };
 pub const CEL_DEPTH: Limit = Limit { name: "CEL nesting depth", max: 250, unit: "levels" };
-pub const CEL_WORK: Limit = Limit { name: "CEL work", max: 1_000_000, unit: "steps" };
+pub const CEL_WORK: Limit = Limit { name: "CEL type checking", max: 1_000_000, unit: "steps" };
+pub const CEL_RUN_WORK: Limit = Limit { name: "CEL work", max: 100_000_000, unit: "steps" };
 pub const SCHEMA_SIZE: Limit = Limit { name: "expanded schema size", max: 500_000, unit: "nodes" };
 pub const DEFAULT_EXPANSION: Limit = Limit { name: "default expansion", max: 500_000, unit: "values" };
 

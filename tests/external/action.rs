@@ -241,7 +241,7 @@ fn a_command_runs_only_if_the_workflow_allows_it() {
 }
 
 #[test]
-fn the_summary_has_the_waivers_and_never_fails_the_job() {
+fn a_break_needs_its_waiver_against_the_base_of_the_pull_request() {
     let mut runner = Runner::new(".");
     let waiver = "changes: {waivers: {rule: range-tightened, crd: '*', version: v1, path: .**, reason: Never met.}}";
     let program = env!("CARGO_BIN_EXE_crdforge");
@@ -251,6 +251,8 @@ fn the_summary_has_the_waivers_and_never_fails_the_job() {
     ));
     assert!(!runner.job().expect(0).stdout.contains("::error"));
     assert!(runner.folder.read("job/summary").contains("Never met."));
+    runner.in_repository("git checkout -q HEAD^ crdforge.yaml");
+    assert!(runner.job().expect(1).stdout.contains("[not-waived]"));
     runner.set("github.event.pull_request.base.sha", &"1".repeat(40));
-    assert!(runner.job().expect(0).stdout.contains("could not be summarised"));
+    assert!(runner.job().expect(2).stdout.contains("could not be summarised"));
 }

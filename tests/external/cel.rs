@@ -5,10 +5,10 @@
 
 use serde_json::{Value, json};
 
-use crate::apiserver::{Verdict, server};
+use crate::apiserver::{Verdict, Write, server};
 use crate::cel_grammar::Grammar;
 use crate::oracle;
-use crate::validate::{assert_agreement, findings_with, is_refusal, setting};
+use crate::validate::{REAL_SERVER, assert_agreement, findings_with, is_refusal, setting};
 
 const RULE_LIMIT: u64 = 10_000_000;
 const SPEC: &str = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
@@ -41,11 +41,11 @@ impl Judge {
 
     /// What `validate` says for this judge's version.
     fn our_findings(&self, trials: &[Trial]) -> Vec<Vec<Value>> {
-        let flags: &[&str] = match self {
-            Judge::RealServer => &[],
-            Judge::Oracle(version) => &["--kubernetes", version],
+        let version = match self {
+            Judge::RealServer => REAL_SERVER,
+            Judge::Oracle(version) => version,
         };
-        findings_with(flags, &crds_of(trials), &[], &[])
+        findings_with(&["--kubernetes", version], &crds_of(trials), &[], &[])
     }
 }
 
@@ -191,6 +191,58 @@ fn compare_costs(judge: &Judge) {
         pairs.extend(most.map_or(vec![0], |most| vec![most, most + 1]).into_iter().map(|items| padded(trial, items)));
     }
     compare("costs", judge, pairs);
+}
+
+/// The oracle says what a rule costs on a value. The rule is then padded up to the limit, and by one unit more.
+#[test]
+fn run_time_costs_are_exact_to_the_unit() {
+    const RUN_LIMIT: usize = 1_000_000;
+    const NEEDLE: usize = 9_900;
+    // To search a text costs a tenth of its length times a tenth of the needle's, and to search a list costs its length.
+    const PADDING: &str = "(self.haystack.contains(self.needle) || 1 in self.fine)";
+    let mut rng = fastrand::Rng::with_seed(setting("CRDFORGE_SEED", 1) as u64);
+    let mut grammar = Grammar::new(&mut rng);
+    let mut candidates = Vec::new();
+    for index in 0..setting("CRDFORGE_MUTATIONS", 400).div_ceil(4) {
+        let mut schema = grammar.schema(0.0);
+        schema["properties"]["haystack"] = json!({"type": "string", "maxLength": 10_200});
+        schema["properties"]["needle"] = json!({"type": "string", "enum": ["b".repeat(NEEDLE)]});
+        schema["properties"]["fine"] = json!({"type": "array", "maxItems": 2_000, "items": {"type": "integer"}});
+        let rule = json!({"rule": format!("[{}, {PADDING}].size() == 2", grammar.expression('b', 4))});
+        let mut trial = Trial::new(schema, rule, |schema| schema);
+        trial.crd["spec"]["group"] = format!("run{index}.example.com").into();
+        trial.crd["metadata"]["name"] = format!("rules.run{index}.example.com").into();
+        candidates.push((trial, grammar.data()));
+    }
+    let padded = |trial: &Trial, data: &Value, padding: usize| {
+        let mut spec = data.clone();
+        spec["needle"] = "b".repeat(NEEDLE).into();
+        spec["haystack"] = "a".repeat(padding / (NEEDLE / 10) * 10).into();
+        spec["fine"] = vec![0; padding % (NEEDLE / 10)].into();
+        let api_version = format!("{}/v1", trial.crd["spec"]["group"].as_str().unwrap());
+        json!({"apiVersion": api_version, "kind": "Rule", "metadata": {"name": "a"}, "spec": spec})
+    };
+    for version in oracle::versions() {
+        let question = |(trial, data): &(Trial, Value)| json!({"crd": trial.crd, "writes": [{"object": padded(trial, data, 0), "wantsCost": true}]});
+        let answers = oracle::ask(&version, &candidates.iter().map(question).collect::<Vec<_>>());
+        let (mut crds, mut writes, mut rules) = (Vec::new(), Vec::new(), Vec::new());
+        for ((trial, data), answer) in
+            candidates.iter().zip(answers).filter(|(_, answer)| answer["writes"][0]["refusal"] == "")
+        {
+            let room = RUN_LIMIT - answer["writes"][0]["cost"].as_u64().unwrap() as usize;
+            for padding in [room, room + 1] {
+                writes.push(Write { crd: crds.len(), stored: None, object: padded(trial, data, padding) });
+                rules.push(&trial.rule);
+            }
+            crds.push(trial.crd.clone());
+        }
+        let objects: Vec<Value> = writes.iter().map(|write| write.object.clone()).collect();
+        let ours = findings_with(&["--kubernetes", &version], &objects, &crds, &[]);
+        let theirs: Vec<Verdict> =
+            oracle::write_verdicts(&version, &crds, &writes).into_iter().map(|it| it.lenient).collect();
+        print!("run-time costs on {version}: ");
+        assert_agreement(&theirs, &ours, is_refusal, |index| rules[index].to_string());
+    }
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn change(crds: &mut Vec<Value>, rng: &mut Rng) {
     let (pointer, patch) = match rng.u8(..7) {
         0 => ("/metadata", json!({ "annotations": { rng.choice(["a", "z"]).unwrap(): text } })),
         1 => ("/metadata", json!({ "labels": { "tier": "a" } })),
-        2 => ("/spec", json!({ "names": { "shortNames": ["x"] }, "preserveUnknownFields": false })),
+        2 => ("/spec", json!({ "names": { "categories": ["x"] }, "preserveUnknownFields": false })),
         3 => (SPEC, json!({ "properties": { "zone": { "type": "string", "default": text } } })),
         4 => (SPEC, json!({ "description": text, "properties": { "size": null } })),
         5 => (SPEC, json!({ "properties": { "text": { "enum": [text, "b"] } } })),
@@ -83,7 +83,10 @@ fn try_seed(seed: u64) -> bool {
         sandbox.write(path, text);
     }
     sandbox.write("chart/Chart.yaml", "apiVersion: v2\nname: c\nversion: 1.0.0\n");
-    sandbox.write("crdforge.yaml", "targets: {source: {crds: source.json}, outputs: {copy: chart/templates}}\n");
+    sandbox.write(
+        "crdforge.yaml",
+        "lint: false\ntargets: {source: {crds: source.json}, outputs: {copy: chart/templates}}\n",
+    );
 
     for _ in 0..rng.u8(1..4) {
         change(&mut crds, &mut rng);

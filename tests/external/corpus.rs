@@ -57,12 +57,9 @@ fn an_unmasked_pod_spec_is_named_as_the_cause() {
     Sandbox::new().run(&["size", "--strict", &path("masked")]).expect(0);
     let run = Sandbox::new().run(&["size", "--strict", &path("unmasked")]).expect(1);
     assert!(run.stderr.contains("too large for client-side"), "{}", run.stderr);
-    for cause in [
-        "k8s.io/api/core/v1.PodSpec\n",
-        "k8s.io/api/core/v1.Container",
-        ".spec.template.spec.volumes",
-        "dropFields: [Volumes]",
-    ] {
+    for cause in
+        ["k8s.io/api/core/v1.PodSpec\n", "k8s.io/api/core/v1.Container", ".spec.template.spec.volumes", "With --fit"]
+    {
         assert!(run.stdout.contains(cause), "no {cause} in\n{}", run.stdout);
     }
 }

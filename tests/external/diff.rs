@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::apiserver::server;
+use crate::apiserver::{Write, server};
 use crate::changes::{compare, crd, labelled, random_pair};
 use crate::support::Sandbox;
 
@@ -83,8 +83,9 @@ fn witnesses(pairs: &[(Value, Value)], extra: impl Fn(usize) -> Option<Value>) -
     found
 }
 
+/// A new default is only a caution, but changes what is stored too.
 fn is_breaking(changes: &[Value]) -> bool {
-    changes.iter().any(|change| change["severity"] == "breaking")
+    changes.iter().any(|change| change["severity"] == "breaking" || change["rule"] == "field-added-with-default")
 }
 
 #[test]
@@ -124,4 +125,54 @@ fn no_random_change_that_the_server_shows_is_missed() {
     });
     let missed: Vec<String> = missed.collect();
     assert!(missed.is_empty(), "{}", missed.join("\n"));
+}
+
+/// "New objects are refused" promises that a stored resource keeps working for as long as the value is not edited.
+#[test]
+fn an_edit_beside_an_invalid_value_is_refused_exactly_when_the_impact_says_so() {
+    let object =
+        |a: Value| json!({ "type": "object", "required": ["b"], "properties": { "a": a, "b": { "type": "integer" } } });
+    let (loose, tight) = (json!({ "type": "integer" }), json!({ "type": "integer", "maximum": 1 }));
+    let with = |mut schema: Value, more: Value| {
+        json_patch::merge(&mut schema, &more);
+        schema
+    };
+    let rule = |text: &str| json!({ "x-kubernetes-validations": [{ "rule": text }] });
+    let list = |items: Value| json!({ "type": "array", "maxItems": 9, "items": items });
+    let keyed = |items: Value| {
+        with(list(items), json!({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["b"] }))
+    };
+    let map = |values: &Value| json!({ "type": "object", "additionalProperties": values });
+    let fields = [json!({ "a": 2, "b": 1 }), json!({ "a": 2, "b": 0 })];
+    let items = [json!([{ "a": 2, "b": 1 }]), json!([{ "a": 2, "b": 1 }, { "b": 0 }])];
+    let plain = object(loose.clone());
+    // Each row is the old schema, the new one, and a stored value with its edit.
+    let rows = [
+        (plain.clone(), object(tight.clone()), &fields),
+        (plain.clone(), object(with(loose.clone(), rule("self < 2"))), &fields),
+        (plain.clone(), with(plain.clone(), rule("!has(self.a) || self.a < 2")), &fields),
+        (plain.clone(), with(plain.clone(), json!({ "maxProperties": 1 })), &fields),
+        (plain.clone(), with(plain.clone(), json!({ "not": { "required": ["a"] } })), &fields),
+        (map(&loose), map(&tight), &fields),
+        (list(plain.clone()), list(object(tight.clone())), &items),
+        (keyed(plain.clone()), keyed(object(tight.clone())), &items),
+        (keyed(plain.clone()), with(keyed(plain.clone()), rule("self.all(it, !has(it.a))")), &items),
+    ];
+
+    let mut pairs = Vec::new();
+    let mut writes = Vec::new();
+    for (index, (old, new, values)) in rows.iter().enumerate() {
+        let group = format!("impact{index}.diff.test");
+        pairs.push((crd(&group, old), crd(&group, new)));
+        let [stored, object] = values.each_ref().map(|value| {
+            json!({ "apiVersion": format!("{group}/v1"), "kind": "Widget", "metadata": { "name": "a" }, "spec": { "value": value } })
+        });
+        writes.push(Write { crd: index, stored: Some(stored), object });
+    }
+    let crds: Vec<Value> = pairs.iter().map(|(_, new)| new.clone()).collect();
+    let verdicts = server().update_verdicts(&crds, &writes);
+    for ((changes, verdict), (_, new, _)) in compare(&Sandbox::new(), &pairs).iter().zip(verdicts).zip(&rows) {
+        let impact = if verdict.accepted { "new-objects-refused" } else { "updates-refused" };
+        assert_eq!(changes[0]["impact"], impact, "{new}: {}", verdict.message);
+    }
 }

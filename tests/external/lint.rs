@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::apiserver::{Verdict, server};
+use crate::apiserver::{Verdict, Write, server};
 use crate::oracle;
 use crate::support::{Sandbox, capture, copy};
 
@@ -69,10 +69,10 @@ fn scale_of_field() -> Value {
         "schema": { "openAPIV3Schema": { "properties": { "status": { "type": "object", "properties": { "size": { "type": "integer" } } } } } } })
 }
 
-/// Why Kubernetes 1.37 refuses a resource.
+/// Why Kubernetes 1.38 refuses a resource.
 fn refusal_by_newest(crd: &Value, spec: Value) -> String {
     let question = json!({ "crd": crd, "writes": [{ "object": resource(crd, spec) }] });
-    let answer = oracle::ask("1.37", &[question]).remove(0);
+    let answer = oracle::ask("1.38", &[question]).remove(0);
     answer["writes"][0]["refusal"].as_str().unwrap().to_owned()
 }
 
@@ -100,6 +100,13 @@ fn the_values_that_a_schema_is_meant_for_are_refused() {
             json!({}),
             json!("1"),
             "Unsupported value",
+        ),
+        (
+            "pattern-matches-nothing",
+            with_field(json!({ "type": "string", "pattern": "'^a$'" })),
+            json!({}),
+            json!("a"),
+            "should match",
         ),
         ("null-refused-by-enum", with_field(nullable_enum), json!({}), json!(null), "Unsupported value"),
         (
@@ -133,6 +140,81 @@ fn the_values_that_a_schema_is_meant_for_are_refused() {
     let selectable = json!({ "selectableFields": [{ "jsonPath": ".spec.other" }] });
     let crd = trap("selectable-without-field", with_field(json!({ "type": "string" })), selectable);
     assert!(server().crd_verdicts(&[crd])[0].message.contains("selectableFields"));
+}
+
+#[test]
+fn rules_forget_that_a_field_is_optional() {
+    let mut unguarded = with_field(json!({ "type": "integer" }));
+    unguarded["x-kubernetes-validations"] = json!([{ "rule": "self.field != 3" }]);
+    let unguarded = trap("rule-reads-optional-field", unguarded, json!({}));
+    server().install(std::slice::from_ref(&unguarded));
+    assert!(create(&unguarded, json!({})).message.contains("no such key: field"));
+
+    let immutable =
+        with_field(json!({ "type": "integer", "x-kubernetes-validations": [{ "rule": "self == oldSelf" }] }));
+    let immutable = trap("immutable-but-removable", immutable, json!({}));
+    let (one, none, two) = (json!({ "field": 1 }), json!({}), json!({ "field": 2 }));
+    assert_eq!(updates(&immutable, &[[&one, &two], [&one, &none], [&none, &two]]), [false, true, true]);
+}
+
+/// Whether the server takes each second spec in place of the first.
+fn updates(crd: &Value, pairs: &[[&Value; 2]]) -> Vec<bool> {
+    let mut writes = Vec::new();
+    for (index, specs) in pairs.iter().enumerate() {
+        let [stored, object] = specs.map(|spec| {
+            let mut object = resource(crd, spec.clone());
+            object["metadata"]["name"] = format!("update{index}").into();
+            object
+        });
+        writes.push(Write { crd: 0, stored: Some(stored), object });
+    }
+    server().update_verdicts(std::slice::from_ref(crd), &writes).iter().map(|verdict| verdict.accepted).collect()
+}
+
+/// The server ties a permission and a webhook to a group and a plural, letter for letter.
+#[test]
+fn a_marker_that_just_misses_has_no_effect() {
+    let mut crd = trap("required-field-undeclared", json!({ "type": "object", "required": ["field"] }), json!({}));
+    crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"] = json!({ "type": "object" });
+    crd["spec"]["group"] = "near-miss.example.com".into();
+    crd["metadata"]["name"] = "traps.near-miss.example.com".into();
+    server().install(std::slice::from_ref(&crd));
+
+    for (name, is_hit) in [("trap", false), ("traps", true)] {
+        let rule = json!({ "apiGroups": [crd["spec"]["group"]], "resources": [name], "verbs": ["get"] });
+        let role = json!({ "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": { "name": name }, "rules": [rule] });
+        kubectl(&["create", "-f", "-"], &role.to_string());
+        kubectl(&["create", "clusterrolebinding", name, "--clusterrole", name, "--user", name], "");
+
+        // The service does not exist, so a webhook that is called refuses the resource.
+        let rule = json!({ "apiGroups": [crd["spec"]["group"]], "apiVersions": ["v1"], "resources": [name], "operations": ["CREATE"] });
+        let hook = json!({
+            "name": "a.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None", "rules": [rule],
+            "clientConfig": { "service": { "name": "absent", "namespace": "default" } },
+        });
+        let hooks = json!({
+            "apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration",
+            "metadata": { "name": name }, "webhooks": [hook],
+        });
+        kubectl(&["create", "-f", "-"], &hooks.to_string());
+
+        // The server takes a moment to notice either.
+        let is_in_effect = || {
+            let may_get =
+                capture(server().kubectl().args(["auth", "can-i", "get", self::name(&crd), "--as", name]), b"").code
+                    == 0;
+            [may_get, create(&crd, json!({})).message.contains("failed calling webhook")]
+        };
+        let mut effects = is_in_effect();
+        for _ in 0..if is_hit { 100 } else { 10 } {
+            if effects == [true; 2] {
+                break;
+            }
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            effects = is_in_effect();
+        }
+        assert_eq!(effects, [is_hit; 2], "{name}");
+    }
 }
 
 /// Each path of a printer column, and whether it shows anything of the resource below.
@@ -283,6 +365,8 @@ fn go_and_the_schema_disagree() {
         ("default-beats-zero", json!({ "enabled": false }), json!({ "enabled": true })),
         ("enum-discarded", json!({ "colour": "Green" }), json!({ "colour": "Green", "enabled": true })),
         ("marker-near-miss", json!({ "count": 4 }), json!({ "count": 4, "enabled": true })),
+        ("json-name-twice", json!({ "net": true }), json!({ "enabled": true })),
+        ("constant-outside-enum", json!({ "shade": "Blue" }), Value::Null),
         // This server is older than 1.36.
         ("uint32-as-int32", json!({ "wide": u32::MAX }), json!({ "wide": u32::MAX, "enabled": true })),
     ];
@@ -295,8 +379,28 @@ fn go_and_the_schema_disagree() {
         assert!(found.iter().any(|found| found == code), "{code}");
         let verdict = create(&crd, spec);
         assert_eq!(verdict.object["spec"], *stored, "{code}: {}", verdict.message);
-        assert!(verdict.accepted || verdict.message.contains("must be of type"), "{code}: {}", verdict.message);
+        assert!(
+            verdict.accepted
+                || verdict.message.contains("must be of type")
+                || verdict.message.contains("Unsupported value"),
+            "{code}: {}",
+            verdict.message
+        );
     }
+    let through_go = |spec: &Value| {
+        capture(
+            Command::new("go").args(["run", "./encode"]).current_dir(sandbox.path("")),
+            json!([spec]).to_string().as_bytes(),
+        )
+    };
+    let days = json!({ "every": "2d" });
+    assert!(found.iter().any(|code| code == "duration-unchecked") && create(&crd, days.clone()).accepted);
+    assert!(through_go(&days).expect(1).stderr.contains("unknown unit"));
+    let zero = json!({ "fixed": { "burst": 0 } });
+    let rewritten: Vec<Value> = serde_json::from_str(&through_go(&zero).expect(0).stdout).unwrap();
+    assert!(found.iter().any(|code| code == "immutable-over-omitempty"));
+    assert_eq!(updates(&crd, &[[&zero, &zero], [&zero, &rewritten[0]]]), [true, false]);
+
     let refusal = refusal_by_newest(&crd, json!({ "wide": u32::MAX }));
     assert!(refusal.contains("int32"), "{refusal}");
 }

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use crate::apiserver::{Verdict, Write};
 use crate::support::capture;
 
-/// The oldest and the newest version whose oracle builds.
-const COMPARED_BY_DEFAULT: &str = "1.29,1.37";
+/// The oldest and the newest version.
+const COMPARED_BY_DEFAULT: &str = "1.29,1.38";
 
 /// The versions to compare with. CRDFORGE_ORACLES lists others, with commas between them.
 pub fn versions() -> Vec<String> {
@@ -36,6 +36,8 @@ pub struct Verdicts {
     /// With unknown fields ignored.
     pub lenient: Verdict,
     pub strict: Verdict,
+    /// The parts of the lenient refusal.
+    pub causes: Vec<String>,
 }
 
 /// What would come of each write? The version must take all the CRDs, and `writes` must be in their order.
@@ -55,7 +57,8 @@ pub fn write_verdicts(version: &str, crds: &[Value], writes: &[Write]) -> Vec<Ve
                 Some(paths) => Verdict { accepted: false, message: format!("unknown: {paths}"), object: Value::Null },
                 None => verdict(written),
             };
-            verdicts.push(Verdicts { lenient: verdict(written), strict });
+            let causes = serde_json::from_value(written["causes"].clone()).unwrap_or_default();
+            verdicts.push(Verdicts { lenient: verdict(written), strict, causes });
         }
     }
     verdicts

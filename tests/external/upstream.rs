@@ -123,7 +123,9 @@ fn the_server_accepts_every_built_in_type() {
         for (index, some) in names.chunks(25).enumerate() {
             let property = |name: &String| (name.replace(['/', '.'], "_"), json!({ "$ref": name }));
             let spec = json!({ "type": "object", "properties": some.iter().map(property).collect::<Map<_, _>>() });
-            sandbox.write(&format!("api/{index}.json"), template(&format!("types{index}"), spec).to_string());
+            let mut crd = template(&format!("types{index}"), spec);
+            crd["spec"]["names"]["kind"] = format!("Type{index}").into();
+            sandbox.write(&format!("api/{index}.json"), crd.to_string());
         }
         sandbox.write("crdforge.yaml", "targets: [{source: {templates: api}, outputs: [{folder: out}]}]");
         sandbox.write("schemapatch-config.yaml", "'.': {maxDescLen: 0}");

@@ -8,6 +8,9 @@ use crate::apiserver::{Verdict, server};
 use crate::mutate::Mutator;
 use crate::support::{Sandbox, capture};
 
+/// The version of the kube-apiserver on PATH.
+pub const REAL_SERVER: &str = "1.34";
+
 pub fn setting(name: &str, default: usize) -> usize {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
@@ -17,9 +20,9 @@ pub fn mutants(mut make: impl FnMut(&mut Mutator) -> Value) -> Vec<Value> {
     (0..setting("CRDFORGE_MUTATIONS", 400)).map(|_| make(&mut mutator)).collect()
 }
 
-/// Our findings on each object, from one run over them all.
+/// Our findings on each object for the real server's version, from one run over them all.
 pub fn findings(objects: &[Value], crds: &[Value]) -> Vec<Vec<Value>> {
-    findings_with(&[], objects, crds, &[])
+    findings_with(&["--kubernetes", REAL_SERVER], objects, crds, &[])
 }
 
 /// The same with more flags, and with the resources that the objects update, if any.

@@ -2,15 +2,24 @@
 //!
 //! CRDFORGE_MUTATIONS sets the count for each test and version, CRDFORGE_SEED the seed, CRDFORGE_ORACLES the versions.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use crate::apiserver::{Verdict, Write, server};
 use crate::mutate::Mutator;
 use crate::oracle;
-use crate::validate::{assert_agreement, fails_strictly, findings_with, is_refusal, mutants, setting};
+use crate::validate::{REAL_SERVER, assert_agreement, fails_strictly, findings_with, is_refusal, mutants, setting};
 
-/// The version of the kube-apiserver on PATH.
-const REAL_SERVER: &str = "1.34";
+/// Parts of the errors that docs/suites.md says we do not word as the server does.
+const NOT_WORDED: [&str; 6] = [
+    "ownerReferences",
+    "finalizer orphan",
+    "invalid data, ",
+    "internal error: ",
+    "no such overload",
+    "the type of its schema",
+];
 const WRITES_PER_CRD: usize = 12;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,11 +72,37 @@ impl Workload {
         json!({"crd": self.crds[*crd], "writes": [{"stored": stored, "object": object}]}).to_string()
     }
 
+    /// The server walks an object's fields in a random order, so the order of its causes does not count.
+    fn compare_texts(&self, ours: &[Vec<Value>], theirs: &[oracle::Verdicts]) {
+        let mut compared = 0;
+        let mut wrong = Vec::new();
+        for (index, (findings, verdicts)) in ours.iter().zip(theirs).enumerate() {
+            let messages = findings.iter().flat_map(|finding| finding["serverMessages"].as_array().unwrap());
+            let ours: BTreeSet<&str> = messages.map(|message| message.as_str().unwrap()).collect();
+            let theirs: BTreeSet<&str> = verdicts.causes.iter().map(String::as_str).collect();
+            if theirs.is_empty() || ours.union(&theirs).any(|text| NOT_WORDED.iter().any(|part| text.contains(part))) {
+                continue;
+            }
+            compared += theirs.len();
+            if ours != theirs {
+                wrong.push(format!(
+                    "{}\n  only ours: {:?}\n  only theirs: {:?}",
+                    self.show(index),
+                    &ours - &theirs,
+                    &theirs - &ours
+                ));
+            }
+        }
+        print!("{compared} error texts, ");
+        assert!(compared > 0 && wrong.is_empty(), "{} differ:\n{}", wrong.len(), wrong.join("\n"));
+    }
+
     fn compare_with_oracle(&self, version: &str) {
         let objects: Vec<Value> = self.writes.iter().map(|write| write.object.clone()).collect();
         let stored: Vec<Value> = self.writes.iter().filter_map(|write| write.stored.clone()).collect();
         let ours = findings_with(&["--kubernetes", version], &objects, &self.crds, &stored);
         let theirs = oracle::write_verdicts(version, &self.crds, &self.writes);
+        self.compare_texts(&ours, &theirs);
         let (lenient, strict): (Vec<_>, Vec<_>) = theirs.into_iter().map(|both| (both.lenient, both.strict)).unzip();
         assert_agreement(&lenient, &ours, is_refusal, |index| self.show(index));
         print!("  strictly: ");

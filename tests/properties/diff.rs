@@ -119,8 +119,12 @@ fn each_labelled_cel_change_is_proved_harmless_or_shown_to_break() {
 fn every_rule_has_a_case() {
     let found = compare(&Sandbox::new(), &[corpus().0, rule_cases().0].concat());
     let mut tested: BTreeSet<String> = found.iter().flatten().map(|it| it["rule"].as_str().unwrap().into()).collect();
-    // These need a whole CRD to come or go, or a mask.
-    let scripts = concat!(include_str!("../cases/diff/sides.txt"), include_str!("../cases/diff/snapshot-format.txt"));
+    // These need a whole CRD to come or go, a mask, or a large size.
+    let scripts = concat!(
+        include_str!("../cases/diff/sides.txt"),
+        include_str!("../cases/diff/snapshot-format.txt"),
+        include_str!("../cases/diff/caution.txt")
+    );
     let checks = scripts.lines().filter(|line| line.starts_with("stdout "));
     tested.extend(checks.filter_map(|line| Some(line.rsplit_once('[')?.1.split_once(']')?.0.to_owned())));
     let manual = include_str!("../../docs/diff-rules.md").lines();
@@ -281,7 +285,9 @@ fn users_text_stays_text_in_every_format() {
                 !line.contains(|it: char| it.is_control() || it == '\u{202e}') && !line.contains("##["),
                 "{line:?}"
             );
-            let is_ours = ["::error file=new.json,", "::notice file=new.json,"].iter().any(|it| line.starts_with(it));
+            let is_ours = ["::error file=new.json,", "::warning file=new.json,", "::notice file=new.json,"]
+                .iter()
+                .any(|it| line.starts_with(it));
             assert!(if format == "github" { is_ours } else { !line.trim_start().starts_with("::") }, "{line}");
         }
         if format == "markdown" {

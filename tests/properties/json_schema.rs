@@ -40,7 +40,13 @@ fn the_witnesses_get_the_same_verdicts() {
         sandbox.run(&["generate"]).expect(0);
         let witness: Value = serde_yaml::from_str(&sandbox.read("witness.yaml")).unwrap();
         for side in ["old", "new"] {
-            let run = sandbox.run(&["validate", &format!("{side}.yaml"), "witness.yaml", "--format", "json"]);
+            let run = sandbox.run(&[
+                "validate",
+                &format!("{side}.yaml"),
+                "witness.yaml",
+                "--format=json",
+                "--kubernetes=1.34",
+            ]);
             if BEYOND_JSON_SCHEMA.iter().any(|code| run.stdout.contains(code)) {
                 continue;
             }

@@ -140,7 +140,9 @@ fn witnesses_are_refused_or_pruned_only_under_the_new_crd() {
         if !has("witness.yaml") || takes_more {
             continue;
         }
-        let validate = |crd| Sandbox::new().run(&["validate", "--format=json", &file(crd), &file("witness.yaml")]);
+        let validate = |crd| {
+            Sandbox::new().run(&["validate", "--format=json", "--kubernetes=1.34", &file(crd), &file("witness.yaml")])
+        };
         let before = validate("old.yaml");
         // The old CRD may prune a field that the new one keeps and counts.
         let was_pruned =

@@ -50,9 +50,10 @@ pub fn cel_pairs(section: &str) -> (Vec<(Value, Value)>, Vec<Value>) {
     (pairs, rows)
 }
 
-/// What `diff` reports between two paths, by CRD name, the worst first.
+/// What `diff` reports between two paths, by CRD name, the worst first. The version is that of the real server.
 pub fn changes(sandbox: &Sandbox, old: &str, new: &str) -> BTreeMap<String, Vec<Value>> {
-    let run = sandbox.run(&["diff", old, new, "--format", "json", "--fail-on", "never"]).expect(0);
+    let run =
+        sandbox.run(&["diff", old, new, "--format", "json", "--fail-on", "never", "--kubernetes", "1.34"]).expect(0);
     let mut by_crd = BTreeMap::<String, Vec<Value>>::new();
     for change in serde_json::from_str::<Value>(&run.stdout).unwrap()["changes"].as_array().unwrap() {
         by_crd.entry(change["crd"].as_str().unwrap().to_owned()).or_default().push(change.clone());

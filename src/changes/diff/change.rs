@@ -2,7 +2,7 @@
 
 use super::impact::Impact;
 use super::rule::{Rule, Severity};
-use super::ruling::Lead;
+use super::ruling::{Lead, Ruling};
 use super::upstream::NewField;
 use super::values::Values;
 use super::witness::Witness;
@@ -27,7 +27,9 @@ pub struct Change {
     /// The Kubernetes type that brought the change, such as `k8s.io/api/core/v1.PodSpec`.
     pub upstream: Option<Text>,
     pub(super) new_field: Option<Box<NewField>>,
-    /// Set for a change that is breaking by its rule, whatever a policy makes of it.
+    /// Of a field that is new.
+    pub(super) description: Option<Text>,
+    /// Set for a change that is breaking by its rule, whatever a policy makes of it, and for a new default.
     pub impact: Option<Impact>,
     pub witness: Option<Box<Witness>>,
     pub(super) leads: Vec<Lead>,
@@ -36,7 +38,7 @@ pub struct Change {
     pub(super) cause: Rule,
     /// It can hurt only the users of alpha versions.
     pub(super) is_alpha: bool,
-    pub(super) excuse: Option<Excuse>,
+    pub excuse: Option<Excuse>,
 }
 
 /// Why a policy lets a breaking change pass.
@@ -47,12 +49,48 @@ pub enum Excuse {
     Upstream,
     Status,
     ZeroDefault,
+    /// It breaks nothing that the base has.
+    Unreleased,
 }
 
 impl Change {
+    pub(super) fn new(crd: &str, version: Option<&str>, ruling: Ruling, impact: Option<Impact>) -> Change {
+        let leads = vec![ruling.lead()];
+        let Ruling { rule, cause, message, values, path, span, description, .. } = ruling;
+        Change {
+            crd: crd.into(),
+            version: version.map(Into::into),
+            path,
+            rule,
+            severity: rule.severity(),
+            message,
+            span,
+            values,
+            upstream: None,
+            new_field: None,
+            description,
+            impact,
+            witness: None,
+            leads,
+            cause,
+            is_alpha: false,
+            excuse: None,
+        }
+    }
+
     /// Breaking, and neither waived nor exempt.
     pub fn blocks(&self) -> bool {
         self.severity == Severity::Breaking && self.excuse.is_none()
+    }
+
+    /// Breaking or a caution, and neither waived nor exempt.
+    pub fn needs_attention(&self) -> bool {
+        self.severity <= Severity::Caution && self.excuse.is_none()
+    }
+
+    /// What tells it from all other breaking changes.
+    pub fn key(&self) -> (&'static str, &Text, &Option<Text>, &Option<SchemaPath>) {
+        (self.rule.id(), &self.crd, &self.version, &self.path)
     }
 
     /// Whether all that happened is that a default of `""`, `0` or `false` came or went. A Go client
@@ -78,6 +116,7 @@ impl Excuse {
             Excuse::Upstream => "upstream types are exempt",
             Excuse::Status => "the status is exempt",
             Excuse::ZeroDefault => "zero defaults are exempt",
+            Excuse::Unreleased => "the base does not have what it breaks",
         }
     }
 

@@ -17,31 +17,38 @@ pub enum Impact {
     CrdUpdateRefused,
     RequestsFail,
     UpdatesRefused,
+    /// By a rule with `oldSelf`. No stored resource is invalid, so the advice is another.
+    #[serde(rename = "updates-refused")]
+    EditsRefused,
     NewObjectsRefused,
     ApplyConflicts,
     DefaultsDiffer,
 }
 
 impl Impact {
-    /// What a breaking change of this kind usually does on a server. A witness can show otherwise.
-    pub fn of(ruling: &Ruling, server: Kubernetes) -> Impact {
+    /// What a change of this kind usually does on a server. A witness can show otherwise.
+    pub fn of(ruling: &Ruling, server: Kubernetes) -> Option<Impact> {
         use Rule::*;
-        match ruling.rule {
+        Some(match ruling.rule {
+            FieldAddedWithDefault => Impact::DefaultsDiffer,
+            rule if !rule.breaks() => return None,
             CrdRemoved | StorageAltersData | VersionLosesData | StatusAdded | ConversionChanged => Impact::DataLost,
             FieldRemoved | UnknownFieldsRestricted | EmbeddedResourcePruned | NullableRemoved => Impact::DataLost,
             IdentityChanged | ApprovalRemoved | CrdRefused => Impact::CrdUpdateRefused,
             NameChanged | ShortNameRemoved | CategoryRemoved | VersionRemoved | VersionUnserved => Impact::RequestsFail,
             SubresourceRemoved | ScaleChanged | SelectableFieldRemoved => Impact::RequestsFail,
+            PreferredVersionLacks | NameClash => Impact::RequestsFail,
+            VersionRefusesStored => Impact::UpdatesRefused,
             // The server never ratchets the last two. It ratchets a missing field only until the object around
             // that field is edited, which is what an update is for.
             UnknownChange | RequiredAdded | ScaleAdded | EmbeddedResourceAdded => Impact::UpdatesRefused,
-            CelTightened if adds_transition_rule(ruling) => Impact::UpdatesRefused,
-            MadeAtomic => Impact::ApplyConflicts,
+            CelTightened if adds_only_transition_rules(ruling) => Impact::EditsRefused,
+            MadeAtomic | ApplyRefused => Impact::ApplyConflicts,
             DefaultAdded | DefaultChanged | DefaultRemoved => Impact::DefaultsDiffer,
-            FieldAddedWithDefault | NullableSkipsDefault => Impact::DefaultsDiffer,
-            _ if server.has(Switch::Ratcheting) => Impact::NewObjectsRefused,
+            NullableSkipsDefault => Impact::DefaultsDiffer,
+            _ if server.has(Switch::Ratcheting) && !ruling.is_judged_whole => Impact::NewObjectsRefused,
             _ => Impact::UpdatesRefused,
-        }
+        })
     }
 
     pub fn title(self) -> &'static str {
@@ -50,8 +57,9 @@ impl Impact {
             Impact::CrdUpdateRefused => "the CRD cannot be updated",
             Impact::RequestsFail => "requests that worked now fail",
             Impact::UpdatesRefused => "stored objects can no longer be updated",
+            Impact::EditsRefused => "some edits are refused",
             Impact::NewObjectsRefused => "new objects are refused",
-            Impact::ApplyConflicts => "server-side apply conflicts",
+            Impact::ApplyConflicts => "server-side apply fails",
             Impact::DefaultsDiffer => "defaults differ",
         }
     }
@@ -65,15 +73,21 @@ impl Impact {
             }
             Impact::RequestsFail => "Change the manifests, scripts and clients that use these before you upgrade.",
             Impact::UpdatesRefused => "Correct the stored resources before you upgrade, and your manifests too.",
+            Impact::EditsRefused => {
+                "Stored resources stay valid. To make a change that is now refused, delete the resource and create it anew."
+            }
             Impact::NewObjectsRefused => {
                 "Correct your manifests. A stored resource keeps working for as long as the value is not edited."
             }
-            Impact::ApplyConflicts => "Let one manager own each of these values, or they will overwrite each other.",
+            Impact::ApplyConflicts => {
+                "If you apply on the server side, let one manager own each of these values, and replace the resource once after the upgrade."
+            }
             Impact::DefaultsDiffer => "Set these fields yourself if you rely on what they were when left out.",
         }
     }
 }
 
-fn adds_transition_rule(ruling: &Ruling) -> bool {
-    Schema::from_value(&ruling.values.new).is_some_and(|added| added.validations.iter().any(judge::is_transition))
+fn adds_only_transition_rules(ruling: &Ruling) -> bool {
+    let added = Schema::from_value(&ruling.values.new).map(|schema| schema.validations).unwrap_or_default();
+    !added.is_empty() && added.iter().all(judge::is_transition)
 }

@@ -79,8 +79,8 @@ fn is_same(before: &Value, after: &Value) -> bool {
 
 /// How many writes worked under the old CRD, or the first that the new one treats differently.
 fn try_resources(rng: &mut Rng, schema: &Value, old: &Crd, new: &Crd) -> Result<usize, String> {
-    let mut old = Endpoint::new(old, "v1", Kubernetes::DEFAULT_SERVER);
-    let mut new = Endpoint::new(new, "v1", Kubernetes::DEFAULT_SERVER);
+    let mut old = Endpoint::new(old, "v1", Kubernetes::NEWEST);
+    let mut new = Endpoint::new(new, "v1", Kubernetes::NEWEST);
     let mut worked = 0;
     let mut agree = |request: &Value, before: &Written, after: Written| {
         if !before.faults.is_empty() {

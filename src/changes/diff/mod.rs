@@ -23,8 +23,8 @@ mod walk;
 mod witness;
 mod wording;
 
-pub use change::Change;
-pub use format::{Format, Witnesses, render};
+pub use change::{Change, Excuse};
+pub use format::{Format, Witnesses, render, to_json};
 pub use judge::is_merged_by_parts;
 pub use pair::compare;
 pub use policy::{Policy, waivers_for};

@@ -1,9 +1,10 @@
 //! Pairs CRDs by name and their versions by name.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use rayon::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::change::Change;
 use super::impact::Impact;
@@ -11,34 +12,75 @@ use super::rule::{Rule, Severity};
 use super::ruling::Ruling;
 use super::side::{Knows, Namesakes, Side};
 use super::upstream::ChangedSchemas;
-use super::versions::Unconverted;
+use super::values::Values;
+use super::versions::{Unconverted, preferred_in_turn};
 use super::view::{CrdView, VersionView};
 use super::walk::Setting;
 use super::witness::Search;
-use super::wording::{quote, quote_reason};
+use super::wording::{quote, quote_all, quote_reason};
 use super::{judge, walk};
 use crate::crd::schema::SchemaPath;
+use crate::crd::version::{Maturity, maturity};
 use crate::crd::{Crd, Kubernetes, KubernetesChoice};
 use crate::files::shelf::Held;
 use crate::server::node::Node;
-use crate::server::{self, KnownFaults, Outcome};
+use crate::server::switch::Switch;
+use crate::server::{self, KnownFaults, NameClash, Outcome, size};
+use crate::text::diagnostic::grouped;
 
 /// Every change, the breaking ones first.
 pub fn compare(old: Side, new: Side) -> Vec<Change> {
     let pairs = old.paired_with(new).into_par_iter();
     let mut changes: Vec<Change> = pairs.flat_map_iter(|pair| compare_namesakes(&pair, old, new)).collect();
+    changes.extend(new_name_clashes(old, new));
     changes.sort_by_key(|change| change.severity);
+    changes
+}
+
+/// One change for each CRD that wants a name which another has, unless the two did so before.
+fn new_name_clashes(old: Side, new: Side) -> Vec<Change> {
+    let (before, after) = (old.by_name(), new.by_name());
+    let key = |clash: &NameClash| {
+        (BTreeSet::from([clash.crd.name(), clash.other.name()].map(str::to_owned)), clash.name.clone())
+    };
+    let known: BTreeSet<_> = server::name_clashes(before.values().map(|crd| crd.outline())).iter().map(key).collect();
+    // A CRD that was there before keeps its names, so it comes first.
+    let mut crds: Vec<&Crd> = after.values().map(|crd| crd.outline()).collect();
+    crds.sort_by_key(|crd| {
+        before
+            .get(crd.name())
+            .is_none_or(|had| had.outline().document()["spec"]["names"] != crd.document()["spec"]["names"])
+    });
+    let mut clashes = server::name_clashes(crds);
+    clashes.retain(|clash| !known.contains(&key(clash)));
+
+    let mut changes = Vec::new();
+    for of_one in clashes.chunk_by(|left, right| left.crd.name() == right.crd.name()) {
+        let names: Vec<&str> = of_one.iter().map(|clash| clash.name.as_str()).collect();
+        let NameClash { crd, other, .. } = &of_one[0];
+        let message = format!(
+            "{} of this group has {} too, so the server gives it to only one",
+            quote(other.name()),
+            quote_all(&names)
+        );
+        let values = Values::of_key("names", &Value::Null, &names.into());
+        let ruling = Ruling::new(Rule::NameClash, message).with_values(values).at(crd.span("/spec/names"));
+        changes.push(Change::new(crd.name(), None, ruling, Some(Impact::RequestsFail)));
+    }
     changes
 }
 
 fn compare_namesakes(pair: &Namesakes, old_side: Side, new_side: Side) -> Vec<Change> {
     let (old, new) = (pair.old.map(Held::whole), pair.new.map(Held::whole));
     let (old, new) = (old.as_deref(), new.as_deref());
+    // From the first server that checks the width of a number, later ones take the same plain values.
+    let mut servers = new_side.kubernetes.servers();
+    servers.dedup_by(|_, earlier| earlier.has(Switch::FormatsByType));
     let mut pairing = Pairing {
         name: pair.name,
         knows: old_side.shared_with(new_side),
-        servers: &new_side.kubernetes.servers(),
-        is_alpha: old.iter().flat_map(|old| old.versions()).all(|version| is_alpha(version.name)),
+        servers: &servers,
+        is_alpha: old.or(new).iter().flat_map(|crd| crd.versions()).all(|version| is_alpha(version.name)),
         gains_webhook: new_side.gains_webhook(pair.name),
         wants_witnesses: new_side.wants_witnesses,
         changes: Vec::new(),
@@ -47,10 +89,18 @@ fn compare_namesakes(pair: &Namesakes, old_side: Side, new_side: Side) -> Vec<Ch
         (Some(old), Some(new)) => {
             pairing.crd(&CrdView::of(old, pairing.knows), &CrdView::of(new, pairing.knows));
             if !pairing.changes.is_empty() {
+                pairing.growth(Some(old), new);
                 pairing.examine_changes(old, new, new_side);
             }
         }
-        (None, Some(new)) => pairing.report(None, Ruling::new(Rule::CrdAdded, "CRD added").at(new.span(""))),
+        (None, Some(new)) => {
+            pairing.report(None, Ruling::new(Rule::CrdAdded, "CRD added").at(new.span("")));
+            pairing.growth(None, new);
+            if new_side.needs_validation() {
+                pairing.refusals(None, new, new_side.kubernetes);
+                pairing.join_changes();
+            }
+        }
         (Some(old), None) => {
             pairing.report(None, Ruling::new(Rule::CrdRemoved, "CRD removed"));
             pairing.find_witnesses(old, old);
@@ -83,6 +133,8 @@ impl<'a> Pairing<'a> {
             has_status_subresource: false,
             scale_paths: &[],
             writers: &[],
+            peers: &[],
+            identity: None,
         }
     }
 
@@ -91,27 +143,24 @@ impl<'a> Pairing<'a> {
     }
 
     fn change(&self, version: Option<&str>, ruling: Ruling) -> Change {
-        let leads = vec![ruling.lead()];
-        let impact = ruling.rule.breaks().then(|| Impact::of(&ruling, self.servers[0]));
-        let Ruling { rule, cause, message, values, path, span, lead: _ } = ruling;
-        let hurts_other_versions = rule.needs_webhook() || rule == Rule::CrdRefused;
-        Change {
-            crd: self.name.into(),
-            version: version.map(Into::into),
-            path,
-            rule,
-            severity: rule.severity(),
-            message,
-            span,
-            values,
-            upstream: None,
-            new_field: None,
-            impact,
-            witness: None,
-            leads,
-            cause,
-            is_alpha: self.is_alpha || (version.is_some_and(is_alpha) && !hurts_other_versions),
-            excuse: None,
+        let hurts_other_versions = ruling.rule.needs_webhook() || ruling.rule == Rule::CrdRefused;
+        let is_alpha = self.is_alpha || (version.is_some_and(is_alpha) && !hurts_other_versions);
+        let impact = Impact::of(&ruling, self.servers[0]);
+        Change { is_alpha, ..Change::new(self.name, version, ruling, impact) }
+    }
+
+    /// Only the sides that have descriptions have a size.
+    fn growth(&mut self, old: Option<&Crd>, new: &Crd) {
+        if !self.knows.prose {
+            return;
+        }
+        let Some(bytes) = size::beyond_client_side_apply(new) else { return };
+        if old.and_then(size::beyond_client_side_apply).is_none() {
+            let message = format!(
+                "too large for client-side kubectl apply by {} bytes; install it with --server-side",
+                grouped(bytes)
+            );
+            self.report(None, Ruling::new(Rule::ApplyLimitCrossed, message).at(new.span("")));
         }
     }
 
@@ -129,8 +178,22 @@ impl<'a> Pairing<'a> {
         let writers: Vec<Node> =
             before.iter().filter(|version| version.is_served).map(|version| version.root).collect();
         let changes_in = |version: &VersionView| match after.get(version.name) {
-            Some(now) if now.is_storage && !has_webhook => self.version(version, now, &writers),
-            Some(now) => self.version(version, now, &[]),
+            Some(now) => {
+                let api_version = format!("{}/{}", old.crd.group(), version.name);
+                let is_peer = |other: &&VersionView| {
+                    !has_webhook && other.name != version.name && (other.is_served || other.is_stored)
+                };
+                let peers: Vec<Node> = before.iter().filter(is_peer).map(|other| other.root).collect();
+                let setting = Setting {
+                    has_status_subresource: now.has_status_subresource(),
+                    scale_paths: &now.scale_paths(),
+                    writers: if now.is_storage && !has_webhook { &writers } else { &[] },
+                    peers: &peers,
+                    identity: Some([&api_version, old.crd.kind()]),
+                    ..self.setting()
+                };
+                self.version(version, now, setting)
+            }
             None => vec![self.removal(version, new.crd)],
         };
         let old_versions: Vec<&VersionView> = before.iter().collect();
@@ -144,10 +207,31 @@ impl<'a> Pairing<'a> {
         {
             let message = format!("now the storage version, in place of {}", quote(from.name));
             self.report(Some(to.name), Ruling::new(Rule::StorageMoved, message).at(to.span_of("storage")));
+            if before.get(to.name).is_none() {
+                let message = "stored in this new version at once, so the server refuses a rollback to the old CRD";
+                self.report(Some(to.name), Ruling::new(Rule::RollbackBlocked, message).at(to.span_of("storage")));
+            }
+        }
+        if let Some((earlier, later)) = preferred_in_turn(&before, &after) {
+            for ruling in judge::preferred_version(earlier, later) {
+                self.report(Some(later.name), ruling);
+            }
         }
         if !has_webhook {
             let setting = Setting { writers: &writers, ..self.setting() };
-            for (version, ruling) in (Unconverted { before: &before, after: &after, setting }).rulings() {
+            let unconverted = Unconverted { before: &before, after: &after, setting };
+            let of_new_field = |change: &Change| {
+                let (version, path) = change.version.as_deref().zip(change.path.as_ref())?;
+                let ruling = unconverted.new_field(version, path)?.with_path(path.clone()).at(change.span.clone());
+                Some(self.change(Some(version), ruling))
+            };
+            let new_fields = self
+                .changes
+                .iter()
+                .filter(|change| matches!(change.rule, Rule::FieldAdded | Rule::FieldAddedWithDefault));
+            let across: Vec<Change> = new_fields.filter_map(of_new_field).collect();
+            self.changes.extend(across);
+            for (version, ruling) in unconverted.rulings() {
                 self.report(Some(version), ruling);
             }
         }
@@ -162,14 +246,10 @@ impl<'a> Pairing<'a> {
         removal
     }
 
-    /// See `Setting::writers`.
-    fn version(&self, old: &VersionView, new: &VersionView, writers: &[Node]) -> Vec<Change> {
-        let scale_paths = &new.scale_paths();
-        let setting =
-            Setting { has_status_subresource: new.has_status_subresource(), scale_paths, writers, ..self.setting() };
+    fn version(&self, old: &VersionView, new: &VersionView, setting: Setting) -> Vec<Change> {
         let rulings = judge::version(old, new).into_iter().chain(walk::compare(old.root, new.root, setting));
         let mut changes: Vec<Change> = rulings.map(|ruling| self.change(Some(old.name), ruling)).collect();
-        for change in changes.iter_mut().filter(|change| change.blocks()) {
+        for change in changes.iter_mut().filter(|change| change.needs_attention()) {
             let alters_stored_objects = old.is_stored && change.rule.alters_data();
             let is_out_of_reach = !old.is_served || (!new.is_served && change.rule != Rule::VersionUnserved);
             if is_out_of_reach && !alters_stored_objects {
@@ -180,7 +260,7 @@ impl<'a> Pairing<'a> {
                 } else {
                     ", but this version was not served"
                 };
-            } else if !writers.is_empty() && change.rule.alters_data() {
+            } else if !setting.writers.is_empty() && change.rule.alters_data() {
                 // The users of every version lose data here, so it is an alpha matter only if all are alpha.
                 change.is_alpha = self.is_alpha;
             }
@@ -196,7 +276,7 @@ impl<'a> Pairing<'a> {
             || schemas.recognise(),
             || {
                 if new_side.needs_validation() {
-                    self.refusals(old, new, new_side.kubernetes);
+                    self.refusals(Some(old), new, new_side.kubernetes);
                 }
                 self.join_changes();
                 self.find_witnesses(old, new);
@@ -206,13 +286,13 @@ impl<'a> Pairing<'a> {
     }
 
     /// Changes that are each harmless can add up to a CRD that the server does not take.
-    fn refusals(&mut self, old: &Crd, new: &Crd, kubernetes: KubernetesChoice) {
+    fn refusals(&mut self, old: Option<&Crd>, new: &Crd, kubernetes: KubernetesChoice) {
         let mut faults = server::check_crd(new, kubernetes);
         faults.retain(|fault| fault.outcome == Outcome::Refused);
         if faults.is_empty() {
             return;
         }
-        let had = KnownFaults::new(server::check_crd(old, kubernetes));
+        let had = old.map(|old| KnownFaults::new(server::check_crd(old, kubernetes))).unwrap_or_default();
         for fault in faults.into_iter().filter(|fault| !had.has(fault)) {
             let path = fault.version.as_ref().and_then(|_| SchemaPath::parse(&fault.path));
             let ruling = Ruling::new(
@@ -224,7 +304,7 @@ impl<'a> Pairing<'a> {
     }
 
     fn find_witnesses(&mut self, old: &Crd, new: &Crd) {
-        if !self.wants_witnesses || !self.changes.iter().any(Change::blocks) {
+        if !self.wants_witnesses || !self.changes.iter().any(wants_witness) {
             return;
         }
         let old = self.as_installed(old);
@@ -234,9 +314,15 @@ impl<'a> Pairing<'a> {
         ends.dedup();
         for server in ends {
             let mut search = Search::new(&old, &new, server);
-            for change in self.changes.iter_mut().filter(|change| change.blocks() && change.witness.is_none()) {
+            for change in self.changes.iter_mut().filter(|change| wants_witness(change) && change.witness.is_none()) {
                 change.witness = search.witness(change).map(Box::new);
-                change.impact = change.witness.as_ref().and_then(|witness| witness.impact).or(change.impact);
+                change.impact = match (change.witness.as_ref().and_then(|witness| witness.impact), change.impact) {
+                    // The witness was tried with no edit, and so says nothing of an edit to its neighbours.
+                    (Some(Impact::NewObjectsRefused), Some(Impact::UpdatesRefused)) | (None, _) | (_, None) => {
+                        change.impact
+                    }
+                    (shown, _) => shown,
+                };
             }
         }
     }
@@ -250,14 +336,16 @@ impl<'a> Pairing<'a> {
         Cow::Owned(Crd::new(document, crd.schemas.clone()))
     }
 
-    /// Sorts, and joins the breaking changes that one waiver would name.
+    /// Sorts, and joins the changes that one waiver would name.
     fn join_changes(&mut self) {
         self.changes.sort_by(|a, b| (&a.version, &a.path, a.rule).cmp(&(&b.version, &b.path, b.rule)));
         let mut joined: Vec<Change> = Vec::with_capacity(self.changes.len());
         for change in self.changes.drain(..) {
             match joined.last_mut() {
-                Some(last) if last.blocks() && change.blocks() && is_same_place_and_rule(last, &change) => {
-                    last.message = format!("{}; {}", last.message, change.message);
+                Some(last)
+                    if last.needs_attention() && change.needs_attention() && is_same_place_and_rule(last, &change) =>
+                {
+                    last.message.extend(["; ", &change.message]);
                     last.leads.extend(change.leads);
                     last.values.join(&change.values);
                     if last.cause != change.cause {
@@ -271,13 +359,17 @@ impl<'a> Pairing<'a> {
     }
 }
 
+/// Of the cautions, only these can be shown with one resource.
+fn wants_witness(change: &Change) -> bool {
+    change.blocks()
+        || (change.needs_attention() && matches!(change.rule, Rule::FieldAddedWithDefault | Rule::CelMayFail))
+}
+
 fn is_same_place_and_rule(first: &Change, second: &Change) -> bool {
     first.version == second.version && first.path == second.path && first.rule == second.rule
 }
 
 /// Such as v1alpha1.
 fn is_alpha(version: &str) -> bool {
-    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let parts = version.strip_prefix('v').and_then(|rest| rest.split_once("alpha"));
-    parts.is_some_and(|(major, minor)| is_number(major) && is_number(minor))
+    maturity(version) == Maturity::Alpha
 }

@@ -9,6 +9,8 @@ pub enum Severity {
     /// A resource that worked is now refused, pruned or defaulted differently, a client loses an
     /// endpoint, or the server refuses the update.
     Breaking,
+    /// No resource is refused or lost by the upgrade itself, but some users have to take care.
+    Caution,
     /// All that worked still works.
     Compatible,
     /// Only what people read has changed.
@@ -56,18 +58,26 @@ rules! {
         ConversionChanged "conversion-changed" Breaking "Existing versions are now converted by another strategy.",
         ConversionConfigured "conversion-configured" Compatible "The webhook's address changed, or the strategy did while there is nothing to convert.",
         ApprovalRemoved "approval-removed" Breaking "A group that Kubernetes protects lost `api-approved.kubernetes.io`, which the server refuses.",
-        CrdRefused "crd-refused" Breaking "The server refuses the new CRD for a reason that the old one did not give, as when a list's key becomes optional.",
+        CrdRefused "crd-refused" Breaking "The server refuses a new CRD, or a changed one for a reason that the old one did not give.",
+        NameClash "name-clash" Breaking "Two CRDs of a group now want the same name, so the server does not serve one of them under it.",
+        ApplyLimitCrossed "apply-limit-crossed" Caution "A CRD has grown past what client-side `kubectl apply` takes.",
+        ResourcePolicyRemoved "resource-policy-removed" Caution "`helm.sh/resource-policy: keep` is gone, so `helm uninstall` deletes the CRD and its resources.",
         MetadataChanged "metadata-changed" Cosmetic "The CRD's own labels or annotations changed.",
         UnknownChange "unknown-change" Breaking "Something changed that no other rule understands.",
     }
     "Versions" {
         VersionAdded "version-added" Compatible "A version is new.",
         VersionRemoved "version-removed" Breaking "A version that was served or stored is gone.",
-        UnusedVersionRemoved "unused-version-removed" Compatible "A version that was neither served nor stored is gone.",
+        UnusedVersionRemoved "unused-version-removed" Caution "A version that was neither served nor stored is gone. Server-side apply fails on a resource whose `managedFields` still name it.",
         VersionServed "version-served" Compatible "A version is now served.",
         VersionUnserved "version-unserved" Breaking "A version is no longer served.",
         DeprecationChanged "deprecation-changed" Compatible "A version is now deprecated, or no longer is.",
         StorageMoved "storage-moved" Compatible "Another version is now the storage version.",
+        RollbackBlocked "rollback-blocked" Caution "A new version is the storage version at once, so the server will refuse the old CRD.",
+        PreferredVersionLacks "preferred-version-lacks" Breaking "kubectl now uses a version that lacks a subresource or a selectable field of the one that it used.",
+        VersionRefusesStored "version-refuses-stored" Breaking "With no webhook, a version requires a field that stored resources may lack, or gives one another type.",
+        VersionsDisagree "versions-disagree" Caution "With no webhook, a version newly has a default or a check that resources written through another version do not meet.",
+        FieldInSomeVersions "field-in-some-versions" Caution "With no webhook, a new field is dropped by the storage version or by another served version.",
         StorageAltersData "storage-alters-data" Breaking "With no webhook, the new storage version prunes a field or defaults it differently.",
         VersionLosesData "version-loses-data" Breaking "With no webhook, a new or newly served version lacks a stored field, and so drops it on every write.",
         StatusAdded "status-subresource-added" Breaking "Writes to the resource itself now ignore `.status`.",
@@ -81,7 +91,7 @@ rules! {
     }
     "Fields" {
         FieldAdded "field-added" Compatible "A field is new.",
-        FieldAddedWithDefault "field-added-with-default" Breaking "A new field has a default, so existing resources gain a value.",
+        FieldAddedWithDefault "field-added-with-default" Caution "A new field has a default, so existing resources gain a value.",
         FieldConstrained "field-constrained" Breaking "A field that was kept without being declared now has a stricter schema.",
         FieldRemoved "field-removed" Breaking "A field is gone, and what it held is pruned or refused.",
         FieldForbidden "field-forbidden" Breaking "A field that was kept is now refused, as by `forbidFields`.",
@@ -100,7 +110,7 @@ rules! {
     }
     "Types and defaults" {
         TypeChanged "type-changed" Breaking "Values of the old type are refused.",
-        TypeWidened "type-widened" Compatible "The new type includes the old one, as `number` does `integer`.",
+        TypeWidened "type-widened" Caution "The new type includes the old one, as `number` does `integer`. A reader may not expect the new values.",
         DefaultAdded "default-added" Breaking "A field that stayed unset now gets a value.",
         DefaultChanged "default-changed" Breaking "An unset field gets another value.",
         DefaultRemoved "default-removed" Breaking "An unset field no longer gets a value.",
@@ -111,11 +121,13 @@ rules! {
         NullableRemoved "nullable-removed" Breaking "Null is now pruned, defaulted or refused.",
         ListTypeTightened "list-type-tightened" Breaking "Items must now be unique, or unique by other keys.",
         MadeAtomic "made-atomic" Breaking "A list or an object is now replaced whole, so two managers that apply parts of it conflict.",
-        MergeChanged "merge-changed" Compatible "A list type, its keys or a map type changed, so that server-side apply merges differently, but nothing more is refused and no manager loses its part.",
+        ApplyRefused "apply-refused" Breaking "A list or an object is merged differently, so that a server-side apply that worked is refused.",
+        EntriesStranded "entries-stranded" Caution "A list or an object is merged differently, so that an entry which leaves a manifest stays in the stored resource.",
+        MergeChanged "merge-changed" Compatible "A list type, its keys or a map type changed where server-side apply has nothing to merge.",
     }
     "Constraints" {
         EnumTightened "enum-tightened" Breaking "An enum is new, or lost a value.",
-        EnumLoosened "enum-loosened" Compatible "An enum is gone, or gained a value.",
+        EnumLoosened "enum-loosened" Caution "An enum is gone, or gained a value. A reader may not expect the new values.",
         RangeTightened "range-tightened" Breaking "`minimum`, `maximum`, their exclusive flags or `multipleOf` allow fewer numbers.",
         RangeLoosened "range-loosened" Compatible "The same keywords allow more numbers.",
         SizeTightened "size-tightened" Breaking "The least or greatest length, items or properties, or `uniqueItems`, allow less.",
@@ -132,6 +144,7 @@ rules! {
     "CEL" {
         CelTightened "cel-rule-tightened" Breaking "A new or changed rule does not follow from the old ones.",
         CelLoosened "cel-rule-loosened" Compatible "A rule is gone, follows from the old ones, or concerns only new fields.",
+        CelMayFail "cel-rule-may-fail" Caution "A new rule follows from the old schema, but can cost more than the server allows, or meet an integer that is spelled `1.0`.",
         CelReworded "cel-rule-reworded" Cosmetic "Only a rule's layout, message, reason or field path changed.",
     }
 }
@@ -143,6 +156,11 @@ impl Rule {
 
     pub fn breaks(self) -> bool {
         self.severity() == Severity::Breaking
+    }
+
+    /// Whether it is about how server-side apply merges, and so has no effect within an atomic value.
+    pub fn is_about_merging(self) -> bool {
+        matches!(self, Rule::MadeAtomic | Rule::ApplyRefused | Rule::EntriesStranded)
     }
 
     /// Whether it can change what is stored or read back, and not only what is refused.
@@ -159,7 +177,11 @@ impl Rule {
 
     /// Whether its changes come from there being no conversion webhook.
     pub fn needs_webhook(self) -> bool {
-        matches!(self, Rule::StorageAltersData | Rule::VersionLosesData)
+        use Rule::*;
+        matches!(
+            self,
+            StorageAltersData | VersionLosesData | VersionRefusesStored | VersionsDisagree | FieldInSomeVersions
+        )
     }
 
     /// Whether it is about a version's schema, rather than the document around that.
@@ -176,7 +198,7 @@ impl Rule {
             DefaultAdded | DefaultChanged | DefaultRemoved | FieldAddedWithDefault => &["default"],
             ItemDefaultAdded | RequiredDefaultAdded => &["default"],
             NullableAdded | NullableSkipsDefault | NullableRemoved => &["nullable"],
-            ListTypeTightened | MadeAtomic | MergeChanged => {
+            ListTypeTightened | MadeAtomic | ApplyRefused | EntriesStranded | MergeChanged => {
                 &["x-kubernetes-list-type", "x-kubernetes-list-map-keys", "x-kubernetes-map-type"]
             }
             EmbeddedResourceAdded | EmbeddedResourcePruned | EmbeddedResourceRemoved => {
@@ -192,7 +214,7 @@ impl Rule {
             PatternTightened | PatternLoosened => &["pattern"],
             FormatTightened | FormatLoosened => &["format"],
             JunctorTightened | JunctorLoosened => &["allOf", "anyOf", "oneOf", "not"],
-            CelTightened | CelLoosened => &["x-kubernetes-validations"],
+            CelTightened | CelLoosened | CelMayFail => &["x-kubernetes-validations"],
             _ => &[],
         }
     }

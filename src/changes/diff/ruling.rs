@@ -3,6 +3,7 @@
 use super::rule::Rule;
 use super::values::Values;
 use crate::crd::schema::SchemaPath;
+use crate::text::data::Text;
 use crate::text::source::Span;
 
 /// The fields mean what they do in `Change`.
@@ -16,6 +17,13 @@ pub struct Ruling {
     pub span: Option<Span>,
     /// `None` if the ruling's own rule and path say it.
     pub lead: Option<Lead>,
+    /// The server lets an invalid value pass an update that leaves it alone. But it compares an object with a rule, or a
+    /// list without keys, as a whole, so there an edit to any neighbour of the value is refused too.
+    pub is_judged_whole: bool,
+    /// The node alone allows less, but a rule further up or the server itself refused the rest already.
+    pub rests_on_surroundings: bool,
+    /// Of a field that is new.
+    pub description: Option<Text>,
 }
 
 /// Where the search for a witness starts, and the rule that says what to try there. A field that is newly declared
@@ -44,6 +52,9 @@ impl Ruling {
             path: None,
             span: None,
             lead: None,
+            is_judged_whole: false,
+            rests_on_surroundings: false,
+            description: None,
         }
     }
 
@@ -66,6 +77,11 @@ impl Ruling {
     /// The same difference under a rule that stands for a whole group of them.
     pub fn standing_for(self, rule: Rule, message: String) -> Ruling {
         Ruling { rule, message, lead: Some(self.lead()), ..self }
+    }
+
+    /// The same difference, now that more is known of it.
+    pub fn judged(self, rule: Rule, remark: &str) -> Ruling {
+        Ruling { rule, cause: rule, message: format!("{}{remark}", self.message), ..self }
     }
 
     pub fn at(self, span: Option<Span>) -> Ruling {

@@ -3,6 +3,7 @@
 //! Waivers are tied to these values, so the spelling is promised for good. It holds no prose and no order
 //! that the server ignores, and is the same whether a side is a manifest, a snapshot or generated.
 
+use rustc_hash::FxHashSet;
 use serde_json::{Map, Value};
 
 use crate::crd::canonical;
@@ -79,8 +80,8 @@ fn keyword_value(schema: &Schema, keyword: &str) -> Value {
 
 /// The items of `list` that `other` lacks, or null if there are none.
 fn items_only_in(list: &Value, other: &Value) -> Value {
-    let others = other.as_array().map_or(&[][..], Vec::as_slice);
+    let others: FxHashSet<String> = other.as_array().into_iter().flatten().map(Value::to_string).collect();
     let items: Vec<Value> =
-        list.as_array().into_iter().flatten().filter(|item| !others.contains(item)).cloned().collect();
+        list.as_array().into_iter().flatten().filter(|item| !others.contains(&item.to_string())).cloned().collect();
     if items.is_empty() { Value::Null } else { items.into() }
 }

@@ -3,6 +3,7 @@
 //! The server then changes only `apiVersion`. Every resource is pruned and defaulted by the storage version's schema,
 //! and pruned again by that of the version in which a client reads it.
 
+use super::judge;
 use super::rule::Rule;
 use super::ruling::Ruling;
 use super::view::{VersionView, Versions};
@@ -31,7 +32,60 @@ impl<'a> Unconverted<'_, 'a> {
                 rulings.extend(self.losses(from, to, version).into_iter().map(|ruling| (version.name, ruling)));
             }
         }
+        if let Some((before, after)) = preferred_in_turn(self.before, self.after) {
+            rulings.extend(self.preferred_move(before, after).into_iter().map(|ruling| (after.name, ruling)));
+        }
         rulings
+    }
+
+    /// kubectl now reads and writes through `to` what it stored through `from`.
+    fn preferred_move(&self, from: &VersionView, to: &VersionView) -> Vec<Ruling> {
+        let mut rulings = Vec::new();
+        for ruling in walk::compare(from.root, to.root, self.setting) {
+            let rule = match ruling.rule {
+                Rule::RequiredAdded | Rule::TypeChanged if !prunes(&ruling) => Rule::VersionRefusesStored,
+                // What is pruned has been reported, and so has a default of the storage version.
+                _ if prunes(&ruling) || (to.is_storage && ruling.rule.alters_data()) => continue,
+                rule if rule.breaks() => Rule::VersionsDisagree,
+                _ => continue,
+            };
+            let message = format!(
+                "kubectl now uses this version, which differs from {}: {}; {CURE}",
+                quote(from.name),
+                ruling.message
+            );
+            rulings.push(ruling.standing_for(rule, message));
+        }
+        rulings
+    }
+
+    /// What the other versions do with a field that one has gained.
+    pub fn new_field(&self, version: &str, path: &SchemaPath) -> Option<Ruling> {
+        let field = self.after.get(version).filter(|version| version.is_served)?.root.descend(&path.0)?;
+        let (_, to_parent) = path.0.split_last()?;
+        let mut others: Vec<&VersionView> =
+            self.after.iter().filter(|it| it.name != version && (it.is_served || it.is_storage)).collect();
+        others.sort_by_key(|other| !other.is_storage);
+
+        for other in &others {
+            let Some(stored) = self.before.get(other.name).and_then(|had| had.root.descend(&path.0)) else { continue };
+            if stored.is_declared && !judge::admits_type_of(field.schema, stored.schema) {
+                let message = format!(
+                    "new field has another type in {}, so a stored value may not fit it; {CURE}",
+                    quote(other.name)
+                );
+                return Some(Ruling::new(Rule::VersionRefusesStored, message));
+            }
+        }
+        // A version that lacks the object around the field lost that before.
+        let lacking =
+            others.iter().find(|it| it.root.descend(to_parent).is_some() && it.root.descend(&path.0).is_none())?;
+        let fate = if lacking.is_storage {
+            format!("new field is never stored, since the storage version {} prunes it", quote(lacking.name))
+        } else {
+            format!("new field is lost when a client of {} writes the resource back", quote(lacking.name))
+        };
+        Some(Ruling::new(Rule::FieldInSomeVersions, format!("{fate}; {CURE}")))
     }
 
     fn was_served(&self, version: &VersionView) -> bool {
@@ -59,7 +113,10 @@ impl<'a> Unconverted<'_, 'a> {
         let has_no_default = |version: &VersionView| {
             let old = self.before.get(version.name).filter(|had| had.is_served);
             let mut nodes = [old, Some(version)].into_iter().map(|view| view?.root.descend(&path.0));
-            version.is_served && nodes.all(|node| node.is_some_and(|node| node.schema.default.is_none()))
+            // A status that is a subresource is dropped from a new resource, default and all.
+            let is_dropped = version.has_status_subresource()
+                && path.0.first().is_some_and(|step| step.as_deref() == Some("status"));
+            version.is_served && nodes.all(|node| node.is_some_and(|node| is_dropped || node.schema.default.is_none()))
         };
         self.after.iter().any(has_no_default)
     }
@@ -86,6 +143,16 @@ impl<'a> Unconverted<'_, 'a> {
         }
         rulings
     }
+}
+
+/// The version that kubectl used and the one that it uses now, both as they are now. `None` if the first is still the one,
+/// or is no longer served, which is a break of its own.
+pub fn preferred_in_turn<'v, 'a>(
+    before: &Versions,
+    after: &'v Versions<'a>,
+) -> Option<(&'v VersionView<'a>, &'v VersionView<'a>)> {
+    let (earlier, later) = (after.get(before.preferred()?.name)?, after.preferred()?);
+    (earlier.is_served && earlier.name != later.name).then_some((earlier, later))
 }
 
 fn prunes(ruling: &Ruling) -> bool {

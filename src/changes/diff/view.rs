@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::side::Knows;
 use crate::crd::schema::SchemaPath;
-use crate::crd::{Crd, canonical};
+use crate::crd::{Crd, canonical, version};
 use crate::server::node::Node;
 use crate::text::source::Span;
 
@@ -91,6 +91,11 @@ impl<'a> Versions<'a> {
     /// In the order of their names.
     pub fn iter(&self) -> impl Iterator<Item = &VersionView<'a>> {
         self.0.values()
+    }
+
+    /// The one that kubectl uses.
+    pub fn preferred(&self) -> Option<&VersionView<'a>> {
+        self.iter().filter(|version| version.is_served).max_by_key(|version| version::priority(version.name))
     }
 
     pub fn storage(&self) -> Option<&VersionView<'a>> {

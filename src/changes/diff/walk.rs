@@ -1,6 +1,6 @@
 //! Pairs the nodes of two schemas, by what the server does with each field.
 
-use super::judge::{self, Above, Kept};
+use super::judge::{self, Above, Kept, RuleCache, Surroundings};
 use super::rule::Rule;
 use super::ruling::{Lead, Ruling};
 use super::side::Knows;
@@ -20,11 +20,21 @@ pub struct Setting<'a> {
     pub scale_paths: &'a [SchemaPath],
     /// The old roots of the versions whose resources are stored, unconverted, under the new schema.
     pub writers: &'a [Node<'a>],
+    /// The old roots of the other versions whose resources this one's clients meet unconverted.
+    pub peers: &'a [Node<'a>],
+    /// See `Surroundings::identity`.
+    pub identity: Option<[&'a str; 2]>,
 }
 
 /// Every difference between two schemas, each with its path.
 pub fn compare(old: Node, new: Node, setting: Setting) -> Vec<Ruling> {
-    let mut walk = Walk { setting, path: SchemaPath::default(), above: Vec::new(), rulings: Vec::new() };
+    let mut walk = Walk {
+        setting,
+        path: SchemaPath::default(),
+        above: Vec::new(),
+        old_rules: RuleCache::default(),
+        rulings: Vec::new(),
+    };
     walk.node(old, new);
     walk.rulings
 }
@@ -34,6 +44,7 @@ struct Walk<'a> {
     path: SchemaPath,
     /// One for each step of `path`.
     above: Vec<Above<'a>>,
+    old_rules: RuleCache,
     rulings: Vec<Ruling>,
 }
 
@@ -43,7 +54,15 @@ impl<'a> Walk<'a> {
         let operand = ruling.path.clone().unwrap_or_default();
         let path = SchemaPath([&self.path.0[..], &operand.0].concat());
         let lead = ruling.lead.clone().unwrap_or_else(|| Lead { rule: ruling.rule, path: self.path.clone(), operand });
-        self.rulings.push(ruling.with_path(path).with_lead(lead).at(span));
+        let is_in_list_without_keys =
+            |above: &Above| above.new.schema.items.is_some() && !above.new.schema.is_map_list();
+        let is_judged_whole = ruling.is_judged_whole || self.above.iter().any(is_in_list_without_keys);
+        self.rulings.push(Ruling { is_judged_whole, ..ruling }.with_path(path).with_lead(lead).at(span));
+    }
+
+    fn surroundings(&self) -> Surroundings<'_, 'a> {
+        let Setting { knows, identity, .. } = self.setting;
+        Surroundings { above: &self.above, knows, identity, old_rules: &self.old_rules }
     }
 
     /// Runs `visit` one step further down the path. `None` is the step to a list's items or a map's values.
@@ -87,13 +106,24 @@ impl<'a> Walk<'a> {
 
     /// The differences in a node's own keywords, judged with all that stands around the node.
     fn keywords(&self, old: Node<'a>, new: Node<'a>) -> Vec<Ruling> {
-        let mut rulings = judge::keywords(old, new, &self.above, self.setting.knows);
+        let mut rulings = judge::keywords(old, new, self.surroundings());
         for ruling in &mut rulings {
+            ruling.is_judged_whole = match ruling.rule {
+                Rule::CelTightened => new.schema.is(Type::Object) || new.schema.is(Type::Array),
+                _ => new.schema.is(Type::Object),
+            };
             match ruling.rule {
                 // Within an atomic value nothing is merged anyway, and one that is newly atomic is reported itself.
-                Rule::MadeAtomic if !self.is_merged_down_to_here() => {
-                    *ruling =
-                        Ruling::new(Rule::MergeChanged, ruling.message.clone()).with_values(ruling.values.clone());
+                rule if rule.is_about_merging() && !self.is_merged_down_to_here() => {
+                    let (change, _) = ruling.message.split_once("; ").unwrap_or((&ruling.message, ""));
+                    *ruling = Ruling::new(Rule::MergeChanged, change).with_values(ruling.values.clone());
+                }
+                Rule::CelLoosened if !self.added_rules_hold_for_peers(old, new) => {
+                    let message = format!(
+                        "{}; it can refuse edits to a resource that was written through another version",
+                        ruling.message
+                    );
+                    *ruling = ruling.clone().standing_for(Rule::VersionsDisagree, message);
                 }
                 Rule::DefaultAdded if self.was_always_set() => {
                     let message = format!("{}, but the field was required", ruling.message);
@@ -109,10 +139,21 @@ impl<'a> Walk<'a> {
             }
         }
         let seems_harmless = |ruling: &Ruling| !ruling.rule.breaks() || ruling.rule == Rule::CelTightened;
-        if rulings.iter().any(|ruling| ruling.rule != Rule::DescriptionChanged) && rulings.iter().all(seems_harmless) {
+        // Values that are tried on the node alone would miss what stands around it.
+        let can_be_tried_alone = rulings.iter().all(|ruling| !ruling.rests_on_surroundings);
+        if can_be_tried_alone
+            && rulings.iter().any(|ruling| ruling.rule != Rule::DescriptionChanged)
+            && rulings.iter().all(seems_harmless)
+        {
             rulings.extend(judge::refused_scalar(old, new, self.setting.servers));
         }
         rulings
+    }
+
+    /// A rule on an object is judged whole, so it may refuse a stored value that a keyword on one field let pass.
+    fn added_rules_hold_for_peers(&self, old: Node<'a>, new: Node<'a>) -> bool {
+        let mut peers = self.setting.peers.iter().filter_map(|root| root.descend(&self.path.0));
+        peers.all(|peer| peer.is_alike(old) || judge::added_rules_hold_for(peer, old, new, &self.old_rules))
     }
 
     /// Whether every resource that worked has the field at this path, wherever it has the object around it.
@@ -134,10 +175,11 @@ impl<'a> Walk<'a> {
         let what = match kept {
             Kept::Null => "null is now kept",
             Kept::UndeclaredField => "undeclared fields are now kept",
+            Kept::Default => "the new field has a default",
         };
         let ruling = |refuser: &str, lead: Lead| {
-            Ruling::new(Rule::RefusedInContext, format!("{what}, and so {refuser} can refuse the resource"))
-                .with_lead(lead)
+            let message = format!("{what}, and so {refuser} can refuse the resource");
+            Ruling { is_judged_whole: true, ..Ruling::new(Rule::RefusedInContext, message) }.with_lead(lead)
         };
         let nodes: Vec<Node> = self.above.iter().map(|above| above.new).chain(here).collect();
         for (depth, node) in nodes.into_iter().enumerate().rev() {
@@ -156,7 +198,7 @@ impl<'a> Walk<'a> {
     fn is_on_the_way_to(&self, scaled: &SchemaPath, kept: Kept) -> bool {
         let is_long_enough = match kept {
             Kept::Null => scaled.0.len() == self.path.0.len(),
-            Kept::UndeclaredField => scaled.0.len() >= self.path.0.len(),
+            Kept::UndeclaredField | Kept::Default => scaled.0.len() >= self.path.0.len(),
         };
         let leads_to = |above: &Above, name: &Text| match &above.step {
             Some(step) => step == name,
@@ -174,6 +216,11 @@ impl<'a> Walk<'a> {
         self.other_fields(old, new);
 
         let mut about_fields = judge::required(old, new, self.setting.has_status_subresource);
+        for (name, ruling) in about_fields.iter_mut().filter(|(_, ruling)| ruling.rule == Rule::RequiredAdded) {
+            if judge::implies_presence(name, old, self.surroundings()) {
+                *ruling = ruling.clone().judged(Rule::RequiredAlwaysSet, ", which a CEL rule made sure of");
+            }
+        }
         if self.setting.knows.hidden {
             about_fields.extend(judge::hidden(old.schema, new.schema));
         }
@@ -204,6 +251,11 @@ impl<'a> Walk<'a> {
             Some(new) if is_declared => judge::field_added(old, new, cause),
             _ => judge::field_removed(new, cause),
         };
+        if ruling.rule == Rule::FieldAddedWithDefault
+            && let Some(noticed) = self.noticed(None, Kept::Default)
+        {
+            self.report(noticed.with_values(ruling.values.clone()), field_span(new_parent, name));
+        }
         // When an object drops all its fields and keeps whatever comes, `other_fields` says so once.
         let is_opened = new_parent.schema.properties.is_empty()
             && old_parent.other_fields().kept().is_none()
@@ -243,7 +295,9 @@ impl<'a> Walk<'a> {
         self.node(old, new);
         let mut reason = None;
         for ruling in self.rulings.split_off(start) {
-            if matches!(ruling.rule, DefaultAdded | DefaultChanged | DefaultRemoved | MadeAtomic | RefusedInContext) {
+            if matches!(ruling.rule, DefaultAdded | DefaultChanged | DefaultRemoved | RefusedInContext)
+                || ruling.rule.is_about_merging()
+            {
                 self.rulings.push(ruling);
             } else if ruling.rule == NullableSkipsDefault && !new.is_declared {
                 // The default is gone altogether, which has been reported.

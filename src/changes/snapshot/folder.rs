@@ -47,46 +47,63 @@ pub struct RecordedOutput {
 impl Record {
     /// A file that cannot be read is reported and left out.
     pub fn read(top: &Path, diagnostics: &mut Diagnostics) -> Record {
-        let mut record = Record::default();
-        record.first_forms = record.read_forms(top, diagnostics);
-        for folder in diagnostics.report_err(entries_of(&top.join(VARIANTS))).unwrap_or_default() {
-            let forms = if folder.is_dir() { record.read_forms(&folder, diagnostics) } else { Forms::new() };
-            if !forms.is_empty() {
-                record.variants.insert(folder.file_name().unwrap_or_default().to_string_lossy().into_owned(), forms);
-            }
+        let mut folders = diagnostics.report_err(entries_of(&top.join(VARIANTS))).unwrap_or_default();
+        folders.retain(|folder| folder.is_dir());
+        folders.insert(0, top.to_owned());
+        let mut files = Vec::new();
+        for folder in folders {
+            let paths = diagnostics.report_err(entries_of(&folder)).unwrap_or_default();
+            files.extend(paths.iter().filter_map(|path| path.strip_prefix(top).ok()).map(Path::to_owned));
         }
-        for path in entries_of(top).unwrap_or_default() {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let Some(crd) = name.strip_suffix(OUTPUTS) else { continue };
-            let Some(source) = diagnostics.report_err(Source::read(&path)) else { continue };
-            let lines = diagnostics.report_err(lines_of(&source)).unwrap_or_default();
-            if crd.is_empty() {
-                record.outputs = Some(lines);
-            } else {
-                record.shipped_only_by.insert(format!("{crd}.snapshot"), lines.into_iter().map(|it| it.path).collect());
-            }
-            record.files.push((path, source));
-        }
-        record
+        files.retain(|relative| Record::has_file(relative));
+        let read_one =
+            |relative: PathBuf, _: &mut Diagnostics| Source::read(&top.join(&relative)).map(|it| (relative, it));
+        let files = each_in_parallel(files, diagnostics, read_one);
+        Record::of_files(top, files, diagnostics)
     }
 
-    fn read_forms(&mut self, folder: &Path, diagnostics: &mut Diagnostics) -> Forms {
-        let mut paths = diagnostics.report_err(entries_of(folder)).unwrap_or_default();
-        paths.retain(|path| {
-            has_extension(path) && !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".")
-        });
-        let mut forms = Forms::new();
-        let read_one =
-            |path: PathBuf, _: &mut Diagnostics| Source::read(&path).and_then(|it| Ok((read(&it)?, path, it)));
-        for (crd, path, source) in each_in_parallel(paths, diagnostics, read_one) {
+    /// Whether a file at this path below the folder is part of a record.
+    pub fn has_file(relative: &Path) -> bool {
+        let name = relative.file_name().unwrap_or_default().to_string_lossy();
+        let is_snapshot = has_extension(relative) && !name.starts_with('.');
+        match relative.iter().count() {
+            1 => is_snapshot || name.ends_with(OUTPUTS),
+            3 => is_snapshot && relative.starts_with(VARIANTS),
+            _ => false,
+        }
+    }
+
+    /// Each file comes with its path below `top`.
+    pub fn of_files(top: &Path, files: Vec<(PathBuf, Arc<Source>)>, diagnostics: &mut Diagnostics) -> Record {
+        let mut record = Record::default();
+        let (snapshots, lists): (Vec<_>, Vec<_>) = files.into_iter().partition(|(path, _)| has_extension(path));
+        let parse =
+            |(relative, source): (PathBuf, Arc<Source>), _: &mut Diagnostics| Ok((read(&source)?, relative, source));
+        for (crd, relative, source) in each_in_parallel(snapshots, diagnostics, parse) {
+            let forms = match relative.parent().and_then(Path::file_name) {
+                Some(variant) => record.variants.entry(variant.to_string_lossy().into_owned()).or_default(),
+                None => &mut record.first_forms,
+            };
             if let Some(other) = forms.get(crd.name()) {
                 let error = Diagnostic::error(format!("`{}` has two snapshots", crd.name())).at(crd.span(""));
                 diagnostics.report(error.related(other.span(""), "also defined here").help("delete one"));
             }
             forms.insert(crd.name().to_owned(), crd);
-            self.files.push((path, source));
+            record.files.push((top.join(relative), source));
         }
-        forms
+
+        for (relative, source) in lists {
+            let lines = diagnostics.report_err(lines_of(&source)).unwrap_or_default();
+            match relative.to_string_lossy().strip_suffix(OUTPUTS).unwrap_or_default() {
+                "" => record.outputs = Some(lines),
+                crd => {
+                    let paths = lines.into_iter().map(|output| output.path).collect();
+                    record.shipped_only_by.insert(format!("{crd}.snapshot"), paths);
+                }
+            }
+            record.files.push((top.join(relative), source));
+        }
+        record
     }
 
     /// The form in which an output shipped a CRD, if it did.

@@ -283,3 +283,11 @@ impl ToData for Schema {
         Data::Map(self.keywords())
     }
 }
+
+impl Rule {
+    /// Whether it is `self == oldSelf`, either way round.
+    pub fn is_immutability(&self) -> bool {
+        let bare: String = self.rule.chars().filter(|sign| !sign.is_whitespace() && !"()".contains(*sign)).collect();
+        matches!(bare.as_str(), "self==oldSelf" | "oldSelf==self")
+    }
+}

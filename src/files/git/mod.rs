@@ -1,7 +1,9 @@
 //! A git revision as a tree to find files in, with its links and submodules as a checkout would have them.
 
+mod history;
 mod store;
 
+pub use history::{is_head, is_shallow, newest_tag};
 pub use store::ignored;
 
 use std::collections::BTreeMap;
@@ -32,7 +34,7 @@ pub fn read(
     wanted: Wanted,
     warnings: &mut Diagnostics,
 ) -> Result<Vec<Result<Arc<Source>>>> {
-    let Some(mut tree) = Revision::open(revision)? else {
+    let Some(mut tree) = Revision::open(None, revision)? else {
         let message = format!("`{revision}:{pattern}` is not a file, and git knows no revision `{revision}`");
         return Err(Diagnostic::error(message).help("name a commit, branch or tag; a shallow clone may lack it"));
     };
@@ -48,8 +50,11 @@ pub fn read(
 }
 
 /// Its paths start at the root of the repository.
-struct Revision {
+pub struct Revision {
     name: String,
+    /// Where git runs, if not in the working directory.
+    folder: Option<PathBuf>,
+    /// The path from the root to where git runs. It is empty in a bare repository.
     working_directory: PathBuf,
     /// The folder that the user's path starts at, which messages leave out.
     base: PathBuf,
@@ -74,12 +79,13 @@ struct Item {
 
 impl Revision {
     /// `None` if git knows no such revision.
-    fn open(name: &str) -> Result<Option<Revision>> {
-        let working_directory = store::working_directory()?.into();
-        let mut store = Store::open(None)?;
+    pub fn open(folder: Option<&Path>, name: &str) -> Result<Option<Revision>> {
+        let mut store = Store::open(folder, None)?;
+        let working_directory = store::ask(folder, &["rev-parse", "--show-prefix"])?.into();
         let Some(root) = store.object(&format!("{name}^{{tree}}"))? else { return Ok(None) };
         let mut revision = Revision {
             name: name.to_owned(),
+            folder: folder.map(Path::to_owned),
             working_directory,
             base: PathBuf::new(),
             stores: vec![store],
@@ -89,6 +95,26 @@ impl Revision {
         };
         revision.listings.insert(PathBuf::new(), Rc::new(listing_of(&root, 0)));
         Ok(Some(revision))
+    }
+
+    /// The file at a path from where git runs, if there is one.
+    pub fn file(&mut self, path: &Path) -> Result<Option<Arc<Source>>> {
+        let path = self.working_directory.join(path);
+        self.resolve(&path)?.map(|_| self.read(&path)).transpose()
+    }
+
+    /// The files below a folder, each with its path from there. The folder's path starts where git runs.
+    pub fn files_below(&mut self, folder: &Path, wanted: Wanted) -> Result<Vec<(PathBuf, Arc<Source>)>> {
+        self.base.clone_from(&self.working_directory);
+        let folder = self.working_directory.join(folder);
+        let mut files = Vec::new();
+        for Entry { relative, kind } in self.walk(&folder, Reach::All)? {
+            if kind != EntryKind::Folder && wanted(&relative) {
+                let source = self.read(&folder.join(&relative))?;
+                files.push((relative, source));
+            }
+        }
+        Ok(files)
     }
 
     fn read(&mut self, path: &Path) -> Result<Arc<Source>> {
@@ -139,7 +165,7 @@ impl Revision {
     /// The root of a submodule's commit, read from the submodule's checkout.
     fn submodule(&mut self, real: &Path, commit: &str) -> Listing {
         let root: PathBuf = self.working_directory.components().map(|_| Component::ParentDir).collect();
-        if let Ok(mut store) = Store::open(Some(&root.join(real)))
+        if let Ok(mut store) = Store::open(self.folder.as_deref(), Some(&root.join(real)))
             && let Ok(Some(tree)) = store.object(&format!("{commit}^{{tree}}"))
         {
             self.stores.push(store);

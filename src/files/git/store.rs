@@ -35,9 +35,19 @@ pub enum Mode {
     Submodule,
 }
 
-/// The path from the root of the repository to the working directory. It is empty in a bare repository.
-pub fn working_directory() -> Result<String> {
-    let output = Command::new("git").args(["rev-parse", "--show-prefix"]).output().map_err(cannot_run)?;
+/// Git for the repository around a folder, or else around the working directory.
+fn git_in(folder: Option<&Path>) -> Command {
+    let mut command = Command::new("git");
+    if let Some(folder) = folder {
+        // A hook has this variable set, with which git would take the folder for the root.
+        command.current_dir(Path::new(".").join(folder)).env_remove("GIT_DIR");
+    }
+    command
+}
+
+/// What git prints, without the last line feed.
+pub fn ask(folder: Option<&Path>, arguments: &[&str]) -> Result<String> {
+    let output = git_in(folder).args(arguments).output().map_err(cannot_run)?;
     if !output.status.success() {
         return Err(failure(&String::from_utf8_lossy(&output.stderr)));
     }
@@ -45,9 +55,9 @@ pub fn working_directory() -> Result<String> {
 }
 
 impl Store {
-    /// The repository of the checkout at this path, or else the one around the working directory.
-    pub fn open(checkout: Option<&Path>) -> Result<Store> {
-        let mut command = Command::new("git");
+    /// The repository of the checkout at this path, or else the one around `folder`.
+    pub fn open(folder: Option<&Path>, checkout: Option<&Path>) -> Result<Store> {
+        let mut command = git_in(folder);
         if let Some(checkout) = checkout {
             command.env("GIT_DIR", checkout.join(".git"));
         }

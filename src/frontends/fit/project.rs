@@ -10,6 +10,7 @@ use crate::frontends::project::{DEFAULT_OVERRIDES, Project};
 use crate::pipeline::build::{Build, BuiltTarget};
 use crate::pipeline::job::{Job, Placed};
 use crate::server::size::{Budget, Size};
+use crate::text::code::Code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
 use crate::text::source::{Source, display_path};
 
@@ -45,7 +46,8 @@ pub fn of_project(
     let mut faults = Diagnostics::default();
     job.build_on(&Staged::of([(&path, &fitted.overrides)].into_iter()), &mut faults);
     let is_new = |fault: &Diagnostic| !build.verdicts.iter().any(|known| known.message == fault.message);
-    diagnostics.report_all(faults.into_iter().filter(|fault| fault.level >= Level::Finding && is_new(fault)));
+    let fails_check = |fault: &Diagnostic| fault.level >= Level::Finding || fault.code.is_some_and(Code::fails_check);
+    diagnostics.report_all(faults.into_iter().filter(|fault| fails_check(fault) && is_new(fault)));
     Ok((fitted, path))
 }
 

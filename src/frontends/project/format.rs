@@ -34,9 +34,8 @@ pub struct ProjectFile {
     /// Which changes since the snapshots may be accepted.
     #[serde(default)]
     pub changes: Policy,
-    /// Whether `check` also runs the rules of `crdforge lint`.
-    #[serde(default)]
-    pub lint: bool,
+    /// Whether `check` also runs the rules of `crdforge lint`. The default is true.
+    pub lint: Option<bool>,
     /// Warnings and lint findings that the project lives with.
     #[serde(default)]
     pub allow: OneOrMany<Spanned<AllowanceKeys>>,

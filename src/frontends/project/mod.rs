@@ -1,6 +1,7 @@
 //! `crdforge.yaml` as a front door: finding and reading it, and what `generate`, `check` and `accept` make of it.
 
 mod allow;
+mod base;
 mod describe;
 pub mod editor;
 mod format;
@@ -14,6 +15,8 @@ mod samples;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use base::Base;
+pub use review::Comparison;
 pub use run::{Plan, Run};
 
 use crate::crd::KubernetesChoice;
@@ -26,6 +29,7 @@ use format::{FORMAT_VERSION, ProjectFile};
 
 pub const FILE_NAMES: [&str; 3] = ["crdforge.yaml", "crdforge.yml", "crdforge.json"];
 pub const DEFAULT_OVERRIDES: &str = "schemapatch-config.yaml";
+const DEFAULT_SNAPSHOTS: &str = "snapshots";
 
 pub struct Project {
     pub path: PathBuf,
@@ -37,6 +41,7 @@ pub struct Project {
     pub compat: Compat,
     pub kubernetes: KubernetesChoice,
     pub commands: Commands,
+    pub base: Option<Base>,
     /// The folders outside its repository that the command line lets it use.
     pub allowed: Vec<PathBuf>,
 }
@@ -93,7 +98,10 @@ impl Project {
         let compat = setting(&file.compat, &source, Compat::parse)?.unwrap_or(Compat::DEFAULT);
         let kubernetes = setting(&file.kubernetes, &source, KubernetesChoice::parse)?.unwrap_or_default();
         let root = path.parent().unwrap_or(Path::new("")).to_owned();
+        let base =
+            file.changes.base.as_ref().map(|name| Base { name: name.value.clone(), place: Some(name.span(&source)) });
         Ok(Project {
+            base,
             path: path.to_owned(),
             root,
             document: document.clone(),
@@ -112,7 +120,7 @@ impl Project {
     }
 
     pub fn snapshots(&self) -> PathBuf {
-        self.root.join(self.file.snapshots.as_deref().unwrap_or("snapshots"))
+        self.root.join(self.file.snapshots.as_deref().unwrap_or(DEFAULT_SNAPSHOTS))
     }
 
     /// A project that names no snapshots folder and has none does without.

@@ -1,15 +1,23 @@
-//! What each output of a project ships, against what it shipped when it was last accepted.
+//! What each output of a project ships, against what it shipped when it was last accepted, and at the base.
+//!
+//! The first comparison says what `accept` has yet to record. If there is a base, the second says what is breaking, and
+//! the waivers are for that one.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use rustc_hash::FxHashMap;
+
 use super::Project;
-use crate::changes::diff::{self, Change, Crds, Side};
+use super::base::Release;
+use crate::changes::diff::{self, Change, Crds, Excuse, Severity, Side};
 use crate::changes::snapshot::{self, Forms, Record, RecordedOutput};
 use crate::crd::Crd;
+use crate::files::git;
 use crate::pipeline::build::Build;
 use crate::pipeline::job::Job;
-use crate::text::diagnostic::Diagnostics;
+use crate::text::code;
+use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::repository::slashed;
 use crate::types::upstream;
 
@@ -17,11 +25,18 @@ pub struct Review {
     pub accepted: Record,
     /// What `accept` would record.
     pub current: Record,
+    pub since_accepted: Difference,
+    /// With the name of the base's revision.
+    pub since_base: Option<(String, Difference)>,
+}
+
+/// Between some snapshots and what the project builds.
+pub struct Difference {
     /// The first is of the first forms. The others are of what an output ships, or shipped, otherwise.
     pub comparisons: Vec<Comparison>,
     /// The paths of the outputs that are new, and that ship forms of their own.
     pub unrecorded: Vec<String>,
-    /// The paths of the accepted outputs that the project no longer has.
+    /// The paths of the recorded outputs that the project no longer has.
     pub dropped: Vec<String>,
 }
 
@@ -38,17 +53,54 @@ impl Review {
     /// Also applies the project's policy to the changes.
     pub fn new(
         mut accepted: Record,
+        release: Option<Release>,
         project: &Project,
         job: &Job,
         build: &Build,
         diagnostics: &mut Diagnostics,
     ) -> Review {
         let current = record_of(job, build, true);
+        let mut since_accepted = Difference::of(&mut accepted, &current, job, build);
+        let mut of_policy = compare(&mut since_accepted.comparisons, project);
+
+        let mut since_base = None;
+        if let Some(Release { name, mut snapshots }) = release {
+            let mut difference = Difference::of(&mut snapshots, &current, job, build);
+            of_policy = compare(&mut difference.comparisons, project);
+            since_accepted.take_excuses_from(&difference);
+            // The commit of a release still has that release's waivers.
+            let has_unused = of_policy.iter().any(|diagnostic| diagnostic.code == Some(code::UNUSED_WAIVER));
+            if has_unused && git::is_head(&project.root, &name) {
+                of_policy.retain(|diagnostic| diagnostic.code != Some(code::UNUSED_WAIVER));
+            }
+            since_base = Some((name, difference));
+        }
+        diagnostics.report_all(of_policy);
+        Review { accepted, current, since_accepted, since_base }
+    }
+
+    /// The breaking changes that nothing lets pass.
+    pub fn blocking(&self) -> Vec<&Change> {
+        let judged = self.since_base.as_ref().map_or(&self.since_accepted, |(_, difference)| difference);
+        judged.changes().filter(|change| change.blocks()).collect()
+    }
+
+    /// The API groups that were accepted, and that no target builds any more.
+    pub fn former_groups(&self) -> BTreeSet<String> {
+        let groups =
+            |record: &Record| BTreeSet::from_iter(record.first_forms.values().map(|crd| crd.group().to_owned()));
+        &groups(&self.accepted) - &groups(&self.current)
+    }
+}
+
+impl Difference {
+    /// Pairs the CRDs, and does not compare them yet.
+    fn of(accepted: &mut Record, current: &Record, job: &Job, build: &Build) -> Difference {
         // Without a list of outputs, the snapshots know nothing of exclusions, or of what a copy has of its own.
         let without_copies = accepted.outputs.is_none().then(|| record_of(job, build, false));
-        let now = without_copies.as_ref().unwrap_or(&current);
+        let now = without_copies.as_ref().unwrap_or(current);
         if accepted.outputs.is_none() {
-            assume_outputs(&mut accepted, now);
+            assume_outputs(accepted, now);
         }
 
         // An output goes by its path. One with a new path takes over from one that is gone, as after a renaming.
@@ -68,25 +120,39 @@ impl Review {
         }
         pairs.extend(without_successor.map(|old| (old, None)));
 
-        let mut comparisons = comparisons(&accepted, now, &pairs);
-        compare(&mut comparisons, project, diagnostics);
         let dropped = dropped.iter().map(|output| output.path.clone()).collect();
-        Review { accepted, current, comparisons, unrecorded, dropped }
+        Difference { comparisons: comparisons(accepted, now, &pairs), unrecorded, dropped }
     }
 
     pub fn changes(&self) -> impl Iterator<Item = &Change> {
         self.comparisons.iter().flat_map(|comparison| &comparison.changes)
     }
 
-    /// The API groups that were accepted, and that no target builds any more.
-    pub fn former_groups(&self) -> BTreeSet<String> {
-        let groups =
-            |record: &Record| BTreeSet::from_iter(record.first_forms.values().map(|crd| crd.group().to_owned()));
-        &groups(&self.accepted) - &groups(&self.current)
+    /// A breaking change blocks only if it does so against the base too.
+    fn take_excuses_from(&mut self, since_base: &Difference) {
+        let mut released: FxHashMap<_, &Option<Excuse>> = FxHashMap::default();
+        for change in since_base.changes().filter(|change| change.severity == Severity::Breaking) {
+            // Of several variants, the one that blocks counts.
+            let excuse = released.entry(change.key()).or_insert(&change.excuse);
+            if change.blocks() {
+                *excuse = &None;
+            }
+        }
+        for change in self.comparisons.iter_mut().flat_map(|comparison| &mut comparison.changes) {
+            if change.severity == Severity::Breaking {
+                change.excuse =
+                    released.get(&change.key()).map_or(Some(Excuse::Unreleased), |excuse| (*excuse).clone());
+            }
+        }
     }
 }
 
 impl Comparison {
+    pub fn with_only(&self, is_wanted: impl Fn(&Change) -> bool) -> Comparison {
+        let changes = self.changes.iter().filter(|change| is_wanted(change)).cloned().collect();
+        Comparison { name: self.name.clone(), accepted: self.accepted.clone(), built: self.built.clone(), changes }
+    }
+
     pub fn old(&self) -> Side<'_> {
         Side::snapshots(Crds::Whole(&self.accepted))
     }
@@ -135,7 +201,7 @@ fn comparisons(
 }
 
 /// The policy sees all the changes at once, so that it can tell which waivers have no use.
-fn compare(comparisons: &mut [Comparison], project: &Project, diagnostics: &mut Diagnostics) {
+fn compare(comparisons: &mut [Comparison], project: &Project) -> Vec<Diagnostic> {
     let mut all = Vec::new();
     let mut counts = Vec::new();
     let webhooks = project.file.changes.conversion_webhooks();
@@ -145,11 +211,12 @@ fn compare(comparisons: &mut [Comparison], project: &Project, diagnostics: &mut 
         counts.push(changes.len());
         all.extend(changes);
     }
-    diagnostics.report_all(project.file.changes.apply(&mut all, &project.source));
+    let diagnostics = project.file.changes.apply(&mut all, &project.source);
     let mut all = all.into_iter();
     for (comparison, count) in comparisons.iter_mut().zip(counts) {
         comparison.changes = all.by_ref().take(count).collect();
     }
+    diagnostics.into_iter().collect()
 }
 
 /// What the build ships. A copy with a conversion webhook of its own is a variant, if `heeds_copies`.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
+use super::base::Release;
 use super::review::Review;
 use super::{DEFAULT_OVERRIDES, Project};
 use crate::changes::snapshot::Record;
@@ -36,13 +37,18 @@ pub struct Plan {
 
 impl Run {
     /// `None` if it could not be built, which has been reported.
-    pub fn start(project: Project, diagnostics: &mut Diagnostics) -> Result<Option<Run>> {
+    pub fn start(project: Project, release: Option<Release>, diagnostics: &mut Diagnostics) -> Result<Option<Run>> {
         let job = project.job(diagnostics)?;
-        Ok(Run::of_job(project, job, diagnostics))
+        Ok(Run::of_job(project, job, release, diagnostics))
     }
 
     /// The same, for a caller that adjusts the project's job first.
-    pub fn of_job(project: Project, mut job: Job, diagnostics: &mut Diagnostics) -> Option<Run> {
+    pub fn of_job(
+        project: Project,
+        mut job: Job,
+        release: Option<Release>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Run> {
         let mut of_snapshots = Diagnostics::default();
         let mut read_snapshots = || Record::read(&project.snapshots(), &mut of_snapshots);
         let (mut build, accepted) =
@@ -71,7 +77,7 @@ impl Run {
         ];
         own_files.extend(accepted.files.iter().map(|(path, _)| (path.clone(), "a snapshot")));
         build.reads.extend(own_files.into_iter().map(|(path, role)| Read { path, role, target: None, place: None }));
-        let review = Review::new(accepted, &project, &job, &build, diagnostics);
+        let review = Review::new(accepted, release, &project, &job, &build, diagnostics);
         (!diagnostics.has_errors()).then_some(Run { project, job, build, review })
     }
 
@@ -114,7 +120,7 @@ impl Run {
                 diagnostics.report(warning.at(source.span(0..0)).help(help));
             }
         }
-        for path in &self.review.dropped {
+        for path in &self.review.since_accepted.dropped {
             if !existing::at(&self.project.root.join(path), |_| true).is_empty() {
                 let warning =
                     Diagnostic::of(code::LOOKS_STALE, format!("{path} looks stale: it is no longer an output"));

@@ -1,5 +1,6 @@
-//! Tries the project's sample resources against what it ships.
+//! Tries the project's sample resources and test suites against what it ships.
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Run;
@@ -7,7 +8,7 @@ use crate::crd::Crd;
 use crate::files::{input, unchecked};
 use crate::pipeline::build::blame;
 use crate::pipeline::job::Output;
-use crate::server;
+use crate::server::{self, suite::Suite};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 
@@ -28,7 +29,10 @@ impl Run {
             let samples = manifests.iter().map(|(_, manifest)| manifest);
             diagnostics.report_all(unchecked::among(self.review.current.first_forms.values(), samples.clone()));
 
-            let mut checked = 0;
+            let suites = Suite::all_in(samples.clone(), diagnostics);
+            diagnostics.report_all(suites.par_iter().flat_map_iter(|suite| self.run_suite(suite)).collect::<Vec<_>>());
+
+            let mut checked = suites.len();
             let mut seen = FxHashSet::default();
             for (output, crds) in [(None, &plain)].into_iter().chain(variants.iter().map(|(it, crds)| (Some(it), crds)))
             {
@@ -47,6 +51,57 @@ impl Run {
                 diagnostics.report(warning.at(place).help("check their apiVersion and kind"));
             }
         }
+    }
+
+    /// On each form of its CRD that is shipped with its gates.
+    fn run_suite(&self, suite: &Suite) -> Vec<Diagnostic> {
+        let known = &self.project.file.gates.names;
+        let mut wanted: Vec<(&str, bool)> = Vec::new();
+        for gate in &suite.feature_gates {
+            let (name, is_on) = gate.strip_prefix('-').map_or((gate.as_str(), true), |name| (name, false));
+            if !known.iter().any(|listed| listed == name) {
+                let error = Diagnostic::error(format!("the project has no gate `{name}`")).at(suite.span_of(gate));
+                return vec![error.help("list it under `gates.names`").suggest(name, known.iter().map(String::as_str))];
+            }
+            wanted.push((name, is_on));
+        }
+
+        let mut forms: Vec<(Option<&Output>, &Crd)> = Vec::new();
+        for built in &self.build.targets {
+            let target = &self.job.targets[built.index];
+            let is_on = |name: &str| target.channel.iter().flat_map(|channel| &channel.on).any(|gate| gate == name);
+            if wanted.iter().any(|(name, should_be_on)| is_on(name) != *should_be_on) {
+                continue;
+            }
+            if target.outputs.is_empty() {
+                forms.extend(built.installed.iter().map(|crd| (None, crd)));
+            }
+            for shipped in &built.shipped {
+                forms.extend(shipped.crds.iter().map(|crd| (Some(&target.outputs[shipped.output]), crd)));
+            }
+        }
+        forms.retain(|(_, crd)| crd.name() == suite.crd_name.as_str());
+        forms.dedup_by(|(_, one), (_, other)| one.schemas == other.schemas);
+
+        if forms.is_empty() {
+            let names = self.review.current.first_forms.keys();
+            return vec![match suite.feature_gates.first() {
+                Some(gate) if names.clone().any(|name| *name == suite.crd_name.value) => Diagnostic::of(
+                    code::SUITE_NOT_RUN,
+                    "no target ships the CRD with these gates, so the suite was not run",
+                )
+                .at(suite.span_of(gate))
+                .help("turn them on in a target's `gates`; a name after `-` must be off"),
+                _ => suite.without_crd(names.map(String::as_str)),
+            }];
+        }
+        let mut diagnostics = Vec::new();
+        for (output, crd) in &forms {
+            let place = if forms.len() > 1 { output.and_then(|output| output.place.clone()) } else { None };
+            let faults = suite.run(crd, self.project.kubernetes).into_iter();
+            diagnostics.extend(faults.map(|fault| fault.diagnostic.related(place.clone(), "as this output ships it")));
+        }
+        diagnostics
     }
 
     /// The first forms that some output ships as they are, and then each output's other forms.

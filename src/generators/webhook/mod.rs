@@ -16,7 +16,7 @@ use crate::text::source::Span;
 use crate::types::compat::{Release, Switch};
 use crate::types::marker::Marker;
 
-const HOOK: &str = "kubebuilder:webhook";
+pub const HOOK: &str = "kubebuilder:webhook";
 const CONFIGURATION: &str = "kubebuilder:webhookconfiguration";
 pub const KINDS: &[&str] = &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
 pub const MARKERS: &[&str] = &[HOOK, CONFIGURATION];

@@ -8,6 +8,8 @@ use super::trail::{Bound, Bounds, Trails, Trial};
 use super::view::SizeKeyword;
 
 pub const PER_EXPRESSION: u64 = 10_000_000;
+/// The most that one run of a rule may really cost.
+pub const PER_RUN: u64 = 1_000_000;
 pub const PER_SCHEMA: u64 = 100_000_000;
 
 /// Round bounds to offer.

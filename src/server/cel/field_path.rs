@@ -41,6 +41,11 @@ pub fn check(path: &str, schema: &Schema) -> Compiled<()> {
     Ok(())
 }
 
+/// The names of its steps.
+pub fn names(mut path: &str) -> Vec<String> {
+    std::iter::from_fn(|| step(&mut path)).collect()
+}
+
 /// Takes one step off the path, and gives the name in it.
 fn step(rest: &mut &str) -> Option<String> {
     match token(rest)? {

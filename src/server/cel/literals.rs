@@ -103,7 +103,7 @@ impl Literals<'_> {
             (name, [arg]) if eval::is_conversion(name) && is_constant(arg) => {
                 match eval::constant(expr, self.kubernetes) {
                     Err(eval::Stop::Error(why)) => {
-                        refuse(code::CEL_INVALID_CONSTANT, format!("{} always fails: {why}", self.text(expr)))
+                        refuse(code::CEL_INVALID_CONSTANT, format!("{} always fails: {}", self.text(expr), why.ours))
                     }
                     _ => Ok(()),
                 }

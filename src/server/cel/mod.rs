@@ -28,9 +28,10 @@ mod trail;
 mod types;
 mod view;
 
-pub use names::unescape;
+pub use field_path::names as field_path_names;
+pub use names::{escape, unescape};
 pub use program::Program;
-pub use reading::{compile, constant_duration, parse};
+pub use reading::{compile, constant_duration, constant_quantity, may_pass_cost_limit, parse};
 pub use rules::{RuleFault, check_rules};
 pub use run::{Evaluator, Old};
 pub use types::Ty;

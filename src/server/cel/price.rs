@@ -159,11 +159,11 @@ impl Operands<'_> {
 }
 
 /// In floating point, as on the server, so that large counts round alike.
-fn scaled(count: u64, factor: f64) -> u64 {
+pub fn scaled(count: u64, factor: f64) -> u64 {
     (count as f64 * factor).ceil() as u64
 }
 
-fn scan(bytes: u64) -> u64 {
+pub fn scan(bytes: u64) -> u64 {
     scaled(bytes, PER_BYTE)
 }
 

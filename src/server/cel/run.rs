@@ -6,18 +6,21 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::eval::{Evaluated, Machine, Stop, Val};
+use super::eval::{Evaluated, MOST_COST, Machine, Stop, Val};
 use super::program::{Environment, Program};
 use super::refusal::{ASK_A_CLUSTER, quoted};
 use super::view::SchemaView;
 use crate::crd::Kubernetes;
 use crate::crd::schema::{Rule, Schema};
-use crate::text::code;
-use crate::text::diagnostic::{Diagnostic, printable};
-use crate::text::limits::CEL_WORK;
+use crate::server::cause::Objection;
+use crate::server::switch::Switch;
+use crate::text::code::{self, Code};
+use crate::text::diagnostic::{Diagnostic, grouped, printable};
+use crate::text::limits::CEL_RUN_WORK;
 
-/// One document may take as much work as this many rules that each take the most.
-const RULES_PER_DOCUMENT: usize = 10;
+/// What all the rules of one document may cost.
+const DOCUMENT_BUDGET: u64 = 10_000_000;
+const NO_FURTHER_RULES: &str = "no further validation rules will be run";
 
 /// The server ignores a longer result of a `messageExpression`.
 const LONGEST_MESSAGE: usize = 5 * 1024;
@@ -33,12 +36,16 @@ pub enum Old<'v> {
 }
 
 /// A rule that refuses a value, or with the level of a warning, one that is undecided.
-pub struct Failure {
+pub struct Failure<'s> {
     /// It points at the rule as a related place, and has no place of its own.
     pub diagnostic: Diagnostic,
     /// Whether the server lets it pass when an update leaves the value as it was. That is never so for a rule that
     /// uses `oldSelf`, or for one that ends in an error.
     pub can_ratchet: bool,
+    /// The rule's `fieldPath`, if the server blames that field.
+    pub field_path: Option<&'s str>,
+    /// `None` for a rule that is undecided.
+    pub objection: Option<Objection>,
 }
 
 /// Runs rules as one server does, and compiles each of them once.
@@ -48,10 +55,14 @@ pub struct Evaluator<'s> {
     compiled: FxHashMap<(*const Schema, bool), Rc<[CompiledRule<'s>]>>,
     /// The work done on the present document.
     work: usize,
+    /// What its rules may still cost. `None` once one has cost too much, after which the server runs no other.
+    budget: Option<u64>,
 }
 
 struct CompiledRule<'s> {
     rule: &'s Rule,
+    /// The `type` of the rule's schema.
+    type_name: &'static str,
     environment: Environment<'s>,
     program: Program,
 }
@@ -60,23 +71,29 @@ struct CompiledRule<'s> {
 fn compile<'s>(schema: &'s Schema, view: SchemaView<'s>, kubernetes: Kubernetes) -> Rc<[CompiledRule<'s>]> {
     let compile_rule = |rule| {
         let environment = Environment::new(rule, view, kubernetes);
-        Some(CompiledRule { rule, environment, program: environment.condition(rule).ok()? })
+        Some(CompiledRule {
+            rule,
+            type_name: schema.kind.map_or("", |kind| kind.name()),
+            environment,
+            program: environment.condition(rule).ok()?,
+        })
     };
     schema.validations.iter().filter_map(compile_rule).collect()
 }
 
 impl<'s> Evaluator<'s> {
     pub fn new(kubernetes: Kubernetes) -> Evaluator<'s> {
-        Evaluator { kubernetes, compiled: FxHashMap::default(), work: 0 }
+        Evaluator { kubernetes, compiled: FxHashMap::default(), work: 0, budget: Some(DOCUMENT_BUDGET) }
     }
 
-    /// The work that rules may do is bounded for each document.
+    /// The cost of the rules, and the work that they may do, is bounded for each document.
     pub fn start_document(&mut self) {
         self.work = 0;
+        self.budget = Some(DOCUMENT_BUDGET);
     }
 
     /// Runs the rules of this one schema on a value of its type.
-    pub fn evaluate(&mut self, schema: &'s Schema, value: &Value, is_resource: bool, old: Old) -> Vec<Failure> {
+    pub fn evaluate(&mut self, schema: &'s Schema, value: &Value, is_resource: bool, old: Old) -> Vec<Failure<'s>> {
         if value.is_null() || schema.validations.is_empty() {
             return Vec::new();
         }
@@ -104,62 +121,123 @@ impl<'s> Evaluator<'s> {
         failures
     }
 
-    fn machine<'v>(&self) -> Machine<'v> {
-        let left = (RULES_PER_DOCUMENT * CEL_WORK.max).saturating_sub(self.work);
-        Machine::new(self.kubernetes, left.min(CEL_WORK.max))
+    /// Runs an expression, and takes its cost out of the document's budget.
+    fn charged<'v>(
+        &mut self,
+        program: &Program,
+        environment: Environment<'v>,
+        value: &'v Value,
+        old: Option<&'v Value>,
+    ) -> Evaluated<Val<'v>> {
+        let mut machine = Machine::new(self.kubernetes, CEL_RUN_WORK.max.saturating_sub(self.work));
+        machine.bind(environment, value, old);
+        let outcome = machine.run(&program.expr);
+        self.work += machine.work_done();
+        self.budget = self.budget.and_then(|left| left.checked_sub(machine.cost()));
+        outcome
     }
 
-    fn run(&mut self, compiled: &CompiledRule, value: &Value, old: Option<&Value>) -> Option<Failure> {
-        let CompiledRule { rule, environment, program } = compiled;
-        let name = || format!("the rule {}", quoted(&rule.rule));
+    fn run(&mut self, compiled: &CompiledRule<'s>, value: &Value, old: Option<&Value>) -> Option<Failure<'s>> {
+        let CompiledRule { rule, environment, program, .. } = compiled;
+        self.budget?;
         if let Some(refusal) = environment.refusal_when_stored(rule, program) {
-            let message = format!("{} does not compile once it is stored: {}", name(), refusal.message);
-            let diagnostic = Diagnostic::of(code::CEL_RULE_ERROR, message).related(rule.place.0.clone(), "the rule");
-            return Some(Failure { diagnostic, can_ratchet: false });
+            let ours = format!("does not compile once it is stored: {}", refusal.message);
+            return Some(compiled.error(
+                code::CEL_RULE_ERROR,
+                &ours,
+                format!("rule compile error: {}", refusal.message),
+            ));
         }
         if program.uses_old_self && old.is_none() && !environment.is_old_self_optional {
             return None;
         }
-        let mut machine = self.machine();
-        machine.bind(*environment, value, old);
-        let outcome = machine.run(&program.expr);
-        self.work += machine.work_done();
 
-        let can_ratchet = outcome.is_ok() && !program.uses_old_self;
-        let diagnostic = match outcome {
-            Ok(Val::Bool(true)) => return None,
-            Ok(_) => {
-                let mut details = rule.field_path.as_ref().map(|path| format!(" at {path}")).unwrap_or_default();
-                if let Some(message) = self.message(compiled, value, old) {
-                    details += &format!(": {message}");
-                }
-                Diagnostic::of(code::CEL_RULE_BROKEN, format!("breaks {}{}", name(), printable(&details)))
+        let outcome = self.charged(program, *environment, value, old);
+        if self.budget.is_none() {
+            let ours = format!("takes the cost of this resource's rules past {}", grouped(DOCUMENT_BUDGET));
+            let theirs = format!("validation failed due to running out of cost budget, {NO_FURTHER_RULES}");
+            return Some(compiled.error(code::CEL_RUN_TOO_COSTLY, &ours, theirs));
+        }
+        let named = || rule.message.as_ref().filter(|message| !message.is_empty()).unwrap_or(&rule.rule).trim();
+        match outcome {
+            Ok(Val::Bool(true)) => None,
+            Ok(_) => Some(self.broken(compiled, value, old)),
+            Err(Stop::TooCostly) => {
+                self.budget = None;
+                let ours = format!("costs more than {} on this value", grouped(MOST_COST));
+                let why = "'operation cancelled: actual cost limit exceeded'";
+                let theirs = format!("{why}: {NO_FURTHER_RULES} due to call cost exceeds limit for rule: {}", named());
+                Some(compiled.error(code::CEL_RUN_TOO_COSTLY, &ours, theirs))
             }
-            Err(Stop::Error(why) | Stop::Abort(why)) => {
-                Diagnostic::of(code::CEL_RULE_ERROR, format!("{} ends in an error: {}", name(), printable(&why)))
+            Err(Stop::Error(why)) => {
+                let theirs = format!("{} evaluating rule: {}", why.theirs.as_ref().unwrap_or(&why.ours), named());
+                Some(compiled.error(code::CEL_RULE_ERROR, &format!("ends in an error: {}", why.ours), theirs))
+            }
+            Err(Stop::Abort(why)) => {
+                let theirs = format!("internal error: {why} evaluating rule: {}", named());
+                Some(compiled.error(code::CEL_RULE_ERROR, &format!("ends in an error: {why}"), theirs))
             }
             Err(Stop::Undecided(why)) => {
-                Diagnostic::of(code::CEL_UNDECIDED, format!("{} was not checked, because it {why}", name()))
-                    .help(ASK_A_CLUSTER)
+                let message = format!("the rule {} was not checked, because it {why}", quoted(&rule.rule));
+                Some(compiled.failure(Diagnostic::of(code::CEL_UNDECIDED, message).help(ASK_A_CLUSTER), None))
             }
+        }
+    }
+
+    /// For a rule that is false.
+    fn broken(&mut self, compiled: &CompiledRule<'s>, value: &Value, old: Option<&Value>) -> Failure<'s> {
+        let rule = compiled.rule;
+        let message = self.message(compiled, value, old);
+        let shown_message = message.as_ref().map(|message| format!(": {}", printable(message))).unwrap_or_default();
+        let diagnostic =
+            Diagnostic::of(code::CEL_RULE_BROKEN, format!("breaks the rule {}{shown_message}", quoted(&rule.rule)));
+
+        let detail = message.unwrap_or_else(|| format!("failed rule: {}", rule.rule.trim()));
+        let shown_value = match compiled.type_name {
+            name if !self.kubernetes.has(Switch::ValuesInRuleErrors) => Some(name.into()),
+            "object" | "array" => None,
+            _ => Some(value.clone()),
         };
-        Some(Failure { diagnostic: diagnostic.related(rule.place.0.clone(), "the rule"), can_ratchet })
+        let objection = match rule.reason.as_deref() {
+            Some("FieldValueRequired") => Objection::Required(detail),
+            Some("FieldValueForbidden") => Objection::Forbidden(detail),
+            Some("FieldValueDuplicate") => Objection::Duplicate(shown_value),
+            _ => Objection::Invalid(shown_value, detail),
+        };
+        let can_ratchet = !compiled.program.uses_old_self;
+        Failure { can_ratchet, field_path: rule.field_path.as_deref(), ..compiled.failure(diagnostic, Some(objection)) }
     }
 
     /// The result of the rule's `messageExpression` if the server would use it, or else its `message`.
     fn message(&mut self, compiled: &CompiledRule, value: &Value, old: Option<&Value>) -> Option<String> {
         let CompiledRule { rule, environment, .. } = compiled;
         if let Some(Ok(program)) = environment.message(rule) {
-            let mut machine = self.machine();
             // The server compiles a message with an optional `oldSelf` where the rule has one, but never gives it one.
-            machine.bind(Environment { is_old_self_optional: false, ..*environment }, value, old);
-            let result = machine.run(&program.expr);
-            self.work += machine.work_done();
+            let result =
+                self.charged(&program, Environment { is_old_self_optional: false, ..*environment }, value, old);
+            if matches!(result, Err(Stop::TooCostly)) {
+                self.budget = None;
+            }
             if let Some(text) = usable_message(result) {
                 return Some(text);
             }
         }
-        rule.message.as_deref().map(|message| message.trim().to_owned())
+        rule.message.as_deref().filter(|message| !message.is_empty()).map(|message| message.trim().to_owned())
+    }
+}
+
+impl<'s> CompiledRule<'s> {
+    fn failure(&self, diagnostic: Diagnostic, objection: Option<Objection>) -> Failure<'s> {
+        let diagnostic = diagnostic.related(self.rule.place.0.clone(), "the rule");
+        Failure { diagnostic, can_ratchet: false, field_path: None, objection }
+    }
+
+    /// For a rule that gives no result. `ours` completes "the rule ...".
+    fn error(&self, code: Code, ours: &str, theirs: String) -> Failure<'s> {
+        let own_message =
+            self.rule.message.as_ref().map(|message| format!(" ({})", message.trim())).unwrap_or_default();
+        let message = printable(&format!("the rule {}{own_message} {ours}", quoted(&self.rule.rule)));
+        self.failure(Diagnostic::of(code, message), Some(Objection::Invalid(Some(self.type_name.into()), theirs)))
     }
 }
 

@@ -2,8 +2,10 @@
 //!
 //! These rules need nothing but the CRD. Those that compare it with its Go source are in types/go/lint.
 
+mod absence;
 mod dropped;
 mod paths;
+mod rules;
 mod values;
 
 use crate::crd::Crd;
@@ -17,6 +19,7 @@ pub fn check(crd: &Crd, written: Option<&Node>) -> Vec<Diagnostic> {
     for (index, version) in crd.versions().enumerate().filter(|(_, version)| version.is_served()) {
         findings.extend(paths::check(crd, index));
         findings.extend(values::check(crd, &version));
+        findings.extend(rules::check(crd, &version));
     }
     findings
 }

@@ -1,10 +1,12 @@
 //! Schemas that refuse the values that they were written to take.
 
+use regex_syntax::hir::{Hir, HirKind, Look};
 use rustc_hash::FxHashSet;
 use serde_json::{Number, Value};
 
 use crate::crd::schema::{Additional, Schema, SchemaPath, Type};
 use crate::crd::{Crd, Version};
+use crate::server::formats::pattern;
 use crate::text::code;
 use crate::text::data::Text;
 use crate::text::diagnostic::Diagnostic;
@@ -60,6 +62,7 @@ impl Walk<'_> {
         findings.extend(null_refused(schema));
         findings.extend(contradictory_bounds(schema));
         findings.extend(bound_outside_format(schema));
+        findings.extend(pattern_without_match(schema));
         for finding in findings {
             self.report(finding, schema);
         }
@@ -157,4 +160,36 @@ fn bound_outside_format(schema: &Schema) -> Option<Diagnostic> {
         format!("the bound {bound} does not fit the format int32, so from Kubernetes 1.36 every value is refused");
     let help = "use the format int64; in Go, with +kubebuilder:validation:Format=int64";
     Some(Diagnostic::of(code::BOUND_OUTSIDE_FORMAT, message).help(help))
+}
+
+fn pattern_without_match(schema: &Schema) -> Option<Diagnostic> {
+    let (Some(written), true) = (schema.pattern.as_deref(), schema.is(Type::String)) else { return None };
+    // Nearly every pattern has its anchors at its ends, and is spared the parsing.
+    if !written.trim_start_matches('^').trim_end_matches('$').replace("[^", "").contains(['^', '$'])
+        && !written.contains(r"\A")
+    {
+        return None;
+    }
+    if !matches_nothing(&regex_syntax::parse(&pattern::translate(written).ok()?).ok()?) {
+        return None;
+    }
+    let message = format!("no string matches the pattern {written}, so every value is refused");
+    let help = "nothing can stand before `^` or after `$`; in Go, put a pattern between backticks, not single quotes";
+    Some(Diagnostic::of(code::PATTERN_MATCHES_NOTHING, message).help(help))
+}
+
+/// Whether each way through it needs text before the start or after the end.
+fn matches_nothing(pattern: &Hir) -> bool {
+    let needs_text = |parts: &[Hir]| parts.iter().any(|part| part.properties().minimum_len() != Some(0));
+    match pattern.kind() {
+        HirKind::Concat(parts) => parts.iter().enumerate().any(|(position, part)| {
+            matches_nothing(part)
+                || (part.properties().look_set_prefix().contains(Look::Start) && needs_text(&parts[..position]))
+                || (part.properties().look_set_suffix().contains(Look::End) && needs_text(&parts[position + 1..]))
+        }),
+        HirKind::Alternation(choices) => choices.iter().all(matches_nothing),
+        HirKind::Repetition(repetition) => repetition.min > 0 && matches_nothing(&repetition.sub),
+        HirKind::Capture(group) => matches_nothing(&group.sub),
+        _ => pattern.properties().minimum_len().is_none(),
+    }
 }

@@ -111,6 +111,15 @@ pub fn limits(crd: &Crd, budget: &Budget) -> Vec<Diagnostic> {
     Size::of(crd, None, budget).diagnostics(crd)
 }
 
+/// By how many bytes a CRD is too large for client-side `kubectl apply`, if it is.
+pub fn beyond_client_side_apply(crd: &Crd) -> Option<u64> {
+    let usages = Size::of(crd, None, &Budget::default()).usages;
+    usages
+        .iter()
+        .find(|usage| usage.limit == Limit::Apply && usage.bytes > usage.max)
+        .map(|usage| usage.bytes - usage.max)
+}
+
 impl Size {
     /// `written` is the CRD in its file, where it may spell out empty keywords that kubectl counts too.
     pub fn of(crd: &Crd, written: Option<&Node>, budget: &Budget) -> Size {

@@ -47,6 +47,9 @@ codes! {
     /// A rule ends in an error for a resource or a default, most often because it reads a field that is absent. Set the
     /// field, or guard the rule with `has()`.
     CEL_RULE_ERROR = "cel-rule-error", Finding;
+    /// Running a rule on a resource costs more than 1,000,000, or running all its rules more than 10,000,000. Make the
+    /// resource smaller, or the rule cheaper.
+    CEL_RUN_TOO_COSTLY = "cel-run-too-costly", Finding;
     /// crdforge cannot tell what the server would make of a rule. Ask a cluster with `kubectl apply --dry-run=server`.
     CEL_UNDECIDED = "cel-undecided", Warning;
 }

@@ -1,4 +1,4 @@
-//! The codes for CRDs that install but misbehave. Only `lint` reports them; docs/lint.md has an example of each.
+//! The codes for CRDs that install but misbehave. Only `lint` and `check` report them; docs/lint.md has an example of each.
 
 codes! {
     /// A printer column reads a field that no resource can have, so `kubectl get` always shows it empty. Correct the
@@ -35,6 +35,31 @@ codes! {
     /// The CRD spells out an empty or false value that the API server does not store, so a tool that compares the
     /// file with the cluster sees drift for ever. Remove the line.
     DROPPED_ON_INSTALL = "dropped-on-install", Finding;
+    /// No string matches a pattern, most often because quotes around a marker became a part of it. Every value is refused.
+    PATTERN_MATCHES_NOTHING = "pattern-matches-nothing", Finding;
+    /// A CEL rule reads an optional field without `has()`, so it ends in an error for every resource that omits the
+    /// field. Guard it, or require the field.
+    RULE_READS_OPTIONAL_FIELD = "rule-reads-optional-field", Finding;
+    /// An optional field has the rule `self == oldSelf`, which does not run when the field is removed or set anew. Add a
+    /// rule to the object around it.
+    IMMUTABLE_BUT_REMOVABLE = "immutable-but-removable", Finding;
+    /// A value with the rule `self == oldSelf` holds a boolean or a number with `omitempty`. Once a user writes false or 0
+    /// there, each update by a Go client leaves it out and is refused. Make the field a pointer, or give it that default.
+    IMMUTABLE_OVER_OMITEMPTY = "immutable-over-omitempty", Finding;
+    /// A `metav1.Duration` takes any string, such as `2d`. Once one is stored, Go can neither read nor list the
+    /// resources. Give it a pattern.
+    DURATION_UNCHECKED = "duration-unchecked", Finding;
+    /// A constant is missing from the Enum marker of its own type, so the API server refuses it. Add it to the marker.
+    CONSTANT_OUTSIDE_ENUM = "constant-outside-enum", Finding;
+    /// Two fields of one struct, or of those that it embeds, have one JSON name. The schema has it, and Go neither reads nor
+    /// writes it. Rename one.
+    JSON_NAME_TWICE = "json-name-twice", Finding;
+    /// An RBAC marker just misses a CRD of the project or a built-in resource, and so grants nothing. Correct its group or
+    /// its plural.
+    RBAC_NEAR_MISS = "rbac-near-miss", Finding;
+    /// A webhook's marker just misses a CRD of the project or a built-in resource, so the API server never calls it.
+    /// Correct its group, its plural or its version.
+    WEBHOOK_NEAR_MISS = "webhook-near-miss", Finding;
     /// A `json.RawMessage` has the schema of a base64 string, so the JSON that Go writes is refused. Use
     /// `apiextensionsv1.JSON`.
     RAW_MESSAGE_AS_BASE64 = "raw-message-as-base64", Finding;
@@ -65,7 +90,7 @@ codes! {
     /// A Go function takes a type, returns it, and copies a field that the overrides hide or forbid. The API server
     /// prunes or refuses the field before that code runs. Keep the field in the mask, or stop copying it.
     GO_ALLOWS_HIDDEN_FIELD = "go-allows-hidden-field", Finding;
-    /// A comment would be a marker that changes the CRD, but it lacks its `+`, has a space after it, or has another
-    /// letter case. Correct it or delete it.
+    /// A comment would be a marker that changes the CRD, but it lacks its `+`, has a space after it, is misspelt, or
+    /// stands in a block comment. Correct it or delete it.
     MARKER_NEAR_MISS = "marker-near-miss", Finding;
 }

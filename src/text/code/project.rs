@@ -5,7 +5,7 @@ codes! {
     OUT_OF_DATE = "out-of-date", Finding;
     /// The API differs from its snapshots. If the changes are meant, run `crdforge accept`.
     NOT_ACCEPTED = "not-accepted", Finding;
-    /// `accept` found a breaking change that no waiver covers. Add the waiver that it prints, with a reason.
+    /// `accept`, or `check` with a base, found a breaking change that no waiver covers. Add the waiver that it prints, with a reason.
     NOT_WAIVED = "not-waived", Finding;
     /// A source has two CRDs of one name, and a cluster gets whichever is applied last. Remove one.
     DEFINED_TWICE = "defined-twice", Finding;

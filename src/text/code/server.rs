@@ -74,6 +74,9 @@ codes! {
     SELECTABLE_FIELD_REPEATED = "selectable-field-repeated", Finding;
     /// A version has more than eight selectable fields. Remove some.
     SELECTABLE_FIELDS_TOO_MANY = "selectable-fields-too-many", Finding;
+    /// All versions have the same schema, but not the same selectable fields, and the API server refuses that. Give every
+    /// version the same fields.
+    SELECTABLE_FIELDS_DIFFER = "selectable-fields-differ", Finding;
     /// Kubernetes 1.30 takes the CRD but drops `selectableFields`, so field selectors do not work there.
     SELECTABLE_FIELDS_DROPPED = "selectable-fields-dropped", Note;
     /// The conversion strategy is unknown, or a webhook is configured without `strategy: Webhook`.
@@ -173,6 +176,17 @@ codes! {
     STATUS_NOT_WRITTEN = "status-not-written", Finding;
     /// The resource's `apiVersion` names a version that its CRD does not serve.
     RESOURCE_VERSION_NOT_SERVED = "resource-version-not-served", Finding;
+    /// Two CRDs of a group have the same kind, list kind, plural, singular or short name. The server takes both, and
+    /// serves only the first. Rename one.
+    CRD_NAME_CLASH = "crd-name-clash", Finding;
+    /// The server would not do what a test of a suite expects. Mend the schema or the test.
+    TEST_FAILED = "test-failed", Finding;
+    /// A suite names a CRD that is not there, or gates that no target has. None of its tests was run.
+    SUITE_NOT_RUN = "suite-not-run", Finding;
+    /// A suite has a key that means nothing there. If tests stand below it, they are not run.
+    SUITE_KEY_UNKNOWN = "suite-key-unknown", Warning;
+    /// A resource has more JSON than the 1.5 MiB that etcd stores by default. Move its large data elsewhere.
+    RESOURCE_TOO_LARGE = "resource-too-large", Finding;
     /// The resource's group has CRDs here but its kind has none, so it was not checked. Correct the kind, or pass
     /// its CRD too.
     RESOURCE_KIND_UNKNOWN = "resource-kind-unknown", Warning;

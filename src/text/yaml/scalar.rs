@@ -82,6 +82,9 @@ fn choose(text: &str, style: Style) -> Quoting {
         let tab_hides_indent = text.trim_start_matches('\n').starts_with('\t');
         return if space_ends_line || tab_hides_indent { Quoting::Double } else { Quoting::Literal };
     }
+    if style.quotes_signs && matches!(text, "=" | "<<") {
+        return Quoting::Double;
+    }
     if has_tab || looks_like_another_type(text) || style.legacy && is_base_60(text) {
         return Quoting::Double;
     }

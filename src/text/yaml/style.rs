@@ -11,13 +11,15 @@ pub struct Style {
     pub indent_lists: bool,
     /// go-yaml v2's habits: sorted keys, text folded after 80 columns, no tab in a block.
     pub legacy: bool,
+    /// Whether `=` and `<<` get quotes, without which PyYAML cannot read them.
+    pub quotes_signs: bool,
 }
 
 impl Style {
     /// As controller-gen's `crd`, `rbac` and `webhook` write.
-    pub const V2: Style = Style { step: 2, indent_lists: false, legacy: true };
+    pub const V2: Style = Style { step: 2, indent_lists: false, legacy: true, quotes_signs: false };
     /// As its `schemapatch` writes.
-    pub const V3: Style = Style { step: 2, indent_lists: true, legacy: false };
+    pub const V3: Style = Style { step: 2, indent_lists: true, legacy: false, quotes_signs: false };
 
     /// The style of the text under `node`.
     pub fn detect(node: &Node, text: &str) -> Style {
@@ -27,6 +29,7 @@ impl Style {
         let is_sorted = votes.unsorted_schemas == 0 || votes.unsorted_schemas * 4 < votes.sorted_schemas;
         Style {
             step: votes.step.unwrap_or(2),
+            quotes_signs: false,
             indent_lists: votes.indented_lists > votes.flush_lists,
             legacy: is_sorted,
         }

@@ -2,7 +2,7 @@
 
 use super::comment::description;
 use super::program::Program;
-use super::scan::string_constants;
+use super::scan::constants_of;
 use crate::text::data::Text;
 use crate::types::compat::Release;
 use crate::types::marker::unquote;
@@ -28,7 +28,7 @@ impl Program {
         let declaration = self.declaration(&package, name)?;
         let mut constants = Vec::new();
         for file in &declaration.package.files {
-            for constant in string_constants(file, name).unwrap_or_default() {
+            for constant in constants_of(file, name).unwrap_or_default() {
                 if let Some(value) = unquote(constant.literal) {
                     constants.push(Constant { value, description: description(constant.doc, release) });
                 }

@@ -8,7 +8,7 @@ use super::comment::description;
 use super::go_type::{GoType, Kind, Named, NamedKey};
 use super::package::{Declaration, Package};
 use super::program::Program;
-use super::scan::string_constants;
+use super::scan::constants_of;
 use super::syntax::{Form, Method};
 use super::{known, workaround};
 use crate::crd::schema::{Schema, Type};
@@ -203,8 +203,8 @@ impl<'a> Types<'a> {
         }
         let mut values = Vec::new();
         for file in &named.declaration.package.files {
-            values
-                .extend(string_constants(file, named.declaration.name())?.iter().filter_map(|it| unquote(it.literal)));
+            let constants = constants_of(file, named.declaration.name())?;
+            values.extend(constants.iter().filter(|it| !it.is_converted).filter_map(|it| unquote(it.literal)));
         }
         // controller-gen sorts the values as JSON, closing quote and all.
         values.sort_by_cached_key(|value| serde_json::Value::from(value.as_str()).to_string());

@@ -5,11 +5,12 @@
 set -euo pipefail
 
 # The release of k8s.io/apiextensions-apiserver that stands for each version. That for 1.34 is the real server's.
-# 1.38 is missing because it needs Go 1.27.
 declare -A releases=(
   [1.29]=v0.29.15 [1.30]=v0.30.14 [1.31]=v0.31.14 [1.32]=v0.32.13 [1.33]=v0.33.13
-  [1.34]=v0.34.3 [1.35]=v0.35.12 [1.36]=v0.36.8 [1.37]=v0.37.4
+  [1.34]=v0.34.3 [1.35]=v0.35.12 [1.36]=v0.36.8 [1.37]=v0.37.4 [1.38]=v0.38.0
 )
+# Go fetches a toolchain that is newer than itself.
+declare -A toolchains=([1.38]=go1.27.0+auto)
 
 (($# >= 2)) || { echo "usage: build.sh FOLDER VERSION..." >&2; exit 2; }
 source=$(cd "$(dirname "$0")" && pwd)/main.go
@@ -43,6 +44,7 @@ for version in "${@:2}"; do
   mkdir "$scratch"
   cd "$scratch"
   cp "$source" .
+  export GOTOOLCHAIN=${toolchains[$version]:-auto}
   go mod init oracle 2>/dev/null
   go get "k8s.io/apiextensions-apiserver@$release"
   go get .

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/install"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
@@ -25,10 +26,12 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/crdserverscheme"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresourcedefinition"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/apiserver/pkg/warning"
@@ -44,6 +47,10 @@ type question struct {
 type write struct {
 	Object json.RawMessage `json:"object"`
 	Stored json.RawMessage `json:"stored"`
+	// ToStatus sends the object to the status subresource.
+	ToStatus bool `json:"toStatus"`
+	// WantsCost asks what the CEL rules cost when the object is created.
+	WantsCost bool `json:"wantsCost"`
 }
 
 type answer struct {
@@ -54,7 +61,10 @@ type answer struct {
 
 type verdict struct {
 	// Refusal is empty if the request succeeds.
-	Refusal  string   `json:"refusal"`
+	Refusal string `json:"refusal"`
+	// Causes are the parts of a refusal of an invalid object, each with its field.
+	Causes   []string `json:"causes,omitempty"`
+	Cost     int64    `json:"cost,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 	// Pruned has the paths that strict field validation would object to.
 	Pruned []string `json:"pruned,omitempty"`
@@ -76,6 +86,12 @@ func judge(serve func(context.Context, *verdict) error) (v verdict) {
 	}()
 	if err := serve(warning.WithWarningRecorder(context.Background(), &v), &v); err != nil {
 		v.Refusal, v.Object = err.Error(), nil
+		var status *apierrors.StatusError
+		if errors.As(err, &status) && status.ErrStatus.Details != nil {
+			for _, cause := range status.ErrStatus.Details.Causes {
+				v.Causes = append(v.Causes, cause.Field+": "+cause.Message)
+			}
+		}
 	}
 	return v
 }
@@ -144,6 +160,7 @@ type servedCRD struct {
 type servedVersion struct {
 	schema   *schema.Structural
 	strategy rest.RESTCreateUpdateStrategy
+	ofStatus rest.RESTUpdateStrategy
 }
 
 func (s servedCRD) write(ctx context.Context, w write, v *verdict) error {
@@ -164,6 +181,12 @@ func (s servedCRD) write(ctx context.Context, w write, v *verdict) error {
 	}
 	ctx = request.WithNamespace(ctx, namespace)
 	v.Pruned, v.Object = pruned, written.Object
+	if w.WantsCost {
+		structural := s.versions[version].schema
+		rules := cel.NewValidator(structural, true, celconfig.PerCallLimit)
+		_, left := rules.Validate(ctx, nil, structural, written.Object, nil, celconfig.RuntimeCELCostBudget)
+		v.Cost = celconfig.RuntimeCELCostBudget - left
+	}
 	if len(w.Stored) == 0 || string(w.Stored) == "null" {
 		return create(ctx, strategy, written)
 	}
@@ -184,6 +207,11 @@ func (s servedCRD) write(ctx context.Context, w write, v *verdict) error {
 	written.SetResourceVersion("1")
 	written.SetUID(stored.GetUID())
 	written.SetManagedFields(nil)
+	if w.ToStatus {
+		err := rest.BeforeUpdate(s.versions[version].ofStatus, ctx, written, stored)
+		v.Object = written.Object
+		return err
+	}
 	return rest.BeforeUpdate(strategy, ctx, written, stored)
 }
 
@@ -267,9 +295,19 @@ func serve(crd *apiextensions.CustomResourceDefinition, name string) (*servedVer
 	kind.Group, kind.Version = crd.Spec.Group, name
 	isNamespaced := crd.Spec.Scope == apiextensions.NamespaceScoped
 	typer := crdserverscheme.NewUnstructuredObjectTyper()
+	var statusValidator any
+	if status, ok := holder.OpenAPIV3Schema.Properties["status"]; ok {
+		if statusValidator, _, err = validation.NewSchemaValidator(&status); err != nil {
+			return nil, err
+		}
+	}
 	strategy := call(customresource.NewStrategy,
-		typer, isNamespaced, kind, validator, nil, structural, subresources.Status, subresources.Scale)
-	return &servedVersion{schema: structural, strategy: strategy.(rest.RESTCreateUpdateStrategy)}, nil
+		typer, isNamespaced, kind, validator, statusValidator, structural, subresources.Status, subresources.Scale)
+	return &servedVersion{
+		schema:   structural,
+		strategy: strategy.(rest.RESTCreateUpdateStrategy),
+		ofStatus: call(customresource.NewStatusStrategy, strategy).(rest.RESTUpdateStrategy),
+	}, nil
 }
 
 // call passes zero values for the parameters that are nil or left out, since later versions have added some.

@@ -1,15 +1,15 @@
 //! The summary as workflow commands: one annotation for each rule and message, at the first place it has.
 
-use super::summary::{Tier, summarise};
+use super::summary::{Descriptions, Tier, summarise};
 use crate::changes::diff::change::Change;
 use crate::text::diagnostic::{Level, github_annotation};
 
 pub fn render(changes: &[Change]) -> String {
     let mut out = String::new();
-    for part in summarise(changes) {
+    for part in summarise(changes, Descriptions::Hidden) {
         let level = match part.tier {
             Tier::Breaking => Level::Finding,
-            Tier::Excused => Level::Warning,
+            Tier::Excused | Tier::Caution => Level::Warning,
             Tier::Compatible | Tier::Cosmetic => Level::Note,
         };
         for section in &part.sections {

@@ -12,12 +12,7 @@ use crate::changes::diff::side::Side;
 use crate::changes::diff::upstream::Exposure;
 use crate::changes::diff::witness::{Effect, Procedure, Witness};
 use crate::files::shelf::Held;
-use crate::text::diagnostic::printable;
-
-#[derive(Serialize)]
-struct Report<'a> {
-    changes: Vec<Entry<'a>>,
-}
+use crate::text::diagnostic::printable_json;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -84,7 +79,7 @@ impl Trial<'_> {
     }
 }
 
-pub fn changes(changes: &[Change]) -> String {
+pub fn to_json(changes: &[Change]) -> Vec<Value> {
     let entries = changes.iter().map(|change| Entry {
         crd: &change.crd,
         version: change.version.as_deref(),
@@ -102,14 +97,14 @@ pub fn changes(changes: &[Change]) -> String {
             line: field.line.as_ref().map(ToString::to_string),
         }),
         zero_default: change.is_zero_default(),
-        impact: change.impact.filter(|_| change.severity == Severity::Breaking),
+        impact: if change.severity <= Severity::Caution { change.impact } else { None },
         needs_webhook: change.rule.needs_webhook(),
         certainty: if change.witness.is_some() { Certainty::Shown } else { Certainty::Unproven },
         witness: change.witness.as_ref().map(|witness| &witness.resource),
         trial: change.witness.as_deref().map(Trial::of),
         allowed: change.excuse.as_ref().map(Excuse::reason),
     });
-    pretty(&Report { changes: entries.collect() })
+    entries.map(|entry| serde_json::to_value(entry).unwrap_or_default()).collect()
 }
 
 /// For one CRD on each side the patch applies to its document; otherwise to an object of CRDs by name.
@@ -121,21 +116,5 @@ pub fn patch(old: Side, new: Side) -> String {
         Some((_, only)) if is_single => only.whole().to_value(),
         _ => crds.iter().map(|(name, crd)| (*name, crd.whole().to_value())).collect(),
     };
-    pretty(&json_patch::diff(&document(&old), &document(&new)))
-}
-
-/// JSON allows characters in strings that a terminal or a CI log acts on; these are escaped too.
-fn pretty(value: &impl Serialize) -> String {
-    let json = serde_json::to_string_pretty(value).unwrap_or_default().replace("##[", "#\\u0023[");
-    let mut out = String::with_capacity(json.len() + 1);
-    for character in json.chars() {
-        // serde_json has escaped the ASCII controls within strings, so those that are left are its own layout.
-        let is_harmless = character < '\u{7F}' || printable(&character.to_string()).starts_with(character);
-        if is_harmless {
-            out.push(character);
-        } else {
-            out += &format!("\\u{:04x}", character as u32);
-        }
-    }
-    out + "\n"
+    printable_json(&json_patch::diff(&document(&old), &document(&new)))
 }

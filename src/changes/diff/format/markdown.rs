@@ -1,35 +1,38 @@
-//! The summary as a GitHub comment or as upgrade notes. Users' text is always code, where nothing is a tag, link or mention.
+//! The summary as a GitHub comment or as upgrade notes. Users' text is code, where nothing is a tag, link or mention.
+//! Only a description that has no such thing stays plain.
 
-use super::document::Size;
-use super::summary::{Group, Part, Section, Tier, summarise, tally};
+use super::summary::{Descriptions, Group, Part, Section, Tier, summarise, tally};
 use super::{Witnesses, new_fields, witness};
 use crate::changes::diff::change::Change;
+use crate::changes::diff::rule::{Rule, Severity};
 use crate::changes::diff::wording::quote_reason;
 use crate::files::unified::inert;
 
-/// GitHub takes 65,536 characters. The rest is for the sizes, and for what a bot adds.
-const BUDGET: usize = 55_000;
-const SIZES_BUDGET: usize = 5_000;
+/// GitHub takes 65,536 characters. The rest is for what a bot adds.
+const BUDGET: usize = 60_000;
 /// A part with more lines than this is folded. Breaking changes get more room.
 const OPEN_LINES: usize = 12;
 const OPEN_BREAKING_LINES: usize = 50;
 /// The most that is shown of one name or path.
 const CODE_LENGTH: usize = 253;
 
-pub fn render(changes: &[Change], witnesses: Witnesses, sizes: &[Size]) -> String {
-    let mut out = format!("## CRD changes: {}\n", tally(changes));
-    for part in summarise(changes.iter().filter(|change| !new_fields::tell_all_of(change))) {
+pub fn render(changes: &[Change], witnesses: Witnesses) -> String {
+    let news: Vec<&Change> = changes.iter().filter(|change| !is_rewording(change)).collect();
+    if news.is_empty() && !changes.is_empty() {
+        return "## CRD changes: only descriptions, messages or version stamps\n".to_owned();
+    }
+
+    let mut out = format!("## CRD changes: {}\n", tally(news.iter().copied()));
+    for part in summarise(news.into_iter().filter(|change| !new_fields::tell_all_of(change)), Descriptions::Shown) {
         write_part(&mut out, &part, if part.impact.is_some() { witnesses } else { Witnesses::Hidden });
     }
     write_new_fields(&mut out, changes);
-    let mut rows = String::new();
-    for size in sizes {
-        rows += &format!("| {} | {} |\n", size.crd.map_or("All that changed".to_owned(), code), size.change());
-    }
-    if !rows.is_empty() && out.len() + rows.len() < BUDGET + SIZES_BUDGET {
-        out += &format!("\n| CRD | Size as JSON |\n|---|---|\n{rows}");
-    }
     out
+}
+
+/// Whether it is of no use to a reader of release notes. A version stamp counts as a description.
+fn is_rewording(change: &Change) -> bool {
+    change.severity == Severity::Cosmetic && matches!(change.cause, Rule::DescriptionChanged | Rule::CelReworded)
 }
 
 fn write_part(out: &mut String, part: &Part, witnesses: Witnesses) {
@@ -38,7 +41,7 @@ fn write_part(out: &mut String, part: &Part, witnesses: Witnesses) {
         *out += &format!("\n{}\n", impact.advice());
     }
     let lines: Vec<String> = part.sections.iter().flat_map(|it| section(it, witnesses)).collect();
-    let open_lines = if part.tier == Tier::Breaking { OPEN_BREAKING_LINES } else { OPEN_LINES };
+    let open_lines = if part.tier <= Tier::Caution { OPEN_BREAKING_LINES } else { OPEN_LINES };
     write_lines(out, &lines, open_lines);
 }
 
@@ -84,7 +87,8 @@ fn section(section: &Section, witnesses: Witnesses) -> Vec<String> {
         lines.push(format!("{start} {}{end}", place.describe(code)));
     }
     for group in &section.groups {
-        lines.push(format!("- {} (`{}`)", prose(&group.message()), group.example.rule.id()));
+        let description = group.description.and_then(first_sentence).map(|it| format!(": {it}")).unwrap_or_default();
+        lines.push(format!("- {} (`{}`){description}", prose(&group.message()), group.example.rule.id()));
         for path in &group.paths {
             // A path that starts with a space continues the one before it.
             let bullet = if path.starts_with(' ') { ' ' } else { '-' };
@@ -125,12 +129,33 @@ fn prose(message: &str) -> String {
     out
 }
 
+/// Of a description, on one line.
+fn first_sentence(description: &str) -> Option<String> {
+    let paragraph = description.trim().lines().take_while(|line| !line.trim().is_empty());
+    let mut text = paragraph.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
+    // The full stop in "e.g. 5" ends no sentence.
+    let ends_sentence =
+        |stop: &usize| text[stop + 2..].starts_with(char::is_uppercase) && !text[..*stop].ends_with(".g");
+    if let Some(stop) = text.match_indices(". ").map(|(stop, _)| stop).find(ends_sentence) {
+        text.truncate(stop + 1);
+    }
+    if text.is_empty() {
+        return None;
+    }
+    let has_no_markup = text.chars().all(|letter| letter.is_alphanumeric() || " .,;'\"()-/%?".contains(letter));
+    let is_plain = has_no_markup && !text.to_lowercase().contains("www.") && text.len() <= CODE_LENGTH;
+    Some(if is_plain { text } else { code(&text.replace('`', "'")) })
+}
+
 fn code(text: &str) -> String {
     let mut text = inert(text);
     if let Some((end, _)) = text.char_indices().nth(CODE_LENGTH) {
         text.replace_range(end.., "…");
     }
-    if !text.is_empty() && !text.contains(['`', '<', '|']) && !text.contains("](") {
+    // Between backticks these are text too, but people move pieces of the notes into other documents.
+    let opens_tag = |rest: &str| rest.starts_with(|next: char| next.is_ascii_alphabetic() || "/!?".contains(next));
+    let has_markup = text.contains('`') || text.contains("](") || text.split('<').skip(1).any(opens_tag);
+    if !text.is_empty() && !has_markup {
         return format!("`{text}`");
     }
     let escaped = text.chars().map(|character| match character {

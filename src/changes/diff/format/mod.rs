@@ -10,8 +10,12 @@ mod summary;
 mod text;
 mod witness;
 
+use serde_json::json;
+
+pub use self::json::to_json;
 use super::change::Change;
 use super::side::Side;
+use crate::text::diagnostic::printable_json;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -42,9 +46,9 @@ pub fn render(format: Format, witnesses: Witnesses, changes: &[Change], old: Sid
     match format {
         Format::Text => text::render(changes, witnesses, &document::sizes(changes, old, new)),
         Format::Unified => document::unified(old, new),
-        Format::Json => json::changes(changes),
+        Format::Json => printable_json(&json!({ "changes": to_json(changes) })),
         Format::JsonPatch => json::patch(old, new),
-        Format::Markdown => markdown::render(changes, witnesses, &document::sizes(changes, old, new)),
+        Format::Markdown => markdown::render(changes, witnesses),
         Format::Github => github::render(changes),
     }
 }

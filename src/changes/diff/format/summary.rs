@@ -22,8 +22,16 @@ const ALL: usize = 100;
 pub enum Tier {
     Breaking,
     Excused,
+    Caution,
     Compatible,
     Cosmetic,
+}
+
+/// Whether new fields are told one by one, each with its description.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Descriptions {
+    Hidden,
+    Shown,
 }
 
 /// The changes under one heading.
@@ -52,6 +60,7 @@ pub struct Group<'a> {
     pub example: &'a Change,
     /// That of the first change that has one.
     pub witness: Option<&'a Witness>,
+    pub description: Option<&'a str>,
     pub paths: Vec<String>,
     /// The lines left out of `paths`.
     pub omitted: usize,
@@ -66,6 +75,7 @@ struct What<'a> {
     message: &'a str,
     excuse: Option<&'a Excuse>,
     is_upstream: bool,
+    description: Option<&'a str>,
 }
 
 /// What happened, and at which path below its owner's.
@@ -95,12 +105,13 @@ type Shared<'a> = BTreeMap<BTreeSet<Owner<'a>>, Vec<Entry<'a>>>;
 
 impl<'a> Entry<'a> {
     /// With the change's whole path.
-    fn of(change: &'a Change) -> Entry<'a> {
+    fn of(change: &'a Change, descriptions: Descriptions) -> Entry<'a> {
         let what = What {
             rule: change.rule,
             message: &change.message,
             excuse: change.excuse.as_ref(),
             is_upstream: change.severity == Severity::Breaking && change.upstream.is_some(),
+            description: if descriptions == Descriptions::Shown { change.description.as_deref() } else { None },
         };
         Entry { item: Item { what, path: change.path.as_ref().map(|path| &path.0[..]) }, change }
     }
@@ -125,6 +136,7 @@ impl Tier {
         match change.severity {
             Severity::Breaking if change.blocks() => Tier::Breaking,
             Severity::Breaking => Tier::Excused,
+            Severity::Caution => Tier::Caution,
             Severity::Compatible => Tier::Compatible,
             Severity::Cosmetic => Tier::Cosmetic,
         }
@@ -134,6 +146,7 @@ impl Tier {
         match self {
             Tier::Breaking => "Breaking",
             Tier::Excused => "Breaking, but allowed",
+            Tier::Caution => "Caution",
             Tier::Compatible => "Compatible",
             Tier::Cosmetic => "Cosmetic",
         }
@@ -141,7 +154,7 @@ impl Tier {
 }
 
 /// "3 breaking, 1 compatible", or "no changes".
-pub fn tally(changes: &[Change]) -> String {
+pub fn tally<'a>(changes: impl IntoIterator<Item = &'a Change>) -> String {
     let mut counts = BTreeMap::<Tier, usize>::new();
     for change in changes {
         *counts.entry(Tier::of(change)).or_default() += 1;
@@ -152,22 +165,23 @@ pub fn tally(changes: &[Change]) -> String {
 }
 
 /// The worst comes first.
-pub fn summarise<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Vec<Part<'a>> {
+pub fn summarise<'a>(changes: impl IntoIterator<Item = &'a Change>, descriptions: Descriptions) -> Vec<Part<'a>> {
     let mut by_heading = BTreeMap::<(Tier, Option<Impact>), Vec<&Change>>::new();
     for change in changes {
         let impact = change.impact.filter(|_| change.severity == Severity::Breaking);
         by_heading.entry((Tier::of(change), impact)).or_default().push(change);
     }
-    let part = |((tier, impact), changes): (_, Vec<_>)| Part { tier, impact, sections: sections(&changes) };
+    let part =
+        |((tier, impact), changes): (_, Vec<_>)| Part { tier, impact, sections: sections(&changes, descriptions) };
     let mut parts: Vec<Part> = by_heading.into_iter().map(part).collect();
     // A change that only a policy made breaking has no impact, and follows those that have one.
     parts.sort_by_key(|part| (part.tier, part.impact.is_none()));
     parts
 }
 
-fn sections<'a>(changes: &[&'a Change]) -> Vec<Section<'a>> {
+fn sections<'a>(changes: &[&'a Change], descriptions: Descriptions) -> Vec<Section<'a>> {
     let owner_of = |change: &'a Change| Owner { crd: &change.crd, below: &[], version: change.version.as_deref() };
-    let at_same_paths = share(changes.iter().map(|change| (Entry::of(change), owner_of(change))));
+    let at_same_paths = share(changes.iter().map(|change| (Entry::of(change, descriptions), owner_of(change))));
 
     // One type may stand at different paths in different CRDs, so try again from where the changes cluster.
     let mut relative = Vec::new();
@@ -187,7 +201,10 @@ fn sections<'a>(changes: &[&'a Change]) -> Vec<Section<'a>> {
         } else {
             // Nothing was gained, so these go back to their whole paths.
             let owners = owners.into_iter().map(|owner| Owner { below: &[], ..owner }).collect();
-            sections.entry(owners).or_default().extend(entries.into_iter().map(|entry| Entry::of(entry.change)));
+            sections
+                .entry(owners)
+                .or_default()
+                .extend(entries.into_iter().map(|entry| Entry::of(entry.change, descriptions)));
         }
     }
     sections.into_iter().map(|(owners, entries)| section(owners, entries)).collect()
@@ -248,7 +265,8 @@ fn group<'a>(entries: &[Entry<'a>]) -> Group<'a> {
         && !example.blocks()
         && paths.len() > IDLE_LINES + 1;
     let omitted = if is_long { paths.drain(IDLE_LINES..).count() } else { 0 };
-    Group { example, witness: entries.iter().find_map(|entry| entry.change.witness.as_deref()), paths, omitted }
+    let witness = entries.iter().find_map(|entry| entry.change.witness.as_deref());
+    Group { example, witness, description: entries[0].item.what.description, paths, omitted }
 }
 
 impl Place<'_> {
@@ -264,7 +282,7 @@ impl Group<'_> {
     /// The message, with its origin upstream and its excuse if it has them. Users' text stands between backticks.
     pub fn message(&self) -> String {
         let mut message = self.example.message.clone();
-        if Entry::of(self.example).item.what.is_upstream {
+        if Entry::of(self.example, Descriptions::Hidden).item.what.is_upstream {
             message += ", in a Kubernetes type";
         }
         match &self.example.excuse {

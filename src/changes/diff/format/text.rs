@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 
 use super::document::Size;
-use super::summary::{Group, Tier, summarise, tally};
+use super::summary::{Descriptions, Group, Tier, summarise, tally};
 use super::{Witnesses, new_fields, witness};
 use crate::changes::diff::change::Change;
 use crate::changes::diff::wording::quote_reason;
@@ -18,10 +18,10 @@ const NAME_WIDTH: usize = 100;
 
 pub fn render(changes: &[Change], witnesses: Witnesses, sizes: &[Size]) -> String {
     let mut out = String::new();
-    for part in summarise(changes.iter().filter(|change| !new_fields::tell_all_of(change))) {
+    for part in summarise(changes.iter().filter(|change| !new_fields::tell_all_of(change)), Descriptions::Hidden) {
         let colour = match part.tier {
             Tier::Breaking => AnsiColor::Red,
-            Tier::Excused => AnsiColor::Yellow,
+            Tier::Excused | Tier::Caution => AnsiColor::Yellow,
             Tier::Compatible => AnsiColor::Green,
             Tier::Cosmetic => AnsiColor::Blue,
         };
@@ -33,7 +33,7 @@ pub fn render(changes: &[Change], witnesses: Witnesses, sizes: &[Size]) -> Strin
             }
             for group in &section.groups {
                 write_group(&mut out, group, colour.on_default());
-                if witnesses == Witnesses::Shown && part.impact.is_some() {
+                if witnesses == Witnesses::Shown && (part.impact.is_some() || group.witness.is_some()) {
                     write_witness(&mut out, group);
                 }
             }

@@ -89,7 +89,8 @@ const CONSTRAINTS: &[Constraint] = &[
     },
 ];
 
-pub fn judge(old: Known, new: Known) -> Vec<Ruling> {
+/// `justify` may know from elsewhere why a keyword that seems to allow less does not. Its answer ends the message.
+pub fn judge(old: Known, new: Known, justify: impl Fn(&str) -> Option<&'static str>) -> Vec<Ruling> {
     let mut rulings = Vec::new();
     for constraint in CONSTRAINTS {
         let before = (constraint.shown)(old.schema);
@@ -109,7 +110,14 @@ pub fn judge(old: Known, new: Known) -> Vec<Ruling> {
         } else {
             transition(constraint.keyword, before, after)
         };
-        rulings.push(Ruling::new(rule, message));
+        let excuse = if rule == constraint.rules.tightened { justify(constraint.keyword) } else { None };
+        rulings.push(match excuse {
+            Some(reason) => Ruling {
+                rests_on_surroundings: true,
+                ..Ruling::new(Rule::ConstraintRestated, format!("{message}, {reason}"))
+            },
+            None => Ruling::new(rule, message),
+        });
     }
     rulings
 }
@@ -177,7 +185,9 @@ fn pattern_holds(known: Known, schema: &Schema) -> bool {
     let Some(wanted) = schema.pattern.as_deref().filter(|_| known.may_be(Type::String)) else { return true };
     let matches =
         |value: &Value| value.as_str().is_none_or(|text| server::formats::pattern::matches(wanted, text) == Ok(true));
-    known.all_listed(matches) || pattern::includes(wanted, known.schema.pattern.as_deref().unwrap_or_default())
+    let had = known.schema.pattern.as_deref().unwrap_or_default();
+    let least_length = known.schema.min_length.and_then(|least| least.try_into().ok()).unwrap_or(0);
+    known.all_listed(matches) || pattern::includes_from(wanted, had, least_length)
 }
 
 fn format_holds(known: Known, schema: &Schema) -> bool {

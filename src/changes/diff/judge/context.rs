@@ -33,11 +33,13 @@ const SCALAR_KEYWORDS: [&str; 12] = [
     "pattern",
 ];
 
-/// What the server used to drop before it judged a resource, and now keeps.
+/// What the server now finds in a resource when it judges it, and used to drop or to leave out.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kept {
     Null,
     UndeclaredField,
+    /// A new field, which its default puts into every resource.
+    Default,
 }
 
 /// Whether a branch that starts to fit can only help.

@@ -10,6 +10,7 @@ use crate::changes::diff::view::CrdView;
 use crate::changes::diff::wording::{quote, quote_all, transition};
 
 const APPROVAL: &str = "api-approved.kubernetes.io";
+const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
 const SHORT_NAMES: Members =
     Members { noun: "short name", removed: Rule::ShortNameRemoved, added: Rule::ShortNameAdded };
 const CATEGORIES: Members = Members { noun: "category", removed: Rule::CategoryRemoved, added: Rule::CategoryAdded };
@@ -32,8 +33,15 @@ pub fn document(old: &CrdView, new: &CrdView) -> Vec<Ruling> {
         }
     }
     for section in differences(&old.document["metadata"], &new.document["metadata"]) {
-        let keys = quote_all(section.inner().iter().map(|entry| entry.key));
-        add("/metadata", Ruling::new(Rule::MetadataChanged, format!("{} changed: {keys}", section.key)));
+        let keys: Vec<&str> = section.inner().iter().map(|entry| entry.key).collect();
+        let cause = if keys.iter().all(|key| is_stamp(key)) { Rule::DescriptionChanged } else { Rule::MetadataChanged };
+        let message = format!("{} changed: {}", section.key, quote_all(keys));
+        add("/metadata", Ruling { cause, ..Ruling::new(Rule::MetadataChanged, message) });
+    }
+    if is_kept_by_helm(old) && !is_kept_by_helm(new) {
+        let message =
+            format!("{RESOURCE_POLICY} removed; uninstalling the chart now deletes this CRD and all its resources");
+        add("/metadata", Ruling::new(Rule::ResourcePolicyRemoved, message));
     }
     if is_approved(old) && !is_approved(new) && is_protected(new.crd.group()) {
         add(
@@ -42,6 +50,15 @@ pub fn document(old: &CrdView, new: &CrdView) -> Vec<Ruling> {
         );
     }
     rulings
+}
+
+/// A label or an annotation that only says which release or generator a CRD came from.
+fn is_stamp(key: &str) -> bool {
+    key.to_ascii_lowercase().ends_with("version") || key == "helm.sh/chart"
+}
+
+fn is_kept_by_helm(crd: &CrdView) -> bool {
+    crd.document["metadata"]["annotations"][RESOURCE_POLICY] == "keep"
 }
 
 fn is_approved(crd: &CrdView) -> bool {

@@ -15,7 +15,7 @@ use crate::text::data::Text;
 /// A field is now declared. `old` is what kept it before, if anything did, and `harm` is what the field's schema
 /// does to the values that were kept.
 pub fn field_added(old: Option<Node>, new: Node, harm: Option<Rule>) -> Ruling {
-    if let Some(cause) = harm {
+    let ruling = if let Some(cause) = harm {
         let ruling =
             Ruling::new(Rule::FieldConstrained, "field declared; values that were kept must now fit its schema");
         let values = Values::of_key("schema", &Value::Null, &canonical::schema(new.schema));
@@ -27,7 +27,8 @@ pub fn field_added(old: Option<Node>, new: Node, harm: Option<Rule>) -> Ruling {
             .with_values(Values::of_keywords(&["default"], &Schema::default(), new.schema))
     } else {
         Ruling::new(Rule::FieldAdded, "field added")
-    }
+    };
+    Ruling { description: new.schema.description.clone(), ..ruling }
 }
 
 /// A field is no longer declared. `new` is what keeps it now, if anything does, and `harm` is what that does to

@@ -5,26 +5,26 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::known::Known;
-use super::{Above, cel, constraint, junctor, topology};
+use super::{Surroundings, cel, constraint, junctor, topology};
 use crate::changes::diff::rule::Rule;
 use crate::changes::diff::ruling::Ruling;
-use crate::changes::diff::side::Knows;
 use crate::changes::diff::values::Values;
 use crate::changes::diff::wording::{quote, transition};
 use crate::crd::schema::{Schema, Type};
+use crate::server;
 use crate::server::node::{Fate, Node, RESOURCE_FIELDS, Slot};
 use crate::text::data::Text;
 
 /// The differences between two nodes, each with its old and new values.
-pub fn keywords<'a>(old: Node<'a>, new: Node<'a>, above: &[Above<'a>], knows: Knows) -> Vec<Ruling> {
-    let mut rulings = differences(old, new, above, knows);
+pub fn keywords<'a>(old: Node<'a>, new: Node<'a>, around: Surroundings<'_, 'a>) -> Vec<Ruling> {
+    let mut rulings = differences(old, new, around);
     for ruling in &mut rulings {
         ruling.values.join(&Values::of_keywords(ruling.rule.keywords(), old.schema, new.schema));
     }
     rulings
 }
 
-fn differences<'a>(old: Node<'a>, new: Node<'a>, above: &[Above<'a>], knows: Knows) -> Vec<Ruling> {
+fn differences<'a>(old: Node<'a>, new: Node<'a>, around: Surroundings<'_, 'a>) -> Vec<Ruling> {
     // No `..` here: a keyword added to `Schema` must be given a rule before this compiles.
     let Schema {
         kind,
@@ -81,7 +81,7 @@ fn differences<'a>(old: Node<'a>, new: Node<'a>, above: &[Above<'a>], knows: Kno
         }
         rulings.push(ruling);
     }
-    if knows.prose && differs!(description, title, example, external_docs) {
+    if around.knows.prose && differs!(description, title, example, external_docs) {
         let message = if differs!(description) { "description changed" } else { "title, example or link changed" };
         rulings.push(Ruling::new(Rule::DescriptionChanged, message));
     }
@@ -96,7 +96,7 @@ fn differences<'a>(old: Node<'a>, new: Node<'a>, above: &[Above<'a>], knows: Kno
     if differs!(enumeration, format, pattern, maximum, exclusive_maximum, minimum, exclusive_minimum, multiple_of)
         || differs!(max_length, min_length, max_items, min_items, unique_items, max_properties, min_properties)
     {
-        rulings.extend(constraint::judge(Known::at(old), Known::at(new)));
+        rulings.extend(constraint::judge(Known::at(old), Known::at(new), |keyword| around.justify(keyword, old, now)));
     }
     if differs!(all_of, one_of, any_of, not) {
         rulings.extend(junctor::judge(Known::at(old), now, &|name| is_always_absent(old, new, name)));
@@ -113,7 +113,7 @@ fn differences<'a>(old: Node<'a>, new: Node<'a>, above: &[Above<'a>], knows: Kno
     if differs!(preserve_unknown_fields) {
         rulings.extend(idle_preservation(old.schema, now));
     }
-    rulings.extend(cel::judge(old, new, above, knows));
+    rulings.extend(cel::judge(old, new, around));
     if differs!(other) {
         rulings.extend(unknown(old.schema, now));
     }
@@ -148,9 +148,21 @@ fn default_value(old: Node, new: Node) -> Ruling {
         (None, _) if old.slot == Slot::Item && !takes_null_item(old) => Rule::ItemDefaultAdded,
         (None, _) => Rule::DefaultAdded,
         (_, None) => Rule::DefaultRemoved,
+        (Some(before), Some(after))
+            if before != after && filled_in(before, old.schema) == filled_in(after, new.schema) =>
+        {
+            Rule::ConstraintRestated
+        }
         _ => Rule::DefaultChanged,
     };
     Ruling::new(rule, transition("default", before, after))
+}
+
+/// A default, once the fields in it have gained their own.
+fn filled_in(default: &Value, schema: &Schema) -> Value {
+    let mut value = default.clone();
+    // One that grows past the limit is compared as it is written.
+    server::fill_defaults(&mut value, schema).map_or_else(|_| default.clone(), |()| value)
 }
 
 /// An item with no type may be null without being nullable, and a default then replaces it.

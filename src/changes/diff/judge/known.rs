@@ -75,6 +75,11 @@ pub fn admits(schema: &Schema, kind: Type) -> bool {
     declared_types(schema) & bit(kind) != 0
 }
 
+/// Whether `schema` takes every type of value that `other` does.
+pub fn admits_type_of(schema: &Schema, other: &Schema) -> bool {
+    Known::of(other).fits_type_of(schema)
+}
+
 impl End {
     fn sign(self) -> f64 {
         if let End::Least = self { -1.0 } else { 1.0 }

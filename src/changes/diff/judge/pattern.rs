@@ -38,7 +38,14 @@ thread_local! {
 
 /// Whether `wide` is known to match every string that `narrow` does.
 pub fn includes(wide: &str, narrow: &str) -> bool {
-    wide == narrow || ask(narrow, wide, 0) == Answer::NoString
+    includes_from(wide, narrow, 0)
+}
+
+/// The same for the strings of at least some length.
+pub fn includes_from(wide: &str, narrow: &str, least_length: usize) -> bool {
+    // Each further byte multiplies the states of the search, and a lesser bound is true too.
+    const MOST_COUNTED: usize = 8;
+    wide == narrow || ask(narrow, wide, least_length.min(MOST_COUNTED)) == Answer::NoString
 }
 
 /// The shortest string of at least some length that one pattern matches, and the other does not.

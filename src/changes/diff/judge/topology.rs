@@ -27,12 +27,12 @@ pub fn list(old: &Schema, new: &Schema) -> Option<Ruling> {
     } else {
         merge_rule(old, new)
     };
-    Some(Ruling::new(rule, transition("list type", shown_list_type(old), shown_list_type(new))))
+    Some(explained(rule, transition("list type", shown_list_type(old), shown_list_type(new))))
 }
 
 pub fn map(old: &Schema, new: &Schema) -> Ruling {
     let rule = if is_granular(old) && is_granular(new) { Rule::ConstraintRestated } else { merge_rule(old, new) };
-    Ruling::new(rule, transition("map type", old.map_type.as_ref(), new.map_type.as_ref()))
+    explained(rule, transition("map type", old.map_type.as_ref(), new.map_type.as_ref()))
 }
 
 /// Whether server-side apply tracks the owners of a value's items or fields one by one.
@@ -41,8 +41,47 @@ pub fn is_merged_by_parts(schema: &Schema) -> bool {
 }
 
 fn merge_rule(old: &Schema, new: &Schema) -> Rule {
-    let is_made_atomic = is_merged_by_parts(old) && !is_merged_by_parts(new);
-    if is_made_atomic && has_several_parts(old) { Rule::MadeAtomic } else { Rule::MergeChanged }
+    if !is_merged_by_parts(new) {
+        return if is_merged_by_parts(old) && has_several_parts(old) { Rule::MadeAtomic } else { Rule::MergeChanged };
+    }
+    // An object with one plain field has nothing to merge.
+    if old.items.is_none()
+        && !has_several_parts(old)
+        && !may_refuse_leftovers(new)
+        && new.required.len() == new.properties.len()
+    {
+        return Rule::MergeChanged;
+    }
+    // The managers of a stored resource hold its entries as the old schema names them. So none of them owns an entry as the
+    // new one names it, and none can take one away.
+    let is_needed = |key: &Text| {
+        new.items.as_ref().and_then(|items| items.properties.get(key)).is_none_or(|it| it.default.is_none())
+    };
+    let needs_another_key =
+        old.is_map_list() && new.list_map_keys.iter().any(|key| !old.list_map_keys.contains(key) && is_needed(key));
+    let loses_keys = old.is_map_list() && !new.is_map_list();
+    if needs_another_key || loses_keys || may_refuse_leftovers(new) {
+        Rule::ApplyRefused
+    } else {
+        Rule::EntriesStranded
+    }
+}
+
+/// Whether an entry that stays beside the applied ones can make the value invalid, as it does in a union.
+fn may_refuse_leftovers(schema: &Schema) -> bool {
+    let has_limit = schema.max_properties.is_some() || schema.max_items.is_some_and(|most| most <= 1);
+    has_limit || !schema.one_of.is_empty() || schema.not.is_some() || !schema.validations.is_empty()
+}
+
+fn explained(rule: Rule, change: String) -> Ruling {
+    let effect = match rule {
+        Rule::ApplyRefused => "; server-side apply of a stored resource can fail",
+        Rule::EntriesStranded => {
+            "; with server-side apply, an entry that leaves a manifest can stay in the stored resource"
+        }
+        _ => "",
+    };
+    Ruling::new(rule, change + effect)
 }
 
 /// Whether two managers can each own a different part of the value.

@@ -15,11 +15,16 @@ const COLUMNS: Members = Members { noun: "printer column", removed: Rule::Column
 
 pub fn version_removed(old: &VersionView) -> Ruling {
     if old.is_stored {
-        Ruling::new(Rule::VersionRemoved, "version removed; the server refuses that while it is a stored version")
+        let message = "version removed; the server refuses that until the resources are migrated to another storage version, \
+                       and this one has left status.storedVersions";
+        Ruling::new(Rule::VersionRemoved, message)
     } else if old.is_served {
-        Ruling::new(Rule::VersionRemoved, "version removed while it was served")
+        let message = "version removed while it was served; a cluster that once stored it must first migrate its resources, \
+                       and take it out of status.storedVersions";
+        Ruling::new(Rule::VersionRemoved, message)
     } else {
-        let message = "unserved version removed; no cluster may still list it in storedVersions";
+        let message = "unserved version removed; first migrate the resources that were written in it, so that neither \
+                       status.storedVersions nor any managedFields name it";
         Ruling::new(Rule::UnusedVersionRemoved, message)
     }
 }
@@ -32,6 +37,18 @@ pub fn version(old: &VersionView, new: &VersionView) -> Vec<Ruling> {
         }
     }
     rulings
+}
+
+/// What `new`, which kubectl now uses, lacks of what `old` offered.
+pub fn preferred_version(old: &VersionView, new: &VersionView) -> Vec<Ruling> {
+    let mut rulings = version(old, new);
+    rulings.retain(|ruling| matches!(ruling.rule, Rule::SubresourceRemoved | Rule::SelectableFieldRemoved));
+    let reworded = |ruling: Ruling| {
+        let what = ruling.message.trim_end_matches(" removed");
+        let message = format!("kubectl now uses this version in place of {}, and it has no {what}", quote(old.name));
+        ruling.standing_for(Rule::PreferredVersionLacks, message)
+    };
+    rulings.into_iter().map(reworded).collect()
 }
 
 /// One key of the version. `root` is the old schema.

@@ -21,6 +21,9 @@ use crate::text::yaml::{Entries, OneOrMany, Spanned};
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Policy {
+    /// What is breaking is judged against the snapshots of this git revision, such as origin/main. A pattern of tags such
+    /// as v* means the newest that HEAD contains.
+    pub base: Option<Spanned<String>>,
     /// Breaking changes that are meant.
     waivers: Vec<Spanned<WrittenWaiver>>,
     /// Another severity for a rule, by the rule's id.
@@ -53,7 +56,7 @@ impl Policy {
                 change.severity = *severity;
             }
         }
-        for change in changes.iter_mut().filter(|change| change.blocks()) {
+        for change in changes.iter_mut().filter(|change| change.needs_attention()) {
             change.excuse = self.exemption(change);
         }
         let parsed = self.waivers.iter().filter_map(|written| diagnostics.report_err(Waiver::parse(written, source)));

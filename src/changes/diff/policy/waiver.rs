@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::pattern::{self, PathPattern};
 use super::rule_named;
 use crate::changes::diff::change::{Change, Excuse};
-use crate::changes::diff::rule::{Rule, Severity};
+use crate::changes::diff::rule::Rule;
 use crate::crd::schema::SchemaPath;
 use crate::text::code;
 use crate::text::data::ToData;
@@ -182,20 +182,22 @@ impl Waiver {
     /// A reason says more than an exemption, so it replaces one. But an exempt change is no part of a digest.
     fn is_open(&self, change: &Change) -> bool {
         match change.excuse {
-            None => change.severity == Severity::Breaking,
+            None => change.needs_attention(),
             Some(Excuse::Waived(_)) => false,
             Some(_) => !self.has_digest(),
         }
     }
 
     fn unused<'a>(&self, mut candidates: impl Iterator<Item = &'a Change>) -> Diagnostic {
-        if let Some(other) = candidates.find(|change| change.blocks() && self.selector.is_about_place_of(change)) {
+        if let Some(other) =
+            candidates.find(|change| change.needs_attention() && self.selector.is_about_place_of(change))
+        {
             let (old, new) = (as_written(&other.values.old), as_written(&other.values.new));
             return self.outdated(format!("this waiver is for other values than the change from {old} to {new}"));
         }
         Diagnostic::of(code::UNUSED_WAIVER, "this waiver matches no breaking change")
             .at(self.place.clone())
-            .help("delete it if its change has been accepted; otherwise compare its rule, crd, version and path")
+            .help("delete it once its change is accepted and in the base, or else merged; otherwise compare its rule, crd, version and path")
     }
 
     fn outdated(&self, message: impl Into<String>) -> Diagnostic {

@@ -1,5 +1,6 @@
 //! The values to try at the place of a change, by the rule that reported it.
 
+use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 use super::edit::Edits;
@@ -16,6 +17,10 @@ use crate::text::data::Text;
 
 /// The work, as `Exploration` counts it, that may go into breaking one rule or junctor.
 const AIMING_WORK: usize = 32_000;
+/// How many of the fields of an object are tried at their extremes.
+const WIDEST: usize = 32;
+/// How many of the rules at one node the search tries to break.
+const MOST_AIMS: usize = 16;
 /// From how many stored values an update that breaks a transition rule is sought.
 const STORED_VALUES: usize = 8;
 
@@ -27,7 +32,7 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    fn of(value: Value) -> Candidate {
+    pub fn of(value: Value) -> Candidate {
         Candidate { value: Some(value), second: None }
     }
 }
@@ -51,6 +56,7 @@ pub fn candidates<'a>(
     let values = match rule {
         CelTightened => return breaking_rules(sampler, twin, operand).into_iter().collect(),
         MadeAtomic => return shared_by_two(sampler, twin).into_iter().collect(),
+        CelMayFail => at_the_extremes(sampler, twin),
         JunctorTightened | RefusedInContext => refused_as_a_whole(sampler, twin, rule, operand).into_iter().collect(),
         ScaleAdded => [assorted(sampler, twin), vec![Value::Null]].concat(),
         ListTypeTightened => repeats(sampler, twin),
@@ -58,6 +64,27 @@ pub fn candidates<'a>(
         _ => assorted(sampler, twin),
     };
     values.into_iter().map(Candidate::of).collect()
+}
+
+/// Values with an integer that is spelled as a float, or with a list that is as long as it may be. That is in the value
+/// itself or in one of its fields.
+fn at_the_extremes<'a>(sampler: &mut Sampler<'a>, twin: Twin<'a>) -> Vec<Value> {
+    let mut extremes_of = |twin: Twin<'a>| match (shape(twin), twin.old.schema.max_items) {
+        (Some(Type::Integer), _) => {
+            Vec::from_iter(sampler.sample(twin).and_then(|whole| whole.as_f64()).map(Value::from))
+        }
+        (Some(Type::Array), Some(most)) => sampler.of_size(twin, most.try_into().unwrap_or(0)),
+        _ => Vec::new(),
+    };
+    let mut values = extremes_of(twin);
+    let names = twin.old.schema.properties.keys().take(WIDEST);
+    let of_fields: Vec<_> = names.filter_map(|name| Some((name, extremes_of(twin.field(name)?).pop()?))).collect();
+    for (name, extreme) in of_fields {
+        let Some(mut object) = sampler.sample(twin) else { break };
+        object[name.as_str()] = extreme;
+        values.push(object);
+    }
+    values
 }
 
 fn is_compound(twin: Twin) -> bool {
@@ -200,13 +227,12 @@ fn refused_as_a_whole<'a>(
 fn breaking_rules<'a>(sampler: &mut Sampler<'a>, twin: Twin<'a>, operand: &[Option<Text>]) -> Option<Candidate> {
     let old = twin.old.schema;
     let new = twin.new?.schema;
-    let is_new = |rule: &&schema::Rule| {
-        !old.validations.iter().any(|had| had.rule == rule.rule && had.optional_old_self == rule.optional_old_self)
-    };
+    let had: FxHashSet<_> = old.validations.iter().map(|had| (&had.rule, had.optional_old_self)).collect();
+    let is_new = |rule: &&schema::Rule| !had.contains(&(&rule.rule, rule.optional_old_self));
     // A rule that is not new may still read something that has changed.
     let (added, kept): (Vec<&schema::Rule>, Vec<&schema::Rule>) = new.validations.iter().partition(is_new);
     let suspects = if added.is_empty() || !operand.is_empty() { [added, kept].concat() } else { added };
-    for rule in suspects {
+    for rule in suspects.into_iter().take(MOST_AIMS) {
         let found = breaking_rule(sampler, Aim { twin, rule, below: &[], operand });
         if found.is_some() {
             return found;

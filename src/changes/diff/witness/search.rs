@@ -1,6 +1,6 @@
 //! Follows the leads of a change until one gives a witness.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Witness;
 use super::candidate::{Candidate, candidates};
@@ -49,12 +49,12 @@ impl<'a> Search<'a> {
         let mut served: Vec<Version> = old.versions().filter(Version::is_served).collect();
         served.sort_by_key(|version| (!version.is_storage(), version.name));
         let entrance = |version: Version<'a>| {
-            let type_meta = json!({ "apiVersion": format!("{}/{}", old.group(), version.name), "kind": old.kind() });
+            let trial = Trial::new(old, new, version.name, server);
             Entrance {
                 name: version.name,
                 root: root_of(&version),
-                sampler: Sampler::new(type_meta, server),
-                trial: Trial::new(old, new, version.name, server),
+                sampler: Sampler::new(trial.type_meta.clone(), server),
+                trial,
             }
         };
         Search { old, new, entrances: served.into_iter().map(entrance).collect(), dead_ends: Vec::new() }
@@ -109,7 +109,11 @@ impl<'a> Entrance<'a> {
         if attempt.as_ref().is_some_and(|attempt| dead_ends.contains(attempt)) {
             return None;
         }
-        let candidates = candidates(&mut self.sampler, lead.rule, route.end, &lead.operand.0);
+        let own_type = if let [Some(name)] = &lead.path.0[..] { self.trial.type_meta.get(name.as_str()) } else { None };
+        let candidates = match own_type {
+            Some(only) => vec![Candidate::of(only.clone())],
+            None => candidates(&mut self.sampler, lead.rule, route.end, &lead.operand.0),
+        };
         if candidates.is_empty() {
             dead_ends.extend(attempt);
         }

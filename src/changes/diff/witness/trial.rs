@@ -1,6 +1,6 @@
 //! Sends a whole resource to the old CRD and to the new, and says whether that shows the change that is sought.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::route::Route;
 use super::sample::count_values;
@@ -24,6 +24,8 @@ pub struct Trial<'a> {
     old: Endpoint<'a>,
     new: Endpoint<'a>,
     new_crd: &'a Crd,
+    /// The `apiVersion` and `kind` of the resources.
+    pub type_meta: Value,
     /// Whether the old version has the status subresource.
     has_status: bool,
     server: Kubernetes,
@@ -50,6 +52,7 @@ impl<'a> Trial<'a> {
             old: Endpoint::new(old, version, server),
             new: Endpoint::new(new, version, server),
             new_crd: new,
+            type_meta: json!({ "apiVersion": format!("{}/{version}", old.group()), "kind": old.kind() }),
             has_status: old.versions().any(|had| had.name == version && had.has_status_subresource()),
             server,
             work_left: WORK,
@@ -115,7 +118,7 @@ impl<'a> Trial<'a> {
         Some(Witness {
             second: Some(second),
             writes_status: writes.writes_status,
-            impact: Some(Impact::UpdatesRefused),
+            impact: Some(Impact::EditsRefused),
             ..self.witness(resource, Procedure::Update, Effect::Refused, detail)
         })
     }
@@ -160,6 +163,10 @@ impl<'a> Trial<'a> {
 
     /// `None` unless the old CRD takes the resource beyond doubt.
     fn write(&mut self, resource: &Value, stored: Option<Value>, rule: Rule) -> Option<Writes> {
+        // The server turns such a request away before it looks at the schema.
+        if resource["apiVersion"] != self.type_meta["apiVersion"] || resource["kind"] != self.type_meta["kind"] {
+            return None;
+        }
         let status_before = stored.as_ref().and_then(|stored| stored.get("status"));
         let writes_status =
             self.has_status && resource.get("status").is_some_and(|status| Some(status) != status_before);
@@ -211,7 +218,7 @@ impl Sought<'_, '_> {
         };
         match self.rule {
             // `candidate` has seen the node itself refuse. The server may stop at another fault before it gets there.
-            Rule::CelTightened | Rule::JunctorTightened | Rule::RefusedInContext => {
+            Rule::CelTightened | Rule::CelMayFail | Rule::JunctorTightened | Rule::RefusedInContext => {
                 written.faults.refusals().find(|fault| is_within(fault)).or_else(|| refusals.next())
             }
             Rule::EmbeddedResourceAdded

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::equality::{contains_all, equal, every, position};
 use super::operators::{arithmetic, compare};
-use super::value::{Context, Evaluated, Identity, List, Val, error, wrong_types};
+use super::value::{Context, Evaluated, Identity, List, Val, error, worded_error, wrong_types};
 use crate::server::cel::types::Ty;
 
 /// `ty` is the type of the result.
@@ -15,9 +15,10 @@ pub fn call<'a>(name: &str, args: &[Val<'a>], ty: &Ty, context: &mut Context<'a>
         ("optional.of", [value]) => Ok(Val::optional(Some(value.clone()))),
         ("optional.ofNonZeroValue", [value]) => Ok(Val::optional((!is_zero(value)).then(|| value.clone()))),
         ("hasValue", [Val::Optional(value)]) => Ok(Val::Bool(value.is_some())),
-        ("value", [Val::Optional(value)]) => {
-            value.as_deref().cloned().map_or_else(|| error("an optional is empty"), Ok)
-        }
+        ("value", [Val::Optional(value)]) => value
+            .as_deref()
+            .cloned()
+            .map_or_else(|| worded_error("an optional is empty", "optional.none() dereference"), Ok),
         ("first", [Val::List(list)]) => Ok(Val::optional(list.items.first().cloned())),
         ("last", [Val::List(list)]) => Ok(Val::optional(list.items.last().cloned())),
         ("indexOf", [Val::List(list), item]) => {

@@ -2,7 +2,8 @@
 
 use super::operators::in_range;
 use super::time::{self, SECOND, Timestamp};
-use super::value::{Evaluated, Stop, Val, error, parsed};
+use super::value::{Evaluated, Stop, Val, error, parsed, worded_error};
+use crate::server::cel::refusal::quoted;
 
 pub fn is_conversion(name: &str) -> bool {
     matches!(name, "bool" | "bytes" | "double" | "duration" | "dyn" | "int" | "string" | "timestamp" | "type" | "uint")
@@ -41,12 +42,15 @@ fn parse<'a>(name: &str, text: &str) -> Option<Evaluated<Val<'a>>> {
     Some(match (name, text) {
         ("bool", "1" | "t" | "T" | "true" | "TRUE" | "True") => Ok(Val::Bool(true)),
         ("bool", "0" | "f" | "F" | "false" | "FALSE" | "False") => Ok(Val::Bool(false)),
-        ("bool", _) => parsed(None, text, "a bool"),
+        ("bool", _) => converted(None, text, "a bool", "bool"),
         ("bytes", _) => Ok(Val::Bytes(text.as_bytes().into())),
-        ("int", _) => parsed(text.parse().ok(), text, "an int").map(Val::Int),
+        ("int", _) => converted(text.parse().ok(), text, "an int", "int").map(Val::Int),
         ("uint", _) => parsed(text.parse().ok().filter(|_| !text.starts_with('+')), text, "a uint").map(Val::Uint),
         ("double", _) => double(text).map(Val::Double),
-        ("duration", _) => parsed(time::duration(text), text, "a duration such as 1h30m").map(Val::Duration),
+        ("duration", _) => {
+            converted(time::duration(text), text, "a duration such as 1h30m", "google.protobuf.Duration")
+                .map(Val::Duration)
+        }
         ("timestamp", _) => {
             parsed(Timestamp::parse(text), text, "a timestamp such as 2020-01-31T12:00:00Z").map(Val::Timestamp)
         }
@@ -62,7 +66,7 @@ fn double(text: &str) -> Evaluated<f64> {
     // Go takes the words for infinity and NaN, but no number that is too large, and no sign on NaN.
     let is_word = unsigned.starts_with(char::is_alphabetic);
     let is_valid = |double: &f64| double.is_finite() || (is_word && (double.is_infinite() || unsigned == text));
-    parsed(text.parse().ok().filter(is_valid), text, "a double")
+    converted(text.parse().ok().filter(is_valid), text, "a double", "double")
 }
 
 /// What `string()` makes of a value; `None` if it does not take its type.
@@ -91,4 +95,14 @@ fn shortest_double(value: f64) -> String {
         None if value.is_nan() => "NaN".to_owned(),
         None => if value > 0.0 { "+Inf" } else { "-Inf" }.to_owned(),
     }
+}
+
+fn converted<T>(value: Option<T>, text: &str, what: &str, type_name: &str) -> Evaluated<T> {
+    let failure = || {
+        worded_error(
+            format!("{} is not {what}", quoted(text)),
+            format!("type conversion error from 'string' to '{type_name}'"),
+        )
+    };
+    value.map_or_else(failure, Ok)
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::keyed;
 use super::operators::compare;
-use super::value::{Context, Entry, Evaluated, Identity, List, Stop, Val, error};
+use super::value::{Context, Entry, Evaluated, Identity, List, Reason, Stop, Val, error};
 use crate::server::cel::view::{Form, SchemaView};
 use crate::server::switch::Switch;
 
@@ -104,7 +104,14 @@ pub fn check_set_items<'v, 'a: 'v>(items: impl IntoIterator<Item = &'v Val<'a>>,
             _ => continue,
         };
         let why = format!("the server cannot compare or join sets of {what}; make the list atomic, or of type map");
-        return Err(if is_by_value { Stop::Error(why) } else { Stop::Abort(why) });
+        return Err(if is_by_value {
+            Stop::Error(Reason {
+                ours: why,
+                theirs: Some("listSet operations are only supported on lists of scalar values".to_owned()),
+            })
+        } else {
+            Stop::Abort(why)
+        });
     }
     Ok(())
 }

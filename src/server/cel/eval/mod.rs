@@ -7,6 +7,7 @@ mod formats;
 mod keyed;
 mod lists;
 mod loops;
+mod meter;
 mod net;
 mod numerals;
 mod operators;
@@ -28,21 +29,29 @@ use super::view::SchemaView;
 use crate::crd::Kubernetes;
 use crate::server::switch::Switch;
 use crate::text::data::Text;
-use crate::text::limits::{CEL_DEPTH, CEL_WORK};
+use crate::text::limits::{CEL_DEPTH, CEL_RUN_WORK};
 pub use convert::is_conversion;
+pub use meter::MOST_COST;
 use value::{Absence, Context, Entry, Key, error, wrong_types};
 pub use value::{Evaluated, Stop, Val};
 
 pub struct Machine<'a> {
     context: Context<'a>,
     allowed: usize,
+    scope: Vec<Variable<'a>>,
+}
+
+struct Variable<'a> {
+    name: Text,
     /// A stored value that does not fit its schema is an error only for a rule that reads it.
-    scope: Vec<(Text, Evaluated<Val<'a>>)>,
+    value: Evaluated<Val<'a>>,
+    /// What the server charges for working the value out, which it does when the variable is first read.
+    unpaid: u64,
 }
 
 /// The value of an expression without variables.
 pub fn constant(expr: &Expr, kubernetes: Kubernetes) -> Evaluated<Val<'static>> {
-    Machine::new(kubernetes, CEL_WORK.max).run(expr)
+    Machine::new(kubernetes, CEL_RUN_WORK.max).run(expr)
 }
 
 fn literal<'a>(literal: &Literal) -> Val<'a> {
@@ -64,7 +73,7 @@ fn vote<'a>(connective: Connective, terms: impl Iterator<Item = Evaluated<bool>>
         match term {
             Ok(value) if value == connective.decisive() => return Ok(Val::Bool(value)),
             Ok(_) => {}
-            Err(abort @ Stop::Abort(_)) => return Err(abort),
+            Err(abort @ (Stop::Abort(_) | Stop::TooCostly)) => return Err(abort),
             // A term that is undecided may have decided the whole, so it outranks an error.
             Err(undecided @ Stop::Undecided(_)) => held = Some(undecided),
             Err(error) => held = held.or(Some(error)),
@@ -83,17 +92,25 @@ impl<'a> Machine<'a> {
         self.allowed - self.context.work_left()
     }
 
+    pub fn cost(&self) -> u64 {
+        self.context.cost
+    }
+
+    fn define(&mut self, name: &str, value: Evaluated<Val<'a>>) {
+        self.scope.push(Variable { name: name.into(), value, unpaid: 0 });
+    }
+
     /// Gives `self` and `oldSelf` their values.
     pub fn bind(&mut self, environment: Environment<'a>, value: &'a Value, old: Option<&'a Value>) {
         let own = self.context.read(value, environment.own);
-        self.scope.push((Text::new_static("self"), own));
+        self.define("self", own);
         let old = if environment.is_old_self_optional {
             Some(old.map(|old| self.optional_content(old, environment.own)).transpose().map(Val::optional))
         } else {
             old.map(|old| self.context.read(old, environment.own))
         };
         if let Some(old) = old {
-            self.scope.push((Text::new_static("oldSelf"), old));
+            self.define("oldSelf", old);
         }
     }
 
@@ -107,6 +124,13 @@ impl<'a> Machine<'a> {
     }
 
     pub fn run(&mut self, expr: &Expr) -> Evaluated<Val<'a>> {
+        let value = self.run_in_chain(expr);
+        self.context.cost = self.context.cost.saturating_add_signed(meter::of_chain(expr, self.context.kubernetes));
+        self.context.spend(0).and(value)
+    }
+
+    /// The same for what a chain such as `a.b[c]` is made of, which the server charges as one.
+    fn run_in_chain(&mut self, expr: &Expr) -> Evaluated<Val<'a>> {
         self.context.charge(1)?;
         let value = match &expr.kind {
             Kind::Literal(value) => Ok(literal(value)),
@@ -115,8 +139,8 @@ impl<'a> Machine<'a> {
             Kind::Field { of, name, access } => self.field(of, name, *access),
             Kind::Call(call) => self.call(call, &expr.ty),
             Kind::Logic { connective, terms } => vote(*connective, terms.iter().map(|term| self.condition(term))),
-            Kind::List(items) => self.list(items),
-            Kind::Map(entries) => self.map(entries),
+            Kind::List(items) => self.context.spend(meter::of_literal(expr)).and_then(|()| self.list(items)),
+            Kind::Map(entries) => self.context.spend(meter::of_literal(expr)).and_then(|()| self.map(entries)),
             Kind::Loop(each) => self.each(each),
             Kind::Unwrap(unwrap) => self.unwrap(unwrap),
         }?;
@@ -124,9 +148,12 @@ impl<'a> Machine<'a> {
         if value.depth() > CEL_DEPTH.max { Err(Stop::Undecided("builds too deep a value")) } else { Ok(value) }
     }
 
-    fn variable(&self, name: &str) -> Evaluated<Val<'a>> {
-        let found = self.scope.iter().rfind(|(known, _)| known == name);
-        found.map_or_else(|| error(format!("`{name}` has no value")), |(_, value)| value.clone())
+    fn variable(&mut self, name: &str) -> Evaluated<Val<'a>> {
+        let Some(variable) = self.scope.iter_mut().rfind(|known| known.name == name) else {
+            return error(format!("`{name}` has no value"));
+        };
+        self.context.spend(std::mem::take(&mut variable.unpaid))?;
+        variable.value.clone()
     }
 
     fn condition(&mut self, expr: &Expr) -> Evaluated<bool> {
@@ -137,10 +164,21 @@ impl<'a> Machine<'a> {
     }
 
     fn field(&mut self, of: &Expr, name: &Text, access: Access) -> Evaluated<Val<'a>> {
-        let holder = self.run(of)?;
-        let absence = if access == Access::Plain { Absence::IsError } else { Absence::IsEmpty };
-        let found = self.context.select(&holder, &Val::String(name.clone()), absence)?;
+        let holder = self.run_in_chain(of)?;
+        let found = self.step(&holder, &Val::String(name.clone()), access)?;
         Ok(if access == Access::Test { Val::Bool(matches!(found, Val::Optional(Some(_)))) } else { found })
+    }
+
+    /// One step of a chain. It is free only if it is optional and finds nothing.
+    fn step(&mut self, holder: &Val<'a>, key: &Val<'a>, access: Access) -> Evaluated<Val<'a>> {
+        let absence = if access == Access::Plain { Absence::IsError } else { Absence::IsEmpty };
+        let found = self.context.select(holder, key, absence);
+        let is_free = match (holder, &found) {
+            (Val::Optional(None), _) => true,
+            (_, Ok(Val::Optional(None))) => access != Access::Test,
+            _ => false,
+        };
+        self.context.spend(u64::from(!is_free)).and(found)
     }
 
     fn call(&mut self, call: &Call, ty: &Ty) -> Evaluated<Val<'a>> {
@@ -154,12 +192,28 @@ impl<'a> Machine<'a> {
                 Val::Optional(Some(value)) if name == "orValue" => Ok(Val::clone(&value)),
                 other => Ok(other),
             },
+            (name, [holder, key]) if meter::is_index(call) => {
+                let (holder, key) = (self.run_in_chain(holder)?, self.run_in_chain(key)?);
+                self.step(&holder, &key, if name == "[]" { Access::Plain } else { Access::Optional })
+            }
+            _ if meter::is_search_in_nothing(call) => Ok(Val::Bool(false)),
             (name, exprs) => {
                 let mut args = Vec::with_capacity(exprs.len());
-                for expr in exprs {
-                    args.push(self.run(expr)?);
+                let mut failed = None;
+                for (position, expr) in exprs.iter().enumerate() {
+                    match self.run(expr) {
+                        Ok(value) => args.push(value),
+                        // The server charges a call whose arguments it has all run. Of two, it always runs both.
+                        Err(error @ Stop::Error(_)) if exprs.len() == 2 || position + 1 == exprs.len() => {
+                            failed.get_or_insert(error);
+                            args.push(Val::Null);
+                        }
+                        Err(stop) => return Err(stop),
+                    }
                 }
-                self.apply(name, &args, ty)
+                let result = failed.map_or_else(|| self.apply(name, &args, ty), Err);
+                let cost = meter::of_call(call, &args, result.as_ref().ok(), &mut self.context);
+                self.context.spend(cost).and(result)
             }
         }
     }
@@ -170,7 +224,7 @@ impl<'a> Machine<'a> {
             Kind::Field { of, name, access: Access::Test } if matches!(of.ty, Ty::Optional(_)) => {
                 self.field(of, name, Access::Optional)
             }
-            _ => self.run(expr),
+            _ => self.run_in_chain(expr),
         }
     }
 
@@ -183,11 +237,11 @@ impl<'a> Machine<'a> {
             .or_else(|| lists::call(name, args, context))
             .or_else(|| convert::call(name, args))
             .or_else(|| strings::call(name, args, context))
-            .or_else(|| time::call(name, args, context.kubernetes))
+            .or_else(|| time::call(name, args))
             .or_else(|| net::call(name, args, context.kubernetes))
             .or_else(|| quantity::call(name, args))
             .or_else(|| semver::call(name, args))
-            .or_else(|| formats::call(name, args));
+            .or_else(|| formats::call(name, args, context.kubernetes));
         outcome.unwrap_or_else(|| wrong_types(name, args))
     }
 
@@ -220,9 +274,19 @@ impl<'a> Machine<'a> {
     }
 
     fn unwrap(&mut self, unwrap: &Unwrap) -> Evaluated<Val<'a>> {
-        match self.run(&unwrap.of)? {
+        // The server runs `of.hasValue() ? optional.of(body) : optional.none()`, where the variable is `of.value()`.
+        let before = self.cost();
+        let optional = self.run(&unwrap.of)?;
+        self.context.spend(1)?;
+        let mut unpaid = self.cost() - before;
+        self.context.spend(u64::from(!unwrap.is_flat || matches!(optional, Val::Optional(None))))?;
+        match optional {
             Val::Optional(Some(value)) => {
-                self.scope.push((unwrap.name.clone(), Ok(Val::clone(&value))));
+                // An older server works the variable out even if the body never reads it.
+                if !self.context.kubernetes.has(Switch::CelOpenUnwrap) {
+                    self.context.spend(std::mem::take(&mut unpaid))?;
+                }
+                self.scope.push(Variable { name: unwrap.name.clone(), value: Ok(Val::clone(&value)), unpaid });
                 let result = self.run(&unwrap.body);
                 self.scope.pop();
                 if unwrap.is_flat { result } else { result.map(|value| Val::optional(Some(value))) }

@@ -5,10 +5,13 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
-use super::value::{Entry, Evaluated, Key, Val, parsed};
+use super::value::{Entry, Evaluated, Key, Val, error, parsed, worded_error};
 use crate::crd::Kubernetes;
+use crate::server::cel::refusal::quoted;
 use crate::server::formats::url::Url;
+use crate::server::go_text;
 use crate::server::switch::Switch;
+use crate::text::data::Text;
 
 /// What Go's `net/url` escapes in a path.
 const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
@@ -40,9 +43,7 @@ const REFUSED_IN_PATH: &AsciiSet = &ESCAPED_IN_PATH
 pub fn call<'a>(name: &str, args: &[Val<'a>], kubernetes: Kubernetes) -> Option<Evaluated<Val<'a>>> {
     Some(match (name, args) {
         ("isURL", [Val::String(text)]) => Ok(Val::Bool(Url::of_request(text).is_some())),
-        ("url", [Val::String(text)]) => {
-            parsed(Url::of_request(text).and(Url::with_fragment(text)), text, "a URL").map(|_| Val::Url(text.clone()))
-        }
+        ("url", [Val::String(text)]) => url(text),
         (_, [Val::Url(text)]) => Ok(url_part(name, text)?),
         ("isIP", [Val::String(text)]) => Ok(Val::Bool(ip(text).is_ok())),
         ("isCIDR", [Val::String(text)]) => Ok(Val::Bool(cidr(text).is_ok())),
@@ -165,4 +166,22 @@ fn query<'a>(text: &str) -> Val<'a> {
         entries.insert(Key::String((&key).into()), Entry { key: Val::string(key), value: Val::list(values) });
     }
     Val::map(entries)
+}
+
+fn url<'a>(text: &Text) -> Evaluated<Val<'a>> {
+    if Url::of_request(text).and(Url::with_fragment(text)).is_some() {
+        return Ok(Val::Url(text.clone()));
+    }
+    let ours = format!("{} is not a URL", quoted(text));
+    let reason = match text.as_str() {
+        "" => "empty url",
+        _ if !text.contains(':') && !text.starts_with('/') && !text.contains(char::is_control) => {
+            "invalid URI for request"
+        }
+        _ => return error(ours),
+    };
+    worded_error(
+        ours,
+        format!("URL parse error during conversion from string: parse {}: {reason}", go_text::quote(text)),
+    )
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::equality::{check_set_items, differs_from_its_json, equal, position};
 use super::keyed;
-use super::value::{Absence, Context, Evaluated, Identity, List, Stop, Val, error};
+use super::value::{Context, Evaluated, Identity, List, Stop, Val, error, worded_error};
 use crate::server::switch::Switch;
 
 pub fn call<'a>(name: &str, args: &[Val<'a>], context: &mut Context<'a>) -> Option<Evaluated<Val<'a>>> {
@@ -19,7 +19,11 @@ pub fn call<'a>(name: &str, args: &[Val<'a>], context: &mut Context<'a>) -> Opti
             outcome => outcome.map(|is_equal| Val::Bool(!is_equal)),
         },
         ("<" | "<=" | ">" | ">=", [Val::Double(nan), _] | [_, Val::Double(nan)]) if nan.is_nan() => {
-            error("NaN has no order")
+            if context.kubernetes.has(Switch::CelUnorderedNan) {
+                Ok(Val::Bool(false))
+            } else {
+                error("NaN has no order")
+            }
         }
         ("<", [left, right]) => Ok(Val::Bool(compare(left, right)?.is_lt())),
         ("<=", [left, right]) => Ok(Val::Bool(compare(left, right)?.is_le())),
@@ -29,8 +33,6 @@ pub fn call<'a>(name: &str, args: &[Val<'a>], context: &mut Context<'a>) -> Opti
         ("-", [Val::Int(value)]) => in_range(value.checked_neg().map(Val::Int)),
         ("-", [Val::Double(value)]) => Ok(Val::Double(-value)),
         ("-", [Val::Duration(value)]) => in_range(value.checked_neg().map(Val::Duration)),
-        ("[]", [holder, key]) => context.select(holder, key, Absence::IsError),
-        ("[?]", [holder, key]) => context.select(holder, key, Absence::IsEmpty),
         ("in", [item, Val::List(list)]) => position(list.items.iter(), item, context).map(|at| Val::Bool(at.is_some())),
         ("in", [key, map @ (Val::Map(..) | Val::Object(..))]) => {
             context.find(map, key).map(|it| Val::Bool(it.is_some()))
@@ -42,7 +44,7 @@ pub fn call<'a>(name: &str, args: &[Val<'a>], context: &mut Context<'a>) -> Opti
 }
 
 pub fn in_range<T>(value: Option<T>) -> Evaluated<T> {
-    value.map_or_else(|| error("a result is out of range"), Ok)
+    value.map_or_else(|| worded_error("a result is out of range", "integer overflow"), Ok)
 }
 
 /// Exact arithmetic on whole numbers, whose result must fit `T`.
@@ -51,7 +53,8 @@ fn whole<T: TryFrom<i128>>(sign: &str, left: i128, right: i128) -> Evaluated<T> 
         "+" => left.checked_add(right),
         "-" => left.checked_sub(right),
         "*" => left.checked_mul(right),
-        _ if right == 0 => return error("it divides by zero"),
+        "/" if right == 0 => return worded_error("it divides by zero", "division by zero"),
+        _ if right == 0 => return worded_error("it divides by zero", "modulus by zero"),
         "/" => Some(left / right),
         // A remainder overflows where its quotient does.
         _ => T::try_from(left / right).ok().map(|_| left % right),

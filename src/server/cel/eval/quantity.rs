@@ -86,6 +86,11 @@ impl Quantity {
         10i128.checked_pow((scale + 9).unsigned_abs()).map_or(0, |step| self.billionths / step)
     }
 
+    /// Equal quantities have one amount, however they are written.
+    pub fn amount(&self) -> f64 {
+        self.billionths as f64 / UNIT as f64
+    }
+
     fn approximately(&self) -> f64 {
         let scale = self.scale.unwrap_or(-9);
         let power = 10f64.powi(scale.abs());

@@ -139,7 +139,7 @@ fn quote(text: &str) -> String {
 fn match_regex<'a>(name: &str, text: &str, regex: &str, most: usize, context: &mut Context) -> Evaluated<Val<'a>> {
     let unusable = |_| match pattern::check(regex) {
         Ok(()) => Stop::Undecided("has too large a regular expression"),
-        Err(why) => Stop::Error(format!("a regular expression is not valid: {why}")),
+        Err(why) => Stop::Error(format!("a regular expression is not valid: {why}").into()),
     };
     if name == "matches" {
         return pattern::matches(regex, text).map(Val::Bool).map_err(unusable);
@@ -153,7 +153,7 @@ fn match_regex<'a>(name: &str, text: &str, regex: &str, most: usize, context: &m
 fn format<'a>(text: &str, values: &[Val], context: &mut Context) -> Evaluated<Val<'a>> {
     let mut values = values.iter();
     let mut formatted = String::new();
-    for piece in template::parse(text).map_err(Stop::Error)? {
+    for piece in template::parse(text).map_err(|why| Stop::Error(why.into()))? {
         match piece {
             Piece::Text(text) => formatted.push_str(text),
             Piece::Value { verb, precision } => {

@@ -7,9 +7,7 @@ use jiff::civil::{self, DateTime};
 use jiff::tz::TimeZone;
 
 use super::numerals::{Decimal, split_digits, without_sign};
-use super::value::{Evaluated, Stop, Val, error, parsed};
-use crate::crd::Kubernetes;
-use crate::server::switch::Switch;
+use super::value::{Evaluated, Stop, Val, parsed};
 
 // In nanoseconds.
 const MILLISECOND: i64 = 1_000_000;
@@ -55,19 +53,17 @@ struct Local {
     earlier: DateTime,
 }
 
-pub fn call<'a>(name: &str, args: &[Val<'a>], kubernetes: Kubernetes) -> Option<Evaluated<Val<'a>>> {
+pub fn call<'a>(name: &str, args: &[Val<'a>]) -> Option<Evaluated<Val<'a>>> {
     let part = match (name, args) {
         ("getHours", [Val::Duration(nanos)]) => nanos / HOUR,
         ("getMinutes", [Val::Duration(nanos)]) => nanos / MINUTE,
         ("getSeconds", [Val::Duration(nanos)]) => nanos / SECOND,
         ("getMilliseconds", [Val::Duration(nanos)]) => nanos / MILLISECOND,
         (_, [Val::Timestamp(time)]) => time.part(name, 0)?,
-        (_, [Val::Timestamp(time), Val::String(zone)]) if name.starts_with("get") => {
-            match time.offset_in(zone, kubernetes) {
-                Ok(offset) => time.part(name, offset)?,
-                Err(stop) => return Some(Err(stop)),
-            }
-        }
+        (_, [Val::Timestamp(time), Val::String(zone)]) if name.starts_with("get") => match time.offset_in(zone) {
+            Ok(offset) => time.part(name, offset)?,
+            Err(stop) => return Some(Err(stop)),
+        },
         _ => return None,
     };
     Some(Ok(Val::Int(part)))
@@ -160,13 +156,10 @@ impl Timestamp {
 
     /// The seconds that a zone such as `Europe/Paris` or `-08:00` is ahead of UTC at this time. As `timeZone` in
     /// cel-go's common/types/timestamp.go.
-    fn offset_in(self, zone: &str, kubernetes: Kubernetes) -> Evaluated<i32> {
+    fn offset_in(self, zone: &str) -> Evaluated<i32> {
         let Some((hours, minutes)) = zone.split_once(':') else { return self.offset_in_named(zone) };
         let hours: i64 = parsed(hours.parse().ok(), zone, "a time zone")?;
         let minutes: i64 = parsed(minutes.parse().ok(), zone, "a time zone")?;
-        if kubernetes.has(Switch::CelArgumentRanges) && !(0..60).contains(&minutes) {
-            return error("the minutes of a time zone are out of range");
-        }
         let signed_minutes = if zone.starts_with('-') { -i128::from(minutes) } else { i128::from(minutes) };
         let seconds = (i128::from(hours) * 60 + signed_minutes) * 60;
         i32::try_from(seconds).map_err(|_| Stop::Undecided("has a time zone that is decades from UTC"))

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use semver::Version;
 use serde_json::{Map, Value};
 
+use super::meter::MOST_COST;
 use super::quantity::Quantity;
 use super::time::{self, Timestamp};
 use crate::crd::Kubernetes;
@@ -22,17 +23,36 @@ use crate::text::data::Text;
 #[derive(Clone)]
 pub enum Stop {
     /// The server would stop too.
-    Error(String),
+    Error(Reason),
+    /// The run has cost more than the server allows.
+    TooCostly,
     /// The server's Go code would panic. Unlike an error, that is not outvoted by the other side of `||` or `&&`.
     Abort(String),
     /// We cannot tell what the server would do. Completes "because it ...".
     Undecided(&'static str),
 }
 
+#[derive(Clone)]
+pub struct Reason {
+    pub ours: String,
+    /// The server's words, for the errors that people meet.
+    pub theirs: Option<String>,
+}
+
+impl From<String> for Reason {
+    fn from(ours: String) -> Reason {
+        Reason { ours, theirs: None }
+    }
+}
+
 pub type Evaluated<T> = Result<T, Stop>;
 
 pub fn error<T>(why: impl Into<String>) -> Evaluated<T> {
-    Err(Stop::Error(why.into()))
+    Err(Stop::Error(why.into().into()))
+}
+
+pub fn worded_error<T>(ours: impl Into<String>, theirs: impl Into<String>) -> Evaluated<T> {
+    Err(Stop::Error(Reason { ours: ours.into(), theirs: Some(theirs.into()) }))
 }
 
 pub fn wrong_types<T>(name: &str, args: &[Val]) -> Evaluated<T> {
@@ -241,29 +261,33 @@ impl<'a> Val<'a> {
     }
 }
 
-/// What one run shares: the work that it may still do, and the lists and strings that it has read.
+/// What one run shares: its cost so far, the work that it may still do, and the lists and strings that it has read.
 pub struct Context<'a> {
     pub kubernetes: Kubernetes,
+    /// In the server's units.
+    pub cost: u64,
+    /// In steps of ours. Some calls cost the server next to nothing, however large their values are.
     work_left: usize,
     read: FxHashMap<*const Value, Val<'a>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(kubernetes: Kubernetes, allowed: usize) -> Context<'a> {
-        Context { kubernetes, work_left: allowed, read: FxHashMap::default() }
+        Context { kubernetes, cost: 0, work_left: allowed, read: FxHashMap::default() }
     }
 
     pub fn work_left(&self) -> usize {
         self.work_left
     }
 
+    pub fn spend(&mut self, cost: u64) -> Evaluated<()> {
+        self.cost = self.cost.saturating_add(cost);
+        if self.cost > MOST_COST { Err(Stop::TooCostly) } else { Ok(()) }
+    }
+
     pub fn charge(&mut self, work: usize) -> Evaluated<()> {
         self.work_left = self.work_left.saturating_sub(work);
-        if self.work_left == 0 {
-            Err(Stop::Undecided("takes too long; the server may refuse it for that"))
-        } else {
-            Ok(())
-        }
+        if self.work_left == 0 { Err(Stop::Undecided("takes too long")) } else { Ok(()) }
     }
 
     /// As `UnstructuredToVal` in k8s.io/apiserver's pkg/cel/common. Lists and strings are remembered, since a loop
@@ -284,7 +308,7 @@ impl<'a> Context<'a> {
     pub fn read_content(&mut self, value: &'a Value, view: SchemaView<'a>) -> Evaluated<Val<'a>> {
         match self.read(value, view) {
             Err(Stop::Error(why)) => {
-                Ok(Val::Unreadable { why: why.into(), is_compound: value.is_object() || value.is_array() })
+                Ok(Val::Unreadable { why: why.ours.into(), is_compound: value.is_object() || value.is_array() })
             }
             outcome => outcome,
         }
@@ -305,9 +329,15 @@ impl<'a> Context<'a> {
                 Val::list_with(items.iter().map(read).collect::<Evaluated<_>>()?, identity)
             }
             (Form::Scalar(Ty::Bool), Value::Bool(value)) => Val::Bool(*value),
-            (Form::Scalar(Ty::Int | Ty::Dyn), Value::Number(number)) => {
-                Val::Int(parsed(number.as_i64(), &number.to_string(), "an integer")?)
-            }
+            (Form::Scalar(Ty::Int | Ty::Dyn), Value::Number(number)) => match number.as_i64() {
+                Some(whole) => Val::Int(whole),
+                None => {
+                    return worded_error(
+                        format!("`{number}` is not an integer"),
+                        "invalid data, expected int, got float64",
+                    );
+                }
+            },
             (Form::Scalar(Ty::Double), Value::Number(number)) => Val::Double(number.as_f64().unwrap_or(f64::NAN)),
             (Form::Scalar(Ty::String | Ty::Dyn), Value::String(text)) => Val::string(text),
             (Form::Scalar(Ty::Bytes), Value::String(text)) => {
@@ -354,12 +384,16 @@ impl<'a> Context<'a> {
                 self.find(holder, key).map(Val::optional)
             }
             (Val::Optional(None), _) | (_, Absence::IsEmpty) => Ok(Val::Optional(None)),
-            _ => self.find(holder, key)?.ok_or_else(|| {
-                Stop::Error(match key {
-                    Val::String(key) => format!("{} is absent", quoted(key)),
-                    _ => "an index or key is absent".to_owned(),
-                })
-            }),
+            _ => match (self.find(holder, key)?, key) {
+                (Some(found), _) => Ok(found),
+                (None, Val::String(key)) => {
+                    worded_error(format!("{} is absent", quoted(key)), format!("no such key: {key}"))
+                }
+                (None, Val::Int(index)) if matches!(holder, Val::List(_)) => {
+                    worded_error(format!("the list has no item {index}"), format!("index out of bounds: {index}"))
+                }
+                (None, _) => error("an index or key is absent"),
+            },
         }
     }
 

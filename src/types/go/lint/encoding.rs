@@ -3,7 +3,7 @@
 use serde_json::{Number, Value};
 
 use super::Property;
-use crate::crd::schema::{Schema, Type};
+use crate::crd::schema::{Rule, Schema, Type};
 use crate::text::code;
 use crate::text::diagnostic::Diagnostic;
 use crate::types::go::go_type::{GoType, Kind, StructField, is_exported};
@@ -112,6 +112,48 @@ pub fn default_beats_zero(program: &Program, property: &Property) -> Option<Diag
         _ => "make the field a pointer",
     };
     Some(Diagnostic::of(code::DEFAULT_BEATS_ZERO, message).help(help))
+}
+
+/// A Go client that reads a resource and writes it back leaves the zero out, which is a change.
+pub fn zero_breaks_immutability(program: &Program, property: &Property, rule: &Rule) -> Option<Diagnostic> {
+    let Property { schema, tag, .. } = property;
+    let name = tag.name;
+    let zero = match schema.kind? {
+        Type::Boolean => Value::from(false),
+        Type::Integer | Type::Number => Value::from(0),
+        _ => return None,
+    };
+    let is_scalar = matches!(program.underlying(property.go_type).kind, Kind::Basic(_));
+    let is_dropped = is_scalar && (tag.has("omitempty") || tag.has("omitzero")) && schema.default.is_none();
+    if !is_dropped || !schema.with_all_of().all(|part| takes(part, &zero)) {
+        return None;
+    }
+    let message = format!(
+        "once a user writes {zero} in `{name}`, omitempty drops it, and this rule refuses every update by a Go client"
+    );
+    let finding = Diagnostic::of(code::IMMUTABLE_OVER_OMITEMPTY, message).at(rule.place.0.clone());
+    let help = format!(
+        "make the field a pointer, or give it the default {zero}; the same goes for others like it below the rule"
+    );
+    Some(finding.related(property.field.span(), "the field").help(help))
+}
+
+/// The format `duration` does not help, since the server takes days and weeks for that.
+pub fn duration(schema: &Schema) -> Option<Diagnostic> {
+    // A pattern that cannot be tried is taken at its word.
+    let refuses_days = |pattern: &str| !regex::Regex::new(pattern).is_ok_and(|pattern| pattern.is_match("2d"));
+    let is_checked = |part: &Schema| {
+        part.pattern.as_deref().is_some_and(refuses_days)
+            || !part.enumeration.is_empty()
+            || !part.validations.is_empty()
+    };
+    if !schema.is(Type::String) || schema.with_all_of().any(is_checked) {
+        return None;
+    }
+    let message =
+        "this duration takes a string such as `2d`, and once that is stored Go can no longer list these resources";
+    let help = r"add +kubebuilder:validation:Type=string and +kubebuilder:validation:Pattern=`^([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))+$`";
+    Some(Diagnostic::of(code::DURATION_UNCHECKED, message).help(help))
 }
 
 fn is_same(value: &Value, zero: &Value) -> bool {

@@ -64,17 +64,43 @@ impl Walk<'_> {
         let mut misses = Vec::new();
         for group in [groups.detached, groups.doc] {
             for comment in comments(owner.file.text(group)) {
-                let Some(line) = comment.text.strip_prefix("//").map(str::trim) else { continue };
-                let Some((corrected, slip)) = correct(line) else { continue };
                 let start = group.start as usize + comment.offset;
                 let span = || owner.file.span(Piece::new(start, start + comment.text.trim_end().len()));
-                if let Some(Ok(meant)) = marker::parse(&corrected, target, self.release, span) {
-                    misses.push(NearMiss { meant, corrected, slip });
+                for (corrected, slip) in corrections(comment.text) {
+                    if let Some(Ok(meant)) = marker::parse(&corrected, target, self.release, span) {
+                        misses.push(NearMiss { meant, corrected, slip });
+                    }
                 }
             }
         }
         misses
     }
+}
+
+/// The markers that a whole comment may stand for, each with what is wrong with it.
+fn corrections(comment: &str) -> Vec<(String, &'static str)> {
+    if let Some(line) = comment.strip_prefix("//").map(str::trim) {
+        return correct(line).or_else(|| correct_spelling(line)).into_iter().collect();
+    }
+    let lines = comment.trim_start_matches("/*").trim_end_matches("*/").lines();
+    let markers = lines.filter_map(|line| line.trim_matches([' ', '\t', '*', '/', '\r']).strip_prefix('+'));
+    markers.map(|marker| (marker.to_owned(), "it stands in a block comment")).collect()
+}
+
+/// For a marker without a prefix, such as `+optional`. A slip in one with `kubebuilder:` gets a warning of its own.
+fn correct_spelling(line: &str) -> Option<(String, &'static str)> {
+    let text = line.strip_prefix('+')?;
+    let name = text.split('=').next()?;
+    let known = DEFINITIONS.iter().map(|definition| definition.name);
+    if name.contains(':') || known.clone().any(|known| known == name) {
+        return None;
+    }
+    let is_near = |known: &&str| strsim::osa_distance(&known.to_lowercase(), &name.to_lowercase()) <= known.len() / 4;
+    let meant = known
+        .filter(|known| !known.contains(':'))
+        .filter(is_near)
+        .min_by_key(|known| strsim::osa_distance(known, name))?;
+    Some((format!("{meant}{}", &text[name.len()..]), "it is misspelt"))
 }
 
 /// The marker that the text of a comment stands for, and what is wrong with it. `None` for a sound marker or prose.

@@ -4,8 +4,10 @@
 //! and generating pays nothing for them.
 
 mod allow_lists;
+mod constants;
 mod encoding;
 mod markers;
+mod names;
 
 use std::sync::Arc;
 
@@ -15,12 +17,13 @@ pub use allow_lists::allow_lists;
 
 use super::comment::json_tag;
 use super::go_type::{GoType, Kind, Named, NamedKey, Struct, StructField};
+use super::known::META;
 use super::package::Declaration;
 use super::program::Program;
 use super::structs::JsonTag;
 use super::syntax::Method;
 use crate::crd::Crd;
-use crate::crd::schema::{Schema, SchemaPath};
+use crate::crd::schema::{Rule, Schema, SchemaPath};
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::Span;
 use crate::types::compat::Release;
@@ -40,6 +43,7 @@ pub fn lint(program: &Program, release: Release, crd: &Crd) -> Vec<Diagnostic> {
             version: index,
             path: SchemaPath::default(),
             seen: FxHashSet::default(),
+            immutable: None,
             findings: &mut findings,
         };
         walk.value(&Named::of(declaration).into_type(), schema, &site);
@@ -64,7 +68,10 @@ struct Walk<'a> {
     version: usize,
     path: SchemaPath,
     /// Schemas are shared, and a struct can inline itself through a pointer.
-    seen: FxHashSet<(NamedKey, *const Schema)>,
+    /// A type is looked at once more below a rule of immutability.
+    seen: FxHashSet<(NamedKey, *const Schema, bool)>,
+    /// The rule `self == oldSelf` above the present value, until a finding has been made of it.
+    immutable: Option<&'a Rule>,
     findings: &'a mut Vec<Diagnostic>,
 }
 
@@ -85,17 +92,34 @@ struct Property<'a> {
     is_required: bool,
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
     fn report(&mut self, finding: Option<Diagnostic>, site: &Site) {
         let placed = |finding: Diagnostic| finding.or_at(site.span.clone()).about(self.crd.name(), &self.path);
         self.findings.extend(finding.map(placed));
     }
 
-    fn value(&mut self, go_type: &GoType, schema: &Schema, site: &Site) {
+    fn value(&mut self, go_type: &GoType, schema: &'a Schema, site: &Site) {
+        let own_rule = schema.validations.iter().find(|rule| rule.is_immutability());
+        let starts_here = self.immutable.is_none() && own_rule.is_some() && site.is_own;
+        if starts_here {
+            self.immutable = own_rule;
+        }
+        self.value_by_kind(go_type, schema, site);
+        if starts_here {
+            self.immutable = None;
+        }
+    }
+
+    fn value_by_kind(&mut self, go_type: &GoType, schema: &'a Schema, site: &Site) {
         match &go_type.kind {
-            Kind::Pointer(target) => self.value(target, schema, site),
+            Kind::Pointer(target) => self.value_by_kind(target, schema, site),
             Kind::Named(named) => self.named(named, go_type, schema, site),
-            Kind::Struct(structure) => self.fields(structure, schema),
+            Kind::Struct(structure) => {
+                for finding in names::used_twice(self.program, structure, schema) {
+                    self.report(Some(finding), site);
+                }
+                self.fields(structure, schema);
+            }
             Kind::Basic("uint32") if site.is_own => self.report(encoding::uint32(schema), site),
             Kind::Slice(item) if self.is_byte(item) => self.report(encoding::bytes(schema), site),
             Kind::Slice(element) | Kind::Array { item: element, .. } | Kind::Map { value: element, .. } => {
@@ -109,17 +133,26 @@ impl Walk<'_> {
         }
     }
 
-    fn named(&mut self, named: &Named, go_type: &GoType, schema: &Schema, site: &Site) {
-        if !self.seen.insert((named.key(), schema)) {
+    fn named(&mut self, named: &Named, go_type: &GoType, schema: &'a Schema, site: &Site) {
+        if named.full_name() == format!("{META}.Duration") {
+            // Only the controller writes a status.
+            let is_users = self.path.0.first().is_none_or(|step| step.as_deref() != Some("status"));
+            return self.report(if site.is_own && is_users { encoding::duration(schema) } else { None }, site);
+        }
+        if !self.seen.insert((named.key(), schema, self.immutable.is_some())) {
             return;
         }
         if named.declaration.package.is_own {
-            for finding in self.near_misses_on_type(&named.declaration, schema) {
+            for finding in self
+                .near_misses_on_type(&named.declaration, schema)
+                .into_iter()
+                .chain(self.constants_outside_enum(&named.declaration, schema))
+            {
                 self.report(Some(finding), site);
             }
         }
         if named.declaration.is_alias() {
-            return self.value(&self.program.definition(named), schema, site);
+            return self.value_by_kind(&self.program.definition(named), schema, site);
         }
         match named.full_name().as_str() {
             "encoding/json.RawMessage" => self.report(encoding::raw_message(schema), site),
@@ -129,12 +162,16 @@ impl Walk<'_> {
                 // `type Raw json.RawMessage` has none of that type's methods, and is written as the bytes that it is.
                 let definition = self.program.definition(named);
                 let is_local = matches!(&definition.kind, Kind::Named(inner) if inner.declaration.package.is_own);
-                self.value(&if is_local { definition } else { self.program.underlying(&definition) }, schema, site);
+                self.value_by_kind(
+                    &if is_local { definition } else { self.program.underlying(&definition) },
+                    schema,
+                    site,
+                );
             }
         }
     }
 
-    fn fields(&mut self, structure: &Struct, parent: &Schema) {
+    fn fields(&mut self, structure: &Struct, parent: &'a Schema) {
         for field in structure.fields() {
             let owner = &field.scope.declaration;
             let Some(tag) = json_tag(owner.file.text(field.spec.tag)).filter(|tag| tag != "-") else { continue };
@@ -149,7 +186,7 @@ impl Walk<'_> {
             if tag.is_inline() {
                 let go_type = field.go_type(self.program);
                 self.report(encoding::nested_by_go(self.program, &field, &go_type, &tag, parent), &site);
-                self.value(&go_type, parent, &site);
+                self.value_by_kind(&go_type, parent, &site);
                 continue;
             }
             // A property that comes from elsewhere was added by the overrides, or belongs to a field that shadows this.
@@ -162,6 +199,11 @@ impl Walk<'_> {
                 &Property { field: &field, go_type, tag: &tag, markers: &markers, schema, is_required },
                 &site,
             );
+            // A rule that parses the duration refuses what Go cannot read.
+            let is_parsed = |rule: &Rule| rule.rule.contains(&format!("duration(self.{})", tag.name));
+            if !parent.validations.iter().any(is_parsed) {
+                self.value(go_type, schema, &site);
+            }
             self.path.0.pop();
         }
     }
@@ -176,11 +218,16 @@ impl Walk<'_> {
         }
         if !self.encodes_itself(property.go_type) {
             self.report(encoding::quoted(property), site);
+            if let Some(rule) = self.immutable
+                && let Some(finding) = encoding::zero_breaks_immutability(self.program, property, rule)
+            {
+                self.immutable = None;
+                self.report(Some(finding), site);
+            }
             if site.is_own {
                 self.report(encoding::default_beats_zero(self.program, property), site);
             }
         }
-        self.value(property.go_type, property.schema, site);
     }
 
     /// Only running its method would tell what such a type writes.

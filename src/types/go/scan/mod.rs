@@ -7,7 +7,7 @@ mod types;
 
 use std::sync::Arc;
 
-pub use constants::string_constants;
+pub use constants::constants_of;
 pub use copies::{FieldCopy, field_copies};
 pub use methods::interface;
 

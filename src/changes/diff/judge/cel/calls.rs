@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::logic::Claim;
 use super::loops::Member;
+use super::numbers::Limit;
 use super::place::Side;
 use super::prover::Prover;
 use super::shift::Use;
@@ -128,6 +129,17 @@ impl<'a> Prover<'a> {
             (">", &[left, right]) => self.is_less(right, left),
             ("<=", &[left, right]) => self.is_less(right, left).negated(),
             (">=", &[left, right]) => self.is_less(left, right).negated(),
+            ("isLessThan" | "isGreaterThan", &[quantity, limit]) => {
+                let Make::Quantity(limit) = self.about(limit).make else { return None };
+                let amount = match self.about(quantity).make {
+                    Make::Quantity(amount) => self.constant(Sort::Double, Constant::Number(amount)),
+                    _ => self.named(format!("amount of {quantity:?}"), Sort::Double, Make::Unknown),
+                };
+                Truth::of(match call.name.as_str() {
+                    "isLessThan" => self.is_within(amount, Limit::under(limit)),
+                    _ => !self.is_within(amount, Limit::up_to(limit)),
+                })
+            }
             ("in", &[item, list]) if is_list(list) => Truth::of(self.contains(list, always(item), side)),
             ("in", &[key, map]) if self.sort(map) == Sort::Map && self.sort(key) == Sort::String => {
                 Truth::of(self.select(map, key, Sort::Other, side).is_present)
@@ -201,6 +213,10 @@ impl<'a> Prover<'a> {
             ("+", &[left, right]) if self.sort(left) == Sort::Int && self.sort(right) == Sort::Int => {
                 let sum = self.as_number(left)? as i128 + self.as_number(right)? as i128;
                 always(self.whole(Sort::Int, sum))
+            }
+            ("quantity", &[text]) => {
+                let amount = cel::constant_quantity(&self.as_text(text)?)?;
+                always(self.named(format!("quantity {text:?}"), Sort::Other, Make::Quantity(amount)))
             }
             ("duration", _) if matches!(call.args[0].kind, Kind::Literal(_)) => {
                 always(self.whole(Sort::Duration, cel::constant_duration(expr)?.into()))

@@ -1,5 +1,9 @@
 //! Which rules of one schema stayed, came and went, and the words for that.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::similar::{Index, words};
 use crate::changes::diff::wording::{QUOTED_LENGTH, quote};
 use crate::crd::schema::Rule;
 use crate::server::cel::ast::{Expr, Kind};
@@ -8,6 +12,14 @@ use crate::server::node::Node;
 
 /// How many characters of a long rule are shown before and after the part that changed.
 const CONTEXT: usize = 30;
+
+/// How many removed rules each added one is held against.
+const CANDIDATES: usize = 16;
+/// The `likeness` from which an added rule is told as a removed one's replacement.
+const ALIKE: usize = 60;
+
+/// The rule that an added one replaces, if any, and the added one.
+pub type Replacement<'a> = (Option<&'a Rule>, &'a Rule);
 
 /// Each list is in the order of the rules' texts, and has no rule twice.
 pub struct Edit<'a> {
@@ -44,17 +56,47 @@ impl<'a> Edit<'a> {
         if self.added.is_empty() || self.removed.is_empty() {
             return;
         }
-        let mut candidates: Vec<_> =
-            self.removed.drain(..).map(|rule| ((old_key(rule), is_optional(rule)), rule)).collect();
+        let mut candidates: BTreeMap<_, Vec<&Rule>> = BTreeMap::new();
+        for rule in self.removed.drain(..).rev() {
+            candidates.entry((old_key(rule), is_optional(rule))).or_default().push(rule);
+        }
         for rule in std::mem::take(&mut self.added) {
-            let key = (new_key(rule), is_optional(rule));
-            match candidates.iter().position(|(known, _)| *known == key) {
-                Some(position) => self.kept.push((candidates.remove(position).1, rule)),
+            match candidates.get_mut(&(new_key(rule), is_optional(rule))).and_then(Vec::pop) {
+                Some(old) => self.kept.push((old, rule)),
                 None => self.added.push(rule),
             }
         }
-        self.removed = candidates.into_iter().map(|(_, rule)| rule).collect();
+        self.removed = candidates.into_values().flatten().collect();
+        self.removed.sort_by_key(|rule| &rule.rule);
     }
+
+    /// Each added rule after the removed one that it is most like, if any is like it. Then the other removed ones.
+    pub fn replacements(&self) -> (Vec<Replacement<'a>>, Vec<&'a Rule>) {
+        let index = Index::of(self.removed.iter().map(|rule| rule.rule.as_str()));
+        let mut pairs = Vec::new();
+        for (added, new) in self.added.iter().enumerate() {
+            let alike = index.most_like(&new.rule, CANDIDATES).into_iter();
+            pairs.extend(alike.map(|removed| (likeness(self.removed[removed], new), added, removed)));
+        }
+        pairs.sort_by_key(|(likeness, added, removed)| (Reverse(*likeness), *added, *removed));
+
+        let is_one_for_one = self.added.len() == 1 && self.removed.len() == 1;
+        let mut removed: Vec<Option<&Rule>> = self.removed.iter().copied().map(Some).collect();
+        let mut replacements: Vec<Replacement> = self.added.iter().map(|new| (None, *new)).collect();
+        for (likeness, added, position) in pairs {
+            if replacements[added].0.is_none() && (likeness >= ALIKE || is_one_for_one) {
+                replacements[added].0 = removed[position].take();
+            }
+        }
+        (replacements, removed.into_iter().flatten().collect())
+    }
+}
+
+/// The percentage of their words that two rules share, and another hundred if they have one message.
+fn likeness(old: &Rule, new: &Rule) -> usize {
+    let (before, after) = (words(&old.rule), words(&new.rule));
+    let shared = 200 * before.intersection(&after).count() / (before.len() + after.len()).max(1);
+    if old.message.is_some() && old.message == new.message { shared + 100 } else { shared }
 }
 
 /// The same for two rules that differ only in layout, comments, parentheses, quotes or the spelling of a field.
@@ -96,7 +138,7 @@ fn characters(rule: &Rule) -> Vec<char> {
     rule.rule.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect()
 }
 
-pub fn is_long(rule: &Rule) -> bool {
+fn is_long(rule: &Rule) -> bool {
     rule.rule.trim().chars().count() > QUOTED_LENGTH
 }
 
@@ -107,14 +149,13 @@ fn shared_ends(one: &[char], other: &[char]) -> (usize, usize) {
     (start, backward.take_while(|(ours, theirs)| ours == theirs).count())
 }
 
-/// Quotes a rule. Of a long one, it quotes the part that differs from the most similar of `counterparts`.
-pub fn excerpt(rule: &Rule, counterparts: &[&Rule]) -> String {
-    let text = characters(rule);
-    let others: Vec<Vec<char>> = counterparts.iter().map(|other| characters(other)).collect();
-    let nearest = others.iter().map(|other| shared_ends(&text, other)).max_by_key(|(start, end)| start + end);
-    let Some((start, end)) = nearest.filter(|_| is_long(rule) && !others.contains(&text)) else {
+/// Quotes a rule. Of a long one, it quotes the part that differs from its counterpart.
+pub fn excerpt(rule: &Rule, counterpart: &Rule) -> String {
+    let (text, other) = (characters(rule), characters(counterpart));
+    if !is_long(rule) || text == other {
         return quote(&rule.rule);
-    };
+    }
+    let (start, end) = shared_ends(&text, &other);
     let from = start.saturating_sub(CONTEXT);
     let to = text.len().min(text.len() - end + CONTEXT);
     let before = if from > 0 { "…" } else { "" };

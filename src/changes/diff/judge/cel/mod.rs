@@ -1,36 +1,45 @@
 //! CEL rules. A rule is harmless if the old schema and the old rules prove that it holds.
 //!
-//! `edit` finds the rules that came and went, and `shift` the changes beneath a rule that stayed. `prover` runs a
-//! proof: `translate`, `calls` and `loops` turn a rule into claims about the terms of `term` and `place`;
+//! `edit` finds the rules that came and went, and `shift` the changes beneath a rule that stayed. `keywords` puts a new
+//! keyword as a rule. `old_rules` picks what a proof may use, and `prover` runs it: `translate`, `calls` and `loops`
+//! turn a rule into claims about the terms of `term` and `place`;
 //! `compare`, `numbers` and `strings` tie those claims together; and `logic` looks for a contradiction.
 
 mod calls;
 mod compare;
 mod edit;
 mod hints;
+mod keywords;
 mod logic;
 mod loops;
 mod numbers;
+mod old_rules;
 mod place;
 mod prover;
 mod shift;
+mod similar;
 mod strings;
 mod term;
 mod translate;
 
 use std::cell::LazyCell;
+use std::collections::BTreeMap;
 
-use crate::changes::diff::judge::Above;
+use crate::changes::diff::judge::Surroundings;
 use crate::changes::diff::rule::Rule;
 use crate::changes::diff::ruling::Ruling;
 use crate::changes::diff::side::Knows;
 use crate::changes::diff::values::Values;
 use crate::changes::diff::wording::quote;
 use crate::crd::schema::{self, Schema};
+use crate::server::cel;
 use crate::server::node::Node;
-use edit::{Edit, excerpt, is_long};
+use edit::{Edit, excerpt};
 pub use hints::{Hint, hints, is_transition};
-use prover::{CompiledRule, OldRules, Pairing, Prover, Setting};
+pub use keywords::{implies_keyword, implies_presence};
+pub use old_rules::RuleCache;
+use old_rules::{CompiledRule, OldRules};
+use prover::{Pairing, Prover, Setting};
 use shift::{Shift, Use};
 
 /// The keywords whose changes can be shifts.
@@ -45,31 +54,49 @@ const SHIFTING: [&str; 8] = [
     "x-kubernetes-preserve-unknown-fields",
 ];
 
+/// How many rules one message names.
+const MOST_NAMED: usize = 10;
+
+/// What is known of a rule that is new at its node.
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Harmless,
+    Harmful,
+    /// It is true of every old resource, but the server may not get that far.
+    MayFail(&'static str),
+}
+
 /// The rulings on the rules of one node. One on a rule that stayed has the path, from the node, of what changed.
-pub fn judge<'a>(old: Node<'a>, new: Node<'a>, above: &[Above<'a>], knows: Knows) -> Vec<Ruling> {
-    let mut rulings = Vec::from_iter(rekeyed(old, new));
+pub fn judge<'a>(old: Node<'a>, new: Node<'a>, around: Surroundings<'_, 'a>) -> Vec<Ruling> {
+    let mut rulings = Vec::from_iter(rekeyed(old, new, around.old_rules));
     if old.schema.validations.is_empty() && new.schema.validations.is_empty() {
         return rulings;
     }
     let edit = Edit::between(old, new);
-    let setting = Setting { old, new, above, pairing: Pairing::Kept };
-    let old_rules = LazyCell::new(|| OldRules::around(old, above));
+    let setting = Setting { old, new, above: around.above, pairing: Pairing::Kept, has_float_integers: false };
+    let old_rules = LazyCell::new(|| around.old_rules.around(old, around.above));
 
-    let follows = |rule: &&schema::Rule| {
-        CompiledRule::new(rule, new).is_some_and(|rule| Prover::doubting(&rule, setting).refute_with(&old_rules))
-    };
-    let (harmless, harmful): (Vec<_>, Vec<_>) = edit.added.iter().copied().partition(follows);
-    if harmful.is_empty() {
-        rulings.extend(replacement(Rule::CelLoosened, &edit.removed, &harmless));
-    } else {
-        rulings.extend(replacement(Rule::CelTightened, &edit.removed, &harmful));
+    // Each new rule is told with the old one that it replaces, so that one which is loosened does not pass for another.
+    let (replacements, removed) = edit.replacements();
+    let mut told: BTreeMap<Rule, Vec<String>> = BTreeMap::new();
+    for (before, after) in replacements {
+        let (rule, remark) = match verdict_on(after, before, setting, &old_rules) {
+            Verdict::Harmless => (Rule::CelLoosened, ""),
+            Verdict::Harmful => (Rule::CelTightened, ""),
+            Verdict::MayFail(remark) => (Rule::CelMayFail, remark),
+        };
+        told.entry(rule).or_default().push(replacement(before, after) + remark);
     }
+    for rule in removed {
+        told.entry(Rule::CelLoosened).or_default().push(format!("{} removed", named(rule)));
+    }
+    rulings.extend(told.into_iter().map(|(rule, messages)| Ruling::new(rule, listed(messages))));
 
     if !edit.kept.is_empty() && shift::find(old, new, Use::Any).is_some() {
         for (_, rule) in &edit.kept {
             // A rule that no longer compiles makes the server refuse the CRD, which is reported as that.
             let Some(compiled) = CompiledRule::new(rule, new) else { continue };
-            let prover = Prover::doubting(&compiled, setting);
+            let prover = Prover::doubting(rule, &compiled, setting);
             if let Some(shift) = prover.shifts.first().cloned()
                 && !prover.refute_with(&old_rules)
             {
@@ -77,31 +104,68 @@ pub fn judge<'a>(old: Node<'a>, new: Node<'a>, above: &[Above<'a>], knows: Knows
             }
         }
     }
-    rulings.extend(rewording(&edit, knows));
+    rulings.extend(rewording(&edit, around.knows));
     rulings
 }
 
-/// A rule as a message names it. Its own message says best what a refused user will meet, and what a long rule is for.
-fn named(rule: &schema::Rule, verdict: Rule, counterparts: &[&schema::Rule]) -> String {
-    let shown = excerpt(rule, counterparts);
-    match rule.message.as_ref().filter(|_| verdict.breaks() || is_long(rule)) {
-        Some(message) => format!("{shown} (message {})", quote(message)),
-        None => shown,
+fn verdict_on(rule: &schema::Rule, replaced: Option<&schema::Rule>, setting: Setting, old_rules: &OldRules) -> Verdict {
+    let Some(compiled) = CompiledRule::new(rule, setting.new) else { return Verdict::Harmful };
+    let prover = Prover::doubting(rule, &compiled, setting);
+    let reads_integer = prover.reads_integer;
+    if !prover.refute_with(old_rules) {
+        return Verdict::Harmful;
+    }
+    let with_floats = Setting { has_float_integers: true, ..setting };
+    if reads_integer && !Prover::doubting(rule, &compiled, with_floats).refute_with(old_rules) {
+        return Verdict::MayFail("; it refuses an integer that a client spells as 1.0");
+    }
+    let may_be_too_dear =
+        |rule: &schema::Rule, node: Node| cel::may_pass_cost_limit(rule, node.schema, node.is_resource());
+    if may_be_too_dear(rule, setting.new) && !replaced.is_some_and(|replaced| may_be_too_dear(replaced, setting.old)) {
+        return Verdict::MayFail("; on a large value it can cost more than the server allows");
+    }
+    Verdict::Harmless
+}
+
+/// Whether the rules that `new` has beside those of `old` also hold for what `other`, of another version, took.
+pub fn added_rules_hold_for<'a>(other: Node<'a>, old: Node<'a>, new: Node<'a>, cache: &RuleCache) -> bool {
+    let edit = Edit::between(old, new);
+    // A rule that replaces another is judged no more widely than that one was.
+    if !edit.removed.is_empty() || edit.added.is_empty() {
+        return true;
+    }
+    let old_rules = cache.around(other, &[]);
+    let setting = Setting { old: other, new, above: &[], pairing: Pairing::Kept, has_float_integers: false };
+    edit.added.iter().all(|rule| {
+        CompiledRule::new(rule, new)
+            .is_none_or(|compiled| Prover::doubting(rule, &compiled, setting).refute_with(&old_rules))
+    })
+}
+
+fn listed(mut messages: Vec<String>) -> String {
+    let others = messages.len().saturating_sub(MOST_NAMED);
+    messages.truncate(MOST_NAMED);
+    if others > 0 {
+        messages.push(format!("and {others} more"));
+    }
+    messages.join("; ")
+}
+
+/// Its own message comes first, since that says best what a refused user will meet.
+fn named(rule: &schema::Rule) -> String {
+    match &rule.message {
+        Some(message) => format!("CEL rule {} ({})", quote(message), quote(&rule.rule)),
+        None => format!("CEL rule {}", quote(&rule.rule)),
     }
 }
 
-fn replacement(verdict: Rule, removed: &[&schema::Rule], added: &[&schema::Rule]) -> Option<Ruling> {
-    let from = Vec::from_iter(removed.iter().map(|rule| excerpt(rule, added))).join(", ");
-    let to = Vec::from_iter(added.iter().map(|rule| named(rule, verdict, removed))).join(", ");
-    let has_same_texts = removed.iter().map(|rule| &rule.rule).eq(added.iter().map(|rule| &rule.rule));
-    let message = match (removed, added) {
-        ([], []) => return None,
-        ([], _) => format!("CEL rule {to} added"),
-        (_, []) => format!("CEL rule {from} removed"),
-        _ if has_same_texts => format!("CEL rule {to} has another optionalOldSelf"),
-        _ => format!("CEL rule {from} replaced by {to}"),
-    };
-    Some(Ruling::new(verdict, message))
+fn replacement(before: Option<&schema::Rule>, after: &schema::Rule) -> String {
+    let Some(before) = before else { return format!("{} added", named(after)) };
+    if before.rule == after.rule {
+        return format!("{} has another optionalOldSelf", named(after));
+    }
+    let message = after.message.as_ref().map(|message| format!(" {}", quote(message))).unwrap_or_default();
+    format!("CEL rule{message} changed from {} to {}", excerpt(before, after), excerpt(after, before))
 }
 
 fn rewording(edit: &Edit, knows: Knows) -> Option<Ruling> {
@@ -113,17 +177,15 @@ fn rewording(edit: &Edit, knows: Knows) -> Option<Ruling> {
         let wording = [message, message_expression, reason, field_path];
         let has_other_wording = wording != [&new.message, &new.message_expression, &new.reason, &new.field_path];
         if *rule != new.rule || (knows.prose && has_other_wording) {
-            reworded.push(excerpt(new, &[old]));
+            reworded.push(format!("{} has another message or layout", named(new)));
         }
     }
-    let message = format!("CEL rule {} has another message or layout", reworded.join(", "));
-    (!reworded.is_empty()).then(|| Ruling::new(Rule::CelReworded, message))
+    (!reworded.is_empty()).then(|| Ruling::new(Rule::CelReworded, listed(reworded)))
 }
 
 /// The ruling on a rule that stayed, and may refuse more because of a shift.
 fn shifted(rule: &schema::Rule, shift: Shift, old: &Schema, new: &Schema) -> Ruling {
-    let message =
-        format!("CEL rule {} may refuse more, now that {}", named(rule, Rule::CelTightened, &[]), shift.cause);
+    let message = format!("{} may refuse more, now that {}", named(rule), shift.cause);
     let undeclared = Schema::default();
     let [old, new] = [old, new].map(|mut schema| {
         for step in &shift.path.0 {
@@ -137,7 +199,7 @@ fn shifted(rule: &schema::Rule, shift: Shift, old: &Schema, new: &Schema) -> Rul
 
 /// With a further key, a list pairs fewer of its items with stored ones. A rule with `optionalOldSelf` then takes
 /// for a new item what used to be an update.
-fn rekeyed(old: Node, new: Node) -> Option<Ruling> {
+fn rekeyed(old: Node, new: Node, cache: &RuleCache) -> Option<Ruling> {
     let keys = &old.schema.list_map_keys;
     if keys.is_empty() || new.schema.list_map_keys.iter().all(|key| keys.contains(key)) {
         return None;
@@ -146,8 +208,9 @@ fn rekeyed(old: Node, new: Node) -> Option<Ruling> {
     while let Some((before, after)) = pending.pop() {
         for rule in after.schema.validations.iter().filter(|rule| rule.optional_old_self == Some(true)) {
             let Some(compiled) = CompiledRule::new(rule, after) else { continue };
-            let setting = Setting { old: before, new: after, above: &[], pairing: Pairing::Lost };
-            if !Prover::doubting(&compiled, setting).refute_with(&OldRules::around(before, &[])) {
+            let setting =
+                Setting { old: before, new: after, above: &[], pairing: Pairing::Lost, has_float_integers: false };
+            if !Prover::doubting(rule, &compiled, setting).refute_with(&cache.around(before, &[])) {
                 let shift = Shift { path: Default::default(), cause: "fewer items are paired with stored ones" };
                 return Some(shifted(rule, shift, old.schema, new.schema));
             }

@@ -195,6 +195,13 @@ impl<'a> Prover<'a> {
     /// What a rule gets from a term that is there, and not null.
     pub fn read_existing(&mut self, term: Term, side: Side) -> Value {
         let term = self.as_used(term, Use::Read, side);
+        if self.sort(term) == Sort::Int && self.old_schema(term).is_some() {
+            self.reads_integer |= side == Side::New;
+            if self.has_float_integers {
+                let is_float = self.named_claim(format!("{term:?} is spelled as a float"));
+                return self.only_if(!is_float, &always(term));
+            }
+        }
         if self.sort(term) != Sort::IntOrString {
             return self.split(term);
         }

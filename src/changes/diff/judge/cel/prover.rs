@@ -11,14 +11,14 @@ use rustc_hash::FxHashMap;
 use super::compare::Comparison;
 use super::logic::{Claim, Logic};
 use super::loops::{Count, Universal};
+use super::old_rules::{CompiledRule, OldRules};
 use super::place::{Place, Side};
 use super::shift::Shift;
 use super::strings::TextTest;
 use super::term::{About, Sort, Term};
 use super::translate::Scope;
 use crate::changes::diff::judge::Above;
-use crate::crd::schema::{self, Schema, SchemaPath};
-use crate::server::cel::{self, Program};
+use crate::crd::schema::{self, SchemaPath};
 use crate::server::node::Node;
 
 /// A proof grows to about this many claims and assumptions, and no further.
@@ -26,52 +26,6 @@ const MOST_CLAIMS: usize = 30_000;
 
 /// Each round follows the loops and the comparisons one step further.
 const ROUNDS: usize = 6;
-
-/// A rule that compiles.
-pub struct CompiledRule {
-    program: Program,
-    is_old_self_optional: bool,
-}
-
-impl CompiledRule {
-    pub fn new(rule: &schema::Rule, node: Node) -> Option<CompiledRule> {
-        let program = cel::compile(rule, node.schema, node.is_resource())?;
-        Some(CompiledRule { program, is_old_self_optional: rule.optional_old_self == Some(true) })
-    }
-}
-
-/// The old rules that a proof may use, by the address of their schema.
-#[derive(Default)]
-pub struct OldRules(FxHashMap<*const Schema, Vec<CompiledRule>>);
-
-impl OldRules {
-    /// Those of a node, of all that is below it, and of the nodes above it.
-    pub fn around(old: Node, above: &[Above]) -> OldRules {
-        let mut rules = OldRules::default();
-        let mut pending = vec![old];
-        while let Some(node) = pending.pop() {
-            if rules.add(node) {
-                pending.extend(node.schema.properties.keys().filter_map(|name| node.field(name).kept()));
-                pending.extend(node.schema.items.as_ref().map(|_| node.items()));
-                pending.extend(node.schema.values().and(node.other_fields().kept()));
-            }
-        }
-        for ancestor in above {
-            rules.add(ancestor.old);
-        }
-        rules
-    }
-
-    /// Returns whether the schema is new here.
-    fn add(&mut self, node: Node) -> bool {
-        let is_new = !self.0.contains_key(&std::ptr::from_ref(node.schema));
-        if is_new {
-            let compiled = node.schema.validations.iter().filter_map(|rule| CompiledRule::new(rule, node));
-            self.0.insert(node.schema, compiled.collect());
-        }
-        is_new
-    }
-}
 
 /// Whether the new CRD finds the same stored value for `oldSelf` as the old one did.
 #[derive(Clone, Copy, PartialEq)]
@@ -88,6 +42,8 @@ pub struct Setting<'a> {
     pub new: Node<'a>,
     pub above: &'a [Above<'a>],
     pub pairing: Pairing,
+    /// An integer may have been sent as `1.0`. The schema takes that, and a rule that reads it ends in an error.
+    pub has_float_integers: bool,
 }
 
 /// One proof under way. Its methods are spread over the files of this folder, by subject.
@@ -113,14 +69,21 @@ pub struct Prover<'a> {
     pub depth: usize,
     /// How many expressions have been translated.
     pub translated: usize,
+    pub has_float_integers: bool,
+    /// The new rule reads an integer that the old CRD declared.
+    pub reads_integer: bool,
+    /// The words by which the old rules that matter are found.
+    subject: String,
     /// The stored counterpart of the outermost term.
     stored_root: Option<Term>,
 }
 
 impl<'a> Prover<'a> {
     /// Starts a proof by assuming that the rule refuses some resource.
-    pub fn doubting(rule: &'a CompiledRule, setting: Setting<'a>) -> Prover<'a> {
-        let mut prover = Prover::default();
+    pub fn doubting(written: &schema::Rule, rule: &'a CompiledRule, setting: Setting<'a>) -> Prover<'a> {
+        let steps = setting.above.iter().filter_map(|above| above.step.as_deref());
+        let subject = Vec::from_iter(steps.chain([written.rule.as_str()])).join(" ");
+        let mut prover = Prover { subject, has_float_integers: setting.has_float_integers, ..Prover::default() };
         let own = prover.reach(setting);
         let stored = if setting.pairing == Pairing::Kept { prover.stored(own) } else { None };
         let passes = prover.passes_rule(rule, own, stored, Side::New);
@@ -209,7 +172,7 @@ impl<'a> Prover<'a> {
         let Some(schema) = self.old_schema(term) else { return };
         let exists = self.exists(term);
         self.assume_junctors(term, exists);
-        for rule in old_rules.0.get(&std::ptr::from_ref(schema)).into_iter().flatten() {
+        for rule in old_rules.of(schema, &self.subject) {
             let mut stored = None;
             if rule.program.uses_old_self {
                 stored = self.stored(term);

@@ -69,6 +69,7 @@ fn own_shift(old: Node, new: Node, sorts: Option<(Sort, Sort)>, purpose: Use) ->
         (Sort::Duration | Sort::Timestamp | Sort::Bytes, Sort::String | Sort::IntOrString) => {
             "the value is a plain string"
         }
+        (Sort::String, Sort::Duration | Sort::Timestamp | Sort::Bytes) => "the value is no plain string",
         (Sort::Object, Sort::Map) => "the object is a map",
         (Sort::Map, Sort::Object) => "the map is an object",
         _ if purpose < Use::Compared => return None,

@@ -95,6 +95,8 @@ pub enum Make<'a> {
     Unknown,
     Constant(Constant),
     Optional(Option<Term>),
+    /// A quantity that a rule writes out, by its amount.
+    Quantity(f64),
     /// A list that a rule writes out.
     Items(Rc<[Value]>),
     /// What `filter` or `map` gives.
