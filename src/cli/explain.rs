@@ -80,10 +80,9 @@ fn of_project(args: &Args, flags: Flags, console: &mut Console) -> Result<Vec<An
     let project = args.project.open(flags, console)?;
     let mut diagnostics = Diagnostics::default();
     let job = project.job(&mut diagnostics)?;
-    // Only Go source has upstream types of its own, and `--kubernetes` asks for the built-in ones.
-    let reads_go = job.targets.iter().any(|target| matches!(target.source.value, SourceKind::Go { .. }));
+    // `--kubernetes` asks for a built-in type as that version has it.
     let is_upstream_type = canonical_name(&args.subject).is_some();
-    if is_upstream_type && (!reads_go || flags.kubernetes != KubernetesChoice::Unchosen) {
+    if is_upstream_type && flags.kubernetes != KubernetesChoice::Unchosen {
         return explain::explain(&args.subject, &without_go(&[], project.kubernetes));
     }
 
@@ -95,8 +94,10 @@ fn of_project(args: &Args, flags: Flags, console: &mut Console) -> Result<Vec<An
 
     // A type's fields are looked up to mend a mask, so a project that does not build must not keep them back. And a CRD
     // that the server would refuse is when an explanation is needed most.
-    let is_read_from_go = answers.as_ref().is_ok_and(|answers| is_upstream_type && answers[0].source.is_some());
-    if !is_read_from_go {
+    let reads_go = job.targets.iter().any(|target| matches!(target.source.value, SourceKind::Go { .. }));
+    let is_read_from_go = answers.as_ref().is_ok_and(|answers| answers[0].source.is_some());
+    let stands_without_build = is_upstream_type && (is_read_from_go || !reads_go);
+    if !stands_without_build {
         console.report_all(diagnostics.into_iter().filter(|diagnostic| diagnostic.level == Level::Error));
     }
     if console.has_errors() { Ok(Vec::new()) } else { answers }

@@ -4,22 +4,34 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
+use serde_json::Value;
 
 use super::config::{Override, Overrides};
 use crate::crd::Crd;
-use crate::crd::schema::{NamedType, Schema, SchemaPath};
+use crate::crd::schema::{Hidden, NamedType, Schema, SchemaPath};
 use crate::text::code;
 use crate::text::data::Text;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
 use crate::types::upstream::Outlines;
 
+/// How the names of fields end that projects leave open because the type is so large.
+const NAMESAKES: [(&str, &str); 9] = [
+    ("podtemplate", "PodTemplateSpec"),
+    ("podtemplatespec", "PodTemplateSpec"),
+    ("podspec", "PodSpec"),
+    ("container", "Container"),
+    ("sidecar", "Container"),
+    ("volume", "Volume"),
+    ("affinity", "Affinity"),
+    ("podsecuritycontext", "PodSecurityContext"),
+    ("securitycontext", "SecurityContext"),
+];
+
 /// `before` and `after` are the roots of one version. A schema that is shared is reported at its first path.
 pub fn check(overrides: &Overrides, crd: &Crd, version: &str, before: &Schema, after: &Schema) -> Vec<Diagnostic> {
-    let rules =
-        overrides.types.values().chain(overrides.packages.values()).chain(overrides.paths.iter().map(|it| &it.body));
-    let has_masks = rules
-        .into_iter()
+    let has_masks = overrides
+        .rules()
         .any(|rule| !rule.only_saves_bytes() && rule.hiding_line().or(rule.forbidding_line()).is_some());
     let mut audit = Audit {
         overrides,
@@ -50,9 +62,9 @@ struct Audit<'a> {
 /// Which rules should have reached into an open object.
 #[derive(Clone, Copy, PartialEq)]
 enum Expected {
-    /// The source is open, which the author of a mask may not know.
+    /// The source is open, or a rule opens it to save bytes. The author of a mask may know of neither.
     AllMasks,
-    /// The overrides open it. That overrules a list of what to keep, but hardly a list of what must not get through.
+    /// The overrides open it on purpose. That overrules a list of what to keep, but hardly a list of what must not get through.
     DenyLists,
 }
 
@@ -117,20 +129,45 @@ impl<'a> Audit<'a> {
     /// `opener` is the schema that has the keyword: `open` itself, or the list around it.
     fn check_reach(&mut self, before: &Schema, open: &Schema, opener: &Schema) {
         let opening_edit = opener.origin.unknown_fields_edit();
-        let missed = if opening_edit.is_some() {
-            self.lifted_refusal(open).or_else(|| self.rule_for_undeclared(before, open, Expected::DenyLists))
-        } else {
-            let hidden = open.origin.hidden.iter().find(|hidden| hidden.gate.is_none());
-            hidden.map(|hidden| &hidden.by).or_else(|| self.rule_for_upstream_content(open))
+        let own_edit = opening_edit.filter(|edit| self.overrides.has_line(&edit.span));
+        let missed = match own_edit {
+            Some(edit) if self.overrides.opening_rule(&edit.span).is_some_and(Override::opens_to_save_bytes) => {
+                let own_mask = self.rules_of(open).into_iter().find_map(Override::hiding_line);
+                let below = || self.rule_for_undeclared(before, open, Expected::AllMasks);
+                self.lifted_refusal(open).or(own_mask).or_else(below)
+            }
+            Some(_) => {
+                self.lifted_refusal(open).or_else(|| self.rule_for_undeclared(before, open, Expected::DenyLists))
+            }
+            None => {
+                let is_ours = |hidden: &&Hidden| hidden.gate.is_none() && self.overrides.has_line(&hidden.by);
+                let hidden = open.origin.hidden.iter().find(is_ours);
+                hidden.map(|hidden| &hidden.by).or_else(|| self.rule_for_upstream_content(open))
+            }
         };
         let Some(line) = missed else { return };
 
+        let key = Value::from(format!("{}:{}", self.crd.name_in_source(), self.path));
+        let mut help = vec![
+            "only your controller can check what lies deep in it; the schema can refuse one of its own fields:"
+                .to_owned(),
+            format!("{key}: {{forbidFields: [NAME]}}"),
+        ];
+        if opening_edit.is_some() {
+            help.insert(
+                0,
+                "delete the rule that opens it; `size --fit` then finds rules that spare this one".to_owned(),
+            );
+        } else if open.origin.named.is_none() && open.properties.is_empty() {
+            help.push("if it holds no such type, name one of your own:".to_owned());
+            help.push(format!("{key}: {{goType: example.com/api.Mine}}"));
+        }
         let message = format!("this has no effect at {} of {}, where any field is stored", self.path, self.crd.name());
         let opened_at = opening_edit.map(|edit| edit.span.clone()).or(opener.origin.span());
         let warning = Diagnostic::of(code::MASK_CANNOT_REACH, message)
             .at(line.clone())
             .related(opened_at, "this keeps unknown fields")
-            .help("give that place a schema, or refuse the field there with `forbidFields`, or in your controller");
+            .help_lines(help);
         self.findings.push(warning.about(self.crd.name(), &self.path));
     }
 
@@ -154,7 +191,7 @@ impl<'a> Audit<'a> {
                 &mut FxHashSet::default(),
             );
         }
-        let upstream = self.upstream_schema(open)?;
+        let upstream = self.upstream_schema(open).or_else(|| self.namesake(open))?;
         let own_mask = self.rules_of(upstream).into_iter().find_map(Override::hiding_line);
         if open.properties.is_empty() && own_mask.is_some() {
             return own_mask;
@@ -177,6 +214,18 @@ impl<'a> Audit<'a> {
             schema = schema.element()?;
         }
         Some(schema)
+    }
+
+    /// The type of core/v1 that a bare open object is named after, as `podTemplate` and the items of `initContainers` are.
+    fn namesake(&self, open: &Schema) -> Option<&'static Schema> {
+        if open.origin.named.is_some() || !open.properties.is_empty() {
+            return None;
+        }
+        let field = self.path.0.iter().flatten().next_back()?.to_lowercase();
+        let speaks_of_pods = open.description.as_ref().is_some_and(|text| text.to_lowercase().contains("pod"));
+        let field = if field == "template" && speaks_of_pods { "podtemplate" } else { field.trim_end_matches('s') };
+        let (_, name) = NAMESAKES.iter().find(|(ending, _)| field.ends_with(ending))?;
+        Outlines::of(None).schema_of(&format!("k8s.io/api/core/v1.{name}"))
     }
 
     /// A rule for a type within those children of `whole` that `open` does not declare.

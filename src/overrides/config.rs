@@ -90,6 +90,21 @@ impl Overrides {
         self.types.is_empty() && self.packages.is_empty() && self.paths.is_empty()
     }
 
+    /// Those at the top level of the file.
+    pub(super) fn rules(&self) -> impl Iterator<Item = &Override> {
+        self.types.values().chain(self.packages.values()).chain(self.paths.iter().map(|rule| &rule.body))
+    }
+
+    /// False for a line of other overrides, as those of a target are to those of its output.
+    pub(super) fn has_line(&self, line: &Span) -> bool {
+        self.rules().next().is_some_and(|rule| Arc::ptr_eq(&rule.span.source, &line.source))
+    }
+
+    /// The rule at the top level that has this marker for unknown fields.
+    pub(super) fn opening_rule(&self, marker: &Span) -> Option<&Override> {
+        self.rules().find(|rule| rule.marker(KEEP_UNKNOWN).is_some_and(|it| it.span == *marker))
+    }
+
     /// The overrides that name a type or its package, and that apply in this version of this CRD.
     pub(super) fn of_type(&self, named: &NamedType, crd: &str, version: &str) -> Vec<&Override> {
         let in_one_crd = self.paths.iter().filter(|rule| rule.names_type(named) && rule.applies_to(crd, version));
@@ -150,6 +165,11 @@ impl Override {
         let edits_fields = self.forbidding_line().is_some() || !self.fields.is_empty() || !self.add_fields.is_empty();
         let edits_keywords = other_markers > 0 || !self.keywords.is_empty() || !self.drop_rules.is_empty();
         (opens || !hides) && !edits_fields && !edits_keywords && self.item.is_none() && self.description.is_none()
+    }
+
+    /// Whether it drops checks and does nothing else, as a rule of `size --fit` does.
+    pub fn opens_to_save_bytes(&self) -> bool {
+        self.only_saves_bytes() && (!self.drop_fields.is_empty() || self.drops_properties().is_some())
     }
 
     pub fn marker(&self, name: &str) -> Option<&Marker> {

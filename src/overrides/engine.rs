@@ -75,6 +75,10 @@ impl<'a> Engine<'a> {
         for (position, rule) in self.overrides.paths.iter().enumerate() {
             if rule.applies_to(crd.name_in_source(), version.name) {
                 schema = self.walk.apply_path_rule(&schema, position);
+                // A CRD that has had the rules of `size --fit` may have lost the types that they name.
+                if rule.only_type.is_some() && rule.body.opens_to_save_bytes() {
+                    self.walk.usage.hit(&rule.body.span);
+                }
                 let is_for_root = match &rule.only_type {
                     Some(_) => schema.origin.named.as_ref().is_some_and(|named| rule.names_type(named)),
                     None => rule.pattern.matches_root(),

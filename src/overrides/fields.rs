@@ -154,8 +154,9 @@ impl Scope<'_> {
     pub fn forbidden_by(&self, rule: &Override, usage: &mut Usage) -> Vec<(Text, Span)> {
         let mut forbidden = Vec::new();
         for word in &rule.forbid_fields {
-            // An open object of no known type may have a field of any name.
-            let takes_any_name = self.schema.preserves_unknown_fields() && self.named.is_none();
+            // An open object with no known fields may have a field of any name.
+            let takes_any_name =
+                self.schema.preserves_unknown_fields() && self.named.is_none_or(|named| named.fields().is_empty());
             let names = if takes_any_name && self.schema.is(Type::Object) && self.find(&word.text).is_none() {
                 usage.hit(&word.span);
                 vec![word.text.clone()]

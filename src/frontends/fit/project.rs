@@ -9,8 +9,9 @@ use crate::files::staged::Staged;
 use crate::frontends::project::{DEFAULT_OVERRIDES, Project};
 use crate::pipeline::build::{Build, BuiltTarget};
 use crate::pipeline::job::{Job, Placed};
+use crate::pipeline::ship::Shipped;
 use crate::server::size::{Budget, Size};
-use crate::text::code::Code;
+use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
 use crate::text::source::{Source, display_path};
 
@@ -22,12 +23,11 @@ pub fn of_project(
     diagnostics: &mut Diagnostics,
 ) -> Result<(Fitted, PathBuf)> {
     let budget = job.budget.clone();
-    let path = overrides_to_extend(project, &job, build)?;
+    let path = overrides_to_extend(project, &job, build, diagnostics);
     let existing = if path.exists() { Some(Source::read(&path)?) } else { None };
     let mut forms = Vec::new();
     for built in build.targets.iter().filter(|built| overrides_of(project, &job, built) == path) {
-        let crds = built.units.iter().flat_map(|unit| &unit.crds);
-        forms.extend(crds.map(|crd| Form { crd: crd.clone(), extra_bytes: gain_when_shipped(crd, built) }));
+        forms.extend(forms_of(&job, built));
     }
     let patterns: Vec<&String> = project.file.samples.iter().map(|pattern| &pattern.value).collect();
     let samples = input::load(input::expand(&project.root, &patterns, diagnostics), diagnostics);
@@ -46,28 +46,25 @@ pub fn of_project(
     let mut faults = Diagnostics::default();
     job.build_on(&Staged::of([(&path, &fitted.overrides)].into_iter()), &mut faults);
     let is_new = |fault: &Diagnostic| !build.verdicts.iter().any(|known| known.message == fault.message);
-    let fails_check = |fault: &Diagnostic| fault.level >= Level::Finding || fault.code.is_some_and(Code::fails_check);
+    let fails_check = |fault: &Diagnostic| {
+        fault.level >= Level::Finding || fault.code.is_some_and(|it| it.fails_check() || it == code::MASK_CANNOT_REACH)
+    };
     diagnostics.report_all(faults.into_iter().filter(|fault| fails_check(fault) && is_new(fault)));
     Ok((fitted, path))
 }
 
-/// The one file that serves all the targets with a CRD that is too large.
-fn overrides_to_extend(project: &Project, job: &Job, build: &Build) -> Result<PathBuf> {
-    let is_too_large = |crd: &Crd| Size::of(crd, None, &job.budget).excess() > 0;
-    let too_large = build.targets.iter().filter(|built| shipped_forms(built).any(is_too_large));
-    let mut paths: Vec<PathBuf> = too_large.map(|built| overrides_of(project, job, built)).collect();
-    paths.sort();
-    paths.dedup();
-    if let [first, second, ..] = &paths[..] {
-        let (first, second) = (display_path(first), display_path(second));
-        let error =
-            Diagnostic::error(format!("the CRDs that are too large have different overrides: {first} and {second}"));
-        return Err(
-            error.help("run `crdforge size OUTPUT --fit` for each target, and add its rules to that target's file")
-        );
+/// The file of the first target with a CRD that is too large.
+fn overrides_to_extend(project: &Project, job: &Job, build: &Build, diagnostics: &mut Diagnostics) -> PathBuf {
+    let is_too_large = |form: &Form| form.size(&form.crd, &job.budget).excess() > 0;
+    let too_large = build.targets.iter().filter(|built| forms_of(job, built).iter().any(is_too_large));
+    let paths: Vec<PathBuf> = too_large.map(|built| overrides_of(project, job, built)).collect();
+    if let Some(other) = paths.iter().find(|path| **path != paths[0]) {
+        let note =
+            Diagnostic::note(format!("CRDs that take their overrides from {} are too large too", display_path(other)));
+        diagnostics.report(note.help("put these rules in place, and then run `crdforge size --fit` again"));
     }
     let of_first_target = || build.targets.first().map(|built| overrides_of(project, job, built));
-    Ok(paths.pop().or_else(of_first_target).unwrap_or_default())
+    paths.into_iter().next().or_else(of_first_target).unwrap_or_default()
 }
 
 /// A target with no overrides takes the default file once that exists.
@@ -76,13 +73,25 @@ fn overrides_of(project: &Project, job: &Job, built: &BuiltTarget) -> PathBuf {
     named.map_or_else(|| project.root.join(DEFAULT_OVERRIDES), |file| file.value.clone())
 }
 
-fn shipped_forms(built: &BuiltTarget) -> impl Iterator<Item = &Crd> {
-    built.shipped.iter().flat_map(|shipped| &shipped.crds).chain(&built.installed)
-}
+/// An output that reshapes its CRDs has forms of its own. The others share the target's, if there are any others.
+fn forms_of(job: &Job, built: &BuiltTarget) -> Vec<Form> {
+    let outputs = &job.targets[built.index].outputs;
+    let (reshaped, plain): (Vec<&Shipped>, Vec<&Shipped>) = built.shipped.iter().partition(|shipped| {
+        let output = &outputs[shipped.output];
+        output.overrides.is_some() || output.options.drops_descriptions
+    });
+    let reshaped_crds = reshaped.iter().flat_map(|shipped| &shipped.crds);
+    let mut forms: Vec<Form> = reshaped_crds.map(|crd| Form { crd: crd.clone(), extra_bytes: 0 }).collect();
+    if plain.is_empty() && !reshaped.is_empty() {
+        return forms;
+    }
 
-/// How many more bytes the largest form that an output ships has. Client-side apply counts annotations twice.
-fn gain_when_shipped(crd: &Crd, built: &BuiltTarget) -> u64 {
+    // Client-side apply counts annotations twice.
     let applied_bytes = |crd: &Crd| Size::of(crd, None, &Budget::default()).usages[0].bytes;
-    let largest = shipped_forms(built).filter(|shipped| shipped.name() == crd.name()).map(applied_bytes).max();
-    largest.unwrap_or(0).saturating_sub(applied_bytes(crd))
+    for crd in built.units.iter().flat_map(|unit| &unit.crds) {
+        let shipped = plain.iter().flat_map(|shipped| &shipped.crds).chain(&built.installed);
+        let largest = shipped.filter(|shipped| shipped.name() == crd.name()).map(applied_bytes).max();
+        forms.push(Form { crd: crd.clone(), extra_bytes: largest.unwrap_or(0).saturating_sub(applied_bytes(crd)) });
+    }
+    forms
 }

@@ -161,7 +161,7 @@ impl<'a> Subject<'a> {
 
 impl Form {
     /// `crd` is its own after some cuts.
-    fn size(&self, crd: &Crd, budget: &Budget) -> Size {
+    pub(super) fn size(&self, crd: &Crd, budget: &Budget) -> Size {
         Size::of(crd, None, budget).with_more(self.extra_bytes)
     }
 }

@@ -11,6 +11,9 @@ use crate::crd::schema::{Additional, Schema};
 
 /// The checks of the value itself, and not of its fields or items.
 pub fn of(schema: &Schema) -> Vec<String> {
+    if schema.is_forbidden() {
+        return vec!["Forbidden: a resource that sets it is refused".to_owned()];
+    }
     let mut checks = Vec::new();
     if !schema.enumeration.is_empty() {
         let values: Vec<String> = schema.enumeration.iter().map(value).collect();

@@ -248,6 +248,9 @@ impl<'a> Fit<'a> {
             Confidence::No
         } else if self.has_upstream_wording() {
             self.masked_with_upstream_wording()
+        } else if has_descriptions && self.has_no_foreign() && shared > SMALL + 1 {
+            // For example seven fields of a SecurityContext, and no others, in the user's own words.
+            Confidence::Maybe
         } else if has_descriptions {
             // For example `{image, resources}` in the user's own words.
             Confidence::No
@@ -269,7 +272,8 @@ impl<'a> Fit<'a> {
 
     /// For example `{name, value}` with one comment of HTTPHeader's and one of the user's.
     fn whole_with_other_wording(&self) -> Confidence {
-        if self.has_no_foreign() && self.agreeing_descriptions() > 0 { Confidence::Maybe } else { Confidence::No }
+        let is_telling = self.agreeing_descriptions() > 0 || self.shared.len() > SMALL + 1;
+        if self.has_no_foreign() && is_telling { Confidence::Maybe } else { Confidence::No }
     }
 
     /// After `maxDescLen=0`, only the shape is left. That of an EnvVar is enough, with all that stands below

@@ -52,7 +52,7 @@ impl Scanner<'_> {
         for (parameter, written) in &parameters {
             let Some(name) = written.type_name() else { continue };
             if results.iter().filter_map(Expression::type_name).any(|result| spelled(result) == spelled(name)) {
-                let fields = copied_fields(file, body, file.text(*parameter))?;
+                let fields = copied_fields(file, body, file.text(*parameter), spelled(name))?;
                 let copy = |field| FieldCopy { function, qualifier: name.qualifier, type_name: name.name, field };
                 copies.extend(fields.into_iter().map(copy));
             }
@@ -78,29 +78,48 @@ impl Scanner<'_> {
     }
 }
 
-/// The fields of `parameter` that stand in what is assigned to a field of the same name.
-fn copied_fields(file: &File, body: Piece, parameter: &str) -> Result<Vec<Piece>> {
+/// The fields of `parameter` that stand in what is assigned to the field of the same name in a value of its type. That is
+/// a literal of the type, or a variable that is made as one.
+fn copied_fields(file: &File, body: Piece, parameter: &str, type_name: (&str, &str)) -> Result<Vec<Piece>> {
     let mut lexer = Lexer::new(&file.source, body)?;
     let mut fields = Vec::new();
     // The three tokens before the current one, the nearest last.
     let mut before = [""; 3];
     let mut assigned = None;
+    // The variable that the current statement sets, and those that were set to something with the type's name in it.
+    let mut variable = None;
+    let mut of_the_type = Vec::new();
+    // For each brace that is open, whether it starts a literal of the type.
+    let mut literals = Vec::new();
+    let mut follows_type = false;
     while lexer.token != Token::End {
         let text = lexer.text();
         let ends_statement = lexer.on_new_line && !matches!(before[2], "=" | ":" | "(" | "," | "{");
         if ends_statement || text == ";" {
-            assigned = None;
+            (assigned, variable) = (None, None);
         }
         match before {
-            // After `==` or `:=`, the first `=` or `:` was no assignment to a field.
-            [_, _, "=" | ":"] if text == "=" => assigned = None,
-            [holder, ".", field] if text == "=" && holder != parameter => assigned = Some(field),
-            [_, "{" | ",", field] if text == ":" => assigned = Some(field),
+            [_, name, ":"] if text == "=" => (assigned, variable) = (None, Some(name)),
+            [_, _, "="] if text == "=" => assigned = None,
+            [holder, ".", field] if text == "=" && of_the_type.contains(&holder) => assigned = Some(field),
+            [_, _, name] if text == "=" => variable = Some(name),
+            [_, _, "var"] => variable = Some(text),
+            [_, "{" | ",", field] if text == ":" && literals.last() == Some(&true) => assigned = Some(field),
             [not_a_dot, name, "."] if not_a_dot != "." && name == parameter && assigned == Some(text) => {
                 fields.push(lexer.piece);
                 assigned = None;
             }
             _ => {}
+        }
+        match text {
+            "{" => literals.push(follows_type),
+            "}" => literals.truncate(literals.len().saturating_sub(1)),
+            _ => {}
+        }
+        let qualifier = if before[2] == "." { before[1] } else { "" };
+        follows_type = (qualifier, text) == type_name;
+        if follows_type {
+            of_the_type.extend(variable.take());
         }
         before = [before[1], before[2], text];
         lexer.advance()?;
