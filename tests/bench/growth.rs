@@ -13,7 +13,7 @@ struct Axis {
     jobs: fn(&Path, usize) -> Jobs,
 }
 
-const AXES: [Axis; 8] = [
+const AXES: &[Axis] = &[
     Axis {
         name: "CRDs with PodSpec: 100 to 1,000",
         jobs: |folder, scale| all_commands(synthetic::templates(folder, 100 * scale, 1)),
@@ -38,6 +38,20 @@ const AXES: [Axis; 8] = [
         jobs: |folder, scale| {
             synthetic::waived_changes(folder, 200 * scale);
             vec![("diff", Job::new(folder, CRDFORGE, ["diff", "old.yaml", "api", "--project", "crdforge.yaml"]))]
+        },
+    },
+    Axis {
+        name: "Changed CEL rules on one object: 100 to 1,000",
+        jobs: |folder, scale| {
+            synthetic::changed_rules(folder, 100 * scale);
+            vec![("diff", Job::new(folder, CRDFORGE, ["diff", "old.yaml", "new.yaml"]).exiting(1))]
+        },
+    },
+    Axis {
+        name: "Changed values of one enum: 2,000 to 20,000",
+        jobs: |folder, scale| {
+            synthetic::changed_enum(folder, 2000 * scale);
+            vec![("diff", Job::new(folder, CRDFORGE, ["diff", "old.yaml", "new.yaml"]).exiting(1))]
         },
     },
     Axis {

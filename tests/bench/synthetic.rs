@@ -103,6 +103,27 @@ pub fn waived_changes(folder: &Path, count: usize) {
     write(file, text);
 }
 
+/// `old.yaml` and `new.yaml`, with an object whose rules all change. Every other one gets tighter.
+pub fn changed_rules(folder: &Path, count: usize) {
+    for (file, limits) in [("old.yaml", [50, 50]), ("new.yaml", [40, 60])] {
+        let rule = |index: usize| format!("{{rule: 'self.size != {index} || self.limit < {}'}}", limits[index % 2]);
+        let rules = Vec::from_iter((0..count).map(rule)).join(", ");
+        let spec = format!(
+            "          spec: {{type: object, required: [size, limit], x-kubernetes-validations: [{rules}], \
+             properties: {{size: {{type: integer}}, limit: {{type: integer}}}}}}\n"
+        );
+        write(folder.join(file), crd("kind", &spec));
+    }
+}
+
+/// `old.yaml` and `new.yaml`, with an enum that loses half its values and gains as many.
+pub fn changed_enum(folder: &Path, count: usize) {
+    for (file, first) in [("old.yaml", 0), ("new.yaml", count / 2)] {
+        let values = Vec::from_iter((first..first + count).map(|index| format!("v{index}"))).join(", ");
+        write(folder.join(file), crd("kind", &format!("          mode: {{type: string, enum: [{values}]}}\n")));
+    }
+}
+
 /// A project with so many fields, each with a path rule of its own.
 pub fn path_rules(folder: &Path, count: usize) {
     write(folder.join("api/kind.yaml"), crd_of_numbers(count, 9));

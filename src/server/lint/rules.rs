@@ -103,7 +103,8 @@ impl<'a> Walk<'a> {
         }
         let field = cel::escape(name).unwrap_or_else(|| name.to_string().into());
         let message = format!(
-            "`{name}` is immutable but optional, so two updates change it: one removes it, and one sets it anew"
+            "{} is immutable but optional, so two updates change it: one removes it, and one sets it anew",
+            self.path
         );
         let help = format!("add the rule `!has(oldSelf.{field}) || has(self.{field})` to the object around it");
         Some(Diagnostic::of(code::IMMUTABLE_BUT_REMOVABLE, message).help(help))

@@ -53,7 +53,10 @@ impl<'a> Sampler<'a> {
     fn build(&mut self, twin: Twin<'a>) -> Option<Value> {
         let schema = twin.old.schema;
         let draft = match shape(twin) {
-            _ if !schema.enumeration.is_empty() => return self.choose(twin, schema.enumeration.clone()),
+            _ if !schema.enumeration.is_empty() => {
+                let other = twin.new.map_or(schema, |new| new.schema);
+                return self.choose(twin, scalar::likely_choices(schema, other));
+            }
             Some(Type::Object) => self.object(twin, least(twin, |schema| schema.min_properties))?,
             Some(Type::Array) => self.list(twin, least(twin, |schema| schema.min_items))?,
             _ => {

@@ -79,6 +79,13 @@ pub fn ordinary(schema: &Schema) -> Vec<Value> {
     values
 }
 
+/// Some of an enum's choices. Those that `other` lists too come first.
+pub fn likely_choices(schema: &Schema, other: &Schema) -> Vec<Value> {
+    let kept: FxHashSet<&Value> = other.enumeration.iter().collect();
+    let shared = schema.enumeration.iter().filter(|choice| kept.contains(choice)).take(CHOICES);
+    shared.chain(first_choices(schema)).cloned().collect()
+}
+
 /// Values that may fit `old`, at and beyond the limits that `other` or one of its branches sets.
 pub fn edges(old: &Schema, other: &Schema) -> Vec<Value> {
     let mut values = Vec::new();
