@@ -16,6 +16,7 @@ use super::value::{Subject, Validator};
 use super::{extensions, go_text, metadata, scale};
 use crate::crd::schema::{Schema, Type};
 use crate::crd::{Crd, Kubernetes, Version};
+use crate::text::data::Text;
 use crate::text::data::ToData;
 use crate::text::diagnostic::{Diagnostic, Result, grouped};
 use crate::text::{code, json_length};
@@ -285,7 +286,15 @@ fn has_rules(schema: &Schema) -> bool {
     // The server passes over the `items` of an object, and the `properties` of a list or a scalar.
     let has_rules_below = match schema.kind {
         Some(Type::Array) => schema.items.as_deref().is_some_and(has_rules),
-        Some(Type::Object) => schema.properties.values().chain(schema.values()).any(|child| has_rules(child)),
+        Some(Type::Object) => schema.children().any(|(name, child)| match name.map(Text::as_str) {
+            // Rules see nothing of an embedded resource's metadata but its names.
+            Some("metadata") if schema.embedded_resource => {
+                let mut names = ["name", "generateName"].iter().filter_map(|name| child.properties.get(*name));
+                !child.validations.is_empty() || names.any(|name| has_rules(name))
+            }
+            Some(_) => has_rules(child),
+            None => schema.values().is_some_and(|values| has_rules(values)),
+        }),
         _ => false,
     };
     !schema.validations.is_empty() || has_rules_below

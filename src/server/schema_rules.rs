@@ -63,7 +63,7 @@ pub fn spells_int_or_string(schema: &Schema, server: Kubernetes) -> bool {
 /// The rules for every schema, whether or not it is a branch.
 pub fn check_anywhere(schema: &Schema, server: Kubernetes, faults: &mut SchemaFaults) {
     if let Some(pattern) = &schema.pattern
-        && let Err(reason) = pattern::check(pattern)
+        && let Err(reason) = pattern::check(pattern, server)
     {
         let message = format!("the pattern is not a Go regular expression: {reason}");
         faults.report_about(pattern, Diagnostic::of(code::SCHEMA_PATTERN_INVALID, message));

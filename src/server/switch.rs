@@ -102,6 +102,8 @@ switches! {
     CelIncludes since 38,
     /// In CEL, NaN is neither less nor greater than a number. Before, to ask that was an error.
     CelUnorderedNan since 38,
+    /// A pattern may name a script of several words, as in `\p{Old_Italic}`, or one of Unicode 16.
+    MoreScripts since 38,
     /// When a rule runs, `startsWith` and `endsWith` cost by the length of their argument, and no longer by that of the string.
     CelAffixCost since 37,
     /// When a rule runs, `has` of a field of a `?:` no longer costs one less than reading it.

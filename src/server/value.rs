@@ -338,7 +338,7 @@ fn string_breaches(text: &str, schema: &Schema, format: Option<&Format>, wording
                 breaches.push(Breach::new(finding, wording.should(text.into(), &format!("match '{pattern}'"))));
             }
             // A pattern that Go cannot read is a fault of the CRD, and is reported there.
-            Err(_) if pattern::check(pattern).is_err() => {}
+            Err(_) if pattern::translate(pattern).is_err() => {}
             Err(reason) => breaches
                 .push(Breach { finding: Some(Diagnostic::of(code::VALUE_PATTERN_UNCHECKED, reason)), cause: None }),
         }

@@ -12,7 +12,8 @@ use crate::oracle;
 use crate::validate::{REAL_SERVER, assert_agreement, fails_strictly, findings_with, is_refusal, mutants, setting};
 
 /// Parts of the errors that docs/suites.md says we do not word as the server does.
-const NOT_WORDED: [&str; 6] = [
+const NOT_WORDED: [&str; 7] = [
+    "is not a time that",
     "ownerReferences",
     "finalizer orphan",
     "invalid data, ",

@@ -115,7 +115,7 @@ impl Literals<'_> {
     fn regex(&self, expr: &Expr) -> Compiled<()> {
         if is_constant(expr)
             && let Ok(Val::String(regex)) = eval::constant(expr, self.kubernetes)
-            && let Err(why) = pattern::check(&regex)
+            && let Err(why) = pattern::check(&regex, self.kubernetes)
         {
             return refuse(
                 code::CEL_INVALID_CONSTANT,

@@ -6,6 +6,9 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use regex::{Regex, RegexBuilder};
 use rustc_hash::FxHashMap;
 
+use crate::crd::Kubernetes;
+use crate::server::switch::Switch;
+
 /// The most memory that the regex crate may spend on one compiled pattern.
 const LARGEST_PROGRAM: usize = 128 << 20;
 /// Go's bound on a count, on the product of nested counts, and on nesting.
@@ -14,7 +17,7 @@ const MOST: u32 = 1000;
 const NOTHING: &str = r"[^\x00-\x{10FFFF}]";
 const POSIX_CLASSES: &str = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
 
-/// What `\p{..}` takes, in lower case and without separators. Go cannot spell a script of several words.
+/// What `\p{..}` takes, in lower case and without separators.
 const UNICODE_CLASSES: &str = "any ascii assigned \
     c cc cf cn co cs l lc ll lm lo lt lu m mc me mn n nd nl no p pc pd pe pf pi po ps s sc sk sm so z zl zp zs \
     casedletter closepunctuation cntrl combiningmark connectorpunctuation control currencysymbol dashpunctuation \
@@ -31,9 +34,19 @@ const UNICODE_CLASSES: &str = "any ascii assigned \
     samaritan saurashtra sharada shavian siddham sinhala sogdian soyombo sundanese syriac tagalog tagbanwa takri tamil \
     tangsa tangut telugu thaana thai tibetan tifinagh tirhuta toto ugaritic vai vithkuqi wancho yezidi yi";
 
-/// Why Go would refuse the pattern. Nothing is compiled.
-pub fn check(pattern: &str) -> Result<(), String> {
-    translate(pattern).map(drop)
+/// The scripts that came with `Switch::MoreScripts`. Before it, Go cannot spell one of several words.
+const LATER_SCRIPTS: &str = "\
+    anatolianhieroglyphs bassavah canadianaboriginal caucasianalbanian cyprominoan divesakuru egyptianhieroglyphs \
+    garay gunjalagondi gurungkhema hanifirohingya imperialaramaic inscriptionalpahlavi inscriptionalparthian kayahli \
+    khitansmallscript kiratrai lineara linearb masaramgondi meeteimayek mendekikakui meroiticcursive \
+    meroitichieroglyphs nagmundari newtailue nyiakengpuachuehmong olchiki oldhungarian olditalic oldnortharabian \
+    oldpermic oldpersian oldsogdian oldsoutharabian oldturkic olduyghur olonal pahawhhmong paucinhau phagspa \
+    psalterpahlavi signwriting sorasompeng sunuwar sylotinagri taile taitham taiviet todhri tulutigalari warangciti \
+    zanabazarsquare";
+
+/// Why the server's Go would refuse the pattern. Nothing is compiled.
+pub fn check(pattern: &str, server: Kubernetes) -> Result<(), String> {
+    translate_with(pattern, server.has(Switch::MoreScripts)).map(drop)
 }
 
 /// A matcher that accepts the strings that Go's does. It has no capture groups.
@@ -99,11 +112,17 @@ struct Translator<'a> {
     flags: Flags,
     last: Option<Operand>,
     groups: Vec<OpenGroup>,
+    knows_later_scripts: bool,
 }
 
 /// The same pattern in the regex crate's syntax. It refuses what Parse in Go's regexp/syntax refuses.
 pub fn translate(pattern: &str) -> Result<String, String> {
-    let mut translator = Translator { rest: pattern, out: String::with_capacity(pattern.len() * 2), ..<_>::default() };
+    translate_with(pattern, true)
+}
+
+fn translate_with(pattern: &str, knows_later_scripts: bool) -> Result<String, String> {
+    let out = String::with_capacity(pattern.len() * 2);
+    let mut translator = Translator { rest: pattern, out, knows_later_scripts, ..<_>::default() };
     let mut after_repetition = false;
     while !translator.rest.is_empty() {
         let before = translator.rest;
@@ -353,6 +372,7 @@ impl<'a> Translator<'a> {
             "cs" | "surrogate" => NOTHING.to_owned(),
             "lc" => r"\p{casedletter}".to_owned(),
             _ if is_among(&bare, UNICODE_CLASSES) => format!(r"\p{{{bare}}}"),
+            _ if self.knows_later_scripts && is_among(&bare, LATER_SCRIPTS) => format!(r"\p{{{bare}}}"),
             _ => return Err(format!("Go has no class `{}`", self.since(before))),
         };
         // `\P{^Greek}` is negated twice.
@@ -427,7 +447,7 @@ mod tests {
 
     #[test]
     fn every_unicode_class_compiles() {
-        for name in UNICODE_CLASSES.split(' ') {
+        for name in UNICODE_CLASSES.split(' ').chain(LATER_SCRIPTS.split(' ')) {
             assert!(compile(&format!(r"\p{{{name}}}")).is_ok(), "{name}");
         }
     }

@@ -137,8 +137,8 @@ fn quote(text: &str) -> String {
 }
 
 fn match_regex<'a>(name: &str, text: &str, regex: &str, most: usize, context: &mut Context) -> Evaluated<Val<'a>> {
-    let unusable = |_| match pattern::check(regex) {
-        Ok(()) => Stop::Undecided("has too large a regular expression"),
+    let unusable = |_| match pattern::translate(regex) {
+        Ok(_) => Stop::Undecided("has too large a regular expression"),
         Err(why) => Stop::Error(format!("a regular expression is not valid: {why}").into()),
     };
     if name == "matches" {
