@@ -65,9 +65,14 @@ pub fn go_source(bytes: &[u8]) {
     }
     std::fs::write(MODULE.join("types.go"), bytes).unwrap();
     let program = go::Loader::default().load(&MODULE, &[], &[], &mut Diagnostics::default());
-    let release = [Release::DEFAULT, Release::NEWEST, Release::OLDEST][bytes.len() % 3];
-    let options =
-        go::Options { release, ignore_unexported_fields: true, allow_floats: true, embedded_object_meta: true };
+    let release = [Release::OF_BUILT_IN_TYPES, Release::NEWEST, Release::OLDEST][bytes.len() % 3];
+    let options = go::Options {
+        release,
+        ignore_unexported_fields: true,
+        allow_floats: true,
+        object_meta: go::ObjectMeta::Common,
+        keeps_traps: false,
+    };
     let (mut types, depths) = (go::Types::new(&program, options), Depths::default());
     let mut lowerer = Lowerer::new(Conflicts::Like(release), &depths);
     for root in &program.roots {
@@ -96,7 +101,7 @@ pub fn go_mod(bytes: &[u8]) {
 /// Each line is a marker, without its `+`.
 pub fn markers(bytes: &[u8]) {
     let Some(source) = decode(bytes) else { return };
-    for (target, release) in [(Target::Field, Release::DEFAULT), (Target::Type, Release::NEWEST)] {
+    for (target, release) in [(Target::Field, Release::OF_BUILT_IN_TYPES), (Target::Type, Release::NEWEST)] {
         let mut schema = Schema::of(Type::ALL[bytes.len() % Type::ALL.len()]);
         let mut crd = Crd::of_kind("example.com", "Widget", "widgets");
         let version = crd.add_version("v1");

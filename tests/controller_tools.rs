@@ -25,7 +25,7 @@ fn test_data(generator: &str) -> PathBuf {
 fn run(folder: &Path, generator: &str, paths: &str) -> (Run, Sandbox) {
     let out = Sandbox::new();
     let arguments = [generator.to_owned(), format!("paths={paths}"), format!("output:dir={}", out.path("").display())];
-    (capture(crdforge(folder).args(arguments), b""), out)
+    (capture(crdforge(folder).arg("--compat=v0.21.0").args(arguments), b""), out)
 }
 
 /// Without what its own tests leave out of the comparison.

@@ -8,7 +8,6 @@ use super::findings;
 use super::project::{self, Flags};
 use crate::crd::{Crd, KubernetesChoice};
 use crate::frontends::explain::{self, Answer, Sources};
-use crate::pipeline::job::SourceKind;
 use crate::text::diagnostic::{Diagnostics, Level, Result, printable};
 use crate::types::compat::Release;
 use crate::types::upstream::canonical_name;
@@ -71,7 +70,7 @@ fn without_go(crds: &[Crd], kubernetes: KubernetesChoice) -> Sources<'_> {
     Sources {
         crds,
         programs: Vec::new(),
-        release: Release::DEFAULT,
+        release: Release::NEWEST,
         kubernetes: kubernetes.newest().unwrap_or_default(),
     }
 }
@@ -94,9 +93,8 @@ fn of_project(args: &Args, flags: Flags, console: &mut Console) -> Result<Vec<An
 
     // A type's fields are looked up to mend a mask, so a project that does not build must not keep them back. And a CRD
     // that the server would refuse is when an explanation is needed most.
-    let reads_go = job.targets.iter().any(|target| matches!(target.source.value, SourceKind::Go { .. }));
     let is_read_from_go = answers.as_ref().is_ok_and(|answers| answers[0].source.is_some());
-    let stands_without_build = is_upstream_type && (is_read_from_go || !reads_go);
+    let stands_without_build = is_upstream_type && (is_read_from_go || !job.reads_go());
     if !stands_without_build {
         console.report_all(diagnostics.into_iter().filter(|diagnostic| diagnostic.level == Level::Error));
     }

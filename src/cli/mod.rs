@@ -10,7 +10,6 @@ mod fold;
 mod generators;
 mod init;
 mod lint;
-mod pass_on;
 mod patch;
 mod program_name;
 mod progress;

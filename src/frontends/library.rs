@@ -95,7 +95,7 @@ impl CrdBuilder {
     }
 
     /// Picks the Kubernetes version, such as `"1.34"`, or a range, such as `"1.30-1.37"`. Each of its API servers must
-    /// take the CRD, and the built-in upstream types are its newest's. The default is 1.34's server and the newest types.
+    /// take the CRD, and the built-in upstream types are its newest's. The default is the three newest.
     pub fn kubernetes(self, version: &str) -> CrdBuilder {
         CrdBuilder { kubernetes: Some(version.to_owned()), ..self }
     }

@@ -46,6 +46,12 @@ impl Api<'_, '_> {
             }
             if markers.iter().any(|marker| marker.is("kubebuilder:skipversion")) {
                 skipped.push(version);
+            } else if !self.is_resource(declaration) {
+                let message =
+                    format!("this {name} is no resource, but by its name it becomes the version {version_name} of one");
+                let warning = Diagnostic::of(code::PLAIN_TYPE_AS_VERSION, message).at(declaration.span());
+                let help = "rename it, or mark it +kubebuilder:skipversion";
+                self.diagnostics.report(warning.related(span.clone(), "this is the kind").help(help));
             }
         }
         for version in skipped.into_iter().rev() {

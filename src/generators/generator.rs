@@ -19,6 +19,8 @@ pub trait Generator: Sync {
 pub struct Context<'run, 'call> {
     pub program: &'run Program,
     pub release: Release,
+    /// Whether to write what controller-gen writes even where that is wrong, and warn. Otherwise the result is right.
+    pub keeps_traps: bool,
     /// Where the paths in options start.
     pub root: &'call Path,
     /// Every file other than Go source is read through this.

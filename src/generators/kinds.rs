@@ -12,7 +12,7 @@ use crate::text::code;
 use crate::text::data::Text;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::types::compat::Switch;
-use crate::types::go::{self, Declaration, Package, Program, Types};
+use crate::types::go::{self, Declaration, Named, Package, Program, Types};
 use crate::types::lower::{self, Conflicts, Lowerer};
 use crate::types::marker::Marker;
 
@@ -127,6 +127,13 @@ impl<'a, 'b> Api<'a, 'b> {
         }
         versions.sort_by(|left, right| left.0.cmp(&right.0));
         versions
+    }
+
+    /// Whether a type embeds TypeMeta or ObjectMeta, itself or through the type that it is declared as.
+    pub(super) fn is_resource(&self, declaration: &Declaration) -> bool {
+        let underlying = self.program.underlying(&Named::of(declaration.clone()).into_type());
+        let go::Kind::Struct(structure) = &underlying.kind else { return false };
+        structure.fields().any(|field| field.is_embedded() && matches!(field.name(), "TypeMeta" | "ObjectMeta"))
     }
 
     /// Gives one version of `crd` the schema of `declaration`, with the overrides applied.

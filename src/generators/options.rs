@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::document::{header, push_document};
+use super::document::{header, push_document, strings};
 use super::kinds::{Api, Settings};
 use super::{Context, Edit, Form, GeneratedFile, Generator, Product, Unit, rbac, schemapatch, webhook};
 use crate::files::manifest::Rewrite;
@@ -15,8 +15,8 @@ use crate::files::staged::Content;
 use crate::text::code;
 use crate::text::data::ToData;
 use crate::text::diagnostic::{Diagnostic, Result};
-use crate::types::compat::Release;
-use crate::types::go::{self, Root};
+use crate::types::compat::{Release, v};
+use crate::types::go::{self, ObjectMeta, Root};
 use crate::types::marker::Marker;
 
 /// controller-gen's `trivialVersions` and `preserveUnknownFields` are taken and have no effect on v1 CRDs.
@@ -67,12 +67,13 @@ pub struct WebhookOptions {
 }
 
 impl CrdOptions {
-    fn settings(&self, release: Release) -> Settings {
+    fn settings(&self, context: &Context) -> Settings {
         let go = go::Options {
-            release,
+            release: context.release,
+            keeps_traps: context.keeps_traps,
             ignore_unexported_fields: self.ignore_unexported_fields,
             allow_floats: self.allow_dangerous_types,
-            embedded_object_meta: self.generate_embedded_object_meta,
+            object_meta: if self.generate_embedded_object_meta { ObjectMeta::Common } else { ObjectMeta::Empty },
         };
         // A negative length keeps descriptions whole.
         Settings {
@@ -91,7 +92,7 @@ impl Generator for CrdOptions {
         }
         let header = context.header(self.header_file.as_deref(), self.year.as_deref())?;
         warn_of_inflection_files(context);
-        let mut api = Api::new(context.program, self.settings(context.release), context.engine, context.diagnostics);
+        let mut api = Api::new(context.program, self.settings(context), context.engine, context.diagnostics);
         let mut crds = api.crds();
         api.finish();
         if let Some(preserves) = self.deprecated_v1beta1_compatibility_preserve_unknown_fields {
@@ -116,7 +117,7 @@ impl Generator for SchemapatchOptions {
     fn generate(&self, context: &mut Context) -> Result<Product> {
         let folder = context.root.join(&self.manifests);
         let manifests = schemapatch::manifests(&folder, context.reader, context.diagnostics)?;
-        let settings = self.schemas.settings(context.release);
+        let settings = self.schemas.settings(context);
         let mut api = Api::new(context.program, settings, context.engine, context.diagnostics);
         let patched = api.patch(&manifests);
         api.finish();
@@ -132,7 +133,11 @@ impl Generator for SchemapatchOptions {
 impl Generator for RbacOptions {
     fn generate(&self, context: &mut Context) -> Result<Product> {
         let markers: Vec<Marker> = package_markers(context, rbac::MARKERS).into_iter().flatten().collect();
-        let roles = rbac::roles(&markers, &self.role_name, context.release, context.diagnostics);
+        // Two releases drop a rule with no resources. A project keeps it, as the next release does.
+        let drops_rules = [v(16, 0), v(16, 1)].contains(&context.release)
+            && markers.iter().any(|marker| strings(&marker.value["resources"]).next().is_none());
+        let release = if drops_rules && !context.keeps_traps { v(16, 2) } else { context.release };
+        let roles = rbac::roles(&markers, &self.role_name, release, context.diagnostics);
         // As for controller-gen, a header that nothing needs may be missing.
         let header = context.header(self.header_file.as_deref().filter(|_| !roles.is_empty()), self.year.as_deref())?;
         let name = self.file_name.as_deref().filter(|name| !name.is_empty()).unwrap_or("role.yaml");
@@ -161,9 +166,13 @@ impl Generator for WebhookOptions {
 impl Context<'_, '_> {
     /// The text of `headerFile`, with its year filled in.
     pub fn header(&self, file: Option<&str>, year: Option<&str>) -> Result<String> {
+        Ok(header(&self.header_as_written(file)?, year))
+    }
+
+    pub fn header_as_written(&self, file: Option<&str>) -> Result<String> {
         let Some(file) = file.filter(|file| !file.is_empty()) else { return Ok(String::new()) };
         let source = self.reader.read(&self.root.join(file)).map_err(|error| error.or_help("check `headerFile`"))?;
-        Ok(header(&source.text, year))
+        Ok(source.text.clone())
     }
 }
 
@@ -172,6 +181,10 @@ fn package_markers(context: &mut Context, names: &[&str]) -> Vec<Vec<Marker>> {
     let release = context.release;
     let of_root = |root: &Root| root.package.markers(names, release, |source| root.includes(source));
     let parsed: Vec<Vec<Result<Marker>>> = context.program.roots.par_iter().map(of_root).collect();
+    if parsed.iter().all(Vec::is_empty) && !context.program.is_incomplete {
+        let note = Diagnostic::of(code::NO_MARKERS, format!("found no +{} marker in these packages", names[0]));
+        context.diagnostics.report(note.help("they often stand beside the controllers, which `paths=./...` takes in"));
+    }
     let mut packages = Vec::new();
     for markers in parsed {
         packages.push(markers.into_iter().filter_map(|marker| context.diagnostics.report_err(marker)).collect());

@@ -5,7 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::draft::keys;
+use crate::text::code::{self, Code};
 use crate::text::diagnostic::Diagnostic;
+
+/// These would fail `check` too, and `init` cannot mend them.
+pub const WARNINGS: [Code; 2] = [code::DEEPCOPY_NOT_COVERED, code::PLAIN_TYPE_AS_VERSION];
 
 /// A code with more entries than this gets wider ones, so that the project file stays short.
 const MOST_ENTRIES: usize = 8;

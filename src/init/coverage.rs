@@ -53,7 +53,7 @@ pub(super) fn table(survey: &Survey, draft: &Draft) -> Vec<Row> {
             rows.extend(uncovered_objects(survey, place, draft));
         }
     }
-    rows.extend(other_files(survey));
+    rows.extend(other_files(survey, draft));
 
     let mut by_path: BTreeMap<String, Row> = BTreeMap::new();
     for row in rows {
@@ -88,7 +88,7 @@ fn uncovered_objects(survey: &Survey, place: &Place, draft: &Draft) -> Vec<Row> 
 }
 
 /// What is generated, or holds CRDs, and is no place.
-fn other_files(survey: &Survey) -> Vec<Row> {
+fn other_files(survey: &Survey, draft: &Draft) -> Vec<Row> {
     let is_ours = |text: &str| survey.groups.is_empty() || survey.groups.keys().any(|group| text.contains(group));
     let mut by_reason: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
     for (path, (_, error)) in survey.unreadable.iter().filter(|(_, (file, _))| is_ours(&file.text)) {
@@ -100,7 +100,8 @@ fn other_files(survey: &Survey) -> Vec<Row> {
         by_reason.entry(reason.to_owned()).or_default().insert(path);
     }
     for (tool, files) in &survey.other_code {
-        by_reason.insert(format!("{tool} writes it. Keep running that."), files.iter().map(String::as_str).collect());
+        let uncovered = files.iter().filter(|file| !draft.go_files.contains(*file));
+        by_reason.insert(format!("{tool} writes it. Keep running that."), uncovered.map(String::as_str).collect());
     }
     for (path, file) in &survey.set_aside {
         if let Some(folder) = paths::test_folder(path) {

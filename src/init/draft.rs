@@ -20,6 +20,8 @@ pub struct Draft {
     pub conversion_webhooks: BTreeSet<String>,
     /// The names of the CRDs that Go types give, or should.
     pub generated: BTreeSet<String>,
+    /// The paths of the Go files that its generators write.
+    pub go_files: BTreeSet<String>,
     pub allow: Vec<Value>,
     /// The new files that it names, such as overrides, by their paths.
     pub files: BTreeMap<String, String>,

@@ -31,7 +31,6 @@ use crate::crd::KubernetesChoice;
 use crate::files::staged::{Content, OutputFile};
 use crate::frontends::project::{FILE_NAMES, Run, editor};
 use crate::outputs::kept::{self, DifferenceKey, Differences};
-use crate::text::code::DEEPCOPY_NOT_COVERED;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
 use crate::types::compat::Release;
 use coverage::Row;
@@ -107,7 +106,11 @@ fn finish(repository: &Repository, mut draft: Draft, diagnostics: &mut Diagnosti
             diagnostics.report(note.help("run it to see the place and the way out"));
         }
         if let Some(Run { project, job, build, review }) = &outcome.run {
-            let uncovered = outcome.diagnostics.iter().filter(|it| it.code == Some(DEEPCOPY_NOT_COVERED)).cloned();
+            let uncovered = outcome
+                .diagnostics
+                .iter()
+                .filter(|it| it.code.is_some_and(|code| allow::WARNINGS.contains(&code)))
+                .cloned();
             draft.allow = allow::existing(&Vec::from_iter(build.lint(job).into_iter().chain(uncovered)));
             if review.accepted.files.is_empty() {
                 records.extend(review.current.to_files(&project.snapshots(), &review.accepted));

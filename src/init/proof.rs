@@ -4,10 +4,9 @@ use serde_json::json;
 
 use super::coverage::Row;
 use super::draft::{Draft, Part};
-use super::paths;
 use super::trial::{Outcome, Trial};
+use super::{allow, paths};
 use crate::outputs::kept::Differences;
-use crate::text::code;
 use crate::text::diagnostic::Level;
 use crate::text::source::display_path;
 
@@ -56,8 +55,7 @@ fn drop_an_installer(trial: &Trial, draft: &mut Draft) -> Option<()> {
 fn failure(draft: &Draft, outcome: &Outcome) -> Option<String> {
     let verdicts = outcome.run.as_ref().map_or(&[][..], |run| &run.build.verdicts);
     for diagnostic in outcome.diagnostics.iter().filter(|it| !verdicts.contains(it)) {
-        // The project file will allow the deepcopy files that no generator covers.
-        let is_fatal_warning = diagnostic.code.is_some_and(|it| it.fails_check() && it != code::DEEPCOPY_NOT_COVERED);
+        let is_fatal_warning = diagnostic.code.is_some_and(|it| it.fails_check() && !allow::WARNINGS.contains(&it));
         if diagnostic.level >= Level::Finding || is_fatal_warning {
             return Some(diagnostic.message.clone());
         }

@@ -1,16 +1,13 @@
 //! What a repository's controller-gen commands generate, with their paths made to start at the root.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::paths;
 use super::scripts::{Call, Line};
 use crate::frontends::controller_gen::{Invocation, Output};
 use crate::generators;
-use crate::types::compat::Release;
 
 /// The options whose values are paths.
 const PATH_OPTIONS: [&str; 2] = ["headerFile", "manifests"];
@@ -117,18 +114,11 @@ fn destination(generator: &str, output: &Output, call: &Call, folder: &str) -> D
         false => Destination::Folder(paths::join(folder, &paths::slashed(path))),
     };
     match (output, &call.redirect) {
+        _ if generator == "applyconfiguration" => Destination::Packages,
         (Output::Artifacts { code: None, .. }, _) if generator == "object" => Destination::Packages,
         (Output::Artifacts { code: Some(path), .. }, _) if generator == "object" => in_folder(path),
         (Output::Folder(path) | Output::Artifacts { config: path, .. }, _) => in_folder(path),
         (Output::Stdout, Some(file)) => Destination::File(paths::join(folder, file)),
         (Output::Stdout | Output::Nothing, _) => Destination::Unknown,
     }
-}
-
-/// The release that a script installs or runs.
-pub fn pinned_release(lines: &[Line]) -> Option<Release> {
-    static PIN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?i-u)controller[-_](?:gen|tools)[\w/-]*\s*(?:@|[:?]?=)\s*"?(v?0\.\d+\.\d+)"#).expect("valid")
-    });
-    lines.iter().find_map(|line| Release::parse(&PIN.captures(&line.text)?[1]).ok())
 }

@@ -6,14 +6,16 @@ use std::path::Path;
 use super::draft::Draft;
 use super::sources::{Sources, is_nearer};
 use super::survey::Survey;
-use super::{Repository, output, paths, places, recipes};
+use super::{Repository, output, paths, places};
 use crate::crd::{Kubernetes, KubernetesChoice};
+use crate::pipeline::release::Clue;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
+use crate::text::source::Source;
 use crate::types::compat::{Release, v};
-use crate::types::go::{pinned_controller_gen, pinned_kubernetes};
+use crate::types::go::pinned_kubernetes;
 
 /// With no stamp, these are tried: between them, descriptions and `required` change.
-const LANDMARKS: [Release; 3] = [Release::DEFAULT, v(16, 5), v(14, 0)];
+const LANDMARKS: [Release; 4] = [Release::NEWEST, v(21, 0), v(16, 5), v(14, 0)];
 
 pub fn kubernetes(chosen: KubernetesChoice, survey: &Survey) -> KubernetesChoice {
     let pinned = module_folders(survey).find_map(|folder| pinned_kubernetes(folder).ok()?);
@@ -24,11 +26,14 @@ pub fn kubernetes(chosen: KubernetesChoice, survey: &Survey) -> KubernetesChoice
 /// The release that wrote the repository's files.
 pub fn release(repository: &mut Repository, diagnostics: &mut Diagnostics) -> Release {
     let survey = &repository.survey;
-    let in_go_mod = |folder: &Path| Release::parse(&pinned_controller_gen(folder).ok()??.version).ok();
-    let pin = recipes::pinned_release(&survey.lines).or_else(|| module_folders(survey).find_map(in_go_mod));
+    let scripts = survey.lines.iter().filter(|line| line.text.contains("0."));
+    let in_scripts = scripts.filter_map(|line| Clue::in_script(&Source::new("", &line.text)));
+    let in_go_mod = module_folders(survey).filter_map(|folder| Clue::in_go_mod(folder).ok()?);
+    let pin = in_scripts.chain(in_go_mod).find_map(|clue| clue.release().ok());
     // A CRD that was copied from elsewhere does not decide, and nor does the old stamp of a kind that is long gone.
-    let own = places::all_crds(survey).filter(|crd| survey.groups.contains_key(crd.group()));
-    let stamps: BTreeSet<Release> = own.filter_map(|crd| Release::parse(places::stamp(crd)?).ok()).collect();
+    let all = survey.crd_files.iter().flat_map(|file| Clue::stamps_in(&file.manifest.source));
+    let own = all.filter(|(group, _)| survey.groups.contains_key(group.as_str()));
+    let stamps: BTreeSet<Release> = own.filter_map(|(_, stamp)| stamp.release().ok()).collect();
     match (pin, stamps.last()) {
         (_, None) => nearest(repository, pin),
         (Some(pin), _) if stamps.contains(&pin) => pin,
@@ -59,7 +64,7 @@ fn nearest(repository: &mut Repository, pin: Option<Release>) -> Release {
             best = Some((release, left));
         }
     }
-    best.map_or(Release::DEFAULT, |(release, _)| release)
+    best.map_or(Release::NEWEST, |(release, _)| release)
 }
 
 /// The root, and then the modules that hold an API.

@@ -15,12 +15,11 @@ use crate::crd::schema::Schema;
 use crate::frontends::project::DEFAULT_OVERRIDES;
 
 /// The options of `crd` that a `go` source has too.
-const OPTIONS: [&str; 8] = [
+const OPTIONS: [&str; 7] = [
     "manifests",
     "maxDescLen",
     "allowDangerousTypes",
     "ignoreUnexportedFields",
-    "generateEmbeddedObjectMeta",
     "omitToolVersion",
     "headerFile",
     "year",
@@ -140,6 +139,7 @@ impl<'a> Sources<'a> {
             let best = starts.iter().min_by_key(distance).filter(|best| best.lacking(&missing).len() < missing.len());
             let Some(best) = best.cloned() else { break };
             missing = best.lacking(&missing);
+            let best = self.with_embedded_metadata_as_found(best, place, draft);
             chosen.push(self.with_likely_options(best, place, draft));
         }
         Ok(chosen)
@@ -164,6 +164,20 @@ impl<'a> Sources<'a> {
         let own = wide.crds.iter().map(Crd::name).filter(|name| place.has(name));
         let narrow = self.build(keys, draft).ok().filter(|narrow| narrow.crds.iter().map(Crd::name).eq(own));
         narrow.unwrap_or(wide)
+    }
+
+    /// A project keeps embedded metadata unless it is told otherwise, and controller-gen drops it unless it is.
+    fn with_embedded_metadata_as_found(&mut self, start: Rc<Candidate>, place: &Place, draft: &Draft) -> Rc<Candidate> {
+        let left = output::differences(&start.crds, place).len();
+        if left == 0 {
+            return start;
+        }
+        let mut keys = start.keys.clone();
+        keys["source"]["go"]["generateEmbeddedObjectMeta"] = false.into();
+        self.build(keys, draft)
+            .ok()
+            .filter(|without| output::differences(&without.crds, place).len() < left)
+            .unwrap_or(start)
     }
 
     fn with_likely_options(&mut self, mut best: Rc<Candidate>, place: &Place, draft: &Draft) -> Rc<Candidate> {
@@ -198,7 +212,6 @@ impl<'a> Sources<'a> {
         if start.crds.iter().filter_map(longest).all(|length| length < limit) {
             changes.push(option("maxDescLen", Value::Null));
         }
-        changes.push(option("generateEmbeddedObjectMeta", true.into()));
         let of_others = draft.owners(true).into_iter().filter_map(|(keys, _)| keys.get("patches").cloned());
         let built = self.kustomizations_for(place).map(|folder| json!([{ "kustomization": folder }]));
         changes.extend(built.chain(of_others).map(|patches| json!({ "patches": patches })));

@@ -14,7 +14,7 @@ use super::{paths, places};
 use crate::crd::{Crd, KIND, SCHEMA_KEY};
 use crate::files::{git, input::has_manifest_extension, manifest::Manifest};
 use crate::frontends::project::DEFAULT_OVERRIDES;
-use crate::generators::object;
+use crate::generators::go_code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::Source;
 use crate::types::go::DEEPCOPY_FILE;
@@ -40,6 +40,8 @@ pub struct Survey {
     /// Manifests that may have roles, their bindings or webhook configurations.
     pub roles_and_webhooks: Files,
     pub deepcopy_files: Files,
+    /// The folders of the Go packages that ask for apply configurations.
+    pub packages_with_builders: BTreeSet<String>,
     pub header_files: Files,
     /// The Go files that other tools have generated, by the name of the tool.
     pub other_code: BTreeMap<String, BTreeSet<String>>,
@@ -148,7 +150,7 @@ impl Surveyor {
                 let module = source.text.lines().find_map(|line| line.strip_prefix("module "))?;
                 self.survey().modules.insert(folder, module.trim().to_owned());
             }
-            DEEPCOPY_FILE if object::is_marked(&source.text) => keep_in(|it| &mut it.deepcopy_files),
+            DEEPCOPY_FILE if go_code::is_marked(&source.text) => keep_in(|it| &mut it.deepcopy_files),
             _ if extension == "go" => self.examine_go(path, &source),
             _ if extension == "rs" && has_any(&["CustomResource", "::crd()"]) => keep_in(|it| &mut it.rust_files),
             _ if name.contains("boilerplate") || (name.contains("header") && extension == "txt") => {
@@ -202,6 +204,9 @@ impl Surveyor {
             }
             match comment.trim().strip_prefix("+kubebuilder:").and_then(|rest| rest.split(':').next()) {
                 Some(generator @ ("rbac" | "webhook")) => self.survey().marked_generators.extend([generator.into()]),
+                Some("ac") if comment.contains("generate=true") => {
+                    self.survey().packages_with_builders.insert(paths::parent(path).into());
+                }
                 Some("object" | "resource" | "subresource" | "printcolumn" | "storageversion") => is_marked = true,
                 _ => {}
             }

@@ -232,8 +232,8 @@ impl Reader<'_> {
     fn marker(&mut self, word: Word) -> Option<Marker> {
         // People paste markers from Go source, with the slashes and the plus.
         let text = word.text.trim_start_matches("//").trim().trim_start_matches('+');
-        let Some(parsed) = marker::parse(text, Target::Override, Release::DEFAULT, || word.span.clone()) else {
-            let warning = marker::explain_unknown(text, Some(Target::Override), Release::DEFAULT)?;
+        let Some(parsed) = marker::parse(text, Target::Override, Release::NEWEST, || word.span.clone()) else {
+            let warning = marker::explain_unknown(text, Some(Target::Override), Release::NEWEST)?;
             self.diagnostics.report(warning.at(word.span));
             return None;
         };

@@ -105,8 +105,7 @@ impl Job {
 
     /// Only Go sources depend on the release.
     fn release_warning(&self) -> Option<Diagnostic> {
-        let reads_go = self.targets.iter().any(|target| matches!(target.source.value, SourceKind::Go { .. }));
-        self.release.warning().filter(|_| reads_go)
+        if self.reads_go() { self.release.warning() } else { None }
     }
 
     /// Each file once. `None` stands for no overrides at all.

@@ -60,12 +60,11 @@ impl Door {
         let help = match self {
             Door::ControllerGen if code == code::EMBEDDED_METADATA_PRUNED => "pass generateEmbeddedObjectMeta=true",
             Door::Project if code == code::EMBEDDED_METADATA_PRUNED => {
-                "set `generateEmbeddedObjectMeta: true` under `go`"
+                "remove `generateEmbeddedObjectMeta: false` under `go`"
             }
             Door::ControllerGen if code == code::MARKER_OF_LATER_RELEASE => "choose a later release with --compat",
             Door::Project if code == code::MARKER_OF_LATER_RELEASE => "choose a later release with `compat:`",
             Door::ControllerGen if code == code::RBAC_RULE_DROPPED => "use --compat v0.16.2 or later to keep it",
-            Door::Project if code == code::RBAC_RULE_DROPPED => "use `compat: v0.16.2` or later to keep it",
             _ => return,
         };
         *diagnostic = diagnostic.clone().help(help);

@@ -156,7 +156,7 @@ impl Job {
         Job {
             door,
             root: PathBuf::new(),
-            release: Release::DEFAULT,
+            release: Release::NEWEST,
             kubernetes: None,
             servers: KubernetesChoice::Unchosen,
             budget: Budget::default(),

@@ -8,7 +8,7 @@ use super::ship::Delivery;
 use super::source::Sources;
 use crate::files::manifest::Manifest;
 use crate::files::staged::{Content, OutputFile};
-use crate::generators::{GeneratedFile, object, push_document, rbac};
+use crate::generators::{GeneratedFile, go_code, push_document, rbac};
 use crate::outputs::copy::GeneratedCopy;
 use crate::outputs::stale::{Claim, Territory};
 use crate::outputs::{generated, kept};
@@ -59,7 +59,7 @@ impl Sources<'_, '_> {
     fn heed_existing(&self, file: &mut OutputFile, delivery: &mut Delivery, diagnostics: &mut Diagnostics) {
         let existing = self.reader.read_unprotected(&file.path()).unwrap_or_else(|_| Source::new("", ""));
         if matches!(file.content, Content::Marked { .. }) {
-            file.text = object::in_place_of(&existing.text, &file.text);
+            file.text = go_code::in_place_of(&existing.text, &file.text);
         }
         let generated = std::mem::take(&mut file.text);
         let is_whole_file_kept;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::batch::Batch;
+use super::door::Door;
 use super::job::{Job, JsonSchemaVersion, Packages, SchemaSource, SourceKind};
 use super::{command, own_output, standard_comments};
 use crate::crd::{Crd, Kubernetes};
@@ -44,8 +45,16 @@ impl<'run> Sources<'run, '_> {
             SourceKind::Go { generator, .. } => {
                 let Some(program) = self.program() else { return Ok(Product::Files(Vec::new())) };
                 let (release, root, reader) = (job.release, &job.root, self.reader);
-                let mut product =
-                    generator.generate(&mut Context { program, release, root, reader, engine, diagnostics })?;
+                let keeps_traps = job.door == Door::ControllerGen;
+                let mut product = generator.generate(&mut Context {
+                    program,
+                    release,
+                    keeps_traps,
+                    root,
+                    reader,
+                    engine,
+                    diagnostics,
+                })?;
                 if let Product::Crds(units) = &mut product
                     && program.lacks_standard_comments()
                 {

@@ -116,7 +116,8 @@ switches! {
     CelLoopSizes since 30,
     /// CEL's estimate knows the size of a URL, and can price `==` on quantities, addresses and URLs.
     CelLibraryEquality since 32,
-    /// CEL's estimate knows the sizes of the items that a rule writes out or maps, and sees through `dyn`.
+    /// CEL's estimate knows the sizes of the items that a rule writes out or maps, and sees through `dyn`. A run
+    /// charges for the content of an optional.
     CelEntrySizes since 33,
     /// CEL's estimate reads the `maxLength` of an int-or-string.
     CelIntOrStringLength since 34,

@@ -11,11 +11,13 @@ pub struct Release {
     major: u16,
     minor: u16,
     patch: u16,
+    /// A build from controller-gen's main branch.
+    is_devel: bool,
 }
 
 /// The release v0.MINOR.PATCH.
 pub const fn v(minor: u16, patch: u16) -> Release {
-    Release { major: 0, minor, patch }
+    Release { major: 0, minor, patch, is_devel: false }
 }
 
 #[rustfmt::skip]
@@ -26,7 +28,7 @@ const RELEASES: &[Release] = &[
     v(16, 0), v(16, 1), v(16, 2), v(16, 3), v(16, 4), v(16, 5),
     v(17, 0), v(17, 1), v(17, 2), v(17, 3),
     v(18, 0), v(19, 0), v(20, 0), v(20, 1), v(21, 0),
-    Release::NEXT, v(22, 0), v(23, 0),
+    v(22, 0), v(23, 0),
 ];
 
 macro_rules! switches {
@@ -119,6 +121,20 @@ switches! {
     Ellipsis since v(17, 0),
     /// An RBAC rule with the verb `*` lists no other.
     StarHidesOtherVerbs since v(17, 0),
+    /// The generator `applyconfiguration` exists.
+    ApplyConfigurations since v(18, 0),
+    /// An apply configuration's group comes from a marker in any file; before, from doc.go or the folder's name.
+    GroupOfBuildersFromAnyFile since v(19, 0),
+    /// An apply configuration has `IsApplyConfiguration` and all four getters, and needs client-go v0.34.
+    RuntimeBuilders since v(19, 0),
+    /// An apply configuration has the comments of its type and fields.
+    CommentsInBuilders since v(20, 0),
+    /// An apply configuration has `Extract` functions and a schema, and a cluster-scoped one takes no namespace.
+    ExtractFunctions since v(21, 0),
+    /// That schema is made for the types that `kubebuilder:ac:generate` turns on; before, for those with `kubebuilder:resource`.
+    SchemasOfEnabledTypes since v(22, 0),
+    /// An apply configuration inlines an embedded struct whose tag has no name, and writes no `inline` option.
+    BuildersInlineByName since v(22, 0),
     /// Kinds in a package without `+groupName` get a schema and a file each.
     GrouplessKinds since v(19, 0),
     /// A field's markers see the type of a string or number that is named in the same package.
@@ -132,15 +148,15 @@ switches! {
     /// Of two enums the type's stands; before, both went into `allOf`.
     FirstEnumWins since v(21, 0),
     /// `omitzero` makes a field optional, as `omitempty` does.
-    OmitZero since Release::NEXT,
+    OmitZero since v(22, 0),
     /// `AtMostOneOf` and its kin count with `+`, not with `filter`.
-    SummedOneOfRules since Release::NEXT,
+    SummedOneOfRules since v(22, 0),
     /// Equal `minProperties` or `maxProperties` merge; before, both went into `allOf`.
-    EqualPropertyCountsMerge since Release::NEXT,
+    EqualPropertyCountsMerge since v(22, 0),
     /// Unquoted marker text may hold `:` and start with a digit.
-    LooseBareStrings since Release::NEXT,
+    LooseBareStrings since v(22, 0),
     /// A map's key may be any type with `MarshalText`.
-    TextMapKeys since Release::NEXT,
+    TextMapKeys since v(22, 0),
     /// A webhook's `patch` is a strategic merge patch: null removes a field, a list is replaced whole, and an unknown field is an error.
     StrategicWebhookPatches since v(22, 0),
     /// `k8s:required` also sets `minLength`, `minItems` or `minProperties` to 1, unless a marker beside it sets them.
@@ -155,15 +171,16 @@ switches! {
 
 impl Default for Release {
     fn default() -> Release {
-        Release::DEFAULT
+        Release::NEWEST
     }
 }
 
 impl Release {
     pub const OLDEST: Release = v(0, 0);
-    pub const DEFAULT: Release = v(21, 0);
-    /// A commit of controller-gen's main branch that lies between v0.21.0 and v0.22.0.
-    pub const NEXT: Release = v(21, u16::MAX);
+    /// The release by whose rules the built-in upstream types were made.
+    pub const OF_BUILT_IN_TYPES: Release = v(21, 0);
+    /// The newest behaviour, with the stamp `(devel)`.
+    pub const NEXT: Release = Release { is_devel: true, ..Release::NEWEST };
     /// The last release whose behaviour is known. It has every marker and every switch.
     pub const NEWEST: Release = RELEASES[RELEASES.len() - 1];
 
@@ -171,9 +188,9 @@ impl Release {
     pub fn parse(name: &str) -> Result<Release> {
         let release = if name == "next" { Some(Release::NEXT) } else { Release::numbered(name) };
         match release {
-            Some(release) if RELEASES.contains(&release) || release > Release::NEXT => Ok(release),
+            Some(release) if RELEASES.contains(&release) || release > v(21, 0) => Ok(release),
             _ => {
-                let supported: Vec<String> = RELEASES.iter().map(Release::to_string).collect();
+                let supported: Vec<String> = RELEASES.iter().chain([&Release::NEXT]).map(Release::to_string).collect();
                 Err(Diagnostic::error(format!("controller-gen release `{name}` is not supported"))
                     .help(format!("use one of: {}", supported.join(", "))))
             }
@@ -190,13 +207,14 @@ impl Release {
             major: version.major.try_into().ok()?,
             minor: version.minor.try_into().ok()?,
             patch: version.patch.try_into().ok()?,
+            is_devel: false,
         })
     }
 
     /// What a run must say if this release is too new to be known.
     pub fn warning(self) -> Option<Diagnostic> {
         let known = *RELEASES.iter().rfind(|known| **known <= self)?;
-        if known == self {
+        if known == self || self == Release::NEXT {
             return None;
         }
         let message = format!("controller-gen {self} is newer than this crdforge, which writes what {known} would");

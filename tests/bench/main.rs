@@ -1,6 +1,7 @@
 //! The benchmark. docs/performance.md says how to run it and holds its figures.
 //!
-//! `cargo bench -- [compare] [commands] [scaling] [memory] [--table FILE --checkouts DIR [--rows A,B]] [--crds DIR]`
+//! `cargo bench -- [compare] [commands] [scaling] [memory] [--table FILE --checkouts DIR [--rows A,B]] [--crds DIR]
+//! [--builders PACKAGE]`
 
 mod growth;
 mod measure;
@@ -48,6 +49,11 @@ fn main() {
             }
         }
     }
+    if wanted("compare")
+        && let Some(package) = option("--builders")
+    {
+        compare("`applyconfiguration`", Path::new(package), "applyconfiguration paths=.", scratch.path());
+    }
     if wanted("commands") {
         commands(option("--crds"), scratch.path());
     }
@@ -64,28 +70,31 @@ fn bytes_in(folder: &Path) -> f64 {
 }
 
 fn files_in(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
-    paths.map(|path| (path.file_name().unwrap().into(), std::fs::read(path).unwrap())).collect()
+    let paths = glob::glob(folder.join("**/*").to_str().unwrap()).unwrap().flatten().filter(|path| path.is_file());
+    paths.map(|path| (path.strip_prefix(folder).unwrap().into(), std::fs::read(path).unwrap())).collect()
 }
 
 /// Both programs in turn, each time into an empty folder.
 fn compare(name: &str, folder: &Path, arguments: &str, scratch: &Path) {
-    let job = |program: &str, out: &str| {
-        let out = scratch.join(out);
+    // No output rule moves apply configurations.
+    let out = if arguments.contains("{out}") { scratch.join("out") } else { folder.join("applyconfiguration") };
+    let job = |program: &str| {
         let words = arguments.split(' ').filter(|word| !word.starts_with("typeOverrides="));
-        Job::new(folder, program, words.map(|word| word.replace("{out}", out.to_str().unwrap()))).emptying(out)
+        let words = words.chain((program == CRDFORGE).then_some("--compat=v0.21.0"));
+        Job::new(folder, program, words.map(|word| word.replace("{out}", out.to_str().unwrap()))).emptying(out.clone())
     };
-    let (theirs, ours) = (job("controller-gen", "theirs"), job(CRDFORGE, "ours"));
+    let (theirs, ours) = (job("controller-gen"), job(CRDFORGE));
     let (mut of_theirs, mut of_ours) = (Samples::default(), Samples::default());
     theirs.run();
+    let expected = files_in(&out);
     for _ in 0..ROUNDS {
         of_theirs.0.push(theirs.run());
         of_ours.0.extend(ours.repeat(REPEATS).0);
     }
-    assert!(files_in(&scratch.join("theirs")) == files_in(&scratch.join("ours")), "{name}: the outputs differ");
+    assert!(!expected.is_empty() && files_in(&out) == expected, "{name}: the outputs differ");
     let (theirs, ours) = (of_theirs.median(), of_ours.median());
     let [best, worst] = [0.1, 0.9].map(|share| theirs.milliseconds / of_ours.at(share).milliseconds);
-    let (ratio, floor) = (theirs.milliseconds / ours.milliseconds, floor(folder, arguments, scratch));
+    let (ratio, floor) = (theirs.milliseconds / ours.milliseconds, floor(folder, arguments, &out, scratch));
     println!(
         "| {name} | {} | {} | {ratio:.0} | {best:.0} to {worst:.0} | {floor:.1} ms | {} | {} |",
         theirs.time(),
@@ -96,7 +105,7 @@ fn compare(name: &str, folder: &Path, arguments: &str, scratch: &Path) {
 }
 
 /// What `cat` takes to read the named packages, and `cp` to write the output.
-fn floor(folder: &Path, arguments: &str, scratch: &Path) -> f64 {
+fn floor(folder: &Path, arguments: &str, out: &Path, scratch: &Path) -> f64 {
     let patterns =
         arguments.split(' ').filter_map(|word| word.strip_prefix("paths=")).flat_map(|paths| paths.split(';'));
     let globs = patterns.map(|pattern| folder.join(pattern.replace("...", "**")).join("*.go"));
@@ -105,7 +114,7 @@ fn floor(folder: &Path, arguments: &str, scratch: &Path) -> f64 {
         .map(|path| path.unwrap().display().to_string());
     let read =
         Job::new(folder, "cat", sources.filter(|path| !path.ends_with("_test.go") && !path.contains("/vendor/")));
-    let write = Job::new(scratch, "cp", ["-r", "ours", "copy"]).emptying(scratch.join("copy"));
+    let write = Job::new(scratch, "cp", ["-r", out.to_str().unwrap(), "copy"]).emptying(scratch.join("copy"));
     read.median(ROUNDS * REPEATS).milliseconds + write.median(ROUNDS * REPEATS).milliseconds
 }
 

@@ -55,9 +55,9 @@ pub fn release() -> String {
     version.trim().trim_start_matches("Version: ").replace("(devel)", "next")
 }
 
-/// `next` lies just before v0.22.
-fn minor_version(release: &str) -> u32 {
-    release.split('.').nth(1).map_or(22, |minor| minor.parse().unwrap())
+/// `next` counts as the newest.
+pub fn minor_version(release: &str) -> u32 {
+    release.split('.').nth(1).map_or(23, |minor| minor.parse().unwrap())
 }
 
 fn files(folder: &Path) -> BTreeMap<String, String> {

@@ -13,6 +13,8 @@ mod support;
 
 mod action;
 mod apiserver;
+mod apply;
+mod apply_packages;
 mod cel;
 mod cel_grammar;
 mod charts;

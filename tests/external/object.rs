@@ -89,6 +89,68 @@ fn generated_packages_match_and_compile_unless_a_warning_says_otherwise() {
 
     let to_stdout = ["object", "paths=./...", "output:stdout"];
     assert!(without_go(&sandbox, &to_stdout).stdout == controller_gen(&sandbox.path(""), &to_stdout).expect(0).stdout);
+
+    // In a project the code compiles, or the run stops at the type that cannot be copied.
+    sandbox.write("crdforge.yaml", "generators: {object: {}, paths: ./...}");
+    let refusing = capture(crdforge(&sandbox.path("")).args(["generate", "--verbose"]), b"");
+    assert!(
+        refusing.stderr.lines().all(|line| !line.starts_with("error") || line.contains("[uncopyable-type]")),
+        "{refusing:?}"
+    );
+    let refused = if refusing.code == 0 { BTreeSet::new() } else { packages_in(&refusing.stderr) };
+    assert!(refused.len() < packages_in(&run.stderr).len().max(1), "{}", refusing.stderr);
+    for package in refused {
+        std::fs::remove_dir_all(sandbox.path(&package)).unwrap();
+    }
+    without_go(&sandbox, &["generate"]);
+    go(&sandbox, &["build", "./..."]).expect(0);
+}
+
+#[test]
+fn a_project_copies_what_controller_gen_breaks_on() {
+    let sandbox = module();
+    sandbox.write("crdforge.yaml", "generators: {object: {}, paths: .}");
+    sandbox.write(
+        "other/types.go",
+        "package other\n\ntype Set[T comparable] map[T]struct{}\ntype Bare struct{ Words []string }\n",
+    );
+    let program = format!(
+        r#"// +kubebuilder:object:generate=true
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"{MODULE}/other"
+)
+
+type Named[T any] struct{{ Names []string }}
+type hidden struct{{ Size *int }}
+type Whole struct {{
+	Set       other.Set[string]
+	Bare      *other.Bare
+	When      time.Time
+	Anonymous struct{{ Sizes []int }}
+	Hidden    map[string]hidden
+	Named     []Named[int]
+	_         []int
+}}
+
+func main() {{
+	size := 1
+	first := Whole{{Set: other.Set[string]{{"a": {{}}}}, Bare: &other.Bare{{Words: []string{{"b"}}}}, Hidden: map[string]hidden{{"c": {{&size}}}}}}
+	first.Anonymous.Sizes, first.Named = []int{{2}}, []Named[int]{{{{Names: []string{{"d"}}}}}}
+	second := first.DeepCopy()
+	delete(first.Set, "a")
+	size, first.Bare.Words[0], first.Anonymous.Sizes[0], first.Named[0].Names[0] = 0, "", 0, ""
+	fmt.Println(second.Set, *second.Bare, second.Anonymous, *second.Hidden["c"].Size, second.Named)
+}}
+"#
+    );
+    sandbox.write("main.go", program);
+    without_go(&sandbox, &["generate", "--strict"]);
+    assert_eq!(go(&sandbox, &["run", "."]).expect(0).stdout, "map[a:{}] {[b]} {[2]} 1 [{[d]}]\n");
 }
 
 #[test]

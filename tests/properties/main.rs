@@ -20,7 +20,6 @@ mod large;
 mod layout;
 mod library;
 #[cfg(unix)]
-mod pass_on;
 mod patch;
 #[cfg(unix)]
 mod program_name;

@@ -60,7 +60,7 @@ pub fn crdforge(folder: &Path) -> Command {
     command.current_dir(folder).env("NO_COLOR", "1");
     // A missing module makes crdforge run `go`, which must not reach the network from a test.
     command.env("GOPROXY", "off");
-    for name in ["CRDFORGE_COMPAT", "CRDFORGE_CONTROLLER_GEN", "GOFLAGS", "GOWORK", "CGO_ENABLED", "CLICOLOR_FORCE"] {
+    for name in ["CRDFORGE_COMPAT", "GOFLAGS", "GOWORK", "CGO_ENABLED", "CLICOLOR_FORCE"] {
         command.env_remove(name);
     }
     command

@@ -6,7 +6,8 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::invocation::Invocation;
-use crate::generators::{GENERATORS, object, rbac, webhook};
+use crate::generators::go_code::OwnMarkers;
+use crate::generators::{GENERATORS, apply, object, rbac, webhook};
 use crate::types::compat::Release;
 use crate::types::marker::{self, Arguments, DEFINITIONS, Definition, Effect, Kind, Target};
 
@@ -26,19 +27,25 @@ fn category(definition: &Definition) -> (&'static str, &'static [&'static str]) 
     match (definition.targets, definition.effect) {
         _ if rbac::MARKERS.contains(&definition.name) => ("RBAC", &["rbac"]),
         _ if webhook::MARKERS.contains(&definition.name) => ("Webhook", &["webhook"]),
-        _ if is_for_object(definition) => ("Object", &["object"]),
+        _ if is_among(definition, &object::MARKERS) => ("Object", &["object"]),
+        _ if is_among(definition, &apply::MARKERS) => ("Apply configuration", &["applyconfiguration"]),
         ([Target::Override], _) => ("Overrides", SCHEMAS),
         ([Target::Package], _) | ([Target::Type], Effect::Crd(_) | Effect::Flag) => ("CRD", SCHEMAS),
         _ => ("CRD validation", SCHEMAS),
     }
 }
 
-fn is_for_object(definition: &Definition) -> bool {
-    object::MARKERS.iter().any(|marker| marker.name == definition.name)
+fn all_definitions() -> impl Iterator<Item = &'static Definition> {
+    DEFINITIONS.iter().chain(object::MARKERS.definitions).chain(apply::MARKERS.definitions)
+}
+
+fn is_among(definition: &Definition, markers: &OwnMarkers) -> bool {
+    markers.definitions.iter().any(|marker| marker.name == definition.name)
 }
 
 fn entry(name: String, definition: &'static Definition, help: String, release: Release) -> Option<Entry> {
-    let known = TARGETS.iter().filter(|(target, _)| match is_for_object(definition) {
+    let is_for_code = is_among(definition, &object::MARKERS) || is_among(definition, &apply::MARKERS);
+    let known = TARGETS.iter().filter(|(target, _)| match is_for_code {
         true => definition.targets.contains(target),
         false => marker::is_known(&name, *target, release),
     });
@@ -60,11 +67,9 @@ fn on_items(definition: &'static Definition, release: Release) -> Option<Entry> 
 /// The markers of the invoked generators, or of all if none is. `detail` counts the `-w`s.
 pub fn markers(invocation: &Invocation, detail: u8, release: Release) -> String {
     let mut categories: BTreeMap<&str, Vec<Entry>> = BTreeMap::new();
-    for definition in DEFINITIONS.iter().chain(object::MARKERS) {
+    for definition in all_definitions() {
         let (heading, generators) = category(definition);
-        if invocation.calls.is_empty()
-            || generators.iter().any(|name| invocation.runs(name) && !invocation.passed_on().contains(name))
-        {
+        if invocation.calls.is_empty() || generators.iter().any(|name| invocation.runs(name)) {
             let plain = entry(definition.name.to_owned(), definition, definition.help.to_owned(), release);
             for entry in plain.into_iter().chain(on_items(definition, release)) {
                 categories.entry(heading).or_default().push(entry);
@@ -131,10 +136,7 @@ fn as_json(categories: &BTreeMap<&str, Vec<Entry>>) -> String {
 
 /// The words that the command line takes.
 pub fn options() -> String {
-    let generators = GENERATORS.iter().map(|generator| {
-        let arguments = generator.native.as_ref().map_or("[:...]".to_owned(), |native| native.arguments.to_string());
-        (format!("{}{arguments}", generator.name), generator.help)
-    });
+    let generators = GENERATORS.iter().map(|it| (format!("{}{}", it.name, it.arguments), it.help));
     let others = [
         ("paths=<[]string>", "Names Go packages: ./api/..., ./a;./b, a file or an import path. The default is `.`."),
         ("typeOverrides=<string>", "Applies this overrides file in crd and schemapatch."),
@@ -169,13 +171,13 @@ package stands above the package clause, or in a comment of its own with a blank
 A marker with **items** also exists as `kubebuilder:validation:items:NAME`, for each item of a list.
 `crdforge crd -w` prints the list; `-ww` and `-www` say more, and `-wwww` gives JSON.
 
-Generated from `src/types/marker/table.rs` and `src/generators/object/markers.rs` by `CRDFORGE_UPDATE=1 cargo test --lib`.
+Generated from the tables of markers by `CRDFORGE_UPDATE=1 cargo test --lib`.
 ";
 
     #[test]
     fn the_manual_lists_every_marker() {
         let mut tables: BTreeMap<&str, String> = BTreeMap::new();
-        for definition in DEFINITIONS.iter().chain(object::MARKERS) {
+        for definition in all_definitions() {
             let Definition { name, arguments, since, help, .. } = definition;
             let mut targets = entry((*name).to_owned(), definition, String::new(), Release::NEWEST).unwrap().targets;
             targets.extend(on_items(definition, Release::NEWEST).map(|_| "items"));

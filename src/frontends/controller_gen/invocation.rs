@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::generators::{self, Definition, GENERATORS, Makes, Native};
+use crate::generators::{self, Definition, GENERATORS};
 use crate::text::diagnostic::{Diagnostic, Result};
 use crate::types::compat::Release;
 use crate::types::marker::Kind::{List, Str};
@@ -33,9 +33,6 @@ pub struct Invocation {
     pub calls: Vec<Call>,
     pub paths: Vec<String>,
     pub overrides: Option<PathBuf>,
-    words: Vec<(String, Reader)>,
-    /// Even the Go code that crdforge can write is left to controller-gen.
-    passes_code_on: bool,
 }
 
 struct OutputRule {
@@ -44,29 +41,12 @@ struct OutputRule {
     output: Output,
 }
 
-/// Which program a word of the command line is for.
-#[derive(Clone, Copy, PartialEq)]
-enum Reader {
-    Crdforge,
-    ControllerGen,
-    Both,
-}
-
 impl Invocation {
     pub fn parse(words: &[String]) -> Result<Invocation> {
-        Invocation::with_words(Invocation::default(), words)
-    }
-
-    /// For a user who has named a controller-gen, which then writes all Go code.
-    pub fn passing_code_on(words: &[String]) -> Result<Invocation> {
-        Invocation::with_words(Invocation { passes_code_on: true, ..Invocation::default() }, words)
-    }
-
-    fn with_words(mut invocation: Invocation, words: &[String]) -> Result<Invocation> {
+        let mut invocation = Invocation::default();
         let mut rules = Vec::new();
         for word in words {
-            let reader = invocation.add(word.strip_prefix('+').unwrap_or(word), &mut rules)?;
-            invocation.words.push((word.clone(), reader));
+            invocation.add(word.strip_prefix('+').unwrap_or(word), &mut rules)?;
         }
         for call in &mut invocation.calls {
             let rule_for = |owner: Option<&str>| rules.iter().rfind(|rule| rule.generator == owner);
@@ -81,73 +61,37 @@ impl Invocation {
         Ok(invocation)
     }
 
-    /// `None` if the generator is passed on.
-    pub fn native(&self, generator: &'static Definition) -> Option<&'static Native> {
-        generator.native.as_ref().filter(|native| !(self.passes_code_on && native.makes == Makes::Code))
-    }
-
-    fn reader_of(&self, generator: &'static Definition) -> Reader {
-        if self.native(generator).is_some() { Reader::Crdforge } else { Reader::ControllerGen }
-    }
-
     pub fn runs(&self, name: &str) -> bool {
         self.calls.iter().any(|call| call.generator.name == name)
     }
 
-    pub fn has_native(&self) -> bool {
-        self.calls.iter().any(|call| self.reader_of(call.generator) == Reader::Crdforge)
-    }
-
-    /// The generators that need a real controller-gen.
-    pub fn passed_on(&self) -> Vec<&'static str> {
-        let generators = self.calls.iter().map(|call| call.generator);
-        generators
-            .filter(|generator| self.reader_of(generator) == Reader::ControllerGen)
-            .map(|generator| generator.name)
-            .collect()
-    }
-
-    pub fn native_words(&self) -> impl Iterator<Item = String> {
-        self.words_but(Reader::ControllerGen)
-    }
-
-    pub fn passed_words(&self) -> impl Iterator<Item = String> {
-        self.words_but(Reader::Crdforge)
-    }
-
-    fn words_but(&self, other: Reader) -> impl Iterator<Item = String> {
-        self.words.iter().filter(move |(_, reader)| *reader != other).map(|(word, _)| word.clone())
-    }
-
-    /// Takes in one word, and says which program it is for.
-    fn add(&mut self, word: &str, rules: &mut Vec<OutputRule>) -> Result<Reader> {
+    fn add(&mut self, word: &str, rules: &mut Vec<OutputRule>) -> Result<()> {
         for name in candidate_names(word) {
             match name.split(':').collect::<Vec<_>>()[..] {
                 ["paths"] => {
                     let paths = arguments(word, name, &Arguments::One(List(&Str)))?;
                     self.paths
                         .extend(paths.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned));
-                    return Ok(Reader::Both);
+                    return Ok(());
                 }
                 ["typeOverrides"] => {
                     self.overrides = Some(path(&arguments(word, name, &Arguments::One(Str))?));
-                    return Ok(Reader::Crdforge);
+                    return Ok(());
                 }
                 ["output", rule] => {
                     let Some(output) = output(word, name, rule)? else { continue };
                     rules.push(OutputRule { generator: None, output });
-                    return Ok(Reader::Both);
+                    return Ok(());
                 }
                 ["output", owner, rule] => {
                     let Some(generator) = generators::named(owner) else { continue };
                     let Some(output) = output(word, name, rule)? else { continue };
                     rules.push(OutputRule { generator: Some(generator.name), output });
-                    return Ok(self.reader_of(generator));
+                    return Ok(());
                 }
                 _ => {
                     let Some(generator) = generators::named(name) else { continue };
-                    self.add_call(word, generator)?;
-                    return Ok(self.reader_of(generator));
+                    return self.add_call(word, generator);
                 }
             }
         }
@@ -160,10 +104,7 @@ impl Invocation {
             let error = Diagnostic::error(format!("`{name}` is given twice"));
             return Err(error.help("join the two, with commas between their arguments"));
         }
-        let arguments = match self.native(generator) {
-            Some(native) => arguments(word, name, &native.arguments)?,
-            None => Value::Null,
-        };
+        let arguments = arguments(word, name, &generator.arguments)?;
         let output = Output::Artifacts { config: PathBuf::from("config").join(name), code: None };
         self.calls.push(Call { generator, arguments, output });
         Ok(())

@@ -6,7 +6,7 @@ use super::Sources;
 use super::answer::{Answer, Object, form};
 use crate::crd::schema::{NamedType, Schema};
 use crate::text::diagnostic::{Diagnostic, Result, nearest_type};
-use crate::types::go::{Options, Types};
+use crate::types::go::{ObjectMeta, Options, Types};
 use crate::types::lower::{Conflicts, Depths, Lowerer};
 use crate::types::upstream::{Outlines, canonical_name, schema_in};
 
@@ -65,7 +65,8 @@ fn from_go(sources: &Sources, name: &str) -> Option<Schema> {
         release: sources.release,
         ignore_unexported_fields: false,
         allow_floats: true,
-        embedded_object_meta: true,
+        object_meta: ObjectMeta::Common,
+        keeps_traps: false,
     };
     sources.programs.iter().find_map(|program| {
         let mut types = Types::new(program, options);

@@ -58,15 +58,19 @@ impl Project {
 
     fn generator_target(&self, run: GeneratorRun) -> Result<Target> {
         let folder = match (&run.keys.folder, run.makes) {
+            (Some(folder), Makes::Packages) => {
+                let error = self.error(folder, "`applyconfiguration` takes its folders from markers");
+                return Err(error.help("remove this, and mark the package +kubebuilder:ac:output:package=FOLDER"));
+            }
             (Some(folder), _) => Some(self.path_of(folder)?.value),
-            (None, Makes::Code) => None,
+            (None, Makes::Code | Makes::Packages) => None,
             (None, _) => Some(self.root.join("config").join(run.name)),
         };
         let packages = Packages::new(&run.keys.paths, run.keys.build_tags.as_ref().map(|tags| &tags[..]));
         let mut target =
             Target::new(SourceKind::Go { packages, generator: run.generator }, None, vec![Output::to_folder(folder)]);
         target.copies = run.keys.copy.iter().map(|path| self.path_of(path)).collect::<Result<_>>()?;
-        if run.makes == Makes::Code && !target.copies.is_empty() {
+        if run.makes != Makes::Manifests && !target.copies.is_empty() {
             return Err(self.error(&run.keys.copy[0], "`copy` is for roles and webhooks").help("remove it"));
         }
         target.source.place = Some(run.place);
@@ -187,7 +191,7 @@ fn go_source(keys: &GoSource) -> SourceKind {
         max_desc_len: keys.max_desc_len,
         allow_dangerous_types: keys.allow_dangerous_types,
         ignore_unexported_fields: keys.ignore_unexported_fields,
-        generate_embedded_object_meta: keys.generate_embedded_object_meta,
+        generate_embedded_object_meta: keys.generate_embedded_object_meta.unwrap_or(true),
         omit_tool_version: keys.omit_tool_version,
         header_file: keys.header_file.clone(),
         year: keys.year.clone(),

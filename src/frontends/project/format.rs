@@ -20,9 +20,10 @@ pub struct ProjectFile {
     #[serde(rename = "version", default)]
     pub _version: Option<u64>,
     /// The Kubernetes version to answer for, such as "1.34", or a range, such as "1.30-1.37". `$ref` names the types
-    /// of its newest. The default is 1.34's API server and the newest types.
+    /// of its newest. The default is the three newest API servers, and the newest types.
     pub kubernetes: Option<Spanned<String>>,
-    /// The controller-gen release whose output Go sources match, or `auto`. The default is v0.21.0.
+    /// The controller-gen release whose output Go sources match, or `auto`. The default is the one that the
+    /// repository pins or that wrote its CRDs, and else the newest.
     pub compat: Option<Spanned<String>>,
     /// The overrides file. The default is schemapatch-config.yaml, if there is one.
     pub overrides: Option<Spanned<String>>,
@@ -155,9 +156,8 @@ pub struct GoSource {
     /// Skip private fields, which need no JSON tag then.
     #[serde(default)]
     pub ignore_unexported_fields: bool,
-    /// Give an embedded ObjectMeta its name, namespace, labels, annotations and finalizers.
-    #[serde(default)]
-    pub generate_embedded_object_meta: bool,
+    /// Give an embedded ObjectMeta its name, namespace, labels, annotations and finalizers. The default is true.
+    pub generate_embedded_object_meta: Option<bool>,
     /// Leave out the annotation that names the controller-gen release.
     #[serde(default)]
     pub omit_tool_version: bool,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
 
-use crate::generators::{GENERATORS, Generator, Makes, Native};
+use crate::generators::{Definition, GENERATORS, Generator, Makes};
 use crate::text::diagnostic::{Diagnostic, Result};
 use crate::text::source::{Source, Span};
 use crate::text::yaml::{self, Entry, Kind, Node, OneOrMany, Spanned};
@@ -34,9 +34,8 @@ pub struct GeneratorRun {
 }
 
 /// CRDs are the business of targets.
-fn available() -> impl Iterator<Item = (&'static str, &'static Native)> {
-    let native = GENERATORS.iter().filter_map(|definition| Some((definition.name, definition.native.as_ref()?)));
-    native.filter(|(_, native)| native.makes != Makes::Crds)
+fn available() -> impl Iterator<Item = &'static Definition> {
+    GENERATORS.iter().filter(|definition| definition.makes != Makes::Crds)
 }
 
 /// `list` is the value of `generators`: a list, or one item that stands for a list of one.
@@ -50,27 +49,28 @@ pub fn read(list: &Node, source: &Arc<Source>) -> Result<Vec<GeneratorRun>> {
 
 fn read_one(item: &Node, source: &Arc<Source>) -> Result<GeneratorRun> {
     let place = source.span(item.range());
-    let named: Vec<_> = available().filter_map(|(name, native)| Some((name, native, item.get(name)?))).collect();
-    let [(name, native, options)] = named[..] else {
-        let names: Vec<&str> = available().map(|(name, _)| name).collect();
+    let named: Vec<_> = available().filter_map(|definition| Some((definition, item.get(definition.name)?))).collect();
+    let [(definition, options)] = named[..] else {
+        let names: Vec<&str> = available().map(|definition| definition.name).collect();
         let help = format!("give one of these keys, with its options or with {{}}: {}", names.join(", "));
         return Err(Diagnostic::error("an item of `generators` names exactly one generator").at(place).help(help));
     };
+    let name = definition.name;
     let with_entries = |node: &Node, entries: Vec<Entry>| Node { kind: Kind::Map(entries), ..node.clone() };
     let generator = match options.is_null() {
-        true => (native.read_options)(&with_entries(options, Vec::new()), source)?,
-        false => (native.read_options)(options, source)?,
+        true => (definition.read_options)(&with_entries(options, Vec::new()), source)?,
+        false => (definition.read_options)(options, source)?,
     };
     let others = item.entries().iter().filter(|entry| entry.key != name).cloned().collect();
     let keys = yaml::deserialize(&with_entries(item, others), source)?;
-    Ok(GeneratorRun { name, makes: native.makes, generator, keys, place })
+    Ok(GeneratorRun { name, makes: definition.makes, generator, keys, place })
 }
 
 /// For editors: one item or a list of them, each with the common keys and a key for each generator.
 pub fn schema(schemas: &mut SchemaGenerator) -> schemars::Schema {
     let mut item = GeneratorKeys::json_schema(schemas).to_value();
-    for (name, native) in available() {
-        item["properties"][name] = (native.options_schema)(schemas).to_value();
+    for definition in available() {
+        item["properties"][definition.name] = (definition.options_schema)(schemas).to_value();
     }
     schemars::json_schema!({ "anyOf": [{ "type": "array", "items": item }, item] })
 }

@@ -95,7 +95,7 @@ impl Project {
         ) -> Result<Option<T>> {
             text.as_ref().map(|text| parse(text).map_err(|error| error.at(text.span(source)))).transpose()
         }
-        let compat = setting(&file.compat, &source, Compat::parse)?.unwrap_or(Compat::DEFAULT);
+        let compat = setting(&file.compat, &source, Compat::parse)?.unwrap_or_default();
         let kubernetes = setting(&file.kubernetes, &source, KubernetesChoice::parse)?.unwrap_or_default();
         let root = path.parent().unwrap_or(Path::new("")).to_owned();
         let base =

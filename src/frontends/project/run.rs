@@ -9,7 +9,7 @@ use super::review::Review;
 use super::{DEFAULT_OVERRIDES, Project};
 use crate::changes::snapshot::Record;
 use crate::crd::Crd;
-use crate::generators::object;
+use crate::generators::go_code;
 use crate::outputs::lists;
 use crate::outputs::plan::{self, Pending, Replacing};
 use crate::outputs::stale::{self, Stale};
@@ -113,7 +113,7 @@ impl Run {
     fn warn_of_uncovered_files(&self, code: Vec<PathBuf>, diagnostics: &mut Diagnostics) {
         let covered: FxHashSet<PathBuf> = self.build.territories.iter().map(|it| real_path(&it.path)).collect();
         for path in code.iter().filter(|path| !covered.contains(&real_path(path))) {
-            if let Some(source) = Source::read(path).ok().filter(|source| object::is_marked(&source.text)) {
+            if let Some(source) = Source::read(path).ok().filter(|source| go_code::is_marked(&source.text)) {
                 let warning =
                     Diagnostic::of(code::DEEPCOPY_NOT_COVERED, format!("no generator covers {}", source.name));
                 let help = "add its package to the `paths` of an `object` generator, or delete it";

@@ -2,15 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use crate::generators::go_code::KEYWORDS;
 use crate::text::data::Text;
 use crate::types::go::Package;
-
-#[rustfmt::skip]
-const KEYWORDS: [&str; 25] = [
-    "break", "case", "chan", "const", "continue", "default", "defer", "else", "fallthrough", "for", "func", "go",
-    "goto", "if", "import", "interface", "map", "package", "range", "return", "select", "struct", "switch", "type",
-    "var",
-];
 
 pub struct Imports<'a> {
     /// The package that the file belongs to.

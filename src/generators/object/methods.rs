@@ -44,8 +44,11 @@ impl Writer<'_> {
         }
         let written_copy = self.program.own_method(&go_type, Method::DeepCopy);
         let written_into = self.program.own_method(&go_type, Method::DeepCopyInto);
+        let parameters: Vec<&str> = request.declaration.parameters().collect();
+        let is_generic = !parameters.is_empty();
+        let with_parameters = format!("{name}[{}]", parameters.join(", "));
+        let name = if is_generic && !self.keeps_traps { &with_parameters } else { name };
         let subject = Subject { name, receiver: self.ways.generated_receiver(&go_type), go_type };
-        let is_generic = request.declaration.parameters().next().is_some();
 
         if written_into.is_none() {
             self.deep_copy_into(&subject, written_copy)?;
@@ -56,7 +59,7 @@ impl Writer<'_> {
                 self.deep_copy_object(&subject);
             }
         }
-        if is_generic && (written_into.is_none() || written_copy.is_none()) {
+        if is_generic && self.keeps_traps && (written_into.is_none() || written_copy.is_none()) {
             self.will_not_compile(
                 &format!("its methods leave out the type parameters of {name}"),
                 request.declaration.span(),

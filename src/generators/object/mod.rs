@@ -1,12 +1,11 @@
 //! The `object` generator: the `DeepCopy` methods of a package's types, as formatted Go source.
 //!
-//! Wherever controller-gen succeeds, the bytes are its own, even if Go will not compile them; a warning then says
-//! so. Where it fails on something that can be copied, such as an array, this writes code that compiles.
+//! On controller-gen's command line the bytes are its own wherever it succeeds, even if Go will not compile them; a
+//! warning then says so. In a project, and where controller-gen fails on something that can be copied, such as an array,
+//! the code compiles.
 
-mod existing;
-mod header;
 mod imports;
-mod lines;
+mod known_methods;
 mod markers;
 mod methods;
 mod statements;
@@ -19,17 +18,15 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use existing::in_place_of;
-pub use header::{header_of, is_marked};
 pub use markers::MARKERS;
 
+use super::go_code::{self, is_marked};
 use super::{Context, GeneratedFile, Generator, Product};
 use crate::files::staged::Content;
 use crate::text::code;
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::text::diagnostic::{Diagnostic, Result};
 use crate::text::source::Source;
-use crate::types::compat::Release;
-use crate::types::go::{DEEPCOPY_FILE, DEFAULT_BUILD_TAG, Program, Root};
+use crate::types::go::{DEEPCOPY_FILE, DEFAULT_BUILD_TAG, Root};
 use statements::Writer;
 
 const CODE: Content = Content::Marked { extension: "go", has_mark: is_marked, when_stale: code::LEFTOVER_DEEPCOPY };
@@ -49,7 +46,7 @@ impl Generator for ObjectOptions {
         let (program, release) = (context.program, context.release);
         let header = context.header(self.header_file.as_deref(), self.year.as_deref())?;
         let header = Source::new(self.header_file.as_deref().unwrap_or_default(), header);
-        let preamble = header::preamble(&header, release)?;
+        let preamble = go_code::deepcopy_preamble(&header, release)?;
 
         let file = |package: &PathBuf, text: String| GeneratedFile {
             name: DEEPCOPY_FILE.to_owned(),
@@ -60,7 +57,7 @@ impl Generator for ObjectOptions {
         let mut files: Vec<GeneratedFile> = program.emptied_folders.iter().map(|it| file(it, String::new())).collect();
         for root in &program.roots {
             let built = root.package.built_deepcopy_source();
-            if let Some(source) = package_source(program, root, release, context.diagnostics) {
+            if let Some(source) = package_source(root, context) {
                 files.push(file(&root.folder, format!("{preamble}{source}")));
             } else if built.is_none() && root.is_whole() {
                 files.push(file(&root.folder, String::new()));
@@ -75,13 +72,13 @@ impl Generator for ObjectOptions {
 
 /// The methods in a deepcopy file that is part of the build count as hand-written, so a new file would lack them.
 fn guard_built_file(built: &Arc<Source>, root: &Root, context: &mut Context) {
-    if header::is_marked(&built.text) {
+    if is_marked(&built.text) {
         let message =
             "this generated file is read as source, so its methods are taken for hand-written and never renewed";
         let help = format!("add {DEFAULT_BUILD_TAG} to the build tags, and keep the file's `//go:build` line");
         let warning = Diagnostic::of(code::DEEPCOPY_READ_AS_SOURCE, message).at(built.span(0..0));
         context.diagnostics.report(warning.help(help));
-    } else if !header::is_generated(built) {
+    } else if !go_code::is_generated(built) {
         // Somebody wrote it.
         context.reader.protect(&root.folder.join(DEEPCOPY_FILE));
     }
@@ -89,9 +86,10 @@ fn guard_built_file(built: &Arc<Source>, root: &Root, context: &mut Context) {
 
 /// The file from its package clause on, or `None` if the package needs no methods.
 /// As `generateForPackage` in controller-tools' pkg/deepcopy/gen.go.
-fn package_source(program: &Program, root: &Root, release: Release, diagnostics: &mut Diagnostics) -> Option<String> {
-    let requests = markers::requests(root, release, diagnostics);
-    let mut writer = Writer::new(program, &root.package, release, diagnostics);
+fn package_source(root: &Root, context: &mut Context) -> Option<String> {
+    let requests = markers::requests(&root.package, |file| root.includes(file), context.release, context.diagnostics);
+    let mut writer =
+        Writer::new(context.program, &root.package, context.release, context.keeps_traps, context.diagnostics);
     // The types are visited in the order of the source, because the first import to want a name gets it.
     // The file lists them by name.
     let mut by_name = BTreeMap::new();

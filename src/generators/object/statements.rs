@@ -7,8 +7,9 @@
 //! `genSliceDeepCopy`, `genMapDeepCopy` and `genPointerDeepCopy` in controller-tools' pkg/deepcopy/traverse.go.
 
 use super::imports::Imports;
-use super::lines::Lines;
+use super::known_methods::KnownMethods;
 use super::way::{Way, Ways, uncopyable};
+use crate::generators::go_code::Lines;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::limits;
@@ -27,6 +28,8 @@ pub struct Writer<'a> {
     pub diagnostics: &'a mut Diagnostics,
     package: &'a Package,
     release: Release,
+    pub keeps_traps: bool,
+    known_methods: KnownMethods,
 }
 
 impl<'a> Writer<'a> {
@@ -34,11 +37,38 @@ impl<'a> Writer<'a> {
         program: &'a Program,
         package: &'a Package,
         release: Release,
+        keeps_traps: bool,
         diagnostics: &'a mut Diagnostics,
     ) -> Writer<'a> {
         let ways = Ways::new(program, release);
         let imports = Imports::new(package);
-        Writer { program, ways, imports, code: Lines::default(), diagnostics, package, release }
+        Writer {
+            program,
+            ways,
+            imports,
+            code: Lines::default(),
+            diagnostics,
+            package,
+            release,
+            keeps_traps,
+            known_methods: KnownMethods::default(),
+        }
+    }
+
+    /// In a project, this knows of the structs that have no method to call.
+    fn way(&mut self, go_type: &GoType) -> Result<Way> {
+        let way = self.ways.of(go_type)?;
+        let calls_method = way == Way::Struct || (way == Way::FlatStruct && self.ways.is_alias(go_type));
+        if self.keeps_traps || !calls_method {
+            return Ok(way);
+        }
+        Ok(match &self.program.unaliased(go_type).kind {
+            Kind::Named(named) if self.known_methods.has_them(&named.declaration, self.package, self.release) => way,
+            // Its location is shared by design, and never changes.
+            Kind::Named(named) if named.full_name() == "time.Time" => Way::Assignment,
+            _ if way == Way::FlatStruct => Way::Assignment,
+            _ => Way::InPlace,
+        })
     }
 
     /// Makes `*out` a copy of `*in`, which is not nil. `own_name` is given for the type whose method this is.
@@ -51,7 +81,7 @@ impl<'a> Writer<'a> {
             Kind::Struct(structure) => {
                 self.code.line("*out = *in");
                 for field in structure.fields() {
-                    self.field(&field)?;
+                    self.field(&field, go_type)?;
                 }
                 Ok(())
             }
@@ -96,11 +126,23 @@ impl<'a> Writer<'a> {
     }
 
     /// The struct as a whole has been assigned already.
-    fn field(&mut self, field: &StructField) -> Result<()> {
+    fn field(&mut self, field: &StructField, owner: &GoType) -> Result<()> {
         let name = field.name();
         let go_type = field.go_type(self.program);
+        // `type Mine other.Theirs` has the private fields of `Theirs`, and cannot reach them.
+        let is_foreign = field.scope.declaration.package.import_path != self.package.import_path;
+        let is_out_of_reach = name == "_" || (is_foreign && !is_exported(name));
+        if is_out_of_reach && !self.keeps_traps {
+            return match name == "_" || matches!(self.way(&go_type), Ok(Way::Assignment | Way::FlatStruct)) {
+                true => Ok(()),
+                false => Err(uncopyable(
+                    format!("{} has no copy methods, and its field `{name}` is out of reach", owner.text()),
+                    owner,
+                )),
+            };
+        }
         let pointers = format!("&in.{name}, &out.{name}");
-        match self.ways.of(&go_type)? {
+        match self.way(&go_type)? {
             Way::Assignment => return Ok(()),
             Way::FlatStruct if !self.ways.is_alias(&go_type) => self.code.line(&format!("out.{name} = in.{name}")),
             Way::ByHand(Receiver::Value) => self.code.line(&format!("out.{name} = in.{name}.DeepCopy()")),
@@ -111,11 +153,9 @@ impl<'a> Writer<'a> {
             Way::Reference | Way::PointerToByHand(_) => {
                 self.descend(&format!("if in.{name} != nil {{"), &pointers, &go_type)?;
             }
-            Way::Array => self.descend("{", &pointers, &go_type)?,
+            Way::InPlace => self.descend("{", &pointers, &go_type)?,
         }
-        // `type Mine other.Theirs` has the private fields of `Theirs`, and cannot reach them.
-        let is_foreign = field.scope.declaration.package.import_path != self.package.import_path;
-        if name == "_" || (is_foreign && !is_exported(name)) {
+        if is_out_of_reach {
             let help = "write the DeepCopyInto method of the type that has this field by hand";
             self.will_not_compile(&format!("it names the field `{name}`, which is out of reach"), field.span(), help);
         }
@@ -123,9 +163,9 @@ impl<'a> Writer<'a> {
     }
 
     fn slice_items(&mut self, item: &GoType) -> Result<()> {
-        match self.ways.of(item)? {
+        match self.way(item)? {
             Way::Assignment | Way::FlatStruct => self.code.line("copy(*out, *in)"),
-            Way::PointerToByHand(_) => {
+            Way::PointerToByHand(_) if self.keeps_traps => {
                 self.code.block("for i := range *in {", "(*in)[i].DeepCopyInto(&(*out)[i])");
                 self.will_not_compile(POINTER_TO_BY_HAND, item.span.clone(), "make it a slice of values");
             }
@@ -138,14 +178,14 @@ impl<'a> Writer<'a> {
     fn items(&mut self, item: &GoType) -> Result<()> {
         const POINTERS: &str = "&(*in)[i], &(*out)[i]";
         const CALL: &str = "(*in)[i].DeepCopyInto(&(*out)[i])";
-        let way = self.ways.of(item)?;
+        let way = self.way(item)?;
         if matches!(way, Way::Assignment | Way::FlatStruct) {
             return Ok(());
         }
         self.code.open("for i := range *in {");
         match way {
             Way::Reference | Way::PointerToByHand(_) => self.descend("if (*in)[i] != nil {", POINTERS, item)?,
-            Way::Array => self.descend("{", POINTERS, item)?,
+            Way::InPlace => self.descend("{", POINTERS, item)?,
             Way::ByHand(_) => self.code.line(CALL),
             _ => self.call_generated(item, CALL),
         }
@@ -155,7 +195,7 @@ impl<'a> Writer<'a> {
 
     /// Sets `(*out)[key]` to a copy of `val`.
     fn map_value(&mut self, value: &GoType) -> Result<()> {
-        match self.ways.of(value)? {
+        match self.way(value)? {
             Way::Assignment => self.code.line("(*out)[key] = val"),
             Way::FlatStruct if !self.ways.is_alias(value) => self.code.line("(*out)[key] = val"),
             Way::FlatStruct | Way::Struct => self.call_generated(value, "(*out)[key] = *val.DeepCopy()"),
@@ -170,7 +210,7 @@ impl<'a> Writer<'a> {
                 self.code.close();
             }
             Way::Reference => self.map_value_that_may_be_nil(value)?,
-            Way::Array => {
+            Way::InPlace => {
                 self.code.line("outVal := val");
                 self.descend("{", "&val, &outVal", value)?;
                 self.code.line("(*out)[key] = outVal");
@@ -200,9 +240,9 @@ impl<'a> Writer<'a> {
 
     /// Makes `*out` point to a copy of `**in`.
     fn pointer_target(&mut self, target: &GoType) -> Result<()> {
-        match self.ways.of(target)? {
+        match self.way(target)? {
             Way::ByHand(result) => self.hand_written_target(result),
-            Way::PointerToByHand(result) => {
+            Way::PointerToByHand(result) if self.keeps_traps => {
                 self.hand_written_target(result);
                 self.will_not_compile(POINTER_TO_BY_HAND, target.span.clone(), "use a single pointer");
             }
@@ -214,12 +254,12 @@ impl<'a> Writer<'a> {
                 self.allocate(target)?;
                 self.call_generated(target, "(*in).DeepCopyInto(*out)");
             }
-            Way::Reference => {
+            Way::Reference | Way::PointerToByHand(_) => {
                 let target = self.allocated_for(target);
                 self.allocate(&target)?;
                 self.descend("if **in != nil {", "*in, *out", &target)?;
             }
-            Way::Array => {
+            Way::InPlace => {
                 self.allocate(target)?;
                 self.descend("{", "*in, *out", target)?;
             }
@@ -229,7 +269,7 @@ impl<'a> Writer<'a> {
 
     /// The type that is allocated for a pointer to a pointer, slice or map. Earlier releases drop its name.
     fn allocated_for(&mut self, target: &GoType) -> GoType {
-        if self.release.has(Switch::PointersKeepNamedTargets) {
+        if self.release.has(Switch::PointersKeepNamedTargets) || !self.keeps_traps {
             return target.clone();
         }
         if matches!(self.program.unaliased(target).kind, Kind::Named(_)) {
@@ -275,13 +315,19 @@ impl<'a> Writer<'a> {
         Ok(match &seen.kind {
             Kind::Basic(name) => (*name).to_owned(),
             Kind::Named(named) => {
+                let package = &named.declaration.package;
+                let name = self.imports.qualified(&package.import_path, &package.name, named.declaration.name());
+                if !named.arguments.is_empty() && !self.keeps_traps {
+                    let arguments: Result<Vec<String>> = named.arguments.iter().map(|it| self.spelling(it)).collect();
+                    return Ok(format!("{name}[{}]", arguments?.join(", ")));
+                }
                 if !named.arguments.is_empty() {
                     let help = format!("declare `type Name {}`, and use that", seen.text());
                     self.will_not_compile("it leaves out these type arguments", seen.span.clone(), &help);
                 }
-                let package = &named.declaration.package;
-                self.imports.qualified(&package.import_path, &package.name, named.declaration.name())
+                name
             }
+            Kind::Parameter if !self.keeps_traps => seen.text().to_owned(),
             Kind::Pointer(target) => format!("*{}", self.spelling(target)?),
             Kind::Slice(item) => format!("[]{}", self.spelling(item)?),
             Kind::Map { key, value } => format!("map[{}]{}", self.spelling(key)?, self.spelling(value)?),
@@ -301,7 +347,9 @@ impl<'a> Writer<'a> {
 
     pub fn will_not_compile(&mut self, reason: &str, place: Span, help: &str) {
         let message = format!("the deepcopy code is controller-gen's, and will not compile: {reason}");
-        let warning = Diagnostic::of(code::DEEPCOPY_WILL_NOT_COMPILE, message).at(place).help(help);
+        let warning = Diagnostic::of(code::DEEPCOPY_WILL_NOT_COMPILE, message)
+            .at(place)
+            .help(format!("{help}; or run `object` from a project file"));
         // One type may be written out several times.
         if !self.diagnostics.contains(&warning) {
             self.diagnostics.report(warning);

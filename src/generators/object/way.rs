@@ -22,8 +22,8 @@ pub enum Way {
     Struct,
     /// A pointer, slice or map: it may be nil, and otherwise needs new memory.
     Reference,
-    /// An array whose items need more than an assignment.
-    Array,
+    /// It needs more than an assignment and has no method: an array of such items, or in a project a struct.
+    InPlace,
 }
 
 pub struct Ways<'a> {
@@ -76,7 +76,7 @@ impl<'a> Ways<'a> {
     fn of_array(&mut self, item: &GoType) -> Result<Way> {
         Ok(match self.one_level_down(item, |ways| ways.of(item))? {
             Way::Assignment | Way::FlatStruct => Way::Assignment,
-            _ => Way::Array,
+            _ => Way::InPlace,
         })
     }
 

@@ -14,10 +14,13 @@ pub fn prose(text: &str) -> String {
         if !out.is_empty() {
             out.push_str(LINE_BREAK);
         }
+        let indentation = line.len() - line.trim_start().len();
+        out += &"&nbsp;".repeat(indentation);
+        let line = line.trim_start();
         let pieces: Vec<&str> = line.split('`').collect();
         let are_paired = !pieces.len().is_multiple_of(2) && !line.contains("``");
         if !are_paired {
-            out += &escaped(&line);
+            out += &escaped(line);
             continue;
         }
         for (index, piece) in pieces.into_iter().enumerate() {
@@ -27,19 +30,29 @@ pub fn prose(text: &str) -> String {
     with_harmless_start(out)
 }
 
-/// Joins the lines that were broken only to fit a width. An empty line parts paragraphs.
+/// Joins the lines that were broken only to fit a width. An empty line parts paragraphs. The lines of an example, which is
+/// indented or stands between fences, stay as they are.
 fn unwrapped(text: &str) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
-    for line in text.trim().lines() {
+    let (mut is_fenced, mut is_in_list, mut follows_example) = (false, false, false);
+    for line in text.trim_matches('\n').trim_end().lines() {
         let content = line.trim().replace('\t', " ");
+        let is_indented = line.starts_with([' ', '\t']);
+        let is_fence = content.starts_with("```");
+        // The further lines of a list's item are indented too.
+        is_in_list = (is_in_list && is_indented) || (!content.is_empty() && !goes_on(&content) && !follows_example);
+        let is_example = is_fenced || is_fence || (is_indented && !is_in_list && !lines.is_empty());
+        is_fenced ^= is_fence;
         match lines.last_mut() {
             Some(last) if last.is_empty() && content.is_empty() => {}
-            Some(last) if !last.is_empty() && !last.ends_with(['.', ':']) && goes_on(&content) => {
+            _ if is_example => lines.push(line.trim_end().replace('\t', "  ")),
+            Some(last) if !last.is_empty() && !last.ends_with(['.', ':']) && goes_on(&content) && !follows_example => {
                 last.push(' ');
                 last.push_str(&content);
             }
             _ => lines.push(content),
         }
+        follows_example = is_example;
     }
     lines
 }

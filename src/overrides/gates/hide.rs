@@ -130,7 +130,7 @@ impl<'a> Hider<'a> {
 fn parse(text: &str, gated: &Gated) -> Result<Marker> {
     let span = || gated.span.clone().unwrap_or_else(|| Source::new("a gated marker", text).span(0..text.len()));
     let text = text.trim_start_matches('+');
-    marker::parse(text, Target::Override, Release::DEFAULT, span).unwrap_or_else(|| {
+    marker::parse(text, Target::Override, Release::NEWEST, span).unwrap_or_else(|| {
         let error = Diagnostic::error(format!("`{text}` is behind a gate, but is no marker")).at(span());
         Err(error.help("docs/markers.md lists the markers"))
     })

@@ -94,6 +94,23 @@ fn total(costs: impl IntoIterator<Item = u64>) -> u64 {
     costs.into_iter().fold(0, u64::saturating_add)
 }
 
+/// Whether a chain such as `(a ? b : f(c)).d` starts at a `?:` with a branch that is no such chain itself.
+fn starts_at_computed_branch(chain: &Expr) -> bool {
+    let is_computed = |branch: &Expr| match &branch.kind {
+        Kind::Variable(_) | Kind::TypeName(_) => false,
+        Kind::Field { access: Access::Test, .. } => true,
+        Kind::Field { .. } => starts_at_computed_branch(branch),
+        Kind::Call(call) if matches!(call.name.as_str(), "[]" | "[?]" | "?:") => starts_at_computed_branch(branch),
+        _ => true,
+    };
+    match &chain.kind {
+        Kind::Field { of, .. } => starts_at_computed_branch(of),
+        Kind::Call(call) if call.name == "?:" => call.args[1..].iter().any(is_computed),
+        Kind::Call(call) if matches!(call.name.as_str(), "[]" | "[?]") => starts_at_computed_branch(&call.args[0]),
+        _ => false,
+    }
+}
+
 fn widen(sizes: &mut Option<Size>, size: Size) {
     *sizes = Some(sizes.map_or(size, |earlier| earlier.either(size)));
 }
@@ -171,6 +188,7 @@ impl<'a> Estimator<'a> {
         let holder = self.estimate(of);
         let is_revised = self.kubernetes.has(Switch::CelSelectionPrice);
         let own_cost = match access {
+            Access::Test if is_revised => u64::from(starts_at_computed_branch(of)),
             Access::Test => 0,
             Access::Plain if !is_revised && !matches!(of.ty, Ty::Map(..) | Ty::Object(_)) => 0,
             Access::Plain | Access::Optional => 1,
@@ -253,7 +271,11 @@ impl<'a> Estimator<'a> {
             self.gather(item, &mut cost, &mut sizes);
         }
         let entries = Some(Entries::of_list(sizes.unwrap_or(Size::exactly(0))));
-        Estimate { cost, size: Some(Size::exactly(items.len() as u64)), entries, ..Estimate::default() }
+        let is_none =
+            |item: &&Item| item.is_optional && matches!(&item.value.kind, Kind::Call(it) if it.name == "optional.none");
+        let left_out =
+            if self.kubernetes.has(Switch::CelSelectionPrice) { items.iter().filter(is_none).count() } else { 0 };
+        Estimate { cost, size: Some(Size::exactly((items.len() - left_out) as u64)), entries, ..Estimate::default() }
     }
 
     fn map(&mut self, pairs: &'a [(Expr, Item)]) -> Estimate {

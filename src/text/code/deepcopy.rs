@@ -1,10 +1,10 @@
-//! The codes for the `object` generator.
+//! The codes for the generators of Go code.
 
 codes! {
     /// `object` meets a type that it cannot copy, such as an interface or a function. Write the copy method by hand,
     /// or mark the type `+kubebuilder:object:generate=false`.
     UNCOPYABLE_TYPE = "uncopyable-type", Error;
-    /// The `headerFile` of `object` holds something other than Go comments. Start each line with `//`.
+    /// The `headerFile` of Go code holds something other than Go comments. Start each line with `//`.
     HEADER_NOT_COMMENTS = "header-not-comments", Error;
     /// `object` writes what controller-gen writes, and Go will not compile it. The help line names a type that works.
     DEEPCOPY_WILL_NOT_COMPILE = "deepcopy-will-not-compile", Warning;
@@ -17,7 +17,13 @@ codes! {
     /// A project that reads Go has generated deepcopy code that none of its generators covers, so `check` cannot see
     /// whether it is current. Add its package to the `paths` of an `object` generator.
     DEEPCOPY_NOT_COVERED = "deepcopy-not-covered", Warning;
-    /// A `+kubebuilder:object` marker is mistyped, or stands where nothing reads it. Correct it, or move it.
+    /// `applyconfiguration` writes what controller-gen writes, and that will not compile or is wrong. The help line names
+    /// a type that works. In a project the code is right.
+    BROKEN_BUILDER = "broken-apply-configuration", Warning;
+    /// An apply configuration is left of a type or package that no longer asks for one. Restore the markers, or remove the
+    /// file, as `generate --prune` does. In a run that writes, this is only a note.
+    LEFTOVER_BUILDER = "leftover-apply-configuration", Finding;
+    /// A `+kubebuilder:object` or `+kubebuilder:ac` marker is mistyped, or stands where nothing reads it. Correct it, or move it.
     IGNORED_OBJECT_MARKER = "ignored-object-marker", Note;
     /// Several packages' deepcopy files go to one folder, where only the last remains. Leave `object` without an
     /// output rule, so that each file goes beside its package.

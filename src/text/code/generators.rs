@@ -20,8 +20,13 @@ codes! {
     NO_KINDS = "no-kinds", Warning;
     /// A kind's package has no `+groupName`, so its CRD cannot be installed. Add the marker, or `+kubebuilder:skip`.
     KIND_WITHOUT_GROUP = "kind-without-group", Warning;
+    /// A type that is no resource has the name of a kind in another package of the group, and so becomes a served version of
+    /// that kind. Rename it, or mark it `+kubebuilder:skipversion`.
+    PLAIN_TYPE_AS_VERSION = "plain-type-as-version", Warning;
+    /// `rbac` or `webhook` finds no marker in its packages, and so writes nothing. Check its `paths`.
+    NO_MARKERS = "no-markers", Note;
     /// controller-gen v0.16.0 and v0.16.1 drop an RBAC rule that names no resources, such as one for URLs. Choose a
-    /// later release.
+    /// later release. A project keeps the rule.
     RBAC_RULE_DROPPED = "rbac-rule-dropped", Warning;
     /// The API server will refuse the role, because a rule lacks verbs, groups or resources, or mixes them with URLs.
     /// Complete the marker.

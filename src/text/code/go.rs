@@ -22,12 +22,9 @@ codes! {
     /// A description comes from a comment in Go's standard library, but no Go is installed and the existing output does
     /// not have it. Generate once beside Go; later runs keep it.
     STANDARD_COMMENT_MISSING = "standard-comment-missing", Note;
-    /// `--compat auto` found neither a pin in go.mod nor a stamp on the project's CRDs, and took the default. Name the
+    /// No pin or stamp of the project names a controller-gen release that crdforge knows, so it took the newest. Name the
     /// release.
     RELEASE_NOT_FOUND = "release-not-found", Warning;
-    /// A generator is passed on to a controller-gen of another release than the one asked for, so its files may differ.
-    /// Name the right program with `--controller-gen`.
-    PASSED_TO_OTHER_RELEASE = "passed-to-other-release", Warning;
     /// A Go file does not parse. Correct it; `gofmt -e` reports the same fault.
     GO_SYNTAX = "go-syntax", Error;
     /// A `//go:build` line does not parse. Join tags with `&&`, `||` and `!`, and close every parenthesis.

@@ -85,8 +85,15 @@ impl Code {
 
     /// What ships is wrong, but `generate` cannot mend it and need not stop for it. For `check` it is a finding.
     pub fn fails_check(self) -> bool {
-        [DRIFT_BEHIND_LINK, ROLE_LACKS_PERMISSION, WEBHOOK_WITHOUT_MARKER, NOT_SHIPPED, KEPT_SOURCE_CHANGED]
-            .contains(&self)
+        [
+            DRIFT_BEHIND_LINK,
+            ROLE_LACKS_PERMISSION,
+            WEBHOOK_WITHOUT_MARKER,
+            NOT_SHIPPED,
+            KEPT_SOURCE_CHANGED,
+            PLAIN_TYPE_AS_VERSION,
+        ]
+        .contains(&self)
     }
 
     pub fn is_lint(self) -> bool {

@@ -58,8 +58,6 @@ codes! {
     PROJECT_VERSION_UNREAD = "project-version-unread", Warning;
     /// An entry of `samples` has no resource of a kind that the project defines. Check their apiVersion and kind.
     NO_SAMPLES = "no-samples", Warning;
-    /// `--check` cannot check a generator that is passed on to controller-gen. Run it, and then `git diff`.
-    NOT_CHECKED = "not-checked", Warning;
     /// controller-gen takes plurals from inflections.json and acronyms.json, and crdforge does not. Use
     /// `+kubebuilder:resource:path`.
     INFLECTIONS_IGNORED = "inflections-ignored", Warning;

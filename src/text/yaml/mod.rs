@@ -22,4 +22,4 @@ pub use splice::{Change, splice};
 pub use style::Style;
 pub use tokens::comments;
 pub use typed::{Entries, OneOrMany, Spanned, deserialize};
-pub use write::{to_json, to_yaml};
+pub use write::{push_entry, to_json, to_yaml};

@@ -20,6 +20,12 @@ pub fn to_yaml(out: &mut String, data: Data, style: Style) {
     out.push('\n');
 }
 
+/// Appends one entry of a map whose keys stand in column `indent`. `out` ends where the key is to start.
+pub fn push_entry<'data>(out: &mut String, key: &'data str, value: Data<'data>, indent: usize, style: Style) {
+    Writer::new(out, style).entry(key, value, indent);
+    out.push('\n');
+}
+
 /// JSON without a final line feed; on one line if `indent` is empty.
 pub fn to_json(data: &Data, indent: &str) -> String {
     let mut bytes = Vec::new();

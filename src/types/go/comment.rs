@@ -38,12 +38,12 @@ impl<'a> Comment<'a> {
         self.text.starts_with("/*")
     }
 
-    /// The text without delimiters. `None` for a comment that speaks to a tool.
+    /// The text without delimiters. `None` for a directive.
     fn prose(self) -> Option<&'a str> {
         let body = &self.text["//".len()..];
         if self.is_block() {
             body.strip_suffix("*/")
-        } else if self.marker().is_some() || is_directive(body) {
+        } else if is_directive(body) {
             None
         } else {
             Some(body.strip_prefix(' ').unwrap_or(body))
@@ -75,7 +75,7 @@ fn is_directive(text: &str) -> bool {
 /// A doc comment as `release` turns it into a description. As `extractDoc` in controller-tools'
 /// pkg/markers/zip.go.
 pub fn description(group: &str, release: Release) -> Option<Text> {
-    let mut lines = prose_lines(group);
+    let mut lines = lines_of(comments(group).filter(|comment| comment.marker().is_none()));
     let is_multiline = release.has(Switch::MultilineDescriptions);
     if release.has(Switch::TrimmedCommentLines) && (!is_multiline || comments(group).any(Comment::is_block)) {
         for line in &mut lines {
@@ -95,10 +95,15 @@ pub fn description(group: &str, release: Release) -> Option<Text> {
     (!text.is_empty()).then(|| text.into())
 }
 
+/// The lines of a group, markers too.
+pub fn text_lines(group: &str) -> Vec<&str> {
+    lines_of(comments(group))
+}
+
 /// As `CommentGroup.Text` in go/ast: no empty line at either end, and never two in a row.
-fn prose_lines(group: &str) -> Vec<&str> {
+fn lines_of<'a>(comments: impl Iterator<Item = Comment<'a>>) -> Vec<&'a str> {
     let mut lines: Vec<&str> = Vec::new();
-    for prose in comments(group).filter_map(Comment::prose) {
+    for prose in comments.filter_map(Comment::prose) {
         for line in prose.split('\n') {
             let line = line.trim_end_matches([' ', '\t', '\r']);
             let follows_text = lines.last().is_some_and(|last| !last.is_empty());

@@ -7,6 +7,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::comment::json_tag;
 use super::known;
 use super::package::Declaration;
 use super::program::Program;
@@ -80,7 +81,7 @@ pub struct Struct {
 pub struct StructField<'a> {
     pub scope: &'a Named,
     pub(super) spec: &'a FieldSpec,
-    name: Piece,
+    pub(super) name: Piece,
 }
 
 #[derive(Clone)]
@@ -204,6 +205,11 @@ impl<'a> StructField<'a> {
 
     pub fn is_embedded(&self) -> bool {
         self.spec.names.is_empty()
+    }
+
+    /// The `json` part of its tag.
+    pub fn json_tag(&self) -> Option<String> {
+        json_tag(self.scope.declaration.file.text(self.spec.tag))
     }
 
     pub fn go_type(&self, program: &Program) -> GoType {

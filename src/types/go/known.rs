@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::package::Declaration;
-use super::types::Options;
+use super::types::{ObjectMeta, Options};
 use crate::crd::schema::{Additional, Schema, Type};
 use crate::text::code;
 use crate::text::diagnostic::Diagnostic;
@@ -27,7 +27,8 @@ const QUANTITY: &str = r"^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[n
 pub fn node(package: &str, name: &str, options: &Options) -> Option<Node> {
     let release = options.release;
     let schema = match (package, name) {
-        (META, "ObjectMeta") if options.embedded_object_meta => return Some(object_meta()),
+        (META, "ObjectMeta") if options.object_meta == ObjectMeta::Common => return Some(object_meta()),
+        (META, "ObjectMeta") if options.object_meta == ObjectMeta::Whole => return None,
         (META, "ObjectMeta") | (UNSTRUCTURED, "Unstructured") => Schema::of(Type::Object),
         (META, "Time" | "MicroTime") => date_time(),
         (META, "Duration") => Schema::of(Type::String),
@@ -41,7 +42,7 @@ pub fn node(package: &str, name: &str, options: &Options) -> Option<Node> {
             ..Schema::of(Type::Object)
         },
         (EXTENSIONS | EXTENSIONS_BETA, "JSON") => Schema { preserve_unknown_fields: Some(true), ..Schema::default() },
-        (MOVED_EXTENSIONS, "JSON") if release == Release::NEXT => {
+        (MOVED_EXTENSIONS, "JSON") if release == Release::NEXT || !options.keeps_traps => {
             Schema { preserve_unknown_fields: Some(true), ..Schema::default() }
         }
         (CORE, "Protocol") if !release.has(Switch::ProtocolFromSource) => {

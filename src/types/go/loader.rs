@@ -129,7 +129,14 @@ impl Loader {
         // The lock is not held meanwhile: the files are scanned in parallel, and this thread may take up other work.
         let built = listing.files.iter().filter(|name| modules.tags.allows_name(name));
         let paths = built.map(|name| listing.folder.join(name)).collect();
-        let (package, errors) = Package::read(import_path.clone(), paths, *is_own, Arc::clone(modules), &modules.tags);
+        let (package, errors) = Package::read(
+            import_path.clone(),
+            listing.folder.clone(),
+            paths,
+            *is_own,
+            Arc::clone(modules),
+            &modules.tags,
+        );
         lock(&self.packages).entry(key).or_insert(ReadPackage { package: Arc::new(package), errors }).clone()
     }
 }

@@ -1,6 +1,7 @@
 //! Reads Go API types into the model, with no Go toolchain.
 
 mod comment;
+mod comments_above;
 mod constraint;
 mod folders;
 mod go_type;
@@ -30,6 +31,7 @@ mod workaround;
 pub use {modules::ModFile, modules::compare_versions, scan::scan};
 
 pub use comment::comments;
+pub use comments_above::CommentsAbove;
 pub use go_type::{GoType, Kind, Named, NamedKey, Struct, StructField, is_exported};
 pub use lexer::first_token;
 pub use lint::{allow_lists, lint};
@@ -41,4 +43,4 @@ pub use outline::{UNKNOWN_COMMENT, is_in_outline};
 pub use package::{DEEPCOPY_FILE, Declaration, Package};
 pub use program::{DEFAULT_BUILD_TAG, Program, Root};
 pub use syntax::{Method, Receiver};
-pub use types::{Options, Types};
+pub use types::{ObjectMeta, Options, Types};

@@ -39,6 +39,8 @@ pub struct Package {
     pub name: Text,
     /// The user's own code, which is worth warning about.
     pub is_own: bool,
+    /// Empty for a package of the standard library that is built in.
+    pub folder: PathBuf,
     pub(super) modules: Arc<Modules>,
     pub(super) files: Vec<Arc<File>>,
     bulk_paths: Vec<PathBuf>,
@@ -84,10 +86,22 @@ fn read_file(path: &Path, tags: &BuildTags) -> Result<Option<Arc<File>>> {
     }
 }
 
+/// Go refuses a folder with files of two packages.
+fn stray_file(files: &[Arc<File>]) -> Option<Diagnostic> {
+    let first = files.first()?;
+    let other = files.iter().find(|file| file.text(file.package) != first.text(first.package))?;
+    let message =
+        format!("found the packages {} and {} in one folder", first.text(first.package), other.text(other.package));
+    let error =
+        Diagnostic::error(message).at(other.span(other.package)).related(first.span(first.package), "the first");
+    Some(error.help("move one of the files, or leave it out with `//go:build ignore`"))
+}
+
 impl Package {
     /// Files that cannot be read are reported and left out.
     pub(super) fn read(
         import_path: Text,
+        folder: PathBuf,
         paths: Vec<PathBuf>,
         is_own: bool,
         modules: Arc<Modules>,
@@ -104,12 +118,14 @@ impl Package {
         let mut errors = Vec::new();
         for result in results {
             match result {
-                Ok(Some(file)) => files.push(file),
-                Ok(None) => {}
+                // Go passes over the files of a package with this name.
+                Ok(Some(file)) if file.text(file.package) != "documentation" => files.push(file),
+                Ok(_) => {}
                 Err(error) => errors.push(error),
             }
         }
-        (Package { is_own, bulk_paths, ..Package::new(import_path, files, modules) }, errors)
+        errors.extend(stray_file(&files));
+        (Package { is_own, folder, bulk_paths, ..Package::new(import_path, files, modules) }, errors)
     }
 
     pub(super) fn new(import_path: Text, files: Vec<Arc<File>>, modules: Arc<Modules>) -> Package {
@@ -117,6 +133,7 @@ impl Package {
             import_path,
             name: files.first().map(|file| file.text(file.package).into()).unwrap_or_default(),
             is_own: false,
+            folder: PathBuf::new(),
             modules,
             files,
             bulk_paths: Vec::new(),
@@ -191,6 +208,11 @@ impl Package {
     /// A generated file that cannot be read is passed over: the run may be about to write it anew.
     fn read_generated(&self, path: &Path) -> Option<Arc<File>> {
         read_file(path, &self.modules.tags).ok().flatten()
+    }
+
+    /// Whether a word stands anywhere in its hand-written files.
+    pub fn mentions(&self, word: &str) -> bool {
+        self.files.iter().any(|file| file.source.text.contains(word))
     }
 
     /// The paths that its files import.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::comment::{description, json_tag};
+use super::comment::description;
 use super::go_type::{Struct, StructField, is_exported};
 use super::syntax::{Expression, File, Form};
 use super::types::{Types, faulty};
@@ -54,7 +54,7 @@ impl Types<'_> {
             if self.options.ignore_unexported_fields && !field.is_embedded() && !is_exported(field.name()) {
                 continue;
             }
-            let mut made = match json_tag(field.scope.declaration.file.text(field.spec.tag)).as_deref() {
+            let mut made = match field.json_tag().as_deref() {
                 Some("-") => continue,
                 Some(tag) => self.field(&field, &JsonTag::parse(tag), type_markers, &mut keywords),
                 None => untagged(&field),

@@ -1,7 +1,7 @@
 //! What the scanner keeps of a Go file. Names and comments are ranges of its text.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::crd::schema::UPSTREAM_PREFIX;
 use crate::text::data::Text;
@@ -40,6 +40,8 @@ pub struct File {
     pub free_comments: Vec<Piece>,
     /// Comment groups whose markers controller-gen drops, such as a function's doc.
     pub unread_comments: Vec<Piece>,
+    /// Every comment group. Only apply configurations need these.
+    pub comment_groups: OnceLock<Vec<Piece>>,
 }
 
 impl File {

@@ -24,7 +24,18 @@ pub struct Options {
     pub release: Release,
     pub ignore_unexported_fields: bool,
     pub allow_floats: bool,
-    pub embedded_object_meta: bool,
+    pub object_meta: ObjectMeta,
+    /// Whether a type loses its content where controller-gen's does.
+    pub keeps_traps: bool,
+}
+
+/// Which fields an embedded ObjectMeta has.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ObjectMeta {
+    Empty,
+    /// Those that `generateEmbeddedObjectMeta` keeps.
+    Common,
+    Whole,
 }
 
 /// The model of the types asked for so far. What is wrong with a type rides on its node as a fault.

@@ -5,6 +5,7 @@ use std::fmt;
 use serde_json::{Map, Value};
 
 use super::literal::{literal_length, unquote};
+use super::number::Literal;
 use crate::text::data::number;
 use crate::text::limits;
 use crate::types::compat::{Release, Switch};
@@ -165,11 +166,10 @@ impl<'a> Parser<'a> {
             },
             Kind::Int | Kind::Number => {
                 let start = self.clone();
-                let digits = self.number();
-                let parsed = match kind {
-                    Kind::Int => digits.parse::<i64>().ok().map(Into::into),
-                    _ => digits.parse().ok().and_then(number),
-                };
+                let parsed = self.number().and_then(|literal| match kind {
+                    Kind::Int => literal.integer().map(Into::into),
+                    _ => literal.float().and_then(number),
+                });
                 match parsed {
                     Some(number) => Ok(Value::Number(number)),
                     None => start.expected(&format!("a value of type {kind}")),
@@ -231,40 +231,21 @@ impl<'a> Parser<'a> {
         if matches!(self.clone().word(), "true" | "false") {
             return Ok(Form::Known(Kind::Bool));
         }
-        let digits = self.number();
-        let ends_here = matches!(self.peek(), None | Some(',' | ';' | '}'));
-        Ok(Form::Known(match digits {
-            "" => Kind::Str,
-            _ if !ends_here && self.release.has(Switch::LooseBareStrings) => Kind::Str,
-            _ if digits.trim_start_matches('-').starts_with('.') && !self.release.has(Switch::FractionsInMarkers) => {
-                Kind::Str
-            }
-            _ if digits.contains(['.', 'e', 'E']) => Kind::Number,
+        let Some(literal) = self.number() else { return Ok(Form::Known(Kind::Str)) };
+        let is_all_of_it = literal.is_valid && matches!(self.peek(), None | Some(',' | ';' | '}'));
+        Ok(Form::Known(match literal.text.trim_start_matches('-') {
+            _ if !is_all_of_it && self.release.has(Switch::LooseBareStrings) => Kind::Str,
+            digits if digits.starts_with('.') && !self.release.has(Switch::FractionsInMarkers) => Kind::Str,
+            _ if literal.is_float => Kind::Number,
             _ => Kind::Int,
         }))
     }
 
-    /// A signed decimal number, or nothing.
-    fn number(&mut self) -> &'a str {
+    fn number(&mut self) -> Option<Literal<'a>> {
         self.peek();
-        let bytes = self.rest.as_bytes();
-        let digits_from = |at: usize| at + bytes[at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-        let start = if self.rest.starts_with('-') { 1 } else { 0 };
-        let mut end = digits_from(start);
-        if bytes.get(end) == Some(&b'.') {
-            end = digits_from(end + 1);
-        }
-        if !bytes[start..end].iter().any(u8::is_ascii_digit) {
-            return "";
-        }
-        if matches!(bytes.get(end), Some(b'e' | b'E')) {
-            let exponent = if matches!(bytes.get(end + 1), Some(b'+' | b'-')) { end + 2 } else { end + 1 };
-            // An `e` with no digits after it is no part of the number.
-            if digits_from(exponent) > exponent {
-                end = digits_from(exponent);
-            }
-        }
-        self.take(end)
+        let literal = Literal::at_start_of(self.rest)?;
+        self.take(literal.text.len());
+        Some(literal)
     }
 
     /// One character, or a whole quoted string.

@@ -5,6 +5,7 @@ mod arguments;
 mod crd_effects;
 mod literal;
 mod node;
+mod number;
 mod schema_effects;
 mod table;
 mod unknown;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::crd::schema::{Schema, Type};
 use crate::types::compat::Release;
-use crate::types::go::{DEFAULT_BUILD_TAG, Loader, Options, Types};
+use crate::types::go::{DEFAULT_BUILD_TAG, Loader, ObjectMeta, Options, Types};
 use crate::types::lower::{Conflicts, Depths, Lowerer};
 use crate::types::model::{Model, Node, Shape, TypeId};
 
@@ -65,8 +65,14 @@ fn lines_by_type(module: &Path, packages: &[String]) -> BTreeMap<String, Vec<Str
     let mut problems = crate::text::diagnostic::Diagnostics::default();
     let program = Loader::default().load(module, packages, &[DEFAULT_BUILD_TAG.to_owned()], &mut problems);
     assert_eq!(*problems, []);
-    let release = Release::DEFAULT;
-    let options = Options { release, ignore_unexported_fields: false, allow_floats: false, embedded_object_meta: true };
+    let release = Release::OF_BUILT_IN_TYPES;
+    let options = Options {
+        release,
+        ignore_unexported_fields: false,
+        allow_floats: false,
+        object_meta: ObjectMeta::Common,
+        keeps_traps: false,
+    };
     let mut types = Types::new(&program, options);
     for declaration in program.roots.iter().flat_map(|root| root.package.declarations()) {
         if declaration.name().starts_with(char::is_uppercase) {

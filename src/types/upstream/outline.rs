@@ -66,7 +66,7 @@ impl Outlines {
 
     fn new(version: Option<Kubernetes>) -> Outlines {
         static NO_DEPTHS: LazyLock<Depths> = LazyLock::new(Depths::default);
-        let lowerer = Lowerer::new(Conflicts::Like(Release::DEFAULT), &NO_DEPTHS);
+        let lowerer = Lowerer::new(Conflicts::Like(Release::OF_BUILT_IN_TYPES), &NO_DEPTHS);
         let lowering = Mutex::new(Lowering { catalogue: Catalogue::new(version), model: Model::default(), lowerer });
         let mut outlines = Outlines { types: Vec::new(), by_property: FxHashMap::default(), lowering };
         let mut uses = Uses::default();

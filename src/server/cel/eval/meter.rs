@@ -74,6 +74,7 @@ pub fn of_call<'a>(call: &Call, args: &[Val<'a>], result: Option<&Val<'a>>, cont
     match (call.name.as_str(), args) {
         (name, [_]) if is_conversion(name) && is_constant(&call.args[0]) => 0,
         ("==", [Val::Ip(_) | Val::Cidr(..), _]) if kubernetes.has(Switch::CelLibraryEquality) => 1,
+        ("==" | "!=", [Val::Optional(_), Val::Optional(_)]) if !kubernetes.has(Switch::CelEntrySizes) => 1,
         ("==" | "!=", [left, right]) => scan(shorter(left, right)),
         ("<" | "<=" | ">" | ">=", [left, right]) if is_text && is_settled => scan(shorter(left, right)),
         ("+", _) if is_text && is_settled => scan(length(0) + length(1)),

@@ -5,7 +5,7 @@ mod copies;
 mod methods;
 mod types;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use constants::constants_of;
 pub use copies::{FieldCopy, field_copies};
@@ -40,6 +40,7 @@ impl<'a> Scanner<'a> {
             constants: Vec::new(),
             free_comments: Vec::new(),
             unread_comments: Vec::new(),
+            comment_groups: OnceLock::new(),
         };
         Ok(Scanner { lexer: Lexer::new(source, within)?, file, depth: 0 })
     }

@@ -1,4 +1,4 @@
-//! What a project's deepcopy file keeps of the one that it replaces.
+//! What a project's generated Go file keeps of the one that it replaces.
 
 use super::header::is_marked;
 use crate::types::go::DEFAULT_BUILD_TAG;
@@ -25,7 +25,10 @@ fn constraint_of(text: &str) -> &str {
 
 /// The lines without what gofmt and goimports may change: white space, blank lines, and the order of the imports.
 fn without_layout(text: &str) -> Vec<String> {
-    let mut lines: Vec<String> = text.lines().map(|line| line.split_whitespace().collect()).collect();
+    // The indentation of an embedded schema is part of its meaning.
+    let (code, schema) = text.split_once("(`types:").unwrap_or((text, ""));
+    let mut lines: Vec<String> = code.lines().map(|line| line.split_whitespace().collect()).collect();
+    lines.extend(schema.lines().map(str::to_owned));
     lines.retain(|line| !line.is_empty());
     if let Some(start) = lines.iter().position(|line| line == "import(") {
         let count = lines[start..].iter().position(|line| line == ")").unwrap_or(0);
