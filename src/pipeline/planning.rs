@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::build::{Build, Read};
@@ -10,6 +11,7 @@ use crate::crd::STAMP;
 use crate::files::manifest::Manifest;
 use crate::files::reader::folder_of_pattern;
 use crate::files::staged::{Content, OutputFile, Staged, StagedFile};
+use crate::generators::go_code::is_marked;
 use crate::outputs::plan::{self, Pending};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
@@ -36,7 +38,14 @@ impl Job {
         // A module has thousands of files, so their real paths are looked up only if an output could be one of them.
         if build.staged.files.iter().any(|staged| may_be_go_source(&staged.real_path)) {
             let read = |path| Read { path, role: "Go source", target: None, place: None };
-            build.reads.extend(self.loader.files_read().into_iter().map(read));
+            // `./...` takes in the apply configurations of an earlier run, which are no source of this one.
+            let outputs: FxHashSet<PathBuf> = build.territories.iter().map(|it| real_path(&it.path)).collect();
+            let is_output = |path: &PathBuf| {
+                outputs.contains(&real_path(path)) && Source::read(path).is_ok_and(|source| is_marked(&source.text))
+            };
+            let sources: Vec<PathBuf> =
+                self.loader.files_read().into_par_iter().filter(|path| !is_output(path)).collect();
+            build.reads.extend(sources.into_iter().map(read));
         }
         let mut reads: FxHashMap<PathBuf, Vec<&Read>> = FxHashMap::default();
         for read in &build.reads {

@@ -169,6 +169,6 @@ fn a_projects_builders_work_where_controller_gens_do_not() {
     go(&sandbox, &["vet", "./client/..."]).expect(0);
     if minor_version(&release()) >= 21 {
         sandbox.write("main.go", CLIENT);
-        assert_eq!(go(&sandbox, &["run", "."]).expect(0).stdout, "{\"text\":\"t\",\"offset\":-1}\n");
+        assert_eq!(go(&sandbox, &["run", "."]).expect(0).stdout, "{\"metadata\":{},\"text\":\"t\",\"offset\":-1}\n");
     }
 }

@@ -15,7 +15,7 @@ use crate::outputs::plan::{self, Pending, Replacing};
 use crate::outputs::stale::{self, Stale};
 use crate::pipeline::build::{Build, Read};
 use crate::pipeline::existing;
-use crate::pipeline::job::{Job, SourceKind};
+use crate::pipeline::job::Job;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::repository::real_path;
@@ -84,7 +84,7 @@ impl Run {
     /// For `generate` and `check`. With `prunes`, the plan removes what is stale.
     pub fn plan_outputs(&mut self, prunes: bool, diagnostics: &mut Diagnostics) -> Plan {
         let (job, build) = (&self.job, &mut self.build);
-        let reads_go = job.targets.iter().any(|target| matches!(target.source.value, SourceKind::Go { .. }));
+        let reads_go = job.reads_go();
         let find_code = || existing::files_below(&job.root, |path| path.ends_with(DEEPCOPY_FILE));
         let (mut files, code) = rayon::join(|| job.plan(build, diagnostics), || reads_go.then(find_code));
         diagnostics.report_all(job.check_second_run(build, &files));

@@ -180,8 +180,8 @@ impl ApplyOptions {
         let header = context.header_as_written(self.header_file.as_deref())?;
         let in_year = |year: &str| go_code::preamble(&Source::new(name, header.replace("YEAR", year)), &mark);
 
-        // controller-gen takes the year from the clock, which would fail a project's `check` every January.
-        if !context.keeps_traps && header.contains("YEAR") {
+        // controller-gen takes the year from the clock, which would put every file out of date each January.
+        if header.contains("YEAR") {
             let above_mark = existing.split(&mark).next().unwrap_or_default();
             for year in above_mark.split(|letter: char| !letter.is_ascii_digit()).filter(|digits| digits.len() == 4) {
                 let preamble = in_year(year)?;
