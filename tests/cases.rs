@@ -20,6 +20,9 @@
 //!
 //! Words are quoted as in a shell, and `$WORK` is the scratch folder. The cases in `kustomize` need that program or
 //! kubectl, so they run only with `--ignored`.
+//!
+//! An exit code does not say why a run failed. So before the next run, a step without `!` must look at what a `1:` or
+//! `2:` run printed: `stdout`, `stderr` or `save`, or a check that has `stdout` or `stderr` for its file.
 
 #[cfg(unix)]
 #[path = "support/manual.rs"]
@@ -56,26 +59,42 @@ fn run_case(text: &str) -> Result<(), String> {
         }
     }
     let script = sections.remove(0).1;
-    let mut case =
-        Case { sandbox: Sandbox::new(), folder: String::new(), environment: Vec::new(), last: Run::default() };
+    let mut case = Case::default();
     for name in script.lines().filter_map(|line| line.strip_prefix("use ")) {
         copy(&Path::new(TESTS).join("fixtures").join(name), &case.sandbox.path(""));
     }
     for (name, content) in &sections {
         case.sandbox.write(name, content);
     }
-    for (index, line) in script.lines().enumerate() {
-        let words = shlex::split(line).ok_or(format!("line {}: unbalanced quotes", index + 1))?;
+    // The line of the last run, if that failed and no step has looked at its output yet.
+    let mut unchecked = None;
+    for line in (1..).zip(script.lines()) {
+        let words = shlex::split(line.1).ok_or(format!("line {}: unbalanced quotes", line.0))?;
         let work = case.sandbox.path(".").components().as_path().display().to_string();
         let words: Vec<String> = words.iter().map(|word| word.replace("$WORK", &work)).collect();
-        case.step(&words.iter().map(String::as_str).collect::<Vec<_>>()).map_err(|problem| {
-            let Run { stdout, stderr, .. } = &case.last;
-            format!("line {}: {line}\n{problem}\n--- stdout\n{stdout}--- stderr\n{stderr}", index + 1)
-        })?;
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        match words[..] {
+            ["crdforge" | "1:" | "2:", ..] if unchecked.is_some() => break,
+            ["1:" | "2:", ..] => unchecked = Some(line),
+            _ if checks_output(&words) => unchecked = None,
+            _ => {}
+        }
+        case.step(&words).map_err(|problem| case.failure(line, &problem))?;
     }
-    Ok(())
+    unchecked.map_or(Ok(()), |line| Err(case.failure(line, "no step checks what this failing run printed")))
 }
 
+/// Whether a step asks for something in the output of the last run.
+fn checks_output(words: &[&str]) -> bool {
+    match words {
+        ["stdout" | "stderr", text @ ..] | ["has", "stdout" | "stderr", text @ ..] => !text.concat().is_empty(),
+        ["same" | "same-data", files @ ..] => files.contains(&"stdout") || files.contains(&"stderr"),
+        ["at", "stdout", ..] | ["save", _] => true,
+        _ => false,
+    }
+}
+
+#[derive(Default)]
 struct Case {
     sandbox: Sandbox,
     folder: String,
@@ -84,6 +103,11 @@ struct Case {
 }
 
 impl Case {
+    fn failure(&self, (number, line): (usize, &str), problem: &str) -> String {
+        let Run { stdout, stderr, .. } = &self.last;
+        format!("line {number}: {line}\n{problem}\n--- stdout\n{stdout}--- stderr\n{stderr}")
+    }
+
     fn step(&mut self, words: &[&str]) -> Result<(), String> {
         let text = |words: &[&str]| words.join(" ").replace("\\n", "\n");
         let (verb, wanted) =
