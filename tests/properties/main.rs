@@ -12,6 +12,7 @@ mod mutate;
 mod support;
 
 mod adoption;
+mod codes;
 mod diff;
 mod example;
 mod go;
