@@ -7,7 +7,7 @@ use super::console::Console;
 use super::drift::Drift;
 use super::findings::{Format, counted};
 use super::project::{self, BaseArgs, Flags, show_breaks_since_base, show_changes, without_waivers};
-use crate::changes::diff;
+use crate::changes::report;
 use crate::frontends::project::{Comparison, Plan, Run};
 use crate::pipeline::lint;
 use crate::text::code;
@@ -91,7 +91,7 @@ fn check_api(run: &Run, args: &project::Args, format: Format, console: &mut Cons
             of_base.map(|(name, it)| json!({ "revision": name, "changes": changes_to_json(&it.comparisons) }));
         console.add_to_json("base", of_base.into());
     } else {
-        let format = if format == Format::Github { diff::Format::Github } else { diff::Format::Text };
+        let format = if format == Format::Github { report::Format::Github } else { report::Format::Text };
         show_changes(unaccepted, format, console);
         show_breaks_since_base(run, format, console);
     }
@@ -121,7 +121,7 @@ fn check_api(run: &Run, args: &project::Args, format: Format, console: &mut Cons
 fn changes_to_json(comparisons: &[Comparison]) -> Value {
     let mut all = Vec::new();
     for comparison in comparisons {
-        for mut entry in diff::to_json(&comparison.changes) {
+        for mut entry in report::to_json(&comparison.changes) {
             entry["variant"] = if comparison.name.is_empty() { Value::Null } else { comparison.name.as_str().into() };
             all.push(entry);
         }

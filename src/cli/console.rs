@@ -149,7 +149,7 @@ impl Console {
         // A warning that names its CRD is told once, however many copies of the CRD there are.
         let is_about_a_crd =
             diagnostic.subject.as_ref().is_some_and(|subject| diagnostic.message.contains(&subject.crd));
-        let place = diagnostic.span.as_ref().filter(|_| !is_about_a_crd || diagnostic.level > Level::Warning);
+        let place = if !is_about_a_crd || diagnostic.level > Level::Warning { diagnostic.span.as_ref() } else { None };
         let key = (diagnostic.message.clone(), place.map(|span| (span.source.name.clone(), span.start)));
         !(self.verbosity == Verbosity::Quiet && diagnostic.level == Level::Note) && self.shown.insert(key)
     }

@@ -7,12 +7,15 @@ use clap::ValueEnum;
 use super::abandon;
 use super::console::Console;
 use super::project::{self, Flags, without_waivers};
-use crate::changes::diff::{self, Change, Format, Severity, Witnesses};
+use crate::changes::diff;
+use crate::changes::model::{Change, Severity};
+use crate::changes::report::{self, Format, Witnesses};
 use crate::files::input;
 use crate::frontends::project::Project;
 use crate::frontends::side::Loaded;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Level, Result};
+use crate::text::name_pattern::NamePattern;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,7 +44,7 @@ pub struct Args {
     witnesses: bool,
     /// The CRDs whose names match gain a conversion webhook at install; '*' is all of them
     #[arg(long, value_name = "GLOB")]
-    conversion_webhook: Vec<glob::Pattern>,
+    conversion_webhook: Vec<NamePattern>,
     /// Apply the waivers and the policy of this project file
     #[arg(long, short, value_name = "FILE")]
     project: Option<PathBuf>,
@@ -106,12 +109,15 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     };
     let is_failing = if args.fail_on == FailOn::Caution { Change::needs_attention } else { Change::blocks };
     let blocking: Vec<&Change> = changes.iter().filter(|change| is_failing(change)).collect();
-    let unwaived = project.filter(|_| !blocking.is_empty()).map(|project| without_waivers(&blocking, &project, ""));
+    let unwaived = match &project {
+        Some(project) if !blocking.is_empty() => Some(without_waivers(&blocking, project, "")),
+        _ => None,
+    };
     if !args.severity.is_empty() {
         changes.retain(|change| args.severity.contains(&change.severity));
     }
     let witnesses = if args.witnesses { Witnesses::Shown } else { Witnesses::Hidden };
-    console.print_styled(&diff::render(args.format, witnesses, &changes, old.side(), new.side()));
+    console.print_styled(&report::render(args.format, witnesses, &changes, old.side(), new.side()));
     if fails {
         console.record(Level::Finding);
         console.report_all(unwaived);

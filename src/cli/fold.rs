@@ -12,7 +12,9 @@ const OTHERS_LISTED: usize = 5;
 pub fn fold(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let mut by_code: rustc_hash::FxHashMap<Code, Vec<usize>> = Default::default();
     for (index, diagnostic) in diagnostics.iter().enumerate() {
-        if let Some(code) = diagnostic.code.filter(|_| diagnostic.level <= Level::Warning) {
+        if let Some(code) = diagnostic.code
+            && diagnostic.level <= Level::Warning
+        {
             by_code.entry(code).or_default().push(index);
         }
     }

@@ -53,7 +53,9 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
         return write::create(editor::schema_files(root), console);
     }
     let names: &[&str] = if args.infer.is_empty() { &FILE_NAMES } else { &[DEFAULT_OVERRIDES] };
-    if let Some(existing) = names.iter().find(|name| Path::new(name).exists()).filter(|_| !args.force) {
+    if let Some(existing) = names.iter().find(|name| Path::new(name).exists())
+        && !args.force
+    {
         return Err(exists_already(existing));
     }
     if !args.infer.is_empty() {

@@ -5,6 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::files::program;
 use crate::text::diagnostic::Result;
 use crate::text::repository::MOST_LINKS;
 use crate::types::compat::Release;
@@ -31,11 +32,9 @@ impl ProgramName {
 
     /// A shell passes a bare name for a program that it found on PATH.
     fn path(&self) -> PathBuf {
-        let on_path = || {
-            let folders = std::env::var_os("PATH").filter(|_| self.0.components().count() == 1)?;
-            std::env::split_paths(&folders).map(|folder| folder.join(&self.0)).find(|place| place.is_file())
-        };
-        on_path().unwrap_or_else(|| self.0.clone())
+        let is_bare = self.0.components().count() == 1;
+        let on_path = if is_bare { self.0.to_str().and_then(program::on_path) } else { None };
+        on_path.unwrap_or_else(|| self.0.clone())
     }
 }
 

@@ -8,8 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::console::Console;
 use super::findings::counted;
 use super::{abandon, write};
-use crate::changes::diff::{self, Change, Format};
-use crate::changes::snapshot;
+use crate::changes::model::Change;
+use crate::changes::report::{self, Format};
+use crate::changes::{policy, snapshot};
 use crate::crd::{Crd, KubernetesChoice};
 use crate::files::manifest::Manifest;
 use crate::files::unified::inert;
@@ -209,7 +210,7 @@ fn pruned_by_replacing(pending: &Pending) -> Vec<String> {
     let (old, new) =
         rayon::join(|| crds_in(Arc::clone(existing)), || crds_in(Source::new(&existing.name, &pending.file.text)));
     let new: FxHashMap<&str, &Crd> = new.iter().map(|crd| (crd.name(), crd)).collect();
-    old.iter().filter_map(|old| Some(diff::pruned_fields(old, new.get(old.name())?))).flatten().collect()
+    old.iter().filter_map(|old| Some(report::pruned_fields(old, new.get(old.name())?))).flatten().collect()
 }
 
 pub fn accept(
@@ -244,14 +245,15 @@ pub fn without_waivers(blocking: &[&Change], project: &Project, other_way: &str)
     let distinct: FxHashSet<_> = blocking.iter().map(|change| change.key()).collect();
     let advice = format!("waive each in {}, with a reason{other_way}:", project.source.name);
     Diagnostic::of(code::NOT_WAIVED, format!("breaking changes without a waiver: {}", distinct.len()))
-        .help_lines([advice].into_iter().chain(diff::waivers_for(blocking)))
+        .help_lines([advice].into_iter().chain(policy::waivers_for(blocking)))
 }
 
 /// Returns whether there are any. A variant that changes just as an earlier one does is not shown again.
 pub fn show_changes(comparisons: &[Comparison], format: Format, console: &mut Console) -> bool {
     let mut shown: Vec<String> = Vec::new();
     for variant in comparisons.iter().filter(|variant| !variant.changes.is_empty()) {
-        let text = diff::render(format, diff::Witnesses::Hidden, &variant.changes, variant.old(), variant.new_side());
+        let text =
+            report::render(format, report::Witnesses::Hidden, &variant.changes, variant.old(), variant.new_side());
         if shown.contains(&text) {
             continue;
         }

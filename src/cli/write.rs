@@ -35,18 +35,18 @@ pub fn carry_out(plan: &[Pending]) -> Result<()> {
     let staged: Vec<Result<TempPath>> =
         outdated.par_iter().map(|it| stage(it).map_err(|error| failure(it, &error))).collect();
     let staged: Result<Vec<TempPath>> = staged.into_iter().collect();
-    let mut done: Vec<Step> = Vec::new();
+    let mut done: Vec<ReplacedFile> = Vec::new();
     let result = staged.and_then(|staged| commit(&outdated, staged, &mut done));
     if result.is_err() {
-        for step in done.into_iter().rev() {
-            step.undo();
+        for file in done.into_iter().rev() {
+            file.undo();
         }
     }
     result.map_err(|error| error.or_help("no file was changed"))
 }
 
 /// A file that has been replaced, made or deleted.
-struct Step<'a> {
+struct ReplacedFile<'a> {
     path: &'a Path,
     old: Old,
 }
@@ -59,7 +59,7 @@ enum Old {
     Lost,
 }
 
-fn commit<'a>(outdated: &[&'a Pending], staged: Vec<TempPath>, done: &mut Vec<Step<'a>>) -> Result<()> {
+fn commit<'a>(outdated: &[&'a Pending], staged: Vec<TempPath>, done: &mut Vec<ReplacedFile<'a>>) -> Result<()> {
     outdated.par_iter().try_for_each(|pending| check_untouched(pending))?;
     for (pending, staged) in outdated.iter().zip(staged) {
         let old = if pending.state == State::Missing { Old::Absent } else { Old::keep(&pending.target) };
@@ -70,7 +70,7 @@ fn commit<'a>(outdated: &[&'a Pending], staged: Vec<TempPath>, done: &mut Vec<St
             _ => staged.persist(&pending.target).map_err(|failure| failure.error),
         };
         result.map_err(|error| failure(pending, &error))?;
-        done.push(Step { path: &pending.target, old });
+        done.push(ReplacedFile { path: &pending.target, old });
     }
     Ok(())
 }
@@ -97,7 +97,7 @@ impl Old {
     }
 }
 
-impl Step<'_> {
+impl ReplacedFile<'_> {
     /// The run is failing already, so a failure here has nothing to add.
     fn undo(self) {
         match self.old {

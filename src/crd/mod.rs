@@ -6,6 +6,7 @@ mod edit;
 pub mod empty;
 mod kubernetes;
 mod names;
+pub mod node;
 mod read;
 pub mod reference;
 pub mod schema;

@@ -1,11 +1,9 @@
 //! The places outside its schema where a version names a field, and what each of those paths leads to.
 
 use std::fmt;
-use std::sync::{Arc, LazyLock};
 
-use serde_json::json;
-
-use super::schema::{Additional, Schema, SchemaPath};
+use super::node::Node;
+use super::schema::{Schema, SchemaPath, Type};
 use super::{Crd, Version};
 use crate::text::data::Text;
 use crate::text::source::Span;
@@ -49,12 +47,12 @@ pub struct DeadEnd<'a> {
     pub missing: Option<Text>,
 }
 
-enum Step {
+enum JsonPathStep {
     Field(Text),
     /// An index, a slice or `[*]`.
     Items,
     /// `[?(@.type=="Ready")]`, with the steps after the `@`.
-    Filter(Vec<Step>),
+    Filter(Vec<JsonPathStep>),
 }
 
 impl<'a> Version<'a> {
@@ -106,10 +104,10 @@ impl Reference<'_> {
             User::Column { .. } => parse_json_path(self.path),
             // These two know nothing of JSONPath but its dots.
             User::Scale(_) | User::SelectableField => {
-                Some(names.split('.').map(|name| Step::Field(name.into())).collect())
+                Some(names.split('.').map(|name| JsonPathStep::Field(name.into())).collect())
             }
         };
-        steps.map_or(Destination::Unknown, |steps| follow(root, SchemaPath::default(), &steps))
+        steps.map_or(Destination::Unknown, |steps| follow(Node::root(Some(root)), SchemaPath::default(), &steps))
     }
 }
 
@@ -150,13 +148,13 @@ impl fmt::Display for User<'_> {
 
 /// The forms of client-go's util/jsonpath that lead to one place in a schema. `None` for the others, such as
 /// `..name`, `.*` and unions.
-fn parse_json_path(mut rest: &str) -> Option<Vec<Step>> {
+fn parse_json_path(mut rest: &str) -> Option<Vec<JsonPathStep>> {
     let mut steps = Vec::new();
     while !rest.is_empty() {
         if let Some(after) = rest.strip_prefix("[?(") {
             let (condition, after) = after.split_once(")]")?;
             let operand = condition.split(['!', '<', '>', '=']).next()?.trim();
-            steps.push(Step::Filter(parse_json_path(operand.strip_prefix('@')?)?));
+            steps.push(JsonPathStep::Filter(parse_json_path(operand.strip_prefix('@')?)?));
             rest = after;
         } else if let Some(after) = rest.strip_prefix("['") {
             // client-go reads `['a.b']` as `.a.b`, so a dot needs its backslash here too.
@@ -168,11 +166,11 @@ fn parse_json_path(mut rest: &str) -> Option<Vec<Step>> {
             if index != "*" && !index.chars().all(|found| found.is_ascii_digit() || "-:".contains(found)) {
                 return None;
             }
-            steps.push(Step::Items);
+            steps.push(JsonPathStep::Items);
             rest = after;
         } else {
             let (name, after) = split_field(rest.strip_prefix('.')?)?;
-            steps.push(Step::Field(name));
+            steps.push(JsonPathStep::Field(name));
             rest = after;
         }
     }
@@ -197,55 +195,37 @@ fn split_field(text: &str) -> Option<(Text, &str)> {
     (!name.is_empty() && name != "*").then(|| (name.into(), &text[end..]))
 }
 
-fn follow<'s>(mut schema: &'s Schema, mut reached: SchemaPath, steps: &[Step]) -> Destination<'s> {
+fn follow<'s>(mut node: Node<'s>, mut reached: SchemaPath, steps: &[JsonPathStep]) -> Destination<'s> {
     for step in steps {
-        let name = if let Step::Field(name) = step { Some(name) } else { None };
-        let next = match name {
-            Some(name) => field(schema, name, reached.0.is_empty()),
-            None => schema.items.as_ref(),
-        };
-        let Some(next) = next else {
-            let is_open = (schema.kind.is_none() && !schema.int_or_string)
-                || schema.preserves_unknown_fields()
-                || matches!(schema.additional_properties, Some(Additional::Allowed(true)));
-            if is_open {
-                return Destination::Unknown;
-            }
-            return Destination::Nothing(DeadEnd { reached, schema, missing: name.cloned() });
-        };
-        // The items of a list that preserves unknown fields do so too.
-        if name.is_none() && schema.preserves_unknown_fields() {
+        let schema = node.schema;
+        if schema.kind.is_none() && !schema.int_or_string && schema.children().next().is_none() && !node.is_root() {
             return Destination::Unknown;
         }
-        schema = next;
-        reached.0.push(name.cloned());
-        if let Step::Filter(operand) = step
-            && let Destination::Nothing(dead_end) = follow(schema, reached.clone(), operand)
+
+        let name = if let JsonPathStep::Field(name) = step { Some(name) } else { None };
+        let next = match name {
+            Some(name) if node.is_metadata_without(name) || !can_have_fields(schema) => None,
+            Some(name) => node.field(name).kept(),
+            None if schema.is(Type::Array) || schema.items.is_some() => Some(node.items()),
+            None if schema.preserves_unknown_fields() => return Destination::Unknown,
+            None => None,
+        };
+        node = match next {
+            None => return Destination::Nothing(DeadEnd { reached, schema, missing: name.cloned() }),
+            Some(next) if next.is_undescribed() => return Destination::Unknown,
+            Some(next) => next,
+        };
+        reached.push(name);
+
+        if let JsonPathStep::Filter(operand) = step
+            && let Destination::Nothing(dead_end) = follow(node, reached.clone(), operand)
         {
             return Destination::Nothing(dead_end);
         }
     }
-    Destination::Field(schema)
+    Destination::Field(node.schema)
 }
 
-fn field<'s>(schema: &'s Schema, name: &Text, is_root: bool) -> Option<&'s Arc<Schema>> {
-    let of_any_resource = RESOURCE.properties.get(name).filter(|_| is_root || schema.embedded_resource);
-    of_any_resource.or(schema.properties.get(name)).or(schema.values())
+fn can_have_fields(schema: &Schema) -> bool {
+    schema.kind.is_none_or(|kind| kind == Type::Object)
 }
-
-/// What every resource has, whatever its schema says.
-static RESOURCE: LazyLock<Schema> = LazyLock::new(|| {
-    let string = json!({ "type": "string" });
-    let integer = json!({ "type": "integer" });
-    let strings = json!({ "type": "object", "additionalProperties": string });
-    let objects = json!({ "type": "array", "items": {} });
-    let metadata = json!({
-        "name": string, "generateName": string, "namespace": string, "selfLink": string, "uid": string,
-        "resourceVersion": string, "generation": integer, "creationTimestamp": string, "deletionTimestamp": string,
-        "deletionGracePeriodSeconds": integer, "labels": strings, "annotations": strings, "ownerReferences": objects,
-        "finalizers": { "type": "array", "items": string }, "managedFields": objects,
-    });
-    let metadata = json!({ "type": "object", "properties": metadata });
-    let resource = json!({ "properties": { "apiVersion": string, "kind": string, "metadata": metadata } });
-    Schema::from_value(&resource).unwrap_or_default()
-});

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
-use super::tree::{Entry, EntryKind, Reach, Resolved, Tree};
+use super::tree::{EntryKind, Reach, Resolved, Tree, TreeEntry};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Result};
 use crate::text::repository;
@@ -24,7 +24,7 @@ impl Tree for Disk {
         Ok(Some(Resolved { real, is_folder: metadata.is_dir() }))
     }
 
-    fn walk(&mut self, folder: &Path, reach: Reach) -> Result<Vec<Entry>> {
+    fn walk(&mut self, folder: &Path, reach: Reach) -> Result<Vec<TreeEntry>> {
         let folder = or_working_directory(folder);
         repository::check_reading(folder)?;
         let depth = if reach == Reach::Children { 1 } else { usize::MAX };
@@ -42,7 +42,7 @@ impl Tree for Disk {
                 // Reading a pipe or a device could wait for ever.
                 _ => continue,
             };
-            entries.push(Entry { relative: entry.relative_path().to_owned(), kind });
+            entries.push(TreeEntry { relative: entry.relative_path().to_owned(), kind });
         }
         if reach != Reach::Children {
             self.look_for_git(folder);
@@ -106,4 +106,11 @@ fn is_submodule(folder: &Path) -> bool {
         let mut settings = listing.lines().filter_map(|line| line.split_once('='));
         settings.any(|(key, path)| key.trim() == "path" && top.join(path.trim()) == folder)
     })
+}
+
+/// True for what a search of a repository passes over: hidden entries, and folders of other people's files or of a build.
+pub fn is_foreign(entry: &walkdir::DirEntry) -> bool {
+    const FOREIGN_FOLDERS: [&str; 4] = ["vendor", "third_party", "node_modules", "target"];
+    let name = entry.file_name().to_string_lossy();
+    entry.depth() > 0 && (name.starts_with('.') || FOREIGN_FOLDERS.contains(&&*name))
 }

@@ -1,6 +1,6 @@
 //! Files of Kubernetes objects: where they come from, and those that a run is about to write.
 
-mod disk;
+pub mod disk;
 pub mod documents;
 pub mod git;
 pub mod helm;

@@ -14,7 +14,7 @@ pub trait Tree {
     fn resolve(&mut self, path: &Path) -> Result<Option<Resolved>>;
 
     /// What lies below a folder, depth first and by name. Links are listed, but not followed.
-    fn walk(&mut self, folder: &Path, reach: Reach) -> Result<Vec<Entry>>;
+    fn walk(&mut self, folder: &Path, reach: Reach) -> Result<Vec<TreeEntry>>;
 
     /// A path as messages show it.
     fn shown(&self, path: &Path) -> String;
@@ -39,7 +39,7 @@ pub enum Reach {
     All,
 }
 
-pub struct Entry {
+pub struct TreeEntry {
     /// Its path below the folder that was walked.
     pub relative: PathBuf,
     pub kind: EntryKind,
@@ -80,7 +80,7 @@ pub fn find(
             continue;
         }
         let below = walk_through_links(tree, path, Reach::Visible)?;
-        for Entry { relative, kind } in below.entries {
+        for TreeEntry { relative, kind } in below.entries {
             if kind != EntryKind::Folder && wanted(&relative) {
                 files.push(InputFile { path: path.join(&relative), relative });
             }
@@ -102,7 +102,7 @@ fn is_folder(tree: &mut impl Tree, path: &Path) -> Result<bool> {
 #[derive(Default)]
 struct Below {
     /// In the order of their paths. A link that is left leads to a file, or to nothing.
-    entries: Vec<Entry>,
+    entries: Vec<TreeEntry>,
     /// The links that lead to a folder around the one that was walked. Through them, all the disk might be read.
     links_upward: Vec<PathBuf>,
 }
@@ -119,7 +119,7 @@ fn walk_through_links(tree: &mut impl Tree, top: &Path, reach: Reach) -> Result<
             continue;
         }
         if !folder.as_os_str().is_empty() {
-            below.entries.push(Entry { relative: folder.clone(), kind: EntryKind::Folder });
+            below.entries.push(TreeEntry { relative: folder.clone(), kind: EntryKind::Folder });
         }
         let mut repeated: Option<PathBuf> = None;
         for entry in tree.walk(&top.join(&folder), reach)? {
@@ -137,7 +137,7 @@ fn walk_through_links(tree: &mut impl Tree, top: &Path, reach: Reach) -> Result<
                     below.links_upward.push(top.join(relative));
                 }
                 Some(target) => waiting.push_back((relative, target.real)),
-                None => below.entries.push(Entry { relative, kind: entry.kind }),
+                None => below.entries.push(TreeEntry { relative, kind: entry.kind }),
             }
         }
     }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 
 use crate::crd::KubernetesChoice;
 use crate::files::staged::Staged;
-use crate::pipeline::door::Door;
+use crate::pipeline::frontend::Frontend;
 use crate::pipeline::job::{Job, JsonSchemaVersion, Output, Placed, SchemaSource, SourceKind, Target};
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
 use crate::text::source::Source;
@@ -134,7 +134,7 @@ impl CrdBuilder {
         output.options.header = Some(String::new());
         let target = Target::new(SourceKind::JsonSchema(vec![version]), Some(OVERRIDES.into()), vec![output]);
         let servers = self.kubernetes.as_deref().map(KubernetesChoice::parse).transpose()?.unwrap_or_default();
-        Ok(Job { given, kubernetes: servers.newest(), servers, ..Job::new(Door::Library, vec![target]) })
+        Ok(Job { given, kubernetes: servers.newest(), servers, ..Job::new(Frontend::Library, vec![target]) })
     }
 }
 

@@ -168,9 +168,9 @@ impl<'a, 'b> Api<'a, 'b> {
             self.diagnostics.report(warning.help("turn on the option generateEmbeddedObjectMeta"));
         }
         for (name, child) in schema.children() {
-            path.0.push(name.cloned());
+            path.push(name);
             self.survey(child, Some(schema), path);
-            path.0.pop();
+            path.pop();
         }
     }
 

@@ -139,7 +139,8 @@ impl Generator for RbacOptions {
         let release = if drops_rules && !context.keeps_traps { v(16, 2) } else { context.release };
         let roles = rbac::roles(&markers, &self.role_name, release, context.diagnostics);
         // As for controller-gen, a header that nothing needs may be missing.
-        let header = context.header(self.header_file.as_deref().filter(|_| !roles.is_empty()), self.year.as_deref())?;
+        let header_file = if roles.is_empty() { None } else { self.header_file.as_deref() };
+        let header = context.header(header_file, self.year.as_deref())?;
         let name = self.file_name.as_deref().filter(|name| !name.is_empty()).unwrap_or("role.yaml");
         Ok(Product::Files(vec![manifest(name, header, &roles, rbac::KINDS, context.release)]))
     }
@@ -155,7 +156,7 @@ impl Generator for WebhookOptions {
         }
         let mut files = Vec::new();
         for (name, documents) in webhook::files(&packages, release, context.diagnostics) {
-            let header_file = self.header_file.as_deref().filter(|_| !documents.is_empty());
+            let header_file = if !documents.is_empty() { self.header_file.as_deref() } else { None };
             let header = context.header(header_file, self.year.as_deref())?;
             files.push(manifest(&name, header, &documents, webhook::KINDS, release));
         }

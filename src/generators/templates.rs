@@ -57,9 +57,9 @@ impl HeldFaults<'_> {
             self.diagnostics.report(Diagnostic { message, ..fault }.about(crd.name(), path));
         }
         for (name, child) in schema.children() {
-            self.path.0.push(name.cloned());
+            self.path.push(name);
             self.report(crd, child);
-            self.path.0.pop();
+            self.path.pop();
         }
     }
 }

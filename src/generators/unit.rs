@@ -58,7 +58,7 @@ impl Unit {
     pub fn excused_form_of(&self, crd: &Crd) -> Option<&Crd> {
         let edit = self.edit()?;
         let is_excused = edit.rewrite == Rewrite::ChangedLines || edit.manifest.is_template();
-        self.original_of(crd).filter(|_| is_excused)
+        if is_excused { self.original_of(crd) } else { None }
     }
 
     /// Whether `crd` still has the very schemas that it was read with.

@@ -223,7 +223,7 @@ impl Adopter<'_> {
             document.get("kind")?;
             push_document(&mut rewritten, document.to_value().to_data(), self.repository.trial.release);
         }
-        text.strip_suffix(&rewritten).filter(|_| !rewritten.is_empty())
+        if rewritten.is_empty() { None } else { text.strip_suffix(&rewritten) }
     }
 }
 

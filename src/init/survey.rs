@@ -12,14 +12,13 @@ use super::recipes::{self, Recipe};
 use super::scripts::{self, Language, Line, Script};
 use super::{paths, places};
 use crate::crd::{Crd, KIND, SCHEMA_KEY};
-use crate::files::{git, input::has_manifest_extension, manifest::Manifest};
+use crate::files::{disk, git, input::has_manifest_extension, manifest::Manifest};
 use crate::frontends::project::DEFAULT_OVERRIDES;
 use crate::generators::go_code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 use crate::text::source::Source;
 use crate::types::go::DEEPCOPY_FILE;
 
-const NOT_THE_PROJECTS_OWN: [&str; 5] = ["vendor", "third_party", "node_modules", "target", "snapshots"];
 const PASSED_OVER: [&str; 8] = ["_test.go", ".png", ".jpg", ".gif", ".svg", ".pdf", ".gz", ".tgz"];
 const SCRIPT_NAMES: [&str; 4] = ["justfile", "Justfile", "Taskfile.yml", "Taskfile.yaml"];
 
@@ -75,9 +74,7 @@ impl Survey {
     pub fn take() -> Survey {
         let ignored = BTreeSet::from_iter(git::ignored());
         let is_own = |entry: &DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            entry.depth() == 0
-                || !(name.starts_with('.') || NOT_THE_PROJECTS_OWN.contains(&&*name) || ignored.contains(entry.path()))
+            !disk::is_foreign(entry) && entry.file_name() != "snapshots" && !ignored.contains(entry.path())
         };
         let entries = WalkDir::new(paths::ROOT).into_iter().filter_entry(is_own).flatten();
         let files: Vec<String> =

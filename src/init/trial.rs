@@ -72,7 +72,10 @@ impl Trial {
         for error in &mut errors {
             error.span.take_if(|span| span.source.name == FILE_NAMES[0]);
         }
-        build.filter(|_| errors.is_empty()).ok_or(errors)
+        match build {
+            Some(build) if errors.is_empty() => Ok(build),
+            _ => Err(errors),
+        }
     }
 
     /// Whether a target can be built, and the server takes its CRDs.

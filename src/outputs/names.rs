@@ -41,7 +41,9 @@ pub fn pattern_of(file: &Path, crd: &Crd) -> Option<String> {
     let mut pattern = name.to_owned();
     for (placeholder, value) in PLACEHOLDERS {
         // The last, since a group or a prefix often holds the project's name, and so does its main kind.
-        if let Some((before, after)) = pattern.rsplit_once(&value(crd)).filter(|_| !has_kind(&pattern)) {
+        if let Some((before, after)) = pattern.rsplit_once(&value(crd))
+            && !has_kind(&pattern)
+        {
             pattern = format!("{before}{placeholder}{after}");
         }
     }

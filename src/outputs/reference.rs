@@ -25,7 +25,7 @@ impl Destination for Reference {
     fn render(&self, shipment: &Shipment, _: &mut Diagnostics) -> Result<Rendered> {
         let Shipment { path, options, kubernetes, release, .. } = *shipment;
         let context =
-            Context { kubernetes, program: shipment.program.filter(|_| !options.drops_descriptions), release };
+            Context { kubernetes, program: if options.drops_descriptions { None } else { shipment.program }, release };
         let page = |title: &str, crds: &[&Crd]| format!("<!-- {MARK} -->\n\n{}", reference::page(title, crds, context));
         if is_page(path) && options.file_name.is_some() {
             return Err(Diagnostic::error("`fileName` is for a folder of pages").help("remove it"));

@@ -18,6 +18,7 @@ use crate::files::staged::Content;
 use crate::files::{helm, unread};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::text::name_pattern::NamePattern;
 use crate::text::repository::real_path;
 use crate::text::source::Source;
 use crate::text::yaml::Node;
@@ -34,7 +35,7 @@ pub struct Territory {
     /// The kinds of its target, which a CRD keeps when its group is renamed.
     pub kinds: BTreeSet<String>,
     /// Its `exclude`. What that matches is not the project's own, unless it is one of `withdrawn`.
-    pub exclude: Vec<glob::Pattern>,
+    pub exclude: Vec<NamePattern>,
     /// The CRDs that its target builds and that it excludes.
     pub withdrawn: Vec<String>,
 }
@@ -115,10 +116,10 @@ impl Territory {
     }
 
     /// Whether a pattern of `exclude` names a CRD or a file that lies here.
-    pub fn has_match(&self, pattern: &glob::Pattern) -> bool {
+    pub fn has_match(&self, pattern: &NamePattern) -> bool {
         self.files().iter().any(|(_, path)| {
             let manifest = Source::read(path).and_then(|source| Manifest::parse(source, &mut Diagnostics::default()));
-            pattern.matches_path(path.strip_prefix(&self.path).unwrap_or(path))
+            pattern.matches(&path.strip_prefix(&self.path).unwrap_or(path).to_string_lossy())
                 || manifest.is_ok_and(|manifest| manifest.crds.iter().any(|crd| pattern.matches(crd.name())))
         })
     }

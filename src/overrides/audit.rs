@@ -30,12 +30,8 @@ const NAMESAKES: [(&str, &str); 9] = [
 
 /// `before` and `after` are the roots of one version. A schema that is shared is reported at its first path.
 pub fn check(overrides: &Overrides, crd: &Crd, version: &str, before: &Schema, after: &Schema) -> Vec<Diagnostic> {
-    let has_masks = overrides
-        .rules()
-        .any(|rule| !rule.only_saves_bytes() && rule.hiding_line().or(rule.forbidding_line()).is_some());
     let mut audit = Audit {
         overrides,
-        has_masks,
         crd,
         version,
         path: SchemaPath::default(),
@@ -49,7 +45,6 @@ pub fn check(overrides: &Overrides, crd: &Crd, version: &str, before: &Schema, a
 
 struct Audit<'a> {
     overrides: &'a Overrides,
-    has_masks: bool,
     crd: &'a Crd,
     version: &'a str,
     path: SchemaPath,
@@ -81,7 +76,7 @@ impl Expected {
 impl<'a> Audit<'a> {
     fn visit(&mut self, before: &'a Schema, after: &'a Schema) {
         let is_untouched = std::ptr::eq(before, after);
-        if after.is_forbidden() || (is_untouched && !self.has_masks) {
+        if after.is_forbidden() || (is_untouched && !self.overrides.has_masks()) {
             return;
         }
 
@@ -100,9 +95,9 @@ impl<'a> Audit<'a> {
         for (name, child) in after.children() {
             let Some(original) = name.map_or(before.element(), |name| before.properties.get(name)) else { continue };
             if Arc::strong_count(child) == 1 || self.seen.insert(Arc::as_ptr(child)) {
-                self.path.0.push(name.cloned());
+                self.path.push(name);
                 self.visit(original, child);
-                self.path.0.pop();
+                self.path.pop();
             }
         }
         self.ancestors.pop();
@@ -111,7 +106,7 @@ impl<'a> Audit<'a> {
     fn report_empty(&mut self, object: &Schema) {
         // The server keeps a resource's metadata whatever its schema says.
         let is_in_resource = self.ancestors.len() == 1 || self.ancestors.last().is_some_and(|it| it.embedded_resource);
-        let is_metadata = is_in_resource && self.path.0.last() == Some(&Some("metadata".into()));
+        let is_metadata = is_in_resource && self.path.0.last().is_some_and(|step| step.is_field("metadata"));
         if is_metadata || object.origin.unknown_fields_edit().is_some() {
             return;
         }
@@ -131,7 +126,7 @@ impl<'a> Audit<'a> {
         let opening_edit = opener.origin.unknown_fields_edit();
         let own_edit = opening_edit.filter(|edit| self.overrides.has_line(&edit.span));
         let missed = match own_edit {
-            Some(edit) if self.overrides.opening_rule(&edit.span).is_some_and(Override::opens_to_save_bytes) => {
+            Some(edit) if self.overrides.is_to_save_bytes(&edit.span) => {
                 let own_mask = self.rules_of(open).into_iter().find_map(Override::hiding_line);
                 let below = || self.rule_for_undeclared(before, open, Expected::AllMasks);
                 self.lifted_refusal(open).or(own_mask).or_else(below)
@@ -181,7 +176,7 @@ impl<'a> Audit<'a> {
 
     /// A mask for something that upstream has at this place, and that the source does not declare.
     fn rule_for_upstream_content(&self, open: &Schema) -> Option<&'a Span> {
-        if !self.has_masks {
+        if !self.overrides.has_masks() {
             return None;
         }
         if let Some(name) = &open.origin.unexpanded_type {
@@ -205,8 +200,7 @@ impl<'a> Audit<'a> {
         if let Some(named) = here.origin.named.as_deref().filter(|named| named.is_upstream()) {
             return outlines().schema_of(&named.name);
         }
-        let depth = self.path.0.iter().rposition(Option::is_some)?;
-        let field: &Text = self.path.0[depth].as_ref()?;
+        let (depth, field) = self.path.last_field()?;
         let (owner, _) =
             self.ancestors[depth].origin.named.as_ref()?.owner_of(field).filter(|(it, _)| it.is_upstream())?;
         let mut schema = outlines().schema_of(&owner.name)?.properties.get(field)?;
@@ -221,7 +215,7 @@ impl<'a> Audit<'a> {
         if open.origin.named.is_some() || !open.properties.is_empty() {
             return None;
         }
-        let field = self.path.0.iter().flatten().next_back()?.to_lowercase();
+        let field = self.path.last_field()?.1.to_lowercase();
         let speaks_of_pods = open.description.as_ref().is_some_and(|text| text.to_lowercase().contains("pod"));
         let field = if field == "template" && speaks_of_pods { "podtemplate" } else { field.trim_end_matches('s') };
         let (_, name) = NAMESAKES.iter().find(|(ending, _)| field.ends_with(ending))?;

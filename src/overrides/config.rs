@@ -1,11 +1,10 @@
 //! The overrides, checked and ready to apply.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pattern::Pattern;
-use crate::crd::schema::{NamedType, Schema, SchemaPath};
+use crate::crd::schema::{NamedType, PathPattern, Schema, SchemaPath};
 use crate::text::data::Text;
 use crate::text::source::Span;
 use crate::types::lower::Depths;
@@ -22,6 +21,19 @@ pub struct Overrides {
     /// In file order.
     pub(super) paths: Vec<PathRule>,
     pub depths: Depths,
+    index: OnceLock<Index>,
+}
+
+/// What is asked of the whole file again for each CRD or node, worked out once.
+#[derive(Default)]
+struct Index {
+    /// The positions in `paths`, by the CRD that they name.
+    by_crd: FxHashMap<Option<Text>, Vec<usize>>,
+    /// The same, of only the rules that name a type.
+    with_type_by_crd: FxHashMap<Option<Text>, Vec<usize>>,
+    /// The offsets of the markers for unknown fields, in the rules that open an object only to save bytes.
+    saving_markers: FxHashSet<u32>,
+    has_masks: bool,
 }
 
 pub(super) struct PathRule {
@@ -29,7 +41,7 @@ pub(super) struct PathRule {
     pub crd: Option<Text>,
     /// `None` for every version.
     pub version: Option<Text>,
-    pub pattern: Pattern,
+    pub pattern: PathPattern,
     /// For a key such as `CRD:TYPE`, whose pattern is `.**`: the type, or `PACKAGE.*`, that a node must have.
     pub only_type: Option<Text>,
     pub body: Override,
@@ -39,7 +51,7 @@ pub(super) struct PathRule {
 
 /// A path that the user declares to hold an upstream type.
 pub struct Pin<'a> {
-    pub path: &'a SchemaPath,
+    pub path: SchemaPath,
     pub type_name: &'a str,
     pub span: &'a Span,
 }
@@ -100,16 +112,61 @@ impl Overrides {
         self.rules().next().is_some_and(|rule| Arc::ptr_eq(&rule.span.source, &line.source))
     }
 
-    /// The rule at the top level that has this marker for unknown fields.
-    pub(super) fn opening_rule(&self, marker: &Span) -> Option<&Override> {
-        self.rules().find(|rule| rule.marker(KEEP_UNKNOWN).is_some_and(|it| it.span == *marker))
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| {
+            let mut index = Index::default();
+            for (position, rule) in self.paths.iter().enumerate() {
+                index.by_crd.entry(rule.crd.clone()).or_default().push(position);
+                if rule.only_type.is_some() {
+                    index.with_type_by_crd.entry(rule.crd.clone()).or_default().push(position);
+                }
+            }
+            for rule in self.rules() {
+                if rule.opens_to_save_bytes() {
+                    index.saving_markers.extend(rule.marker(KEEP_UNKNOWN).map(|marker| marker.span.start));
+                }
+                index.has_masks |= !rule.only_saves_bytes() && rule.hiding_line().or(rule.forbidding_line()).is_some();
+            }
+            index
+        })
+    }
+
+    /// True if some rule hides or forbids fields for another reason than to save bytes.
+    pub(super) fn has_masks(&self) -> bool {
+        self.index().has_masks
+    }
+
+    /// True if this marker for unknown fields stands in a rule at the top level that only saves bytes.
+    pub(super) fn is_to_save_bytes(&self, marker: &Span) -> bool {
+        self.index().saving_markers.contains(&marker.start)
+    }
+
+    /// The positions of the path rules that apply to this version of this CRD, in file order.
+    pub(super) fn paths_for(&self, crd: &str, version: &str) -> Vec<usize> {
+        self.applying(&self.index().by_crd, crd, version)
+    }
+
+    fn applying(&self, by_crd: &FxHashMap<Option<Text>, Vec<usize>>, crd: &str, version: &str) -> Vec<usize> {
+        if by_crd.is_empty() {
+            return Vec::new();
+        }
+        let lists = [by_crd.get(&None), by_crd.get(&Some(crd.into()))];
+        let mut positions: Vec<usize> = lists.into_iter().flatten().flatten().copied().collect();
+        positions.retain(|position| self.paths[*position].version.as_ref().is_none_or(|name| name == version));
+        positions.sort_unstable();
+        positions
     }
 
     /// The overrides that name a type or its package, and that apply in this version of this CRD.
     pub(super) fn of_type(&self, named: &NamedType, crd: &str, version: &str) -> Vec<&Override> {
-        let in_one_crd = self.paths.iter().filter(|rule| rule.names_type(named) && rule.applies_to(crd, version));
-        let everywhere = self.types.get(&named.name).into_iter().chain(self.of_package(&named.name));
-        everywhere.chain(in_one_crd.map(|rule| &rule.body)).collect()
+        let mut rules = Vec::from_iter(self.types.get(&named.name));
+        rules.extend(self.of_package(&named.name));
+        for position in self.applying(&self.index().with_type_by_crd, crd, version) {
+            if self.paths[position].names_type(named) {
+                rules.push(&self.paths[position].body);
+            }
+        }
+        rules
     }
 
     /// The override of the package that a type belongs to.
@@ -124,11 +181,12 @@ impl Overrides {
 
     pub fn pins(&self, crd: &str, version: &str) -> Vec<Pin<'_>> {
         let mut pins = Vec::new();
-        for rule in &self.paths {
+        for position in self.paths_for(crd, version) {
+            let rule = &self.paths[position];
             if let Some(pinned) = &rule.pinned_type
-                && rule.applies_to(crd, version)
+                && let Some(path) = rule.pattern.only_path()
             {
-                pins.push(Pin { path: rule.pattern.steps(), type_name: &pinned.text, span: &pinned.span });
+                pins.push(Pin { path, type_name: &pinned.text, span: &pinned.span });
             }
         }
         pins
@@ -138,10 +196,6 @@ impl Overrides {
 impl PathRule {
     pub fn names_type(&self, named: &NamedType) -> bool {
         self.only_type.as_ref().is_some_and(|key| named.is_named_by(key))
-    }
-
-    pub fn applies_to(&self, crd: &str, version: &str) -> bool {
-        self.crd.as_ref().is_none_or(|name| name == crd) && self.version.as_ref().is_none_or(|name| name == version)
     }
 }
 

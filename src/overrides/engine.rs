@@ -12,7 +12,7 @@ use super::usage::Lookup;
 use super::walk::Walk;
 use crate::crd::Crd;
 use crate::crd::reference::{Destination, User};
-use crate::crd::schema::Schema;
+use crate::crd::schema::{Schema, SchemaPath};
 use crate::text::code;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
@@ -72,22 +72,22 @@ impl<'a> Engine<'a> {
         }
         let mut root_rules = self.walk.rules_of_type(&before);
         let mut schema = self.walk.apply_type_rules(&before);
-        for (position, rule) in self.overrides.paths.iter().enumerate() {
-            if rule.applies_to(crd.name_in_source(), version.name) {
-                schema = self.walk.apply_path_rule(&schema, position);
-                // A CRD that has had the rules of `size --fit` may have lost the types that they name.
-                if rule.only_type.is_some() && rule.body.opens_to_save_bytes() {
-                    self.walk.usage.hit(&rule.body.span);
-                }
-                let is_for_root = match &rule.only_type {
-                    Some(_) => schema.origin.named.as_ref().is_some_and(|named| rule.names_type(named)),
-                    None => rule.pattern.matches_root(),
-                };
-                if is_for_root {
-                    root_rules.push(&rule.body);
-                }
+        for position in self.overrides.paths_for(crd.name_in_source(), version.name) {
+            let rule = &self.overrides.paths[position];
+            self.walk.apply_path_rule(&mut schema, position);
+            // A CRD that has had the rules of `size --fit` may have lost the types that they name.
+            if rule.only_type.is_some() && rule.body.opens_to_save_bytes() {
+                self.walk.usage.hit(&rule.body.span);
+            }
+            let is_for_root = match &rule.only_type {
+                Some(_) => schema.origin.named.as_ref().is_some_and(|named| rule.names_type(named)),
+                None => rule.pattern.matches(&SchemaPath::default()),
+            };
+            if is_for_root {
+                root_rules.push(&rule.body);
             }
         }
+
         if !self.overrides.is_empty() {
             let findings = audit::check(self.overrides, crd, version.name, &before, &schema);
             self.walk.diagnostics.report_all(findings);

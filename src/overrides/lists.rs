@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::edit;
-use crate::crd::schema::Schema;
+use crate::crd::schema::{Schema, Step};
 use crate::text::code;
 use crate::text::data::Text;
 use crate::text::diagnostic::Diagnostic;
@@ -32,13 +32,14 @@ fn broken_key(list: &Schema) -> Option<&Text> {
     list.list_map_keys.iter().find(|key| !is_always_there(key))
 }
 
-/// Drops the markers of a list that overrides broke. `name` is its property in `parent`.
-pub fn mend(before: &Schema, after: &mut Arc<Schema>, parent: &Schema, name: Option<&Text>) -> Option<Diagnostic> {
+pub fn has_sound_keys(list: &Schema) -> bool {
+    !list.list_map_keys.is_empty() && broken_key(list).is_none()
+}
+
+/// Drops the markers of the list at `step` below `parent`, if overrides broke one of its keys.
+pub fn mend(parent: &mut Schema, step: &Step) -> Option<Diagnostic> {
+    let after = parent.child_mut(step)?;
     let key = broken_key(after)?.clone();
-    // Keys that the overrides added, or that were broken already, are left for the server's rules to report.
-    if before.list_map_keys.is_empty() || broken_key(before).is_some() {
-        return None;
-    }
     let items = after.items.as_deref().unwrap_or(after);
     let (fate, cause) = match items.properties.get(&key) {
         Some(field) => ("is optional", last_edit(field)),
@@ -56,6 +57,7 @@ pub fn mend(before: &Schema, after: &mut Arc<Schema>, parent: &Schema, name: Opt
         let message = format!("dropped the list-map markers of {list}, because its key `{key}` {fate}");
         Diagnostic::of(code::LIST_MAP_KEY_LOST, message).at(cause)
     };
+    let name = step.field();
     let declared_in = name.and_then(|name| parent.origin.named.as_ref()?.owner_of(name));
     Some(match declared_in {
         Some((owner, field)) => warning(&format!("{}.{field}", owner.short_name())).help_lines([

@@ -13,7 +13,6 @@ pub mod gates;
 pub mod infer;
 mod lists;
 pub mod patch;
-mod pattern;
 mod read;
 mod shorten;
 mod usage;

@@ -90,7 +90,7 @@ impl Recogniser<'_> {
         for pin in &pins {
             let type_name = canonical_name(pin.type_name).unwrap_or(pin.type_name);
             diagnostics.report_err(self.check_pinned_type(type_name).map_err(|error| error.at(pin.span.clone())));
-            pinned_types.push((pin.path, type_name));
+            pinned_types.push((&pin.path, type_name));
         }
         let sightings = schema.map(|schema| recognise(schema, self.kubernetes, &pinned_types)).unwrap_or_default();
         for Sighting { path, span, verdict } in &sightings {

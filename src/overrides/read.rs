@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::config::{DescriptionLimit, KEEP_UNKNOWN, KeywordChange, Mask, Override, Overrides, PathRule, Word};
 use super::format::Body;
-use super::pattern::Pattern;
+use crate::crd::schema::PathPattern;
 use crate::crd::schema::{Schema, SchemaPath};
 use crate::text::code;
 use crate::text::data::Text;
@@ -108,12 +108,12 @@ impl Reader<'_> {
             }
             return Ok(());
         };
-        let Some(pattern) = Pattern::parse(path) else {
+        let Some(pattern) = PathPattern::parse(path) else {
             return Err(Diagnostic::error(format!("`{path}` is not a schema path"))
                 .at(span)
                 .help("write it like .spec.containers[*].name; `*` is any field and `**` any depth"));
         };
-        let pinned_type = if pattern.has_wildcards() { None } else { body.go_type.take() };
+        let pinned_type = if pattern.only_path().is_some() { body.go_type.take() } else { None };
         let rule = PathRule {
             crd: if_given(crd),
             version: if_given(version),
@@ -136,7 +136,7 @@ impl Reader<'_> {
         let rule = PathRule {
             crd: if_given(crd),
             version: if_given(version),
-            pattern: Pattern::everywhere(),
+            pattern: PathPattern::everywhere(),
             only_type: Some(only_type),
             pinned_type: None,
             body: self.body(body, span),

@@ -48,7 +48,8 @@ impl Shortener {
     }
 
     pub fn own(&self, schema: &mut Schema) {
-        schema.description = schema.description.take().filter(|_| self.max > 0).map(|text| self.shorten(text));
+        schema.description =
+            if self.max == 0 { None } else { schema.description.take().map(|text| self.shorten(text)) };
     }
 
     pub fn below(&mut self, schema: &mut Schema) {

@@ -9,11 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::config::{Override, Overrides, PathRule};
 use super::fields::{FieldTarget, Naming, Scope};
-use super::pattern::Progress;
 use super::shorten::{Ending, Shortener};
 use super::usage::Usage;
 use super::{edit, lists};
-use crate::crd::schema::{EditKind, Hidden, Member, NamedType, Schema, SchemaPath};
+use crate::crd::schema::{EditKind, Hidden, Member, NamedType, PatternStep, Progress, Schema, Step};
 use crate::text::code;
 use crate::text::data::Text;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
@@ -114,10 +113,28 @@ impl<'a> Walk<'a> {
     }
 
     /// Applies the path rule at this position in the file.
-    pub fn apply_path_rule(&mut self, root: &Arc<Schema>, position: usize) -> Arc<Schema> {
+    pub fn apply_path_rule(&mut self, root: &mut Arc<Schema>, position: usize) {
         let start = self.overrides.paths[position].pattern.start();
-        // Not `run`, whose cache would keep the root as each rule found it, and with it every object that a rule edits.
-        self.follow(root, position, start).schema
+        self.follow_in_place(root, position, start);
+    }
+
+    /// Takes the steps that have no wildcard by editing each object on the way, where `follow` would copy it. So a thousand
+    /// rules for the fields of one object copy that object once. Returns `Visited::required`.
+    fn follow_in_place(&mut self, schema: &mut Arc<Schema>, position: usize, progress: Progress) -> Option<bool> {
+        let pattern = &self.overrides.paths[position].pattern;
+        let Some(step) = pattern.only_next_step(progress).filter(|step| schema.child(step).is_some()) else {
+            // Not `run`, whose cache would keep the schema as each rule found it.
+            let visited = self.follow(schema, position, progress);
+            *schema = visited.schema;
+            return visited.required;
+        };
+
+        let parent = Arc::make_mut(schema);
+        let child = parent.child_mut(step)?;
+        let had_sound_keys = lists::has_sound_keys(child);
+        let required = self.follow_in_place(child, position, pattern.step(progress, step.field()));
+        self.settle_child(parent, step, had_sound_keys, required);
+        None
     }
 
     /// Checks the names in the override of a type that no CRD uses. What the override would break is of no interest.
@@ -162,7 +179,7 @@ impl<'a> Walk<'a> {
             return self.visit(&result, Some(&rule.body), Mode::Path);
         }
         // If the rule matches nowhere, the place that it got furthest to explains that best.
-        let reach = rule.pattern.reach(progress);
+        let reach = progress.reach();
         self.usage.near_miss(&rule.body.span, reach + 1, || dead_end(rule, reach, &result));
         Visited { schema: result, required: None }
     }
@@ -291,21 +308,24 @@ impl<'a> Walk<'a> {
 
     /// Puts `visited` in the place of `child`, which is the property `name` of `parent` or else its element.
     fn replace_child(&mut self, parent: &mut Arc<Schema>, name: Option<&Text>, child: &Arc<Schema>, visited: Visited) {
-        let Visited { mut schema, required } = visited;
-        if Arc::ptr_eq(&schema, child) {
+        if Arc::ptr_eq(&visited.schema, child) {
             return;
         }
-        self.diagnostics.report_all(lists::mend(child, &mut schema, parent, name));
         let parent = Arc::make_mut(parent);
-        if let Some(name) = name {
-            parent.properties.insert(name.clone(), schema);
-            match required {
-                Some(true) => parent.require(name),
-                Some(false) => parent.required.retain(|known| known != name),
-                None => {}
-            }
-        } else if let Some(element) = parent.element_mut() {
-            *element = schema;
+        parent.set_child(name, visited.schema);
+        self.settle_child(parent, &Step::to(name), lists::has_sound_keys(child), visited.required);
+    }
+
+    /// Does what follows from a change to a child: a list may lose its keys, and the parent may require it or cease to.
+    fn settle_child(&mut self, parent: &mut Schema, step: &Step, had_sound_keys: bool, required: Option<bool>) {
+        // Keys that the overrides added, or that were broken already, are left for the server's rules to report.
+        if had_sound_keys {
+            self.diagnostics.report_all(lists::mend(parent, step));
+        }
+        match (step, required) {
+            (Step::Field(name), Some(true)) => parent.require(name),
+            (Step::Field(name), Some(false)) => parent.required.retain(|known| known != name),
+            _ => {}
         }
     }
 
@@ -410,11 +430,12 @@ fn discarded_mask(global: &Override, local: &Override, named: &NamedType) -> Opt
 
 /// Why a path gets no further than `reach` steps, which have led to `schema`.
 fn dead_end(rule: &PathRule, reach: usize, schema: &Schema) -> Diagnostic {
-    let steps = &rule.pattern.steps().0;
-    let matched = SchemaPath(steps[..reach].to_vec());
+    let matched = rule.pattern.start_of(reach);
     let warning = Diagnostic::of(code::OVERRIDE_UNMATCHED_PATH, "this path rule matches nothing");
-    let Some(name) = &steps[reach] else {
-        return warning.help(format!("{matched} is neither a list nor a map"));
+    let name = match &rule.pattern.steps()[reach] {
+        PatternStep::Exactly(Step::Field(name)) => name,
+        PatternStep::Exactly(Step::Element) => return warning.help(format!("{matched} is neither a list nor a map")),
+        PatternStep::AnyField | PatternStep::AnySteps => &Text::from("*"),
     };
     if let Some(hidden) = schema.origin.find_hidden(name) {
         warning.related(hidden.by.clone(), format!("this hides `{name}`")).help("remove one of the two")

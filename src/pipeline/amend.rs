@@ -13,6 +13,7 @@ use crate::files::reader::Reader;
 use crate::generators::Unit;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::text::name_pattern::NamePattern;
 use crate::text::source::display_path;
 
 /// Applies amendments to the CRDs of one target or output.
@@ -123,9 +124,9 @@ impl Amendments {
     }
 
     /// Warnings for the names that match none of `units`. An exclusion may also match what `has_match` knows of.
-    pub fn idle_names(&self, units: &[Unit], has_match: impl Fn(&glob::Pattern) -> bool) -> Vec<Diagnostic> {
+    pub fn idle_names(&self, units: &[Unit], has_match: impl Fn(&NamePattern) -> bool) -> Vec<Diagnostic> {
         let names = names(units);
-        let is_idle = |pattern: &Placed<String>| !glob::Pattern::new(&pattern.value).is_ok_and(|it| has_match(&it));
+        let is_idle = |pattern: &Placed<String>| !has_match(&NamePattern::new(&pattern.value));
         let mut warnings = Vec::new();
         for pattern in &self.exclude {
             if let Some(warning) = unmatched(pattern, &names)
@@ -148,7 +149,7 @@ fn names(units: &[Unit]) -> Vec<&str> {
 }
 
 fn matches(pattern: &Placed<String>, name: &str) -> bool {
-    glob::Pattern::new(&pattern.value).is_ok_and(|pattern| pattern.matches(name))
+    NamePattern::new(&pattern.value).matches(name)
 }
 
 fn unmatched(pattern: &Placed<String>, names: &[&str]) -> Option<Diagnostic> {

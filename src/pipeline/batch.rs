@@ -1,8 +1,8 @@
-//! Splits a large source into batches, for a door that has no use for a CRD once its file is rendered.
+//! Splits a large source into batches, for a frontend that has no use for a CRD once its file is rendered.
 
 use rayon::prelude::*;
 
-use crate::changes::diff::pruned_fields;
+use crate::changes::report::pruned_fields;
 use crate::crd::Crd;
 use crate::files::input::InputFile;
 use crate::files::shelf::ROOM;

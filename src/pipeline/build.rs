@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::batch::Summary;
-use super::door::Door;
+use super::frontend::Frontend;
 use super::job::{Job, Packages, Placed, SourceKind};
 use super::ship::{Delivery, Shipped};
 use super::source::Sources;
@@ -51,7 +51,7 @@ pub struct BuiltTarget {
     pub shipped: Vec<Shipped>,
     /// In a project: the faults of each CRD of `units`, before any output or installer changes it.
     pub faults: Vec<Vec<Fault>>,
-    /// For a door that works file by file. `units` then has only the last batch.
+    /// For a frontend that works file by file. `units` then has only the last batch.
     pub summaries: Vec<Summary>,
 }
 
@@ -85,7 +85,7 @@ impl Job {
             self.build_target(index, given, &programs, &mut engines, &mut build, diagnostics);
             self.update_lists(first_file, given, &mut build, diagnostics);
         }
-        if self.door.ships_its_sources() && !diagnostics.has_errors() {
+        if self.frontend.ships_its_sources() && !diagnostics.has_errors() {
             self.install(given, &mut build, diagnostics);
             build.verdicts = build.targets.iter().flat_map(|built| judge::as_shipped(self, built)).collect();
             diagnostics.report_all(build.verdicts.clone());
@@ -97,7 +97,7 @@ impl Job {
         }
 
         for diagnostic in &mut diagnostics[first..] {
-            self.door.reword(diagnostic);
+            self.frontend.reword(diagnostic);
         }
         build.programs = programs;
         build
@@ -185,7 +185,7 @@ impl Job {
             }
 
             // A large input is not held whole.
-            if self.door.works_file_by_file() {
+            if self.frontend.works_file_by_file() {
                 built.summaries.extend(Summary::of_all(&mut built.units));
             }
             if !is_last {
@@ -215,7 +215,7 @@ impl Job {
         diagnostics: &mut Diagnostics,
     ) {
         // The overrides do not bear on a run that makes only roles, webhooks or code.
-        if build.targets.iter().any(|built| !built.units.is_empty()) || self.door != Door::ControllerGen {
+        if build.targets.iter().any(|built| !built.units.is_empty()) || self.frontend != Frontend::ControllerGen {
             for (_, engine) in engines.0 {
                 diagnostics.report_all(engine.finish());
             }

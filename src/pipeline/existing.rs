@@ -10,14 +10,12 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::job::Target;
 use crate::crd::{Crd, KIND};
+use crate::files::disk;
 use crate::files::input::has_manifest_extension;
 use crate::files::manifest::Manifest;
 use crate::text::diagnostic::Diagnostics;
 use crate::text::repository;
 use crate::text::source::Source;
-
-/// What these folders hold is other people's, or made for a test.
-const FOREIGN_FOLDERS: [&str; 3] = ["vendor", "node_modules", "testdata"];
 
 /// The CRDs in a target's outputs. Only the files whose text `is_wanted` are parsed.
 pub fn in_outputs(target: &Target, is_wanted: impl Fn(&str) -> bool + Sync) -> Vec<Crd> {
@@ -48,6 +46,6 @@ pub fn files_below(place: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathB
 }
 
 fn is_own(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    entry.depth() == 0 || !(name.starts_with('.') || FOREIGN_FOLDERS.contains(&&*name))
+    // A test's CRDs are often old or wrong on purpose.
+    !disk::is_foreign(entry) && (entry.depth() == 0 || entry.file_name() != "testdata")
 }

@@ -1,4 +1,4 @@
-//! What a front door asks the pipeline to do. These types only describe; `build` does the work.
+//! What a frontend asks the pipeline to do. These types only describe; `build` does the work.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
-use super::door::Door;
+use super::frontend::Frontend;
 use super::kustomize::Kustomize;
 use crate::crd::{Kubernetes, KubernetesChoice};
 use crate::files::staged::Staged;
@@ -23,7 +23,7 @@ use crate::types::compat::Release;
 use crate::types::go::{DEFAULT_BUILD_TAG, Loader};
 
 pub struct Job {
-    pub door: Door,
+    pub frontend: Frontend,
     /// Where the patterns of sources start. Every `PathBuf` in a job has it joined on already.
     pub root: PathBuf,
     pub release: Release,
@@ -152,9 +152,9 @@ pub struct Output {
 }
 
 impl Job {
-    pub fn new(door: Door, targets: Vec<Target>) -> Job {
+    pub fn new(frontend: Frontend, targets: Vec<Target>) -> Job {
         Job {
-            door,
+            frontend,
             root: PathBuf::new(),
             release: Release::NEWEST,
             kubernetes: None,

@@ -24,9 +24,9 @@ pub fn faults_of(job: &Job, target: &Target, units: &[Unit]) -> Vec<Vec<Fault>> 
         .collect()
 }
 
-/// For a door that passes on what it is given. A fault that a CRD came with is not of our making, so it is a warning.
+/// For a frontend that passes on what it is given. A fault that a CRD came with is not of our making, so it is a warning.
 pub fn as_given(job: &Job, units: &[Unit], faults: Vec<Vec<Fault>>) -> Vec<Diagnostic> {
-    let worst = job.door.level_of_refusals();
+    let worst = job.frontend.level_of_refusals();
     let mut diagnostics = Vec::new();
     let crds = units.iter().flat_map(|unit| unit.crds.iter().map(move |crd| (unit, crd)));
     for ((unit, crd), faults) in crds.zip(faults) {
@@ -121,7 +121,7 @@ pub fn are_alike(left: &Crd, right: &Crd) -> bool {
 /// The CRDs of one target are installed together. Those of two targets may be alternatives.
 pub fn name_clashes(job: &Job, built: &BuiltTarget) -> Vec<Diagnostic> {
     let faults = server::check_names(built.units.iter().flat_map(|unit| &unit.crds));
-    faults.into_iter().map(|fault| fault.diagnostic.with_level(job.door.level_of_refusals())).collect()
+    faults.into_iter().map(|fault| fault.diagnostic.with_level(job.frontend.level_of_refusals())).collect()
 }
 
 pub fn helm_budget(job: &Job, build: &Build) -> Option<Diagnostic> {

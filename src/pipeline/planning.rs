@@ -26,10 +26,10 @@ impl Job {
         let refused = self.files_over_inputs(build, diagnostics);
         let staged = std::mem::take(&mut build.staged).files.into_iter();
         let files: Vec<OutputFile> = staged.filter(|it| !refused.contains(&it.real_path)).map(|it| it.file).collect();
-        let level = self.door.level_of_refusals();
+        let level = self.frontend.level_of_refusals();
         diagnostics.report_all(files.iter().filter_map(unreadable_header).map(|fault| fault.with_level(level)));
-        let plan = plan::inspect(files, self.door.replacing(), diagnostics);
-        diagnostics.report_all(other_release(&plan, self.door.compat_setting()));
+        let plan = plan::inspect(files, self.frontend.replacing(), diagnostics);
+        diagnostics.report_all(other_release(&plan, self.frontend.compat_setting()));
         plan
     }
 

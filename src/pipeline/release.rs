@@ -151,7 +151,7 @@ impl Job {
             None => return Ok(Release::NEWEST),
         };
         let warning = Diagnostic::of(code::RELEASE_NOT_FOUND, format!("{problem}, so it takes {}", Release::NEWEST));
-        let help = format!("name the release, as in `{} {}`", self.door.compat_setting(), Release::NEWEST);
+        let help = format!("name the release, as in `{} {}`", self.frontend.compat_setting(), Release::NEWEST);
         diagnostics.report(warning.at(clues.first().map(|clue| clue.span.clone())).help(help));
         Ok(Release::NEWEST)
     }

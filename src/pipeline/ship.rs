@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::amend::Amender;
 use super::build::{BuiltTarget, Engines};
-use super::door::Door;
+use super::frontend::Frontend;
 use super::job::Output;
 use super::source::Sources;
 use super::{gates, judge};
@@ -18,6 +18,7 @@ use crate::outputs::{Shipment, helm, kept};
 use crate::overrides::gates::Channel;
 use crate::overrides::{Ending, Engine, Shortener};
 use crate::text::diagnostic::Diagnostics;
+use crate::text::name_pattern::NamePattern;
 use crate::text::repository::real_path;
 
 /// What the outputs of one target have made.
@@ -96,7 +97,7 @@ impl Sources<'_, '_> {
         };
         let (faults, shipped) = rayon::join(|| judge::faults_of(job, target, units), render);
         diagnostics.report_all(of_rendering);
-        if !job.door.ships_its_sources() {
+        if !job.frontend.ships_its_sources() {
             return diagnostics.report_all(judge::as_given(job, units, faults));
         }
 
@@ -159,7 +160,7 @@ impl Sources<'_, '_> {
         };
         let rendered = output.destination.render(&shipment, diagnostics);
         let mut rendered = diagnostics.report_err(rendered.map_err(|error| error.or_at(output.place.clone())))?;
-        let may_be_in_a_chart = self.job.door != Door::ControllerGen && !output.is_printed;
+        let may_be_in_a_chart = self.job.frontend != Frontend::ControllerGen && !output.is_printed;
         for file in &mut rendered.files {
             let is_read_as_template = |original: &Original| {
                 shaped.iter().filter_map(|(unit, _)| unit.edit()).any(|it| {
@@ -176,7 +177,7 @@ impl Sources<'_, '_> {
         }
         let keeps_text = rendered.shipped.is_none() && rendered.files.iter().any(|file| file.edit_of.is_some());
         delivery.add(output, rendered.files);
-        if !self.job.door.ships_its_sources() {
+        if !self.job.frontend.ships_its_sources() {
             return None;
         }
 
@@ -190,7 +191,7 @@ impl Sources<'_, '_> {
         let territory = Territory {
             groups: crds().map(|crd| crd.group().to_owned()).collect(),
             kinds: crds().map(|crd| crd.kind().to_owned()).collect(),
-            exclude: output.amendments.exclude.iter().filter_map(|it| glob::Pattern::new(&it.value).ok()).collect(),
+            exclude: output.amendments.exclude.iter().map(|it| NamePattern::new(&it.value)).collect(),
             withdrawn: crds().filter(|crd| output.amendments.excludes(crd)).map(|crd| crd.name().to_owned()).collect(),
             ..output.destination.territory(&shipment)
         };

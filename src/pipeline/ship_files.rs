@@ -34,7 +34,7 @@ impl Sources<'_, '_> {
             {
                 files.retain(|file| !file.text.is_empty());
                 generated::sort_as_loaded(&mut files, program, job.release);
-                if folder.is_some() && job.door.lets_the_last_file_win() {
+                if folder.is_some() && job.frontend.lets_the_last_file_win() {
                     diagnostics.report(generated::overwritten(files.len(), &generated::place(files[0], folder).path()));
                     files.drain(..files.len() - 1);
                 }
@@ -42,10 +42,10 @@ impl Sources<'_, '_> {
 
             for file in files {
                 let mut placed = generated::place(file, folder);
-                if job.door.ships_its_sources() {
+                if job.frontend.ships_its_sources() {
                     self.heed_existing(&mut placed, delivery, diagnostics);
                 }
-                if !output.is_printed && (job.door.ships_its_sources() || file.package.is_some()) {
+                if !output.is_printed && (job.frontend.ships_its_sources() || file.package.is_some()) {
                     delivery.territories.push(Territory::new(&placed.path(), 0, file.content, Claim::Everything));
                 }
                 if !placed.text.is_empty() {

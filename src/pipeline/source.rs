@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::batch::Batch;
-use super::door::Door;
+use super::frontend::Frontend;
 use super::job::{Job, JsonSchemaVersion, Packages, SchemaSource, SourceKind};
 use super::{command, own_output, standard_comments};
 use crate::crd::{Crd, Kubernetes};
@@ -32,7 +32,7 @@ pub struct Sources<'run, 'call> {
 impl<'run> Sources<'run, '_> {
     pub fn batches(&self, diagnostics: &mut Diagnostics) -> Vec<Batch> {
         match &self.job.targets[self.target].source.value {
-            SourceKind::Crds(patterns) if self.job.door.works_file_by_file() => {
+            SourceKind::Crds(patterns) if self.job.frontend.works_file_by_file() => {
                 Batch::split(self.files(patterns, diagnostics))
             }
             _ => vec![Batch::Whole],
@@ -45,7 +45,7 @@ impl<'run> Sources<'run, '_> {
             SourceKind::Go { generator, .. } => {
                 let Some(program) = self.program() else { return Ok(Product::Files(Vec::new())) };
                 let (release, root, reader) = (job.release, &job.root, self.reader);
-                let keeps_traps = job.door == Door::ControllerGen;
+                let keeps_traps = job.frontend == Frontend::ControllerGen;
                 let mut product = generator.generate(&mut Context {
                     program,
                     release,
@@ -79,7 +79,7 @@ impl<'run> Sources<'run, '_> {
             SourceKind::Command(words) => Product::Crds(self.printed_crds(words, engine, diagnostics)?),
         };
         match product {
-            Product::Crds(mut units) if job.door.ships_its_sources() => {
+            Product::Crds(mut units) if job.frontend.ships_its_sources() => {
                 // A Go kind without a group has been warned of, and is no CRD.
                 let is_from_go = matches!(job.targets[self.target].source.value, SourceKind::Go { .. });
                 units.retain(|unit| !unit.crds.iter().all(|crd| is_from_go && crd.group().is_empty()));
@@ -139,7 +139,7 @@ impl<'run> Sources<'run, '_> {
 
     /// A project's version is that of its templates. Its finished CRDs may come from any.
     fn version_of_finished_crds(&self) -> Option<Kubernetes> {
-        self.job.kubernetes.filter(|_| !self.job.door.ships_its_sources())
+        if self.job.frontend.ships_its_sources() { None } else { self.job.kubernetes }
     }
 
     fn patched(

@@ -91,8 +91,10 @@ impl<'a> Endpoint<'a> {
         let root = Field::root(&updated);
         let validator = Validator { server: self.server, subject: Subject::Status };
         let pair = Pair::root(&updated, &stored, schema);
-        if let Some(status_schema) = schema.properties.get("status").filter(|_| updated.get("status").is_some()) {
-            let ratchet = pair.field("status").filter(|_| self.server.has(Switch::Ratcheting));
+        if let Some(status_schema) = schema.properties.get("status")
+            && updated.get("status").is_some()
+        {
+            let ratchet = if self.server.has(Switch::Ratcheting) { pair.field("status") } else { None };
             validator.check(&root.get("status"), status_schema, ratchet, &mut faults);
         }
         scale::check_status(&root, &version.entry["subresources"]["scale"], &mut faults);
@@ -188,7 +190,8 @@ impl<'a> Endpoint<'a> {
         }
         let validator = Validator { server: self.server, subject: Subject::Resource };
         let pair = stored.map(|stored| Pair::root(resource.value, stored, schema));
-        validator.check(resource, schema, pair.filter(|_| self.server.has(Switch::Ratcheting)), faults);
+        let ratchet = if self.server.has(Switch::Ratcheting) { pair } else { None };
+        validator.check(resource, schema, ratchet, faults);
         scale::check(resource, scale, faults);
         // The resource's own metadata has been checked above, by stricter rules than an embedded one's.
         extensions::check_embedded(resource, schema, Position::Nested, faults);

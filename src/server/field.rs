@@ -6,15 +6,15 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use crate::crd::schema::SchemaPath;
+use crate::crd::schema::{SchemaPath, Step};
 use crate::text::data::Text;
 use crate::text::yaml::Node;
 
 /// Displays as `.spec.ports[0].name`. Extending one copies nothing.
 #[derive(Clone, Default)]
-pub struct ValuePath(Option<Rc<(ValuePath, Step)>>);
+pub struct ValuePath(Option<Rc<(ValuePath, ValueStep)>>);
 
-enum Step {
+enum ValueStep {
     Key(Text),
     /// A key of a map, which some of the server's errors put in brackets.
     MapKey(Text),
@@ -23,11 +23,11 @@ enum Step {
 
 impl ValuePath {
     pub fn key(&self, key: &str) -> ValuePath {
-        ValuePath(Some(Rc::new((self.clone(), Step::Key(key.into())))))
+        ValuePath(Some(Rc::new((self.clone(), ValueStep::Key(key.into())))))
     }
 
     pub fn map_key(&self, key: &str) -> ValuePath {
-        ValuePath(Some(Rc::new((self.clone(), Step::MapKey(key.into())))))
+        ValuePath(Some(Rc::new((self.clone(), ValueStep::MapKey(key.into())))))
     }
 
     /// As the server spells it in an error: `spec.ports[0].name`.
@@ -35,10 +35,10 @@ impl ValuePath {
         let mut text = String::new();
         for step in self.steps() {
             match step {
-                Step::Key(key) if text.is_empty() => text += key,
-                Step::Key(key) => text.extend([".", key]),
-                Step::MapKey(key) => text.extend(["[", key, "]"]),
-                Step::Index(index) => text += &format!("[{index}]"),
+                ValueStep::Key(key) if text.is_empty() => text += key,
+                ValueStep::Key(key) => text.extend([".", key]),
+                ValueStep::MapKey(key) => text.extend(["[", key, "]"]),
+                ValueStep::Index(index) => text += &format!("[{index}]"),
             }
         }
         text
@@ -49,7 +49,7 @@ impl ValuePath {
     }
 
     pub fn index(&self, index: usize) -> ValuePath {
-        ValuePath(Some(Rc::new((self.clone(), Step::Index(index)))))
+        ValuePath(Some(Rc::new((self.clone(), ValueStep::Index(index)))))
     }
 
     pub fn is_root(&self) -> bool {
@@ -57,7 +57,7 @@ impl ValuePath {
     }
 
     /// From the root down.
-    fn steps(&self) -> Vec<&Step> {
+    fn steps(&self) -> Vec<&ValueStep> {
         let mut steps = Vec::new();
         let mut path = self;
         while let Some((parent, step)) = path.0.as_deref() {
@@ -70,18 +70,18 @@ impl ValuePath {
 
     /// The path of the value's schema, if it lies within no map.
     pub fn with_any_index(&self) -> SchemaPath {
-        let name = |step: &Step| match step {
-            Step::Key(key) | Step::MapKey(key) => Some(key.clone()),
-            Step::Index(_) => None,
+        let name = |step: &ValueStep| match step {
+            ValueStep::Key(key) | ValueStep::MapKey(key) => Step::Field(key.clone()),
+            ValueStep::Index(_) => Step::Element,
         };
         SchemaPath(self.steps().into_iter().map(name).collect())
     }
 
     /// As RFC 6901 writes it.
     pub fn pointer(&self) -> String {
-        let token = |step: &Step| match step {
-            Step::Key(key) | Step::MapKey(key) => format!("/{}", key.replace('~', "~0").replace('/', "~1")),
-            Step::Index(index) => format!("/{index}"),
+        let token = |step: &ValueStep| match step {
+            ValueStep::Key(key) | ValueStep::MapKey(key) => format!("/{}", key.replace('~', "~0").replace('/', "~1")),
+            ValueStep::Index(index) => format!("/{index}"),
         };
         self.steps().into_iter().map(token).collect()
     }
@@ -91,8 +91,10 @@ impl ValuePath {
         let mut nearest = None;
         for step in self.steps() {
             let found = match step {
-                Step::Key(key) | Step::MapKey(key) => node.entry(key).map(|entry| (entry.key_range(), &entry.value)),
-                Step::Index(index) => node.items().get(*index).map(|item| (item.range(), item)),
+                ValueStep::Key(key) | ValueStep::MapKey(key) => {
+                    node.entry(key).map(|entry| (entry.key_range(), &entry.value))
+                }
+                ValueStep::Index(index) => node.items().get(*index).map(|item| (item.range(), item)),
             };
             let Some((range, inner)) = found else { break };
             nearest = Some(range);
@@ -110,8 +112,8 @@ impl fmt::Display for ValuePath {
         for step in self.steps() {
             match step {
                 // A schema path knows which names need quotes.
-                Step::Key(key) | Step::MapKey(key) => SchemaPath(vec![Some(key.clone())]).fmt(formatter)?,
-                Step::Index(index) => write!(formatter, "[{index}]")?,
+                ValueStep::Key(key) | ValueStep::MapKey(key) => Step::Field(key.clone()).fmt(formatter)?,
+                ValueStep::Index(index) => write!(formatter, "[{index}]")?,
             }
         }
         Ok(())

@@ -25,7 +25,6 @@ mod keywords;
 pub mod lint;
 mod metadata;
 mod name_clash;
-pub mod node;
 pub mod number;
 mod part;
 mod range;

@@ -9,9 +9,9 @@ use super::correlate::Pair;
 use super::extensions;
 use super::fault::{Outcome, ValueFaults};
 use super::field::Field;
-use super::node::Node;
 use super::value::{Subject, Validator};
 use crate::crd::Kubernetes;
+use crate::crd::node::Node;
 use crate::text::code;
 
 pub struct PartJudge<'a> {

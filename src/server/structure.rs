@@ -9,6 +9,7 @@ use super::fault::{SchemaFault, SchemaFaults};
 use super::go_type::UnknownFields;
 use super::wording::with_edits;
 use super::{defaults, keywords, metadata, schema_rules, topology};
+use crate::crd::schema::Step;
 use crate::crd::schema::{Schema, SchemaPath};
 use crate::crd::{Kubernetes, Version};
 use crate::text::code;
@@ -70,7 +71,7 @@ impl<'a> Walk<'a> {
             }
             let place = self.ancestors.iter().rev().find_map(|schema| schema.origin.span());
             fault.diagnostic = fault.diagnostic.or_at(place);
-            let path = SchemaPath(self.path.iter().map(|step| step.cloned()).collect());
+            let path = SchemaPath(self.path.iter().map(|name| Step::to(*name)).collect());
             self.found.push((path, fault));
         }
     }

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use super::code::Code;
 use super::diagnostic::{Diagnostic, Level, Result};
+use super::name_pattern::NamePattern;
 use super::source::Span;
 
 pub struct Allowance {
     pub code: Code,
     /// A pattern for the name of the CRD that the diagnostic is about.
-    pub crd: Option<glob::Pattern>,
+    pub crd: Option<NamePattern>,
     pub scope: Option<Scope>,
     /// The line of the project file, if it was not given by a flag.
     pub place: Option<Span>,

@@ -6,6 +6,7 @@ pub mod data;
 pub mod diagnostic;
 pub mod json_length;
 pub mod limits;
+pub mod name_pattern;
 pub mod repository;
 pub mod source;
 pub mod yaml;

@@ -18,21 +18,23 @@ const FOLDERS: [&str; 13] = [
     "init",
     "cli",
 ];
+/// The same for the folders of `changes`.
+const FOLDERS_OF_CHANGES: [&str; 7] = ["snapshot", "model", "prover", "witness", "diff", "policy", "report"];
 /// The half that judges CRDs knows nothing of how they are made.
 const MAKERS: [&str; 3] = ["types", "overrides", "generators"];
 const JUDGES: [&str; 2] = ["server", "changes"];
 
-fn may_import(importer: &str, imported: &str) -> bool {
-    let position = |folder: &str| FOLDERS.iter().position(|known| *known == folder);
-    let is_in_order = position(imported).zip(position(importer)).is_some_and(|(earlier, later)| earlier <= later);
-    is_in_order && !(JUDGES.contains(&importer) && MAKERS.contains(&imported))
+fn is_in_order(folders: &[&str], imported: &str, importer: &str) -> bool {
+    let position = |folder: &str| folders.iter().position(|known| *known == folder);
+    position(imported).zip(position(importer)).is_some_and(|(earlier, later)| earlier <= later)
 }
 
-#[test]
-fn each_folder_imports_only_those_before_it() {
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+/// Holds the files in the subfolders of `top` to `may_import(importer, imported)`. `prefix` is the path of `top` in Rust.
+/// Returns the number of imports.
+fn check_imports(top: &str, prefix: &str, may_import: impl Fn(&str, &str) -> bool) -> usize {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(top);
     // `crate::{a, b}` would hide its folders, so it counts as an import of none that is allowed.
-    let import = regex::Regex::new(r"\bcrate::(\w*)|((?:super::)+)").unwrap();
+    let import = regex::Regex::new(&format!(r"\b{prefix}::(\w*)|((?:super::)+)")).unwrap();
     let mut wrong = Vec::new();
     let mut imports = 0;
     for entry in walkdir::WalkDir::new(&source).min_depth(2).into_iter().map(Result::unwrap) {
@@ -41,9 +43,9 @@ fn each_folder_imports_only_those_before_it() {
             continue;
         }
         let folder = path.iter().next().unwrap().to_str().unwrap();
-        assert!(FOLDERS.contains(&folder), "src/{folder} is none of the folders");
+        assert!(may_import(folder, folder), "{top}/{folder} is none of the folders");
         let depth = path.iter().count() - usize::from(path.ends_with("mod.rs"));
-        let text = std::fs::read_to_string(entry.path()).unwrap();
+        let text = std::fs::read_to_string(entry.path()).unwrap().replace("\r\n", "\n");
         // A module of unit tests lies one level deeper than its file.
         for found in import.captures_iter(text.split("#[cfg(test)]\nmod tests").next().unwrap()) {
             let is_allowed = match (found.get(1), found.get(2)) {
@@ -52,9 +54,24 @@ fn each_folder_imports_only_those_before_it() {
             };
             imports += 1;
             if !is_allowed {
-                wrong.push(format!("src/{}: {}", path.display(), &found[0]));
+                wrong.push(format!("{top}/{}: {}", path.display(), &found[0]));
             }
         }
     }
-    assert!(wrong.is_empty() && imports > 1000, "of {imports} imports, these go the wrong way: {wrong:#?}");
+    assert!(wrong.is_empty(), "these imports go the wrong way: {wrong:#?}");
+    imports
+}
+
+#[test]
+fn each_folder_imports_only_those_before_it() {
+    let imports = check_imports("src", "crate", |importer, imported| {
+        is_in_order(&FOLDERS, imported, importer) && !(JUDGES.contains(&importer) && MAKERS.contains(&imported))
+    });
+    assert!(imports > 1000);
+}
+
+#[test]
+fn each_folder_of_changes_imports_only_those_before_it() {
+    let may_import = |importer: &str, imported: &str| is_in_order(&FOLDERS_OF_CHANGES, imported, importer);
+    assert!(check_imports("src/changes", "crate::changes", may_import) > 100);
 }

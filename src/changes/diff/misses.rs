@@ -6,7 +6,8 @@
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
-use super::{Change, Crds, Side, compare};
+use super::{Crds, Side, compare};
+use crate::changes::model::Change;
 use crate::crd::{Crd, Kubernetes, KubernetesChoice};
 use crate::server::{self, Endpoint, Outcome, Written};
 

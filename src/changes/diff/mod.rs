@@ -1,33 +1,20 @@
-//! What changed between two sets of CRDs, and whether it hurts anyone.
+//! Compares two sets of CRDs.
 //!
-//! `pair` and `walk` decide what faces what, `judge` holds the rules' logic, and `rule` their table. For each
-//! breaking change, `witness` looks for a resource that shows it.
+//! `pair` matches CRDs and versions by name. `walk` matches the nodes of two schemas by what the server does with each
+//! field, so that a declared field may face the `additionalProperties` that kept it before. `judge` looks at one such
+//! pair and names the rule that its difference falls under. `versions` adds what versions do to one another, and
+//! `upstream` says which changes came with a Kubernetes type.
 
-mod change;
-mod format;
-mod impact;
 mod judge;
 #[cfg(test)]
 mod misses;
 mod pair;
-mod policy;
-mod pruned;
-mod rule;
-mod ruling;
-mod side;
+pub(super) mod side;
 mod upstream;
-mod values;
 mod versions;
 mod view;
 mod walk;
-mod witness;
-mod wording;
 
-pub use change::{Change, Excuse};
-pub use format::{Format, Witnesses, render, to_json};
 pub use judge::is_merged_by_parts;
 pub use pair::compare;
-pub use policy::{Policy, waivers_for};
-pub use pruned::pruned_fields;
-pub use rule::Severity;
 pub use side::{Crds, Side};

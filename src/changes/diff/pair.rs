@@ -6,24 +6,24 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::change::Change;
-use super::impact::Impact;
-use super::rule::{Rule, Severity};
-use super::ruling::Ruling;
-use super::side::{Knows, Namesakes, Side};
+use super::side::{Namesakes, RecordedParts, Side};
 use super::upstream::ChangedSchemas;
-use super::values::Values;
 use super::versions::{Unconverted, preferred_in_turn};
 use super::view::{CrdView, VersionView};
 use super::walk::Setting;
-use super::witness::Search;
-use super::wording::{quote, quote_all, quote_reason};
 use super::{judge, walk};
+use crate::changes::model::change::Change;
+use crate::changes::model::impact::Impact;
+use crate::changes::model::rule::{Rule, Severity};
+use crate::changes::model::ruling::Ruling;
+use crate::changes::model::values::Values;
+use crate::changes::model::wording::{quote, quote_all, quote_reason};
+use crate::changes::witness::Search;
+use crate::crd::node::Node;
 use crate::crd::schema::SchemaPath;
 use crate::crd::version::{Maturity, maturity};
 use crate::crd::{Crd, Kubernetes, KubernetesChoice};
 use crate::files::shelf::Held;
-use crate::server::node::Node;
 use crate::server::switch::Switch;
 use crate::server::{self, KnownFaults, NameClash, Outcome, size};
 use crate::text::diagnostic::grouped;
@@ -78,7 +78,7 @@ fn compare_namesakes(pair: &Namesakes, old_side: Side, new_side: Side) -> Vec<Ch
     servers.dedup_by(|_, earlier| earlier.has(Switch::FormatsByType));
     let mut pairing = Pairing {
         name: pair.name,
-        knows: old_side.shared_with(new_side),
+        recorded: old_side.shared_with(new_side),
         servers: &servers,
         is_alpha: old.or(new).iter().flat_map(|crd| crd.versions()).all(|version| is_alpha(version.name)),
         gains_webhook: new_side.gains_webhook(pair.name),
@@ -87,7 +87,7 @@ fn compare_namesakes(pair: &Namesakes, old_side: Side, new_side: Side) -> Vec<Ch
     };
     match (old, new) {
         (Some(old), Some(new)) => {
-            pairing.crd(&CrdView::of(old, pairing.knows), &CrdView::of(new, pairing.knows));
+            pairing.crd(&CrdView::of(old, pairing.recorded), &CrdView::of(new, pairing.recorded));
             if !pairing.changes.is_empty() {
                 pairing.growth(Some(old), new);
                 pairing.examine_changes(old, new, new_side);
@@ -113,7 +113,7 @@ fn compare_namesakes(pair: &Namesakes, old_side: Side, new_side: Side) -> Vec<Ch
 /// The comparison of two CRDs of one name.
 struct Pairing<'a> {
     name: &'a str,
-    knows: Knows,
+    recorded: RecordedParts,
     /// The oldest comes first.
     servers: &'a [Kubernetes],
     /// All the old versions are alpha.
@@ -128,7 +128,7 @@ impl<'a> Pairing<'a> {
     /// For schemas that are compared apart from any version's subresources.
     fn setting(&self) -> Setting<'a> {
         Setting {
-            knows: self.knows,
+            recorded: self.recorded,
             servers: self.servers,
             has_status_subresource: false,
             scale_paths: &[],
@@ -145,13 +145,13 @@ impl<'a> Pairing<'a> {
     fn change(&self, version: Option<&str>, ruling: Ruling) -> Change {
         let hurts_other_versions = ruling.rule.needs_webhook() || ruling.rule == Rule::CrdRefused;
         let is_alpha = self.is_alpha || (version.is_some_and(is_alpha) && !hurts_other_versions);
-        let impact = Impact::of(&ruling, self.servers[0]);
+        let impact = ruling.impact(self.servers[0]);
         Change { is_alpha, ..Change::new(self.name, version, ruling, impact) }
     }
 
     /// Only the sides that have descriptions have a size.
     fn growth(&mut self, old: Option<&Crd>, new: &Crd) {
-        if !self.knows.prose {
+        if !self.recorded.prose {
             return;
         }
         let Some(bytes) = size::beyond_client_side_apply(new) else { return };
@@ -359,10 +359,8 @@ impl<'a> Pairing<'a> {
     }
 }
 
-/// Of the cautions, only these can be shown with one resource.
 fn wants_witness(change: &Change) -> bool {
-    change.blocks()
-        || (change.needs_attention() && matches!(change.rule, Rule::FieldAddedWithDefault | Rule::CelMayFail))
+    change.blocks() || (change.needs_attention() && change.rule.is_caution_with_witness())
 }
 
 fn is_same_place_and_rule(first: &Change, second: &Change) -> bool {

@@ -1,4 +1,4 @@
-//! One side of a comparison, and how much it knows.
+//! One side of a comparison, and how much it records.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use crate::crd::schema::{Schema, SchemaPath};
 use crate::crd::{Crd, Kubernetes, KubernetesChoice, canonical};
 use crate::files::shelf::{Held, Shelved};
 use crate::text::diagnostic::Diagnostic;
+use crate::text::name_pattern::NamePattern;
 
 /// In a schema that was read from a manifest, gives the nodes above some paths the names of their upstream types.
 pub type Recogniser = fn(&mut Arc<Schema>, &[SchemaPath]);
@@ -17,9 +18,9 @@ pub type BuiltIn = fn(&str, Kubernetes) -> Option<&'static Schema>;
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
     crds: Crds<'a>,
-    pub(super) knows: Knows,
+    origin: Origin,
     /// The names of the CRDs that gain a conversion webhook when they are installed.
-    webhooks: &'a [glob::Pattern],
+    webhooks: &'a [NamePattern],
     pub(super) recogniser: Option<Recogniser>,
     pub(super) built_in: BuiltIn,
     pub(super) kubernetes: KubernetesChoice,
@@ -32,9 +33,16 @@ pub enum Crds<'a> {
     Shelved(&'a [Shelved]),
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    Manifests,
+    Generated,
+    Snapshots,
+}
+
 /// What one side does not record cannot have changed.
 #[derive(Clone, Copy)]
-pub struct Knows {
+pub struct RecordedParts {
     /// Descriptions, messages, labels and annotations.
     pub prose: bool,
     /// The upstream fields that masks hide.
@@ -49,10 +57,10 @@ pub struct Namesakes<'a> {
 }
 
 impl<'a> Side<'a> {
-    fn new(crds: Crds<'a>, knows: Knows) -> Side<'a> {
+    fn new(crds: Crds<'a>, origin: Origin) -> Side<'a> {
         Side {
             crds,
-            knows,
+            origin,
             webhooks: &[],
             recogniser: None,
             built_in: |_, _| None,
@@ -63,21 +71,21 @@ impl<'a> Side<'a> {
 
     /// CRDs read from YAML or JSON.
     pub fn manifests(crds: Crds<'a>) -> Side<'a> {
-        Side::new(crds, Knows { prose: true, hidden: false })
+        Side::new(crds, Origin::Manifests)
     }
 
     /// CRDs built in this run.
     pub fn generated(crds: Crds<'a>) -> Side<'a> {
-        Side::new(crds, Knows { prose: true, hidden: true })
+        Side::new(crds, Origin::Generated)
     }
 
     pub fn snapshots(crds: Crds<'a>) -> Side<'a> {
-        Side::new(crds, Knows { prose: false, hidden: true })
+        Side::new(crds, Origin::Snapshots)
     }
 
     /// Declares, on the new side, that the CRDs whose names match gain a conversion webhook at install, as by a
     /// kustomize patch.
-    pub fn with_webhooks(self, webhooks: &'a [glob::Pattern]) -> Side<'a> {
+    pub fn with_webhooks(self, webhooks: &'a [NamePattern]) -> Side<'a> {
         Side { webhooks, ..self }
     }
 
@@ -130,7 +138,7 @@ impl<'a> Side<'a> {
     }
 
     /// The first CRD of each name.
-    pub(super) fn by_name(self) -> BTreeMap<&'a str, &'a dyn Held> {
+    pub fn by_name(self) -> BTreeMap<&'a str, &'a dyn Held> {
         let mut by_name = BTreeMap::new();
         for crd in self.held() {
             by_name.entry(crd.outline().name()).or_insert(crd);
@@ -144,20 +152,21 @@ impl<'a> Side<'a> {
 
     /// A snapshot is not a whole CRD, and generated CRDs have been validated already.
     pub(super) fn needs_validation(self) -> bool {
-        self.knows.prose && !self.knows.hidden
+        self.origin == Origin::Manifests
     }
 
     /// Whether it was built in this run, so that its schemas say what the overrides did.
     pub(super) fn is_generated(self) -> bool {
-        self.knows.prose && self.knows.hidden
+        self.origin == Origin::Generated
     }
 
-    pub(super) fn shared_with(self, other: Side) -> Knows {
-        Knows { prose: self.knows.prose && other.knows.prose, hidden: self.knows.hidden && other.knows.hidden }
+    pub fn shared_with(self, other: Side) -> RecordedParts {
+        let origins = [self.origin, other.origin];
+        RecordedParts { prose: !origins.contains(&Origin::Snapshots), hidden: !origins.contains(&Origin::Manifests) }
     }
 
     /// Each name on this side, the old one, or on the new, in order.
-    pub(super) fn paired_with(self, new: Side<'a>) -> Vec<Namesakes<'a>> {
+    pub fn paired_with(self, new: Side<'a>) -> Vec<Namesakes<'a>> {
         let old = self.by_name();
         let new = new.by_name();
         let names: BTreeSet<&str> = old.keys().chain(new.keys()).copied().collect();

@@ -6,37 +6,14 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
-
-use super::change::Change;
-use super::rule::Rule;
 use super::side::{BuiltIn, Side};
-use super::values::Values;
-use crate::crd::schema::{NamedType, Schema, SchemaPath};
+use crate::changes::model::change::Change;
+use crate::changes::model::new_field::{Exposure, NewField};
+use crate::changes::model::rule::Rule;
+use crate::changes::model::values::Values;
+use crate::crd::schema::{NamedType, Schema, SchemaPath, Step};
 use crate::crd::{Crd, Kubernetes};
 use crate::text::data::Text;
-use crate::text::source::Span;
-
-/// A field that a Kubernetes type has gained.
-#[derive(Clone, Debug)]
-pub struct NewField {
-    pub type_name: Text,
-    pub go_name: Text,
-    pub exposure: Exposure,
-    /// The line of the overrides that decides on the fields of this type, if there is one.
-    pub line: Option<Span>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Exposure {
-    /// It is in the schema.
-    Exposed,
-    /// It is not, but its object keeps unknown fields.
-    Unchecked,
-    /// It is pruned.
-    Hidden,
-}
 
 /// The schemas of the versions in which a schema changed.
 pub struct ChangedSchemas<'a> {
@@ -58,7 +35,7 @@ struct Field<'a> {
     parent: &'a Schema,
     parent_type: &'a NamedType,
     /// From the parent: the field's name, and any steps to items or values.
-    steps: &'a [Option<Text>],
+    steps: &'a [Step],
     name: &'a Text,
 }
 
@@ -106,7 +83,7 @@ impl<'a> ChangedSchemas<'a> {
 
     /// Whether the change adds a field that every built-in version of its type has.
     fn adds_lasting_field(&self, change: &Change) -> bool {
-        let name = change.path.as_ref().and_then(|path| path.0.last()?.as_ref());
+        let name = change.path.as_ref().and_then(|path| path.0.last()?.field());
         let Some((field, name)) = change.new_field.as_ref().zip(name) else { return false };
         let mut versions = self.versions_of(&field.type_name).peekable();
         versions.peek().is_some() && versions.all(|schema| schema.properties.contains_key(name))
@@ -114,16 +91,10 @@ impl<'a> ChangedSchemas<'a> {
 
     fn field_of<'c>(&'c self, change: &'c Change) -> Option<Field<'c>> {
         let (schema, path) = self.schemas.iter().find_map(|it| Some((it, path_in(it.version, change)?)))?;
-        let (to_parent, steps) = path.0.split_at(path.0.iter().rposition(Option::is_some)?);
-        let parent = descend(&schema.new, to_parent)?;
+        let (to_parent, steps) = path.0.split_at(path.last_field()?.0);
+        let parent = schema.new.descend(to_parent)?;
         let parent_type = parent.origin.named.as_deref()?;
-        Some(Field {
-            old_parent: descend(schema.old, to_parent)?,
-            parent,
-            parent_type,
-            steps,
-            name: steps[0].as_ref()?,
-        })
+        Some(Field { old_parent: schema.old.descend(to_parent)?, parent, parent_type, steps, name: steps[0].field()? })
     }
 
     fn as_new_field(&self, field: &Field, change: &Change) -> Option<NewField> {
@@ -155,7 +126,7 @@ impl<'a> ChangedSchemas<'a> {
         if !declaring.is_upstream() {
             return None;
         }
-        let is_upstreams = match descend(field.parent, field.steps) {
+        let is_upstreams = match field.parent.descend(field.steps) {
             None => field.is_gone_upstream(owner, self.new_side.built_in),
             Some(node) => {
                 let is_about_parent =
@@ -200,12 +171,12 @@ impl Field<'_> {
         mut versions: impl Iterator<Item = &'static Schema> + Clone,
         change: &Change,
     ) -> bool {
-        let Some(ours) = descend(parent, self.steps) else { return true };
+        let Some(ours) = parent.descend(self.steps) else { return true };
         let changed = [&change.values.old, &change.values.new].into_iter().filter_map(|values| values.as_object());
         let keywords: Vec<&str> = changed.flat_map(|values| values.keys()).map(String::as_str).collect();
         let is_alike = |upstream: &Schema| {
             let is_required_alike = parent.required.contains(self.name) == upstream.required.contains(self.name);
-            descend(upstream, self.steps).is_some_and(|theirs| {
+            upstream.descend(self.steps).is_some_and(|theirs| {
                 Values::of_keywords(&keywords, ours, theirs) == Values::default()
                     && (is_required_alike || change.rule != Rule::RequiredAdded)
             })
@@ -218,15 +189,4 @@ impl Field<'_> {
 fn path_in<'a>(version: &str, change: &'a Change) -> Option<&'a SchemaPath> {
     let is_of_its_schema = change.version.as_deref() == Some(version) && change.rule.is_of_a_schema();
     if is_of_its_schema { change.path.as_ref() } else { None }
-}
-
-fn descend<'a>(root: &'a Schema, steps: &[Option<Text>]) -> Option<&'a Schema> {
-    let mut schema = root;
-    for step in steps {
-        schema = match step {
-            Some(name) => schema.properties.get(name)?,
-            None => schema.element()?,
-        };
-    }
-    Some(schema)
 }

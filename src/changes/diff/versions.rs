@@ -3,12 +3,12 @@
 //! The server then changes only `apiVersion`. Every resource is pruned and defaulted by the storage version's schema,
 //! and pruned again by that of the version in which a client reads it.
 
-use super::judge;
-use super::rule::Rule;
-use super::ruling::Ruling;
 use super::view::{VersionView, Versions};
 use super::walk::{self, Setting};
-use super::wording::quote;
+use crate::changes::model::rule::Rule;
+use crate::changes::model::ruling::Ruling;
+use crate::changes::model::wording::quote;
+use crate::changes::prover;
 use crate::crd::schema::SchemaPath;
 
 const CURE: &str = "a conversion webhook could prevent this";
@@ -69,7 +69,7 @@ impl<'a> Unconverted<'_, 'a> {
 
         for other in &others {
             let Some(stored) = self.before.get(other.name).and_then(|had| had.root.descend(&path.0)) else { continue };
-            if stored.is_declared && !judge::admits_type_of(field.schema, stored.schema) {
+            if stored.is_declared && !prover::admits_type_of(field.schema, stored.schema) {
                 let message = format!(
                     "new field has another type in {}, so a stored value may not fit it; {CURE}",
                     quote(other.name)
@@ -114,8 +114,7 @@ impl<'a> Unconverted<'_, 'a> {
             let old = self.before.get(version.name).filter(|had| had.is_served);
             let mut nodes = [old, Some(version)].into_iter().map(|view| view?.root.descend(&path.0));
             // A status that is a subresource is dropped from a new resource, default and all.
-            let is_dropped = version.has_status_subresource()
-                && path.0.first().is_some_and(|step| step.as_deref() == Some("status"));
+            let is_dropped = version.has_status_subresource() && path.starts_with_field("status");
             version.is_served && nodes.all(|node| node.is_some_and(|node| is_dropped || node.schema.default.is_none()))
         };
         self.after.iter().any(has_no_default)

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::side::Knows;
-use crate::crd::schema::SchemaPath;
+use super::side::RecordedParts;
+use crate::crd::node::Node;
+use crate::crd::schema::{SchemaPath, Step};
 use crate::crd::{Crd, canonical, version};
-use crate::server::node::Node;
 use crate::text::source::Span;
 
 pub struct CrdView<'a> {
@@ -32,8 +32,8 @@ pub struct VersionView<'a> {
 pub struct Versions<'a>(BTreeMap<&'a str, VersionView<'a>>);
 
 impl<'a> CrdView<'a> {
-    pub fn of(crd: &'a Crd, knows: Knows) -> CrdView<'a> {
-        let document = if knows.prose { canonical::document(crd) } else { canonical::outline(crd) };
+    pub fn of(crd: &'a Crd, recorded: RecordedParts) -> CrdView<'a> {
+        let document = if recorded.prose { canonical::document(crd) } else { canonical::outline(crd) };
         CrdView { crd, document }
     }
 
@@ -80,7 +80,7 @@ impl VersionView<'_> {
 
 /// The server splits such a path at its dots, and knows no quotes or indexes.
 pub fn scale_path(written: &str) -> SchemaPath {
-    SchemaPath(written.split('.').skip(1).map(|name| Some(name.into())).collect())
+    SchemaPath(written.split('.').skip(1).map(|name| Step::Field(name.into())).collect())
 }
 
 impl<'a> Versions<'a> {

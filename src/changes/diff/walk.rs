@@ -1,19 +1,20 @@
 //! Pairs the nodes of two schemas, by what the server does with each field.
 
-use super::judge::{self, Above, Kept, RuleCache, Surroundings};
-use super::rule::Rule;
-use super::ruling::{Lead, Ruling};
-use super::side::Knows;
+use super::judge::{self, Kept, Surroundings};
+use super::side::RecordedParts;
+use crate::changes::model::rule::Rule;
+use crate::changes::model::ruling::{Lead, Ruling};
+use crate::changes::prover::{Above, Premises, RuleCache, admits};
 use crate::crd::Kubernetes;
-use crate::crd::schema::{SchemaPath, Type};
-use crate::server::node::{Fate, Node, Slot};
+use crate::crd::node::{Fate, Node, Slot};
+use crate::crd::schema::{SchemaPath, Step, Type};
 use crate::text::data::Text;
 use crate::text::source::Span;
 
 /// What the verdict on a change depends on, beyond the two schemas.
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
-    pub knows: Knows,
+    pub recorded: RecordedParts,
     pub servers: &'a [Kubernetes],
     /// Of the new version.
     pub has_status_subresource: bool,
@@ -61,8 +62,8 @@ impl<'a> Walk<'a> {
     }
 
     fn surroundings(&self) -> Surroundings<'_, 'a> {
-        let Setting { knows, identity, .. } = self.setting;
-        Surroundings { above: &self.above, knows, identity, old_rules: &self.old_rules }
+        let Setting { recorded, identity, .. } = self.setting;
+        Surroundings { above: &self.above, recorded, identity, old_rules: &self.old_rules }
     }
 
     /// Runs `visit` one step further down the path. `None` is the step to a list's items or a map's values.
@@ -72,17 +73,17 @@ impl<'a> Walk<'a> {
         step: Option<&Text>,
         visit: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        self.path.0.push(step.cloned());
-        self.above.push(Above { old, new, step: step.cloned() });
+        self.path.push(step);
+        self.above.push(Above { old, new, step: Step::to(step) });
         let result = visit(self);
         self.above.pop();
-        self.path.0.pop();
+        self.path.pop();
         result
     }
 
     fn node(&mut self, old: Node<'a>, new: Node<'a>) {
         // Schemas that are written the same may still differ in the fields that masks took out of them.
-        let is_unchanged = if self.setting.knows.hidden { old.is_same(new) } else { old.is_alike(new) };
+        let is_unchanged = if self.setting.recorded.hidden { old.is_same(new) } else { old.is_alike(new) };
         if is_unchanged {
             return;
         }
@@ -95,11 +96,11 @@ impl<'a> Walk<'a> {
         if has_other_type {
             return;
         }
-        if judge::admits(old.schema, Type::Object) {
+        if admits(old.schema, Type::Object) {
             self.object(old, new);
         }
         let declares_items = old.schema.items.is_some() || new.schema.items.is_some();
-        if judge::admits(old.schema, Type::Array) && declares_items {
+        if admits(old.schema, Type::Array) && declares_items {
             self.below((old, new), None, |walk| walk.node(old.items(), new.items()));
         }
     }
@@ -158,7 +159,7 @@ impl<'a> Walk<'a> {
 
     /// Whether every resource that worked has the field at this path, wherever it has the object around it.
     fn was_always_set(&self) -> bool {
-        let Some(Above { old, step: Some(name), .. }) = self.above.last() else { return false };
+        let Some(Above { old, step: Step::Field(name), .. }) = self.above.last() else { return false };
         let to_parent = &self.path.0[..self.path.0.len() - 1];
         let mut parents = self.setting.writers.iter().filter_map(|root| root.descend(to_parent)).chain([*old]);
         parents.all(|parent| parent.schema.required.contains(name))
@@ -201,10 +202,11 @@ impl<'a> Walk<'a> {
             Kept::UndeclaredField | Kept::Default => scaled.0.len() >= self.path.0.len(),
         };
         let leads_to = |above: &Above, name: &Text| match &above.step {
-            Some(step) => step == name,
-            None => !above.new.schema.properties.contains_key(name),
+            Step::Field(step) => step == name,
+            Step::Element => !above.new.schema.properties.contains_key(name),
         };
-        is_long_enough && self.above.iter().zip(scaled.0.iter().flatten()).all(|(above, name)| leads_to(above, name))
+        is_long_enough
+            && self.above.iter().zip(scaled.0.iter().filter_map(Step::field)).all(|(above, name)| leads_to(above, name))
     }
 
     fn object(&mut self, old: Node<'a>, new: Node<'a>) {
@@ -217,11 +219,11 @@ impl<'a> Walk<'a> {
 
         let mut about_fields = judge::required(old, new, self.setting.has_status_subresource);
         for (name, ruling) in about_fields.iter_mut().filter(|(_, ruling)| ruling.rule == Rule::RequiredAdded) {
-            if judge::implies_presence(name, old, self.surroundings()) {
+            if Premises::new(old, old, &self.above, &self.old_rules).imply_presence(name) {
                 *ruling = ruling.clone().judged(Rule::RequiredAlwaysSet, ", which a CEL rule made sure of");
             }
         }
-        if self.setting.knows.hidden {
+        if self.setting.recorded.hidden {
             about_fields.extend(judge::hidden(old.schema, new.schema));
         }
         for (name, ruling) in about_fields {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 
 use super::{FIRST_FORMAT, FORMAT, HEADER, ONCE_STORED, VENDOR_PREFIX, is_word};
+use crate::crd::schema::Step;
 use crate::crd::schema::{Additional, Hidden, Place, Schema, SchemaPath, Type};
 use crate::crd::{self, Crd};
-use crate::text::data::Text;
 use crate::text::diagnostic::{Diagnostic, Result};
 use crate::text::limits;
 use crate::text::source::{Source, Span};
@@ -137,32 +137,25 @@ fn node(root: &mut Option<Schema>, mut line: Line) -> Result<()> {
     };
     let parent = root.as_mut().and_then(|root| steps.iter().try_fold(root, child));
     let parent = parent.ok_or_else(|| whole.error(format!("the parent of `{path}` is not listed before it")))?;
-    if let (Some(name), "hidden") = (last, line.rest) {
+    if let (Step::Field(name), "hidden") = (last, line.rest) {
         parent.origin.hidden.push(Hidden::new(name, &whole.span()));
         return Ok(());
     }
     let Described { schema, is_required } = described(line)?;
     let schema = Arc::new(schema);
-    if is_required && let Some(name) = last {
+    if is_required && let Step::Field(name) = last {
         parent.required.push(name.clone());
     }
     let was_taken = match last {
-        Some(name) => parent.properties.insert(name.clone(), schema).is_some(),
-        None if parent.is(Type::Array) => parent.items.replace(schema).is_some(),
-        None => parent.additional_properties.replace(Additional::Schema(schema)).is_some(),
+        Step::Field(name) => parent.properties.insert(name.clone(), schema).is_some(),
+        Step::Element if parent.is(Type::Array) => parent.items.replace(schema).is_some(),
+        Step::Element => parent.additional_properties.replace(Additional::Schema(schema)).is_some(),
     };
     if was_taken { Err(twice()) } else { Ok(()) }
 }
 
-fn child<'a>(parent: &'a mut Schema, step: &Option<Text>) -> Option<&'a mut Schema> {
-    let is_list = parent.is(Type::Array);
-    let shared = match (step, &mut parent.additional_properties) {
-        (Some(name), _) => parent.properties.get_mut(name)?,
-        (None, _) if is_list => parent.items.as_mut()?,
-        (None, Some(Additional::Schema(values))) => values,
-        (None, _) => return None,
-    };
-    Some(Arc::make_mut(shared))
+fn child<'a>(parent: &'a mut Schema, step: &Step) -> Option<&'a mut Schema> {
+    parent.child_mut(step).map(Arc::make_mut)
 }
 
 /// What one line says of a node.

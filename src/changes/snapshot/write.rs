@@ -133,12 +133,12 @@ impl Writer {
             children.insert(None, Some(element));
         }
         for (step, child) in children {
-            path.0.push(step.cloned());
+            path.push(step);
             match child {
                 Some(child) => self.node(version, path, child, step.is_some_and(|name| required.contains(name))),
                 None => self.out.push_str(&format!("{version} {path} hidden\n")),
             }
-            path.0.pop();
+            path.pop();
         }
     }
 }

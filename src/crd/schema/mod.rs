@@ -3,6 +3,7 @@
 mod keyword;
 mod origin;
 mod path;
+mod pattern;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,7 +16,8 @@ use crate::text::source::Source;
 use crate::text::yaml::Node;
 use keyword::{Keyword, Reader};
 pub use origin::{Behind, Edit, EditKind, Gated, Hidden, Member, NamedType, Origin, Place, UPSTREAM_PREFIX};
-pub use path::SchemaPath;
+pub use path::{SchemaPath, Step};
+pub use pattern::{PathPattern, PatternStep, Progress};
 
 pub type Properties = BTreeMap<Text, Arc<Schema>>;
 
@@ -246,6 +248,25 @@ impl Schema {
     pub fn children(&self) -> impl Iterator<Item = (Option<&Text>, &Arc<Schema>)> {
         let named = self.properties.iter().map(|(name, child)| (Some(name), child));
         named.chain(self.items.iter().chain(self.values()).map(|element| (None, element)))
+    }
+
+    pub fn child(&self, step: &Step) -> Option<&Arc<Schema>> {
+        match step {
+            Step::Field(name) => self.properties.get(name),
+            Step::Element => self.element(),
+        }
+    }
+
+    pub fn child_mut(&mut self, step: &Step) -> Option<&mut Arc<Schema>> {
+        match step {
+            Step::Field(name) => self.properties.get_mut(name),
+            Step::Element => self.element_mut(),
+        }
+    }
+
+    /// The schema that is declared at the end of a path.
+    pub fn descend(&self, path: &[Step]) -> Option<&Schema> {
+        path.iter().try_fold(self, |schema, step| schema.child(step).map(Arc::as_ref))
     }
 
     /// Replaces one of `children`.

@@ -4,13 +4,54 @@ use std::fmt;
 
 use crate::text::data::Text;
 
-/// `None` is `[*]`: a list's items or a map's values. The root displays as `.`.
+/// The root displays as `.`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SchemaPath(pub Vec<Option<Text>>);
+pub struct SchemaPath(pub Vec<Step>);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Step {
+    /// `[*]`: a list's items or a map's values.
+    Element,
+    Field(Text),
+}
+
+impl Step {
+    /// To the child that `Schema::children` gives with this name.
+    pub fn to(name: Option<&Text>) -> Step {
+        name.map_or(Step::Element, |name| Step::Field(name.clone()))
+    }
+
+    pub fn field(&self) -> Option<&Text> {
+        if let Step::Field(name) = self { Some(name) } else { None }
+    }
+
+    pub fn is_field(&self, name: &str) -> bool {
+        self.field().is_some_and(|field| field == name)
+    }
+}
 
 impl SchemaPath {
-    pub fn join(&self, step: Option<&Text>) -> SchemaPath {
-        SchemaPath(self.0.iter().cloned().chain([step.cloned()]).collect())
+    /// These two take a name as `Step::to` does.
+    pub fn join(&self, name: Option<&Text>) -> SchemaPath {
+        SchemaPath(self.0.iter().cloned().chain([Step::to(name)]).collect())
+    }
+
+    pub fn push(&mut self, name: Option<&Text>) {
+        self.0.push(Step::to(name));
+    }
+
+    pub fn pop(&mut self) {
+        self.0.pop();
+    }
+
+    /// True for `.status` and `.status.phase`, given `status`.
+    pub fn starts_with_field(&self, name: &str) -> bool {
+        self.0.first().is_some_and(|step| step.is_field(name))
+    }
+
+    /// The last field on the path, with its index: `(1, "ports")` for `.spec.ports[*]`.
+    pub fn last_field(&self) -> Option<(usize, &Text)> {
+        self.0.iter().enumerate().rev().find_map(|(index, step)| Some((index, step.field()?)))
     }
 
     /// Splits `CRD/VERSION:PATH` into the two names, empty if left out, and the path's text.
@@ -34,11 +75,11 @@ impl SchemaPath {
         let mut steps = Vec::new();
         while !rest.is_empty() {
             if let Some(after) = rest.strip_prefix("[*]") {
-                steps.push(None);
+                steps.push(Step::Element);
                 rest = after;
             } else {
                 let (name, after) = split_name(rest.strip_prefix('.')?)?;
-                steps.push(Some(name));
+                steps.push(Step::Field(name));
                 rest = after;
             }
         }
@@ -57,22 +98,26 @@ fn split_name(text: &str) -> Option<(Text, &str)> {
     (!name.is_empty()).then(|| (name.into(), rest))
 }
 
-/// A name that is more than a word is quoted as in JSON: `.labels."app.kubernetes.io/name"`.
 impl fmt::Display for SchemaPath {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         if self.0.is_empty() {
             return formatter.write_str(".");
         }
-        let is_word = |name: &str| {
-            !name.is_empty() && name.chars().all(|found| found.is_alphanumeric() || "_-$/@".contains(found))
-        };
-        for step in &self.0 {
-            match step {
-                None => formatter.write_str("[*]")?,
-                Some(name) if is_word(name) => write!(formatter, ".{name}")?,
-                Some(name) => write!(formatter, ".{}", serde_json::Value::from(name.as_str()))?,
-            }
-        }
-        Ok(())
+        self.0.iter().try_for_each(|step| step.fmt(formatter))
     }
+}
+
+/// A name that is more than a word is quoted as in JSON: `."app.kubernetes.io/name"`.
+impl fmt::Display for Step {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Step::Element => formatter.write_str("[*]"),
+            Step::Field(name) if is_word(name) => write!(formatter, ".{name}"),
+            Step::Field(name) => write!(formatter, ".{}", serde_json::Value::from(name.as_str())),
+        }
+    }
+}
+
+fn is_word(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|found| found.is_alphanumeric() || "_-$/@".contains(found))
 }

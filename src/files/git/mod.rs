@@ -14,7 +14,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use self::store::{Mode, Object, Store};
-use super::tree::{self, Entry, EntryKind, Reach, Resolved, Tree, Wanted};
+use super::tree::{self, EntryKind, Reach, Resolved, Tree, TreeEntry, Wanted};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::limits;
@@ -108,7 +108,7 @@ impl Revision {
         self.base.clone_from(&self.working_directory);
         let folder = self.working_directory.join(folder);
         let mut files = Vec::new();
-        for Entry { relative, kind } in self.walk(&folder, Reach::All)? {
+        for TreeEntry { relative, kind } in self.walk(&folder, Reach::All)? {
             if kind != EntryKind::Folder && wanted(&relative) {
                 let source = self.read(&folder.join(&relative))?;
                 files.push((relative, source));
@@ -205,7 +205,7 @@ impl Revision {
         Ok(Destination::Found(here))
     }
 
-    fn walk_below(&mut self, top: &Path, folder: &Path, reach: Reach, entries: &mut Vec<Entry>) -> Result<()> {
+    fn walk_below(&mut self, top: &Path, folder: &Path, reach: Reach, entries: &mut Vec<TreeEntry>) -> Result<()> {
         for (name, item) in self.listing(&top.join(folder))?.iter() {
             if reach == Reach::Visible && name.starts_with('.') {
                 continue;
@@ -215,7 +215,7 @@ impl Revision {
                 Mode::Link => EntryKind::Link,
                 Mode::Folder | Mode::Submodule => EntryKind::Folder,
             };
-            entries.push(Entry { relative: folder.join(name), kind });
+            entries.push(TreeEntry { relative: folder.join(name), kind });
             if kind == EntryKind::Folder && reach != Reach::Children {
                 self.walk_below(top, &folder.join(name), reach, entries)?;
             }
@@ -247,7 +247,7 @@ impl Tree for Revision {
         Ok(None)
     }
 
-    fn walk(&mut self, folder: &Path, reach: Reach) -> Result<Vec<Entry>> {
+    fn walk(&mut self, folder: &Path, reach: Reach) -> Result<Vec<TreeEntry>> {
         let mut entries = Vec::new();
         if let Some(Resolved { real, .. }) = self.resolve(folder)? {
             self.walk_below(&real, Path::new(""), reach, &mut entries)?;

@@ -14,7 +14,7 @@ use crate::types::marker::{self, Arguments, DEFINITIONS, Definition, Effect, Kin
 const TARGETS: [(Target, &str); 3] = [(Target::Package, "package"), (Target::Type, "type"), (Target::Field, "field")];
 
 /// A marker as one release knows it.
-struct Entry {
+struct MarkerHelp {
     name: String,
     definition: &'static Definition,
     targets: Vec<&'static str>,
@@ -43,7 +43,7 @@ fn is_among(definition: &Definition, markers: &OwnMarkers) -> bool {
     markers.definitions.iter().any(|marker| marker.name == definition.name)
 }
 
-fn entry(name: String, definition: &'static Definition, help: String, release: Release) -> Option<Entry> {
+fn entry(name: String, definition: &'static Definition, help: String, release: Release) -> Option<MarkerHelp> {
     let is_for_code = is_among(definition, &object::MARKERS) || is_among(definition, &apply::MARKERS);
     let known = TARGETS.iter().filter(|(target, _)| match is_for_code {
         true => definition.targets.contains(target),
@@ -53,11 +53,11 @@ fn entry(name: String, definition: &'static Definition, help: String, release: R
         [Target::Override] => vec!["override"],
         _ => known.map(|(_, name)| *name).collect(),
     };
-    (!targets.is_empty()).then_some(Entry { name, definition, targets, help })
+    (!targets.is_empty()).then_some(MarkerHelp { name, definition, targets, help })
 }
 
 /// The form of a validation marker that applies to a list's items, if it has one.
-fn on_items(definition: &'static Definition, release: Release) -> Option<Entry> {
+fn on_items(definition: &'static Definition, release: Release) -> Option<MarkerHelp> {
     let name = definition.name.replacen(":validation:", ":validation:items:", 1);
     let help = format!("For each item of a list. {}", definition.help);
     matches!(definition.effect, Effect::Schema { on_items: true, .. })
@@ -66,7 +66,7 @@ fn on_items(definition: &'static Definition, release: Release) -> Option<Entry> 
 
 /// The markers of the invoked generators, or of all if none is. `detail` counts the `-w`s.
 pub fn markers(invocation: &Invocation, detail: u8, release: Release) -> String {
-    let mut categories: BTreeMap<&str, Vec<Entry>> = BTreeMap::new();
+    let mut categories: BTreeMap<&str, Vec<MarkerHelp>> = BTreeMap::new();
     for definition in all_definitions() {
         let (heading, generators) = category(definition);
         if invocation.calls.is_empty() || generators.iter().any(|name| invocation.runs(name)) {
@@ -83,7 +83,7 @@ pub fn markers(invocation: &Invocation, detail: u8, release: Release) -> String 
     let mut out = String::new();
     for (heading, entries) in &categories {
         let _ = writeln!(out, "{}{heading}\n", if out.is_empty() { "" } else { "\n" });
-        for Entry { name, definition, targets, help } in entries {
+        for MarkerHelp { name, definition, targets, help } in entries {
             let _ = writeln!(out, "+{name}{}  ({})", definition.arguments, targets.join(", "));
             if detail >= 2 {
                 let _ = writeln!(out, "    {help}");
@@ -110,7 +110,7 @@ fn fields(arguments: &Arguments) -> Vec<(&'static str, Kind, bool)> {
 }
 
 /// In the shape of controller-gen's `-wwww`, which documentation tools read.
-fn as_json(categories: &BTreeMap<&str, Vec<Entry>>) -> String {
+fn as_json(categories: &BTreeMap<&str, Vec<MarkerHelp>>) -> String {
     fn argument(kind: Kind, required: bool) -> Value {
         match kind {
             Kind::List(item) => json!({ "type": "slice", "optional": !required, "itemType": argument(*item, true) }),
@@ -123,9 +123,9 @@ fn as_json(categories: &BTreeMap<&str, Vec<Entry>>) -> String {
         field["summary"] = "".into();
         field
     };
-    let category = |(heading, entries): (&&str, &Vec<Entry>)| {
+    let category = |(heading, entries): (&&str, &Vec<MarkerHelp>)| {
         let markers = entries.iter().flat_map(|entry| entry.targets.iter().map(move |target| (entry, target)));
-        let markers = markers.map(|(Entry { name, definition, help, .. }, target)| {
+        let markers = markers.map(|(MarkerHelp { name, definition, help, .. }, target)| {
             let fields: Value = fields(&definition.arguments).into_iter().map(field).collect();
             json!({ "name": name, "target": target, "summary": help, "category": heading, "fields": fields })
         });

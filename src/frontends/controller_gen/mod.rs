@@ -1,4 +1,4 @@
-//! controller-gen's own command line as a front door.
+//! controller-gen's own command line as a frontend.
 
 pub mod help;
 mod invocation;
@@ -6,7 +6,7 @@ mod invocation;
 pub use invocation::{Invocation, Output};
 
 use crate::generators::Makes;
-use crate::pipeline::door::Door;
+use crate::pipeline::frontend::Frontend;
 use crate::pipeline::job::{self, Job, Packages, SourceKind, Target};
 use crate::pipeline::release::Compat;
 use crate::text::diagnostic::{Diagnostics, Result};
@@ -26,7 +26,7 @@ impl Invocation {
             let source = SourceKind::Go { packages: Packages::new(&self.paths, build_tags), generator };
             targets.push(Target::new(source, self.overrides.clone(), outputs));
         }
-        Job::new(Door::ControllerGen, targets).matching(compat, diagnostics)
+        Job::new(Frontend::ControllerGen, targets).matching(compat, diagnostics)
     }
 }
 

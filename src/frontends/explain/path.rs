@@ -56,12 +56,11 @@ fn follow<'a>(root: &'a Schema, path: &SchemaPath) -> Result<Answer, DeadEnd<'a>
     let mut schema = root;
     let mut answer = Answer { subject: path.to_string(), ..Answer::default() };
     for (reach, step) in path.0.iter().enumerate() {
-        let owner = schema.origin.named.as_ref().zip(step.as_ref()).and_then(|(named, name)| named.owner_of(name));
+        let owner = schema.origin.named.as_ref().zip(step.field()).and_then(|(named, name)| named.owner_of(name));
         answer.go_name = owner.map(|(_, go_name)| go_name.clone());
         answer.declared_by = owner.map(|(owner, _)| owner.name.clone());
 
-        let child = step.as_ref().map_or(schema.element(), |name| schema.properties.get(name));
-        schema = match (child, step.as_ref().and_then(|name| schema.origin.find_hidden(name))) {
+        schema = match (schema.child(step), step.field().and_then(|name| schema.origin.find_hidden(name))) {
             (Some(child), _) => child,
             (None, Some(hidden)) => {
                 let path = SchemaPath(path.0[..=reach].to_vec()).to_string();
@@ -89,7 +88,7 @@ fn follow<'a>(root: &'a Schema, path: &SchemaPath) -> Result<Answer, DeadEnd<'a>
 fn no_such_path(path: &SchemaPath, DeadEnd { reach, schema }: DeadEnd) -> Diagnostic {
     let error = Diagnostic::error(format!("no CRD has {path}"));
     let matched = SchemaPath(path.0[..reach].to_vec());
-    match (&path.0[reach], schema.origin.edits.last()) {
+    match (path.0[reach].field(), schema.origin.edits.last()) {
         (Some(_), _) if schema.element().is_some() => {
             error.help(format!("{matched} is a list or map: write [*] after it"))
         }
@@ -98,6 +97,6 @@ fn no_such_path(path: &SchemaPath, DeadEnd { reach, schema }: DeadEnd) -> Diagno
         }
         (name, _) => error
             .help(format!("`crdforge explain '{matched}'` lists what there is"))
-            .suggest(name.as_deref().unwrap_or_default(), schema.properties.keys().map(Text::as_str)),
+            .suggest(name.map_or("", Text::as_str), schema.properties.keys().map(Text::as_str)),
     }
 }

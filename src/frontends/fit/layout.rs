@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::changes::diff::is_merged_by_parts;
 use crate::crd::Crd;
+use crate::crd::schema::Step;
 use crate::crd::schema::{Schema, SchemaPath};
 use crate::server::size::{Scale, Weight};
 use crate::text::data::Text;
@@ -79,7 +80,7 @@ impl<'a> Layout<'a> {
         let mut steps = Vec::new();
         let mut node = &self.nodes[index];
         while let Some(parent) = node.parent {
-            steps.push(node.name.cloned());
+            steps.push(Step::to(node.name));
             node = &self.nodes[parent];
         }
         steps.reverse();

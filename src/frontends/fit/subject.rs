@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::cut::{self, Cut};
-use crate::changes::diff::{self, Crds, Severity, Side};
+use crate::changes::diff::{self, Crds, Side};
+use crate::changes::model::Severity;
 use crate::crd::schema::{Schema, SchemaPath};
 use crate::crd::{Crd, KubernetesChoice};
 use crate::files::manifest::Manifest;
@@ -175,11 +176,11 @@ fn add_paths(value: &Value, schema: &Schema, path: &mut SchemaPath, paths: &mut 
             (None, Value::Object(entries)) => entries.values().collect(),
             (None, _) => Vec::new(),
         };
-        path.0.push(name.cloned());
+        path.push(name);
         for value in inner {
             add_paths(value, child, path, paths);
         }
-        path.0.pop();
+        path.pop();
     }
 }
 

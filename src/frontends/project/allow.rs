@@ -3,6 +3,7 @@
 use super::Project;
 use crate::text::allowance::{Allowance, Scope};
 use crate::text::diagnostic::Result;
+use crate::text::name_pattern::NamePattern;
 use crate::text::source::display_path;
 
 impl Project {
@@ -15,10 +16,7 @@ impl Project {
                     .error(&keys.reason, "this allowance gives no reason")
                     .help("say why it is acceptable"));
             }
-            allowance.crd = keys.crd.as_deref().map(glob::Pattern::new).transpose().map_err(|error| {
-                self.error(keys, &format!("`crd` is not a valid pattern: {}", error.msg))
-                    .help("write a CRD's name, with * for any text")
-            })?;
+            allowance.crd = keys.crd.as_deref().map(NamePattern::new);
             allowance.scope = keys.path.as_deref().map(|path| self.scope(path));
             allowance.place = Some(keys.span(&self.source));
             allowances.push(allowance);

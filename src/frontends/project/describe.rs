@@ -10,7 +10,7 @@ use crate::generators::{CrdOptions, Generator, Makes, SchemapatchOptions};
 use crate::outputs::MetadataEntry;
 use crate::outputs::copy::Conversions;
 use crate::outputs::kept::Kept;
-use crate::pipeline::door::Door;
+use crate::pipeline::frontend::Frontend;
 use crate::pipeline::job::{
     Amendments, Job, JsonSchemaVersion, Output, Packages, Patch, PatchSource, Placed, SchemaSource, SourceKind, Target,
 };
@@ -51,7 +51,7 @@ impl Project {
             servers: self.kubernetes,
             budget: self.file.size.clone(),
             commands: self.commands,
-            ..Job::new(Door::Project, targets)
+            ..Job::new(Frontend::Project, targets)
         };
         job.matching(self.compat, diagnostics)
     }
@@ -176,7 +176,10 @@ impl Project {
 /// `None` unless just one is given.
 pub(super) fn the_only<T>(choices: impl IntoIterator<Item = Option<T>>) -> Option<T> {
     let mut given = choices.into_iter().flatten();
-    given.next().filter(|_| given.next().is_none())
+    match (given.next(), given.next()) {
+        (only, None) => only,
+        _ => None,
+    }
 }
 
 fn schema_source(keys: &SchemaKeys) -> SchemaSource {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::outputs::OutputKeys;
-use crate::changes::diff::Policy;
+use crate::changes::policy::Policy;
 use crate::server::size::Budget;
 use crate::text::yaml::{Entries, OneOrMany, Spanned};
 

@@ -1,4 +1,4 @@
-//! `crdforge.yaml` as a front door: finding and reading it, and what `generate`, `check` and `accept` make of it.
+//! `crdforge.yaml` as a frontend: finding and reading it, and what `generate`, `check` and `accept` make of it.
 
 mod allow;
 mod base;

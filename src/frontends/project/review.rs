@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::Project;
 use super::base::Release;
-use crate::changes::diff::{self, Change, Crds, Excuse, Severity, Side};
+use crate::changes::diff::{self, Crds, Side};
+use crate::changes::model::{Change, Excuse, Severity};
 use crate::changes::snapshot::{self, Forms, Record, RecordedOutput};
 use crate::crd::Crd;
 use crate::files::git;

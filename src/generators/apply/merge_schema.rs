@@ -15,6 +15,7 @@ use crate::crd::schema::{Schema, Type};
 use crate::text::code;
 use crate::text::data::{Text, ToData};
 use crate::text::limits;
+use crate::text::yaml::resolve::{Plain, resolve};
 use crate::text::yaml::{self, Style};
 use crate::types::compat::Switch;
 use crate::types::go::{ObjectMeta, Options, Types};
@@ -126,6 +127,21 @@ fn schema(apis: &[&Api], settings: &Settings) -> String {
     text
 }
 
+/// controller-gen writes a default as YAML 1.2 and reads it back as YAML 1.1, which takes `Off` or `y` for a boolean.
+fn with_words_as_booleans(default: &Value) -> Value {
+    match default {
+        Value::String(word) if !["true", "false"].contains(&word.to_lowercase().as_str()) => match resolve(word) {
+            Plain::Bool(truth) => truth.into(),
+            _ => default.clone(),
+        },
+        Value::Array(items) => items.iter().map(with_words_as_booleans).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(key, value)| (key.clone(), with_words_as_booleans(value))).collect()
+        }
+        _ => default.clone(),
+    }
+}
+
 /// The lines for a value of any type, whose maps hold `element` and merge in this way.
 fn any_value(indent: usize, element: &str, relationship: &str) -> String {
     let text = format!(
@@ -168,7 +184,9 @@ impl Writer<'_> {
     /// A type that is declared as another, as in `type A B`, is a copy of that one with its own markers on top.
     fn definition(&self, id: TypeId, depth: usize) -> Flat {
         let mut flat = self.flatten(&self.model.get(id).node, depth);
-        if let Some(target) = flat.reference.take().filter(|_| depth < limits::TYPE_DEPTH.max) {
+        if let Some(target) = flat.reference.take()
+            && depth < limits::TYPE_DEPTH.max
+        {
             let mut target = self.definition(target, depth + 1);
             if flat.fields.is_empty() {
                 flat.fields = std::mem::take(&mut target.fields);
@@ -273,7 +291,8 @@ impl Writer<'_> {
             self.line(indent + 4, format_args!("type:"));
             self.body(field, indent + 6);
             if let Some(default) = field.default.as_deref().filter(|default| !default.is_null()) {
-                self.entry(indent + 4, "", "default", default);
+                let default = if self.keeps_traps { with_words_as_booleans(default) } else { default.clone() };
+                self.entry(indent + 4, "", "default", &default);
             }
         }
         if flat.keeps_unknown_fields {

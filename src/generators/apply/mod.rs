@@ -173,7 +173,7 @@ impl ApplyOptions {
         let own_name = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
         let own_name =
             own_name.file_stem().and_then(|name| name.to_str()).filter(|it| it.starts_with("controller-gen"));
-        let program = own_name.or(go_code::marking_program(existing)).filter(|_| !self.omit_tool_version);
+        let program = if !self.omit_tool_version { own_name.or(go_code::marking_program(existing)) } else { None };
         let mark = go_code::MARK.replace("controller-gen", program.unwrap_or("controller-gen"));
 
         let name = self.header_file.as_deref().unwrap_or_default();

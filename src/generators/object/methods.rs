@@ -2,7 +2,7 @@
 
 use super::markers::Request;
 use super::statements::Writer;
-use super::way::uncopyable;
+use super::strategy::uncopyable;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Result};
 use crate::types::go::{GoType, Kind, Method, Named, Receiver, is_exported};
@@ -38,7 +38,7 @@ impl Writer<'_> {
         if !is_exported(name) {
             return Ok(());
         }
-        let go_type = self.ways.as_seen(&Named::of(request.declaration.clone()).into_type());
+        let go_type = self.strategies.as_seen(&Named::of(request.declaration.clone()).into_type());
         if !self.takes_methods(&go_type)? {
             return Ok(());
         }
@@ -48,7 +48,7 @@ impl Writer<'_> {
         let is_generic = !parameters.is_empty();
         let with_parameters = format!("{name}[{}]", parameters.join(", "));
         let name = if is_generic && !self.keeps_traps { &with_parameters } else { name };
-        let subject = Subject { name, receiver: self.ways.generated_receiver(&go_type), go_type };
+        let subject = Subject { name, receiver: self.strategies.generated_receiver(&go_type), go_type };
 
         if written_into.is_none() {
             self.deep_copy_into(&subject, written_copy)?;

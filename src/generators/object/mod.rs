@@ -9,7 +9,7 @@ mod known_methods;
 mod markers;
 mod methods;
 mod statements;
-mod way;
+mod strategy;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

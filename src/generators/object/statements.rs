@@ -8,7 +8,7 @@
 
 use super::imports::Imports;
 use super::known_methods::KnownMethods;
-use super::way::{Way, Ways, uncopyable};
+use super::strategy::{CopyStrategy, Strategies, uncopyable};
 use crate::generators::go_code::Lines;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
@@ -22,7 +22,7 @@ const POINTER_TO_BY_HAND: &str = "it calls a hand-written copy method through on
 /// Writes the methods of one package.
 pub struct Writer<'a> {
     pub program: &'a Program,
-    pub ways: Ways<'a>,
+    pub strategies: Strategies<'a>,
     pub imports: Imports<'a>,
     pub code: Lines,
     pub diagnostics: &'a mut Diagnostics,
@@ -40,11 +40,11 @@ impl<'a> Writer<'a> {
         keeps_traps: bool,
         diagnostics: &'a mut Diagnostics,
     ) -> Writer<'a> {
-        let ways = Ways::new(program, release);
+        let strategies = Strategies::new(program, release);
         let imports = Imports::new(package);
         Writer {
             program,
-            ways,
+            strategies,
             imports,
             code: Lines::default(),
             diagnostics,
@@ -56,18 +56,21 @@ impl<'a> Writer<'a> {
     }
 
     /// In a project, this knows of the structs that have no method to call.
-    fn way(&mut self, go_type: &GoType) -> Result<Way> {
-        let way = self.ways.of(go_type)?;
-        let calls_method = way == Way::Struct || (way == Way::FlatStruct && self.ways.is_alias(go_type));
+    fn strategy(&mut self, go_type: &GoType) -> Result<CopyStrategy> {
+        let strategy = self.strategies.of(go_type)?;
+        let calls_method = strategy == CopyStrategy::Struct
+            || (strategy == CopyStrategy::FlatStruct && self.strategies.is_alias(go_type));
         if self.keeps_traps || !calls_method {
-            return Ok(way);
+            return Ok(strategy);
         }
         Ok(match &self.program.unaliased(go_type).kind {
-            Kind::Named(named) if self.known_methods.has_them(&named.declaration, self.package, self.release) => way,
+            Kind::Named(named) if self.known_methods.has_them(&named.declaration, self.package, self.release) => {
+                strategy
+            }
             // Its location is shared by design, and never changes.
-            Kind::Named(named) if named.full_name() == "time.Time" => Way::Assignment,
-            _ if way == Way::FlatStruct => Way::Assignment,
-            _ => Way::InPlace,
+            Kind::Named(named) if named.full_name() == "time.Time" => CopyStrategy::Assignment,
+            _ if strategy == CopyStrategy::FlatStruct => CopyStrategy::Assignment,
+            _ => CopyStrategy::InPlace,
         })
     }
 
@@ -94,7 +97,7 @@ impl<'a> Writer<'a> {
                 self.items(item)
             }
             Kind::Map { key, value } => {
-                self.ways.check_key(key)?;
+                self.strategies.check_key(key)?;
                 self.make(go_type, own_name)?;
                 self.code.open("for key, val := range *in {");
                 self.map_value(value)?;
@@ -103,7 +106,7 @@ impl<'a> Writer<'a> {
             }
             Kind::Pointer(target) => self.pointer_target(target),
             // Only a named function or channel comes here, and this says that it cannot be copied.
-            _ => self.ways.of(go_type).map(drop),
+            _ => self.strategies.of(go_type).map(drop),
         }
     }
 
@@ -133,7 +136,9 @@ impl<'a> Writer<'a> {
         let is_foreign = field.scope.declaration.package.import_path != self.package.import_path;
         let is_out_of_reach = name == "_" || (is_foreign && !is_exported(name));
         if is_out_of_reach && !self.keeps_traps {
-            return match name == "_" || matches!(self.way(&go_type), Ok(Way::Assignment | Way::FlatStruct)) {
+            return match name == "_"
+                || matches!(self.strategy(&go_type), Ok(CopyStrategy::Assignment | CopyStrategy::FlatStruct))
+            {
                 true => Ok(()),
                 false => Err(uncopyable(
                     format!("{} has no copy methods, and its field `{name}` is out of reach", owner.text()),
@@ -142,18 +147,20 @@ impl<'a> Writer<'a> {
             };
         }
         let pointers = format!("&in.{name}, &out.{name}");
-        match self.way(&go_type)? {
-            Way::Assignment => return Ok(()),
-            Way::FlatStruct if !self.ways.is_alias(&go_type) => self.code.line(&format!("out.{name} = in.{name}")),
-            Way::ByHand(Receiver::Value) => self.code.line(&format!("out.{name} = in.{name}.DeepCopy()")),
-            Way::ByHand(Receiver::Pointer) => self.code.line(&format!("in.{name}.DeepCopyInto(&out.{name})")),
-            Way::FlatStruct | Way::Struct => {
+        match self.strategy(&go_type)? {
+            CopyStrategy::Assignment => return Ok(()),
+            CopyStrategy::FlatStruct if !self.strategies.is_alias(&go_type) => {
+                self.code.line(&format!("out.{name} = in.{name}"))
+            }
+            CopyStrategy::ByHand(Receiver::Value) => self.code.line(&format!("out.{name} = in.{name}.DeepCopy()")),
+            CopyStrategy::ByHand(Receiver::Pointer) => self.code.line(&format!("in.{name}.DeepCopyInto(&out.{name})")),
+            CopyStrategy::FlatStruct | CopyStrategy::Struct => {
                 self.call_generated(&go_type, &format!("in.{name}.DeepCopyInto(&out.{name})"));
             }
-            Way::Reference | Way::PointerToByHand(_) => {
+            CopyStrategy::Reference | CopyStrategy::PointerToByHand(_) => {
                 self.descend(&format!("if in.{name} != nil {{"), &pointers, &go_type)?;
             }
-            Way::InPlace => self.descend("{", &pointers, &go_type)?,
+            CopyStrategy::InPlace => self.descend("{", &pointers, &go_type)?,
         }
         if is_out_of_reach {
             let help = "write the DeepCopyInto method of the type that has this field by hand";
@@ -163,9 +170,9 @@ impl<'a> Writer<'a> {
     }
 
     fn slice_items(&mut self, item: &GoType) -> Result<()> {
-        match self.way(item)? {
-            Way::Assignment | Way::FlatStruct => self.code.line("copy(*out, *in)"),
-            Way::PointerToByHand(_) if self.keeps_traps => {
+        match self.strategy(item)? {
+            CopyStrategy::Assignment | CopyStrategy::FlatStruct => self.code.line("copy(*out, *in)"),
+            CopyStrategy::PointerToByHand(_) if self.keeps_traps => {
                 self.code.block("for i := range *in {", "(*in)[i].DeepCopyInto(&(*out)[i])");
                 self.will_not_compile(POINTER_TO_BY_HAND, item.span.clone(), "make it a slice of values");
             }
@@ -178,15 +185,17 @@ impl<'a> Writer<'a> {
     fn items(&mut self, item: &GoType) -> Result<()> {
         const POINTERS: &str = "&(*in)[i], &(*out)[i]";
         const CALL: &str = "(*in)[i].DeepCopyInto(&(*out)[i])";
-        let way = self.way(item)?;
-        if matches!(way, Way::Assignment | Way::FlatStruct) {
+        let strategy = self.strategy(item)?;
+        if matches!(strategy, CopyStrategy::Assignment | CopyStrategy::FlatStruct) {
             return Ok(());
         }
         self.code.open("for i := range *in {");
-        match way {
-            Way::Reference | Way::PointerToByHand(_) => self.descend("if (*in)[i] != nil {", POINTERS, item)?,
-            Way::InPlace => self.descend("{", POINTERS, item)?,
-            Way::ByHand(_) => self.code.line(CALL),
+        match strategy {
+            CopyStrategy::Reference | CopyStrategy::PointerToByHand(_) => {
+                self.descend("if (*in)[i] != nil {", POINTERS, item)?
+            }
+            CopyStrategy::InPlace => self.descend("{", POINTERS, item)?,
+            CopyStrategy::ByHand(_) => self.code.line(CALL),
             _ => self.call_generated(item, CALL),
         }
         self.code.close();
@@ -195,22 +204,24 @@ impl<'a> Writer<'a> {
 
     /// Sets `(*out)[key]` to a copy of `val`.
     fn map_value(&mut self, value: &GoType) -> Result<()> {
-        match self.way(value)? {
-            Way::Assignment => self.code.line("(*out)[key] = val"),
-            Way::FlatStruct if !self.ways.is_alias(value) => self.code.line("(*out)[key] = val"),
-            Way::FlatStruct | Way::Struct => self.call_generated(value, "(*out)[key] = *val.DeepCopy()"),
-            Way::ByHand(Receiver::Pointer) => self.code.line("(*out)[key] = *val.DeepCopy()"),
-            Way::ByHand(Receiver::Value) | Way::PointerToByHand(Receiver::Pointer) => {
+        match self.strategy(value)? {
+            CopyStrategy::Assignment => self.code.line("(*out)[key] = val"),
+            CopyStrategy::FlatStruct if !self.strategies.is_alias(value) => self.code.line("(*out)[key] = val"),
+            CopyStrategy::FlatStruct | CopyStrategy::Struct => {
+                self.call_generated(value, "(*out)[key] = *val.DeepCopy()")
+            }
+            CopyStrategy::ByHand(Receiver::Pointer) => self.code.line("(*out)[key] = *val.DeepCopy()"),
+            CopyStrategy::ByHand(Receiver::Value) | CopyStrategy::PointerToByHand(Receiver::Pointer) => {
                 self.code.line("(*out)[key] = val.DeepCopy()");
             }
-            Way::PointerToByHand(Receiver::Value) => {
+            CopyStrategy::PointerToByHand(Receiver::Value) => {
                 self.code.open("{");
                 self.code.line("x := val.DeepCopy()");
                 self.code.line("(*out)[key] = &x");
                 self.code.close();
             }
-            Way::Reference => self.map_value_that_may_be_nil(value)?,
-            Way::InPlace => {
+            CopyStrategy::Reference => self.map_value_that_may_be_nil(value)?,
+            CopyStrategy::InPlace => {
                 self.code.line("outVal := val");
                 self.descend("{", "&val, &outVal", value)?;
                 self.code.line("(*out)[key] = outVal");
@@ -240,26 +251,26 @@ impl<'a> Writer<'a> {
 
     /// Makes `*out` point to a copy of `**in`.
     fn pointer_target(&mut self, target: &GoType) -> Result<()> {
-        match self.way(target)? {
-            Way::ByHand(result) => self.hand_written_target(result),
-            Way::PointerToByHand(result) if self.keeps_traps => {
+        match self.strategy(target)? {
+            CopyStrategy::ByHand(result) => self.hand_written_target(result),
+            CopyStrategy::PointerToByHand(result) if self.keeps_traps => {
                 self.hand_written_target(result);
                 self.will_not_compile(POINTER_TO_BY_HAND, target.span.clone(), "use a single pointer");
             }
-            Way::Assignment | Way::FlatStruct => {
+            CopyStrategy::Assignment | CopyStrategy::FlatStruct => {
                 self.allocate(target)?;
                 self.code.line("**out = **in");
             }
-            Way::Struct => {
+            CopyStrategy::Struct => {
                 self.allocate(target)?;
                 self.call_generated(target, "(*in).DeepCopyInto(*out)");
             }
-            Way::Reference | Way::PointerToByHand(_) => {
+            CopyStrategy::Reference | CopyStrategy::PointerToByHand(_) => {
                 let target = self.allocated_for(target);
                 self.allocate(&target)?;
                 self.descend("if **in != nil {", "*in, *out", &target)?;
             }
-            Way::InPlace => {
+            CopyStrategy::InPlace => {
                 self.allocate(target)?;
                 self.descend("{", "*in, *out", target)?;
             }
@@ -311,7 +322,7 @@ impl<'a> Writer<'a> {
 
     /// How the generated file writes a type. As `namingInfo.Syntax` in controller-tools' pkg/deepcopy/traverse.go.
     fn spelling(&mut self, go_type: &GoType) -> Result<String> {
-        let seen = self.ways.as_seen(go_type);
+        let seen = self.strategies.as_seen(go_type);
         Ok(match &seen.kind {
             Kind::Basic(name) => (*name).to_owned(),
             Kind::Named(named) => {
@@ -338,7 +349,7 @@ impl<'a> Writer<'a> {
             Kind::Struct(structure) if structure.fields().next().is_none() => "struct{}".to_owned(),
             _ => {
                 // That it cannot be copied at all is the better thing to say.
-                self.ways.of(go_type)?;
+                self.strategies.of(go_type)?;
                 let error = uncopyable("the copy needs to name this type, and it has no name".to_owned(), go_type);
                 return Err(error.help("declare it as a type"));
             }

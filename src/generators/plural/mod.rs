@@ -32,7 +32,7 @@ pub fn plural(kind: &str, release: Release) -> String {
     // Since the revision, an ending must match in case too.
     let subject = if is_revised { &word } else { &lower };
     let plural = match whole_word.or_else(|| dictionary.longest_ending(subject)) {
-        Some(Entry { cut, add, .. }) => {
+        Some(Inflection { cut, add, .. }) => {
             // A word that is not written as it is looked up is kept and repeated: IPs gives ipsipses.
             let before_word = kind.strip_suffix(&word).unwrap_or(kind);
             let stem = lower.strip_suffix(cut).unwrap_or(&lower);
@@ -63,22 +63,22 @@ impl Dictionary {
         }
     }
 
-    fn longest_ending(&self, word: &str) -> Option<Entry> {
+    fn longest_ending(&self, word: &str) -> Option<Inflection> {
         entries(self.endings).filter(|entry| word.ends_with(entry.text)).max_by_key(|entry| entry.text.len())
     }
 }
 
 /// A word or ending, with what its plural cuts from the end and then adds.
 #[derive(Clone, Copy)]
-struct Entry {
+struct Inflection {
     text: &'static str,
     cut: &'static str,
     add: &'static str,
 }
 
-fn entries(tables: &[Changes]) -> impl Iterator<Item = Entry> {
+fn entries(tables: &[Changes]) -> impl Iterator<Item = Inflection> {
     let rows = tables.iter().copied().flatten();
-    rows.flat_map(|&(cut, add, texts)| texts.split(' ').map(move |text| Entry { text, cut, add }))
+    rows.flat_map(|&(cut, add, texts)| texts.split(' ').map(move |text| Inflection { text, cut, add }))
 }
 
 fn is_acronym(word: &str) -> bool {

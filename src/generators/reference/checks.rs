@@ -21,7 +21,9 @@ pub fn of(schema: &Schema) -> Vec<String> {
     }
     checks.extend(bounds(schema));
     // The pattern of a quantity is its syntax, which the link to its type explains.
-    if let Some(pattern) = schema.pattern.as_ref().filter(|_| !is_quantity(schema)) {
+    if let Some(pattern) = schema.pattern.as_ref()
+        && !is_quantity(schema)
+    {
         checks.push(format!("Pattern: {}", code(pattern)));
     }
     checks.extend(structure(schema));

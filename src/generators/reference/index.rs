@@ -18,7 +18,7 @@ use crate::types::go::Constant;
 pub struct Index<'a> {
     /// One for each served version of a group.
     pub sections: Vec<Section<'a>>,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<TypeSection>,
     /// The position of each entry, by its type's full name or else its field's name.
     known: FxHashMap<(Text, Content), usize>,
     context: Context<'a>,
@@ -36,7 +36,7 @@ pub struct Kind<'a> {
     pub entry: usize,
 }
 
-pub struct Entry {
+pub struct TypeSection {
     pub name: String,
     /// The first section that uses it, and the field there.
     pub section: usize,
@@ -83,7 +83,7 @@ pub struct Use {
 pub enum TypeReference {
     /// A word or a link out of the page, as Markdown.
     Written(String),
-    Entry(usize),
+    TypeSection(usize),
     List(Box<Use>),
     Map(Box<Use>),
 }
@@ -185,7 +185,7 @@ impl<'a> Index<'a> {
         if entry.description.is_none() && (place.is_element || type_name.is_none()) {
             entry.description.clone_from(&schema.description);
         }
-        Use { of: TypeReference::Entry(position), checks }
+        Use { of: TypeReference::TypeSection(position), checks }
     }
 
     /// The type of a schema that declares no fields.
@@ -204,13 +204,13 @@ impl<'a> Index<'a> {
         })
     }
 
-    fn new_entry(&self, name: String, first_use: String, content: Content, schema: &Schema) -> Entry {
+    fn new_entry(&self, name: String, first_use: String, content: Content, schema: &Schema) -> TypeSection {
         let Context { kubernetes, program, release } = self.context;
         let type_name = schema.origin.type_name();
         let notes = program.zip(type_name).and_then(|(program, name)| program.notes_on(name, release));
         let notes = notes.unwrap_or_default();
         let published = type_name.filter(|name| crate::types::upstream::is_in_openapi(name));
-        Entry {
+        TypeSection {
             name,
             // The section that is being filled is added last.
             section: self.sections.len(),
@@ -224,7 +224,7 @@ impl<'a> Index<'a> {
         }
     }
 
-    fn push(&mut self, entry: Entry) -> usize {
+    fn push(&mut self, entry: TypeSection) -> usize {
         let position = self.entries.len();
         let uses = match &entry.content {
             Content::Fields(fields) => fields.iter().map(|field| &field.value).collect(),
@@ -259,7 +259,7 @@ impl Use {
     fn entry(&self) -> Option<usize> {
         match &self.of {
             TypeReference::Written(_) => None,
-            TypeReference::Entry(position) => Some(*position),
+            TypeReference::TypeSection(position) => Some(*position),
             TypeReference::List(element) | TypeReference::Map(element) => element.entry(),
         }
     }

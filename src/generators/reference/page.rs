@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::checks;
-use super::index::{Content, Entry, Field, Index, Kind, Section, TypeReference, Use};
+use super::index::{Content, Field, Index, Kind, Section, TypeReference, TypeSection, Use};
 use super::markdown::{LINE_BREAK, anchor, code, heading_word, link_to, prose};
 
 pub fn write(title: &str, index: &Index) -> String {
@@ -56,7 +56,7 @@ impl Headings {
         let mut headings = vec![String::new(); order.len()];
         let mut in_section = FxHashSet::default();
         for position in order {
-            let Entry { name, section, first_use, .. } = &index.entries[position];
+            let TypeSection { name, section, first_use, .. } = &index.entries[position];
             let version = heading_word(index.sections[*section].version);
             headings[position] = if in_section.insert((name, section)) {
                 self.unique([name.clone(), format!("{name} ({version})")])
@@ -125,7 +125,7 @@ impl Page<'_> {
         }
     }
 
-    fn content(&mut self, entry: &Entry) {
+    fn content(&mut self, entry: &TypeSection) {
         let mut checks = entry.checks.clone();
         if let Content::Underlying(underlying) = &entry.content {
             self.paragraph(&format!("Type: {}", self.type_name(underlying)));
@@ -161,7 +161,7 @@ impl Page<'_> {
     fn type_name(&self, value: &Use) -> String {
         match &value.of {
             TypeReference::Written(text) => text.clone(),
-            TypeReference::Entry(entry) => link_to(&self.headings[*entry]),
+            TypeReference::TypeSection(entry) => link_to(&self.headings[*entry]),
             TypeReference::List(items) => format!("list of {}", self.type_name(items)),
             TypeReference::Map(values) => format!("map of {}", self.type_name(values)),
         }
@@ -175,7 +175,7 @@ impl Page<'_> {
         };
         match &value.of {
             TypeReference::Written(_) => {}
-            TypeReference::Entry(position) => {
+            TypeReference::TypeSection(position) => {
                 let entry = &self.index.entries[*position];
                 if matches!(entry.content, Content::Fields(_)) {
                     checks.retain(|check| !entry.checks.contains(check));

@@ -28,6 +28,7 @@ use crate::files::manifest::{Manifest, Rewrite};
 use crate::files::staged::{Content, OutputFile};
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::text::name_pattern::NamePattern;
 use crate::text::source::{Source, display_path};
 use crate::text::yaml::Node;
 use hosts::by_hand;
@@ -39,7 +40,7 @@ pub struct Copy;
 #[derive(Default)]
 pub struct Conversions {
     /// The names of the CRDs that gain one on their way to a cluster.
-    pub added: Vec<glob::Pattern>,
+    pub added: Vec<NamePattern>,
     /// That of each CRD's source when it was last accepted.
     pub accepted: FxHashMap<String, Value>,
 }

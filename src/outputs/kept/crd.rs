@@ -125,7 +125,7 @@ fn compare(version: &str, path: &mut SchemaPath, ours: &Schema, theirs: &Schema,
         let mut expected = Schema { required: ours.required.clone(), ..Schema::default() };
         let mut of_requirements = Vec::new();
         for name in BTreeSet::from_iter(ours.properties.keys().chain(theirs.properties.keys())).into_iter().rev() {
-            path.0.push(Some(name.clone()));
+            path.push(Some(name));
             match (ours.properties.get(name), theirs.properties.get(name)) {
                 (Some(our_field), Some(their_field)) => {
                     compare(version, path, our_field, their_field, places);
@@ -135,7 +135,7 @@ fn compare(version: &str, path: &mut SchemaPath, ours: &Schema, theirs: &Schema,
                 }
                 _ => places.push(place(path, None)),
             }
-            path.0.pop();
+            path.pop();
             set_required(&mut expected, name, theirs.required.contains(name));
         }
         settled.push("properties");
@@ -146,9 +146,9 @@ fn compare(version: &str, path: &mut SchemaPath, ours: &Schema, theirs: &Schema,
     }
 
     if let Some((our_element, their_element)) = ours.facing_elements(theirs) {
-        path.0.push(None);
+        path.push(None);
         compare(version, path, our_element, their_element, places);
-        path.0.pop();
+        path.pop();
         settled.push(if ours.items.is_some() { "items" } else { "additionalProperties" });
     }
     if ours.description.as_ref().zip(theirs.description.as_ref()).is_some_and(|(left, right)| reads_as(left, right)) {
@@ -237,8 +237,8 @@ impl Place {
                 let mut node: &Schema = crd.versions().find(|it| it.name == version)?.schema?;
                 let mut is_required = false;
                 for (index, step) in path.0.iter().enumerate() {
-                    is_required = step.as_ref().is_some_and(|name| node.required.contains(name));
-                    let Some(child) = step.as_ref().map_or(node.element(), |name| node.properties.get(name)) else {
+                    is_required = step.field().is_some_and(|name| node.required.contains(name));
+                    let Some(child) = node.child(step) else {
                         let is_the_field = keyword.is_none() && index + 1 == path.0.len();
                         return (is_the_field && is_required).then(|| ONLY_REQUIRED.into());
                     };
@@ -285,10 +285,7 @@ fn set_in_schema(root: &mut Arc<Schema>, path: &SchemaPath, keyword: Option<&str
     let is_in_parent = keyword.is_none_or(|keyword| keyword == IS_REQUIRED);
     let mut node = Arc::make_mut(root);
     for step in &path.0[..path.0.len().checked_sub(usize::from(is_in_parent))?] {
-        node = Arc::make_mut(match step {
-            Some(name) => node.properties.get_mut(name)?,
-            None => node.element_mut()?,
-        });
+        node = Arc::make_mut(node.child_mut(step)?);
     }
     if let Some(keyword) = keyword
         && !is_in_parent
@@ -297,7 +294,7 @@ fn set_in_schema(root: &mut Arc<Schema>, path: &SchemaPath, keyword: Option<&str
         return Some(());
     }
 
-    let name = path.0.last()?.as_ref()?;
+    let name = path.0.last()?.field()?;
     let is_required = match value {
         Some(is_required) if keyword.is_some() => node.properties.get(name).and(is_required.as_bool())?,
         Some(mut field) if field != ONLY_REQUIRED => {

@@ -39,7 +39,7 @@ pub struct Kept {
     /// The name of its file, for messages.
     pub name: String,
     /// By path and subject, and then by place.
-    by_subject: BTreeMap<(String, String), BTreeMap<String, Arc<Entry>>>,
+    by_subject: BTreeMap<(String, String), BTreeMap<String, Arc<KeptLine>>>,
     /// For `init`: each difference that it was asked about and does not have, with its path and subject.
     found: Option<Mutex<Differences>>,
 }
@@ -56,7 +56,7 @@ pub struct Difference {
     pub kept: Option<Value>,
 }
 
-pub struct Entry {
+pub struct KeptLine {
     pub difference: Difference,
     span: Span,
     is_used: AtomicBool,
@@ -67,7 +67,7 @@ pub struct Subject<'a> {
     kept: &'a Kept,
     pub path: String,
     name: String,
-    entries: Option<&'a BTreeMap<String, Arc<Entry>>>,
+    entries: Option<&'a BTreeMap<String, Arc<KeptLine>>>,
 }
 
 impl Kept {
@@ -87,7 +87,7 @@ impl Kept {
             for paths in entries_of(&document, &source)?.iter().filter(|entry| entry.key != "version") {
                 for subject in entries_of(&paths.value, &source)? {
                     for place in entries_of(&subject.value, &source)? {
-                        let entry = Arc::new(Entry::read(place, &source)?);
+                        let entry = Arc::new(KeptLine::read(place, &source)?);
                         for path in paths.key.split(", ") {
                             let of_subject =
                                 kept.by_subject.entry((path.to_owned(), subject.key.to_string())).or_default();
@@ -122,8 +122,9 @@ impl Kept {
         found.map(|mut found| std::mem::take(&mut *found)).unwrap_or_default()
     }
 
-    fn entries(&self) -> Vec<&Entry> {
-        let mut entries: Vec<&Entry> = self.by_subject.values().flat_map(BTreeMap::values).map(Arc::as_ref).collect();
+    fn entries(&self) -> Vec<&KeptLine> {
+        let mut entries: Vec<&KeptLine> =
+            self.by_subject.values().flat_map(BTreeMap::values).map(Arc::as_ref).collect();
         entries.sort_by_key(|entry| entry.span.start);
         entries.dedup_by_key(|entry| entry.span.start);
         entries
@@ -152,8 +153,8 @@ impl Difference {
     }
 }
 
-impl Entry {
-    fn read(place: &yaml::Entry, source: &Arc<Source>) -> Result<Entry> {
+impl KeptLine {
+    fn read(place: &yaml::Entry, source: &Arc<Source>) -> Result<KeptLine> {
         let values = entries_of(&place.value, source)?;
         if let Some(other) = values.iter().find(|entry| entry.key != "source" && entry.key != "kept") {
             let error = Diagnostic::error(format!("unknown key `{}`", other.key)).at(source.span(other.key_range()));
@@ -161,7 +162,7 @@ impl Entry {
         }
         let [of_source, kept] = ["source", "kept"].map(|key| place.value.get(key).map(Node::to_value));
         let difference = Difference { source: of_source, kept };
-        Ok(Entry { difference, span: source.span(place.key_range()), is_used: AtomicBool::new(false) })
+        Ok(KeptLine { difference, span: source.span(place.key_range()), is_used: AtomicBool::new(false) })
     }
 
     pub fn span(&self) -> Span {
@@ -170,7 +171,7 @@ impl Entry {
 }
 
 impl<'a> Subject<'a> {
-    pub fn entries(&self) -> impl Iterator<Item = (&'a String, &'a Entry)> + use<'a> {
+    pub fn entries(&self) -> impl Iterator<Item = (&'a String, &'a KeptLine)> + use<'a> {
         self.entries.into_iter().flatten().map(|(place, entry)| (place, &**entry))
     }
 

@@ -96,7 +96,7 @@ impl<'a> Hider<'a> {
                 match marker.definition.effect {
                     Effect::Schema { .. } if is_open => edit::apply_once(schema, &marker)?,
                     Effect::Flag => return Err(marker.fault("cannot stand behind a gate")),
-                    _ => return Ok(Some(marker).filter(|_| is_open)),
+                    _ => return Ok(is_open.then_some(marker)),
                 }
             }
         }

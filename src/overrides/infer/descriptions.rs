@@ -79,9 +79,9 @@ pub fn find_path_rules(node: Facing, path: &mut SchemaPath, found: &mut Body) {
         return;
     }
     for (name, child) in facing_children(node) {
-        path.0.push(name.cloned());
+        path.push(name);
         find_path_rules(child, path, found);
-        path.0.pop();
+        path.pop();
     }
 }
 

@@ -90,10 +90,13 @@ pub fn from_catalogue(pruned: &[&Crd], kubernetes: Option<Kubernetes>) -> Inferr
         let mut warnings = Diagnostics::default();
         Inferred { config: config(&pairs, &mut warnings), kubernetes: Some(version), warnings }
     };
+    if let Some(version) = kubernetes {
+        return against(version);
+    }
     // From newest to oldest, so that the newer of two versions wins a tie.
-    let older = Kubernetes::all().rev().skip(1).filter(|_| kubernetes.is_none()).map(against);
+    let older = Kubernetes::all().rev().skip(1).map(against);
     let smaller = |best: Inferred, next: Inferred| if next.config.len() < best.config.len() { next } else { best };
-    older.fold(against(kubernetes.unwrap_or_default()), smaller)
+    older.fold(against(Kubernetes::default()), smaller)
 }
 
 /// The rules for descriptions, and those that `find` gives for the CRDs after them.
@@ -185,14 +188,14 @@ fn find_path_rules(node: Facing, path: &mut SchemaPath, found: &mut Body) {
         return;
     }
     for (name, child) in facing_children(node) {
-        path.0.push(name.cloned());
+        path.push(name);
         find_path_rules(child, path, found);
         if let Some(marker) = name.and_then(|name| difference::presence_marker(node, name))
             && let Value::Object(body) = found.entry(path.to_string()).or_insert(json!({}))
         {
             difference::add_marker(body, marker);
         }
-        path.0.pop();
+        path.pop();
     }
     let mut body = difference::keywords(node);
     difference::add_properties(node, &mut body);

@@ -197,7 +197,7 @@ impl<'a> Checker<'a> {
 
     fn property(&mut self, of: &Expr, object: usize, name: &str) -> Compiled<Ty> {
         let view = self.objects[object].view;
-        let property = names::unescape(name).filter(|_| names::is_word(name));
+        let property = if names::is_word(name) { names::unescape(name) } else { None };
         let field = property.as_ref().and_then(|property| view.field(property));
         let (Some(property), Some(field)) = (property, field) else {
             return Err(mistakes::unknown_field(&self.text(of), view, name));

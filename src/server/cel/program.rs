@@ -26,7 +26,7 @@ pub struct Program {
 
 /// The rule's `optionalOldSelf`, which a server that does not ratchet drops from the CRD.
 pub fn optional_old_self(rule: &Rule, kubernetes: Kubernetes) -> Option<bool> {
-    rule.optional_old_self.filter(|_| kubernetes.has(Switch::Ratcheting))
+    if kubernetes.has(Switch::Ratcheting) { rule.optional_old_self } else { None }
 }
 
 impl<'s> Environment<'s> {

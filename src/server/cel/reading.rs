@@ -50,3 +50,8 @@ pub fn constant_duration(expr: &Expr) -> Option<i64> {
         _ => None,
     }
 }
+
+/// Whether the rule compares a value with the stored one.
+pub fn is_transition(rule: &Rule) -> bool {
+    parse(&rule.rule).is_some_and(|expr| expr.mentions("oldSelf"))
+}

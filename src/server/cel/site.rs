@@ -3,7 +3,7 @@
 use super::names;
 use super::trail::Bounds;
 use super::view::{REQUEST_BYTES, SchemaView, SizeKeyword};
-use crate::crd::schema::{Schema, SchemaPath, Type};
+use crate::crd::schema::{Schema, SchemaPath, Step, Type};
 use crate::text::data::Text;
 
 #[derive(Clone)]
@@ -26,7 +26,7 @@ impl<'s> Site<'s> {
     }
 
     fn path_of(&self, depth: usize) -> SchemaPath {
-        SchemaPath(self.ancestors[..depth].iter().map(|ancestor| ancestor.step.cloned()).collect())
+        SchemaPath(self.ancestors[..depth].iter().map(|ancestor| Step::to(ancestor.step)).collect())
     }
 
     /// What `self` is, if it has a type. Below a schema with rules, it is what those rules see.

@@ -102,7 +102,7 @@ impl<'a> Trails<'a> {
             };
             view = next;
             if let Some(path) = &mut path {
-                path.0.push(property.map(Into::into));
+                path.push(property.map(Into::into).as_ref());
             }
         }
         let limit = view.size_limit(self.kubernetes).and_then(|limit| match (&mut self.trial, path) {

@@ -94,7 +94,7 @@ fn without_zone(time: &str) -> Option<&str> {
         return Some(local);
     }
     let (before, offset) = time.split_at_checked(time.len().checked_sub("00:00".len())?)?;
-    before.strip_suffix(['+', '-']).filter(|_| has_layout(offset, "00:00"))
+    if has_layout(offset, "00:00") { before.strip_suffix(['+', '-']) } else { None }
 }
 
 /// There are no leap seconds.

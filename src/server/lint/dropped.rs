@@ -80,9 +80,9 @@ impl Walk<'_> {
                 Some(name) => part("properties").and_then(|properties| properties.get(name)),
                 None => part("items").or(part("additionalProperties")),
             };
-            self.path.0.push(name.cloned());
+            self.path.push(name);
             self.visit(child, node);
-            self.path.0.pop();
+            self.path.pop();
         }
         for (keyword, branches) in [("allOf", &schema.all_of), ("anyOf", &schema.any_of), ("oneOf", &schema.one_of)] {
             for (index, branch) in branches.iter().enumerate() {

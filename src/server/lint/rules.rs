@@ -1,6 +1,8 @@
 //! CEL rules that forget that a field is optional.
 
 use super::absence::{FALSE, Scope};
+use crate::crd::node::RESOURCE_FIELDS;
+use crate::crd::schema::Step;
 use crate::crd::schema::{Rule, Schema, SchemaPath};
 use crate::crd::{Crd, Version};
 use crate::server::cel::ast::{Expr, Kind};
@@ -46,9 +48,9 @@ impl<'a> Walk<'a> {
         self.findings.append(&mut found);
 
         for (name, child) in schema.children() {
-            self.path.0.push(name.cloned());
+            self.path.push(name);
             self.visit(child);
-            self.path.0.pop();
+            self.path.pop();
         }
         self.levels.pop();
     }
@@ -89,7 +91,7 @@ impl<'a> Walk<'a> {
     /// The server runs no rule of a field that is absent, before or after.
     fn removable(&self, schema: &Schema, rule: &Rule) -> Option<Diagnostic> {
         // Nobody removes a whole spec or status to get around a rule.
-        let [_, .., Some(name)] = &self.path.0[..] else { return None };
+        let [_, .., Step::Field(name)] = &self.path.0[..] else { return None };
         let parent = self.levels[self.levels.len() - 2].schema;
         if !rule.is_immutability() || schema.default.is_some() || is_required(parent, name) {
             return None;
@@ -113,9 +115,13 @@ impl<'a> Walk<'a> {
 
 /// Whether a transition rule may notice that the field at the end of `steps` goes: it names the field, or compares a whole
 /// value around it.
-fn watches(expr: &Expr, steps: &[Option<Text>]) -> bool {
+fn watches(expr: &Expr, steps: &[Step]) -> bool {
     match &expr.kind {
-        Kind::Field { name, .. } if unescape(name).as_deref() == steps.last().and_then(Option::as_deref) => true,
+        Kind::Field { name, .. }
+            if unescape(name).as_deref() == steps.last().and_then(Step::field).map(Text::as_str) =>
+        {
+            true
+        }
         Kind::Call(call) if matches!(call.name.as_str(), "==" | "!=" | "in") && call.args.iter().any(is_compound) => {
             let is_elsewhere =
                 |arg: &Expr| Scope::of_rule().path_of(arg).is_some_and(|path| !steps.starts_with(&path.0));
@@ -132,13 +138,13 @@ fn is_compound(expr: &Expr) -> bool {
 
 /// Whether an object may lack the field at a path. A rule's own resource always has its name and its kind.
 fn is_optional(schema: &Schema, path: &SchemaPath, is_root: bool) -> bool {
-    let Some((Some(name), to_holder)) = path.0.split_last() else { return false };
-    if is_root && matches!(path.0[0].as_deref(), Some("apiVersion" | "kind" | "metadata")) {
+    let Some((Step::Field(name), to_holder)) = path.0.split_last() else { return false };
+    if is_root && RESOURCE_FIELDS.iter().any(|field| path.starts_with_field(field)) {
         return false;
     }
     let mut holder = schema;
     for step in to_holder {
-        let Some(inner) = step.as_ref().and_then(|name| holder.properties.get(name)).or(holder.element()) else {
+        let Some(inner) = holder.child(step).or(holder.element()) else {
             return false;
         };
         holder = inner;

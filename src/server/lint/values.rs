@@ -71,9 +71,9 @@ impl Walk<'_> {
                 Some(name) => is_resource && name == "metadata",
                 None => is_kept && schema.items.is_some(),
             };
-            self.path.0.push(name.cloned());
+            self.path.push(name);
             self.visit(child, if keeps_all { Unknown::Kept } else { Unknown::Pruned });
-            self.path.0.pop();
+            self.path.pop();
         }
     }
 }

@@ -58,7 +58,9 @@ impl<'a> Tally<'a> {
         let weight = self.scale.weigh(schema);
         let is_telling = !is_wrapper(&mut self.scale, schema);
         let name = schema.origin.type_name();
-        if let Some(name) = name.filter(|_| is_telling) {
+        if let Some(name) = name
+            && is_telling
+        {
             add(&mut self.types, name, weight);
         }
         for inlined in inlined_types(schema) {
@@ -67,7 +69,7 @@ impl<'a> Tally<'a> {
                 add(&mut self.types, &inlined.name, part);
             }
         }
-        let is_field = matches!(path.0.last(), Some(Some(_)));
+        let is_field = path.0.last().is_some_and(|step| step.field().is_some());
         if is_telling && is_field && weight.bytes >= self.least_path {
             add(&mut self.paths, &path.to_string(), weight);
         }

@@ -6,7 +6,7 @@ mod node;
 mod order;
 mod quick;
 mod read;
-mod resolve;
+pub mod resolve;
 mod respell;
 mod scalar;
 mod splice;

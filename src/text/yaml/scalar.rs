@@ -39,7 +39,7 @@ pub fn write_key(out: &mut String, key: &str, style: Style) {
 pub fn write_value(out: &mut String, text: &str, indent: usize, step: usize, style: Style) {
     match choose(text, style) {
         Quoting::Literal => write_literal(out, text, indent, step),
-        quoting => write_quoted(out, text, quoting, style.legacy.then_some(indent)),
+        quoting => write_quoted(out, text, quoting, style.is_go_yaml_v2.then_some(indent)),
     }
 }
 
@@ -73,7 +73,7 @@ fn choose(text: &str, style: Style) -> Quoting {
     let is_ascii = bytes.iter().fold(true, |so_far, byte| so_far & (matches!(byte, b' '..=b'~') | (*byte == b'\n')));
     let has_tab = !is_ascii && bytes.contains(&b'\t');
     let needs_escapes = !is_ascii && text.chars().any(|found| found != '\t' && !is_printable(found));
-    if needs_escapes || has_tab && style.legacy {
+    if needs_escapes || has_tab && style.is_go_yaml_v2 {
         return Quoting::Double;
     }
     if memchr::memchr(b'\n', bytes).is_some() {
@@ -85,7 +85,7 @@ fn choose(text: &str, style: Style) -> Quoting {
     if style.quotes_signs && matches!(text, "=" | "<<") {
         return Quoting::Double;
     }
-    if has_tab || looks_like_another_type(text) || style.legacy && is_base_60(text) {
+    if has_tab || looks_like_another_type(text) || style.is_go_yaml_v2 && is_base_60(text) {
         return Quoting::Double;
     }
     if reads_as_syntax(bytes) { Quoting::Single } else { Quoting::Plain }

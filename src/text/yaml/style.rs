@@ -10,16 +10,16 @@ pub struct Style {
     /// Whether the dashes of a list stand to the right of its key.
     pub indent_lists: bool,
     /// go-yaml v2's habits: sorted keys, text folded after 80 columns, no tab in a block.
-    pub legacy: bool,
+    pub is_go_yaml_v2: bool,
     /// Whether `=` and `<<` get quotes, without which PyYAML cannot read them.
     pub quotes_signs: bool,
 }
 
 impl Style {
     /// As controller-gen's `crd`, `rbac` and `webhook` write.
-    pub const V2: Style = Style { step: 2, indent_lists: false, legacy: true, quotes_signs: false };
+    pub const V2: Style = Style { step: 2, indent_lists: false, is_go_yaml_v2: true, quotes_signs: false };
     /// As its `schemapatch` writes.
-    pub const V3: Style = Style { step: 2, indent_lists: true, legacy: false, quotes_signs: false };
+    pub const V3: Style = Style { step: 2, indent_lists: true, is_go_yaml_v2: false, quotes_signs: false };
 
     /// The style of the text under `node`.
     pub fn detect(node: &Node, text: &str) -> Style {
@@ -31,7 +31,7 @@ impl Style {
             step: votes.step.unwrap_or(2),
             quotes_signs: false,
             indent_lists: votes.indented_lists > votes.flush_lists,
-            legacy: is_sorted,
+            is_go_yaml_v2: is_sorted,
         }
     }
 }

@@ -113,7 +113,7 @@ impl<'a, 'data> Writer<'a, 'data> {
         match data {
             Data::Null => self.out.push_str("null"),
             Data::Bool(value) => self.out.push_str(if value { "true" } else { "false" }),
-            Data::Number(number) if self.style.legacy => self.out.push_str(&legacy_number(&number)),
+            Data::Number(number) if self.style.is_go_yaml_v2 => self.out.push_str(&go_yaml_v2_number(&number)),
             Data::Number(number) => self.out.push_str(&go_json_number(&number)),
             // Unindented, the lines of a block could pass for the next document.
             Data::Str(text) if indent == 0 => scalar::write_escaped(self.out, text),
@@ -130,7 +130,7 @@ impl<'a, 'data> Writer<'a, 'data> {
                 }
             }
             Data::Map(mut entries) => {
-                if self.style.legacy {
+                if self.style.is_go_yaml_v2 {
                     order::sort(&mut entries);
                 }
                 for (index, (key, value)) in entries.into_iter().enumerate() {
@@ -146,7 +146,7 @@ impl<'a, 'data> Writer<'a, 'data> {
 }
 
 /// go-yaml v2 prints floats with Go's `%g`.
-fn legacy_number(number: &Number) -> String {
+fn go_yaml_v2_number(number: &Number) -> String {
     let Some(float) = number.as_f64().filter(|_| number.is_f64()) else { return number.to_string() };
     let scientific = format!("{float:e}");
     match scientific.split_once('e').map(|(digits, exponent)| (digits, exponent.parse::<i32>())) {

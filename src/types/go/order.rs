@@ -20,7 +20,7 @@ pub enum Batch {
 }
 
 /// A step of a depth-first walk through imports.
-enum Step {
+enum Task {
     Enter(Arc<Package>),
     /// Its imports have all been listed.
     Leave(Arc<Package>),
@@ -45,15 +45,15 @@ impl Program {
     fn after_their_imports(&self, starts: Vec<Arc<Package>>) -> Vec<Arc<Package>> {
         let mut listed = Vec::new();
         let mut entered = FxHashSet::default();
-        let mut stack: Vec<Step> = starts.into_iter().rev().map(Step::Enter).collect();
+        let mut stack: Vec<Task> = starts.into_iter().rev().map(Task::Enter).collect();
         while let Some(step) = stack.pop() {
             match step {
-                Step::Leave(package) => listed.push(package),
-                Step::Enter(package) => {
+                Task::Leave(package) => listed.push(package),
+                Task::Enter(package) => {
                     if entered.insert(Arc::as_ptr(&package)) {
                         let imports = self.near_imports(&package);
-                        stack.push(Step::Leave(package));
-                        stack.extend(imports.into_iter().rev().map(Step::Enter));
+                        stack.push(Task::Leave(package));
+                        stack.extend(imports.into_iter().rev().map(Task::Enter));
                     }
                 }
             }

@@ -78,7 +78,7 @@ pub fn status(marker: Application) -> Outcome {
 
 pub fn scale(marker: Application) -> Outcome {
     let version = marker.crd.version(marker.version);
-    let kept_selector = version.label_selector_path().filter(|_| marker.is_override()).map(str::to_owned);
+    let kept_selector = if marker.is_override() { version.label_selector_path().map(str::to_owned) } else { None };
     let scale = Scale {
         spec_replicas: marker.text("specpath").unwrap_or_default(),
         status_replicas: marker.text("statuspath").unwrap_or_default(),

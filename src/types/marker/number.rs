@@ -55,7 +55,7 @@ impl<'a> Literal<'a> {
 
     /// Only plain decimal digits make one, so `010` is ten.
     pub fn integer(&self) -> Option<i64> {
-        self.text.parse().ok().filter(|_| self.is_valid)
+        if self.is_valid { self.text.parse().ok() } else { None }
     }
 
     pub fn float(&self) -> Option<f64> {

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use crate::crd::Kubernetes;
+use crate::crd::schema::Step;
 use crate::crd::schema::{Member, NamedType, Schema, SchemaPath};
 use crate::text::data::Text;
 use crate::text::source::Span;
@@ -62,7 +63,7 @@ struct Walk<'a> {
     topology: Topology,
     pins: &'a [(&'a SchemaPath, &'a str)],
     /// The paths to visit, if not all.
-    only: Option<FxHashSet<&'a [Option<Text>]>>,
+    only: Option<FxHashSet<&'a [Step]>>,
     path: SchemaPath,
     sightings: Vec<Sighting>,
 }
@@ -136,11 +137,11 @@ impl<'a> Walk<'a> {
     }
 
     fn descend(&mut self, step: Option<&Text>, child: &mut Arc<Schema>, expected: Option<Claim>) {
-        self.path.0.push(step.cloned());
+        self.path.push(step);
         if self.only.as_ref().is_none_or(|paths| paths.contains(&self.path.0[..])) {
             self.visit(child, expected);
         }
-        self.path.0.pop();
+        self.path.pop();
     }
 
     fn report(&mut self, node: &Schema, verdict: Recognition) {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::facts::{self, Entry};
+use super::facts::{self, CatalogueType};
 use super::openapi_package;
 use crate::text::data::Text;
 
@@ -20,7 +20,7 @@ static BY_TYPE: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
 });
 
 /// The descriptions of a struct's properties by name, and its own under `OWN`.
-pub fn of(entry: &Entry) -> FxHashMap<Text, Text> {
+pub fn of(entry: &CatalogueType) -> FxHashMap<Text, Text> {
     let listed = BY_TYPE.get(openapi_name(entry).as_str());
     if let Some(Ok(found)) = listed.and_then(|rest| serde_json::Deserializer::from_str(rest).into_iter().next()) {
         return found;
@@ -36,6 +36,6 @@ pub fn is_in_openapi(name: &str) -> bool {
     facts::find(name).is_some_and(|entry| BY_TYPE.contains_key(openapi_name(entry).as_str()))
 }
 
-fn openapi_name(entry: &Entry) -> String {
+fn openapi_name(entry: &CatalogueType) -> String {
     format!("{}.{}", openapi_package(entry.package()), entry.short_name())
 }

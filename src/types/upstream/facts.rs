@@ -7,7 +7,7 @@ use crate::crd::Kubernetes;
 static CATALOGUE: &str = include_str!("catalogue.txt");
 
 /// The lines of one type, for all versions.
-pub struct Entry {
+pub struct CatalogueType {
     pub name: &'static str,
     text: &'static str,
 }
@@ -32,26 +32,26 @@ pub struct Fact {
 }
 
 /// Sorted by name.
-pub fn entries() -> &'static [Entry] {
-    static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(split_into_entries);
+pub fn entries() -> &'static [CatalogueType] {
+    static ENTRIES: LazyLock<Vec<CatalogueType>> = LazyLock::new(split_into_entries);
     &ENTRIES
 }
 
 /// A type has several lines of its own if its definition changed between versions.
-fn split_into_entries() -> Vec<Entry> {
+fn split_into_entries() -> Vec<CatalogueType> {
     let name_at = |start: usize| next_word(&mut &CATALOGUE[start..]);
     let mut bounds: Vec<usize> =
         memchr::memmem::find_iter(CATALOGUE.as_bytes(), "\nk8s.io/").map(|at| at + 1).collect();
     bounds.dedup_by_key(|start| name_at(*start));
     bounds.push(CATALOGUE.len());
-    bounds.windows(2).map(|pair| Entry { name: name_at(pair[0]), text: &CATALOGUE[pair[0]..pair[1]] }).collect()
+    bounds.windows(2).map(|pair| CatalogueType { name: name_at(pair[0]), text: &CATALOGUE[pair[0]..pair[1]] }).collect()
 }
 
-pub fn find(name: &str) -> Option<&'static Entry> {
+pub fn find(name: &str) -> Option<&'static CatalogueType> {
     entries().binary_search_by_key(&name, |entry| entry.name).ok().map(|index| &entries()[index])
 }
 
-impl Entry {
+impl CatalogueType {
     pub fn package(&self) -> &'static str {
         self.name.rsplit_once('.').map_or("", |(package, _)| package)
     }
@@ -61,7 +61,7 @@ impl Entry {
     }
 
     /// The type that a name in one of this type's lines stands for.
-    pub fn resolve(&self, name: &str) -> Option<&'static Entry> {
+    pub fn resolve(&self, name: &str) -> Option<&'static CatalogueType> {
         if name.contains('.') { find(name) } else { find(&format!("{}.{name}", self.package())) }
     }
 
@@ -99,7 +99,7 @@ impl Entry {
     }
 
     /// The first type whose properties include this one's.
-    pub fn host(&self) -> Option<&'static Entry> {
+    pub fn host(&self) -> Option<&'static CatalogueType> {
         let line = format!("\t{} - ", self.short_name());
         let line = memchr::memmem::Finder::new(&line);
         entries().iter().find(|entry| line.find(entry.text.as_bytes()).is_some())

@@ -15,7 +15,7 @@ use crate::crd::OBJECT_META;
 use crate::crd::schema::{Schema, Type};
 use crate::types::model::{Field, Model, Node, Shape, TypeId};
 pub use descriptions::is_in_openapi;
-use facts::{Entry, Fact};
+use facts::{CatalogueType, Fact};
 pub use outline::{Outline, Outlines};
 
 /// The import path and name of a type that some built-in version has, however it is spelled:
@@ -76,7 +76,7 @@ impl Catalogue {
         self.entry(model, facts::find(canonical_name(name)?)?)
     }
 
-    fn entry(&mut self, model: &mut Model, entry: &'static Entry) -> Option<TypeId> {
+    fn entry(&mut self, model: &mut Model, entry: &'static CatalogueType) -> Option<TypeId> {
         if let Some(id) = self.added.get(entry.name) {
             return Some(*id);
         }
@@ -92,7 +92,7 @@ impl Catalogue {
         Some(id)
     }
 
-    fn add_fields(&mut self, model: &mut Model, entry: &'static Entry, node: &mut Node) -> Option<()> {
+    fn add_fields(&mut self, model: &mut Model, entry: &'static CatalogueType, node: &mut Node) -> Option<()> {
         // controller-gen writes its few fields of ObjectMeta without descriptions.
         let mut descriptions = if entry.name == OBJECT_META { FxHashMap::default() } else { descriptions::of(entry) };
         node.keywords.description = descriptions.remove(descriptions::OWN);
@@ -113,7 +113,7 @@ impl Catalogue {
         Some(())
     }
 
-    fn node(&mut self, model: &mut Model, owner: &Entry, fact: &Fact) -> Option<Node> {
+    fn node(&mut self, model: &mut Model, owner: &CatalogueType, fact: &Fact) -> Option<Node> {
         let keywords = match fact.keywords {
             "" => Schema::default(),
             json => Schema::from_value(&serde_json::from_str(json).ok()?)?,
@@ -122,7 +122,7 @@ impl Catalogue {
     }
 
     /// The node of a type expression, such as `[]Container` or `integer:int32`.
-    fn shaped(&mut self, model: &mut Model, owner: &Entry, form: &str, mut keywords: Schema) -> Option<Node> {
+    fn shaped(&mut self, model: &mut Model, owner: &CatalogueType, form: &str, mut keywords: Schema) -> Option<Node> {
         // The keywords of a list's items and of a map's values both stand under `items`.
         let mut element = |form| {
             let keywords = keywords.items.take().map(Arc::unwrap_or_clone).unwrap_or_default();

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Catalogue;
-use super::facts::{self, Entry};
+use super::facts::{self, CatalogueType};
 use crate::crd::schema::Schema;
 use crate::crd::{Kubernetes, MODULES};
 use crate::types::compat::Release;
@@ -29,7 +29,7 @@ struct Holder {
     is_lasting: bool,
     /// The property's type expression, and the struct in whose lines that stands.
     form: &'static str,
-    declared_in: &'static Entry,
+    declared_in: &'static CatalogueType,
 }
 
 /// What lowering needs to keep, so that the types share their common parts.
@@ -70,7 +70,7 @@ impl Outlines {
         let lowering = Mutex::new(Lowering { catalogue: Catalogue::new(version), model: Model::default(), lowerer });
         let mut outlines = Outlines { types: Vec::new(), by_property: FxHashMap::default(), lowering };
         let mut uses = Uses::default();
-        let entries: Vec<&Entry> = facts::entries().iter().filter(|entry| entry.exists_in(version)).collect();
+        let entries: Vec<&CatalogueType> = facts::entries().iter().filter(|entry| entry.exists_in(version)).collect();
         for entry in &entries {
             let lasting = outlines.index(entry, version, &mut uses);
             outlines.types.push(Outline { name: entry.name, lasting, only_inlined: false, schema: OnceLock::new() });
@@ -83,7 +83,7 @@ impl Outlines {
     }
 
     /// Files the properties of `entry` under the type that is added next, and counts the lasting ones.
-    fn index(&mut self, entry: &'static Entry, version: Option<Kubernetes>, uses: &mut Uses) -> usize {
+    fn index(&mut self, entry: &'static CatalogueType, version: Option<Kubernetes>, uses: &mut Uses) -> usize {
         let mut lasting = 0;
         for fact in entry.fields(version) {
             let type_name = fact.form.rsplit(['.', ']']).next().unwrap_or_default();

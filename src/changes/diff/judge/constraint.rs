@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Number, Value};
 
-use super::known::{End, Known};
-use super::pattern;
-use crate::changes::diff::rule::Rule;
-use crate::changes::diff::ruling::Ruling;
-use crate::changes::diff::wording::{quote_all, transition};
+use crate::changes::model::rule::Rule;
+use crate::changes::model::ruling::Ruling;
+use crate::changes::model::wording::{quote_all, transition};
+use crate::changes::prover::automata;
+use crate::changes::prover::{End, Known};
 use crate::crd::canonical;
 use crate::crd::schema::{Schema, Type};
 use crate::server::{self, number};
@@ -182,12 +182,15 @@ fn multiple_holds(known: Known, schema: &Schema) -> bool {
 }
 
 fn pattern_holds(known: Known, schema: &Schema) -> bool {
-    let Some(wanted) = schema.pattern.as_deref().filter(|_| known.may_be(Type::String)) else { return true };
+    let Some(wanted) = schema.pattern.as_deref() else { return true };
+    if !known.may_be(Type::String) {
+        return true;
+    }
     let matches =
         |value: &Value| value.as_str().is_none_or(|text| server::formats::pattern::matches(wanted, text) == Ok(true));
     let had = known.schema.pattern.as_deref().unwrap_or_default();
     let least_length = known.schema.min_length.and_then(|least| least.try_into().ok()).unwrap_or(0);
-    known.all_listed(matches) || pattern::includes_from(wanted, had, least_length)
+    known.all_listed(matches) || automata::includes_from(wanted, had, least_length)
 }
 
 fn format_holds(known: Known, schema: &Schema) -> bool {

@@ -6,15 +6,15 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::changes::diff::rule::Rule;
-use crate::changes::diff::ruling::Ruling;
-use crate::changes::diff::values::Values;
-use crate::changes::diff::witness::scalar;
-use crate::changes::diff::wording::quote_reason;
+use crate::changes::model::rule::Rule;
+use crate::changes::model::ruling::Ruling;
+use crate::changes::model::values::Values;
+use crate::changes::model::wording::quote_reason;
+use crate::changes::witness::scalar;
 use crate::crd::Kubernetes;
-use crate::crd::schema::{Schema, Type};
+use crate::crd::node::Node;
+use crate::crd::schema::{Schema, Step, Type};
 use crate::server::PartJudge;
-use crate::server::node::Node;
 use crate::text::data::Text;
 
 /// The keywords that say which strings, numbers and booleans a node takes.
@@ -52,7 +52,7 @@ enum Polarity {
 
 /// The keyword of `node` that may refuse a value once something is kept at the end of `path`. The path is empty for the
 /// node itself.
-pub fn noticing_keyword(node: Node, path: &[Option<Text>], kept: Kept) -> Option<&'static str> {
+pub fn noticing_keyword(node: Node, path: &[Step], kept: Kept) -> Option<&'static str> {
     let schema = node.schema;
     // An object that can have no more fields than are allowed has room for each of them.
     let is_roomy = |most: i64| node.other_fields().kept().is_none() && schema.properties.len() as i64 <= most;
@@ -71,7 +71,7 @@ pub fn noticing_keyword(node: Node, path: &[Option<Text>], kept: Kept) -> Option
 
 #[derive(Clone, Copy)]
 struct Watch<'a> {
-    path: &'a [Option<Text>],
+    path: &'a [Step],
     kept: Kept,
     polarity: Polarity,
 }
@@ -91,13 +91,14 @@ fn noticing_junctor(schema: &Schema, watch: Watch) -> Option<&'static str> {
 fn branch_notices(branch: &Schema, watch: Watch) -> bool {
     let [step, rest @ ..] = watch.path else { return !branch.enumeration.is_empty() };
     if rest.is_empty() {
-        let is_required = branch.required.iter().any(|name| step.as_ref().is_none_or(|kept| kept == name));
+        let is_required = branch.required.iter().any(|name| step.field().is_none_or(|kept| kept == name));
         let starts_to_fit = is_required || branch.min_properties.is_some();
         if branch.max_properties.is_some() || (starts_to_fit && watch.polarity == Polarity::MayHarm) {
             return true;
         }
     }
-    let is_on_the_way = |name: Option<&Text>| name == step.as_ref() || (step.is_none() && watch.kept == Kept::Null);
+    let is_on_the_way =
+        |name: Option<&Text>| name == step.field() || (*step == Step::Element && watch.kept == Kept::Null);
     let mut children = branch.children().filter(|(name, _)| is_on_the_way(*name));
     !branch.enumeration.is_empty()
         || noticing_junctor(branch, watch).is_some()

@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::entry::{Entry, Members, differences, shown};
-use crate::changes::diff::rule::Rule;
-use crate::changes::diff::ruling::Ruling;
-use crate::changes::diff::values::Values;
+use super::changed_key::{ChangedKey, Members, differences, shown};
 use crate::changes::diff::view::CrdView;
-use crate::changes::diff::wording::{quote, quote_all, transition};
+use crate::changes::model::rule::Rule;
+use crate::changes::model::ruling::Ruling;
+use crate::changes::model::values::Values;
+use crate::changes::model::wording::{quote, quote_all, transition};
 
 const APPROVAL: &str = "api-approved.kubernetes.io";
 const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
@@ -71,12 +71,12 @@ fn is_protected(group: &str) -> bool {
     dotted.ends_with(".k8s.io") || dotted.ends_with(".kubernetes.io")
 }
 
-fn identity(entry: Entry) -> Ruling {
+fn identity(entry: ChangedKey) -> Ruling {
     entry.ruling(Rule::IdentityChanged, format!("{}; the server refuses the update", entry.transition(entry.key)))
 }
 
 /// One key of `spec.names`.
-fn name(entry: Entry) -> Vec<Ruling> {
+fn name(entry: ChangedKey) -> Vec<Ruling> {
     match entry.key {
         "kind" | "plural" => vec![identity(entry)],
         "singular" | "listKind" => {
@@ -91,7 +91,7 @@ fn name(entry: Entry) -> Vec<Ruling> {
     }
 }
 
-fn conversion(entry: Entry, old: &CrdView, new: &CrdView) -> Ruling {
+fn conversion(entry: ChangedKey, old: &CrdView, new: &CrdView) -> Ruling {
     let before = entry.old["strategy"].as_str().unwrap_or("None");
     let after = entry.new["strategy"].as_str().unwrap_or("None");
     if before == after {

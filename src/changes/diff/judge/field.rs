@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::changes::diff::rule::Rule;
-use crate::changes::diff::ruling::Ruling;
-use crate::changes::diff::values::Values;
+use crate::changes::model::rule::Rule;
+use crate::changes::model::ruling::Ruling;
+use crate::changes::model::values::Values;
 use crate::crd::canonical;
+use crate::crd::node::{Fate, Node, RESOURCE_FIELDS};
 use crate::crd::schema::Schema;
-use crate::server::node::{Fate, Node, RESOURCE_FIELDS};
 use crate::text::data::Text;
 
 /// A field is now declared. `old` is what kept it before, if anything did, and `harm` is what the field's schema

@@ -4,9 +4,9 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use super::constraint;
-use super::known::Known;
-use crate::changes::diff::rule::Rule;
-use crate::changes::diff::ruling::Ruling;
+use crate::changes::model::rule::Rule;
+use crate::changes::model::ruling::Ruling;
+use crate::changes::prover::Known;
 use crate::crd::canonical;
 use crate::crd::schema::{Schema, Type};
 use crate::text::data::Text;

@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::known::Known;
 use super::{Surroundings, cel, constraint, junctor, topology};
-use crate::changes::diff::rule::Rule;
-use crate::changes::diff::ruling::Ruling;
-use crate::changes::diff::values::Values;
-use crate::changes::diff::wording::{quote, transition};
+use crate::changes::model::rule::Rule;
+use crate::changes::model::ruling::Ruling;
+use crate::changes::model::values::Values;
+use crate::changes::model::wording::{quote, transition};
+use crate::changes::prover::Known;
+use crate::changes::prover::admits;
+use crate::crd::node::{Fate, Node, RESOURCE_FIELDS, Slot};
 use crate::crd::schema::{Schema, Type};
 use crate::server;
-use crate::server::node::{Fate, Node, RESOURCE_FIELDS, Slot};
 use crate::text::data::Text;
 
 /// The differences between two nodes, each with its old and new values.
@@ -81,7 +82,7 @@ fn differences<'a>(old: Node<'a>, new: Node<'a>, around: Surroundings<'_, 'a>) -
         }
         rulings.push(ruling);
     }
-    if around.knows.prose && differs!(description, title, example, external_docs) {
+    if around.recorded.prose && differs!(description, title, example, external_docs) {
         let message = if differs!(description) { "description changed" } else { "title, example or link changed" };
         rulings.push(Ruling::new(Rule::DescriptionChanged, message));
     }
@@ -203,7 +204,7 @@ fn embedding(old: Node, new: Node) -> Ruling {
         Ruling::new(Rule::ConstraintRestated, "x-kubernetes-embedded-resource changed on the resource itself")
     } else if new.schema.embedded_resource {
         Ruling::new(Rule::EmbeddedResourceAdded, "now an embedded resource, which needs apiVersion and kind")
-    } else if !super::admits(old.schema, Type::Object) || RESOURCE_FIELDS.iter().all(keeps_whole) {
+    } else if !admits(old.schema, Type::Object) || RESOURCE_FIELDS.iter().all(keeps_whole) {
         Ruling::new(Rule::EmbeddedResourceRemoved, "no longer an embedded resource")
     } else {
         let message = "no longer an embedded resource; apiVersion, kind or metadata is pruned";
@@ -214,8 +215,8 @@ fn embedding(old: Node, new: Node) -> Ruling {
 /// Reports `x-kubernetes-preserve-unknown-fields` where it has no effect. Where it has one, the walk finds that.
 fn idle_preservation(old: &Schema, new: &Schema) -> Option<Ruling> {
     let is_map_on_both_sides = old.additional_properties.is_some() && new.additional_properties.is_some();
-    let affects_fields = super::admits(old, Type::Object) && !is_map_on_both_sides;
-    let affects_items = old.items.as_ref().is_some_and(|items| super::admits(items, Type::Object));
+    let affects_fields = admits(old, Type::Object) && !is_map_on_both_sides;
+    let affects_items = old.items.as_ref().is_some_and(|items| admits(items, Type::Object));
     if affects_fields || affects_items {
         return None;
     }

@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
-use super::cel::{self, RuleCache};
 use super::constraint;
-use super::known::Known;
-use crate::changes::diff::side::Knows;
+use crate::changes::diff::side::RecordedParts;
+use crate::changes::prover::Known;
+use crate::changes::prover::{Above, Premises, RuleCache};
+use crate::crd::node::Node;
 use crate::crd::schema::{Schema, Type};
-use crate::server::node::Node;
 use crate::text::data::Text;
 
 /// What the server asks of every resource's name.
@@ -18,19 +18,11 @@ static NAME: LazyLock<Schema> = LazyLock::new(|| Schema {
     ..Schema::of(Type::String)
 });
 
-/// A pair of nodes further up than the pair that is judged.
-pub struct Above<'a> {
-    pub old: Node<'a>,
-    pub new: Node<'a>,
-    /// The step from here toward the pair that is judged.
-    pub step: Option<Text>,
-}
-
 #[derive(Clone, Copy)]
 pub struct Surroundings<'s, 'a> {
     /// From the root down.
     pub above: &'s [Above<'a>],
-    pub knows: Knows,
+    pub recorded: RecordedParts,
     /// The `apiVersion` and `kind` of every resource, if one version is compared with itself.
     pub identity: Option<[&'a str; 2]>,
     pub old_rules: &'s RuleCache,
@@ -42,13 +34,16 @@ impl<'a> Surroundings<'_, 'a> {
         if self.built_in().is_some_and(|built_in| constraint::all_follow(Known::of(&built_in), new)) {
             return Some("which the server always made sure of");
         }
-        cel::implies_keyword(keyword, old, new, self).then_some("which a CEL rule made sure of")
+        Premises::new(old, old, self.above, self.old_rules)
+            .imply_keyword(keyword, new)
+            .then_some("which a CEL rule made sure of")
     }
 
     /// What the server itself holds the node to, if that is a resource's `apiVersion`, `kind` or name.
     fn built_in(self) -> Option<Schema> {
         let only = |value: &str| Schema { enumeration: vec![value.into()], ..Schema::of(Type::String) };
-        let steps: Vec<Option<&str>> = self.above.iter().take(3).map(|above| above.step.as_deref()).collect();
+        let steps: Vec<Option<&str>> =
+            self.above.iter().take(3).map(|above| above.step.field().map(Text::as_str)).collect();
         match (&steps[..], self.identity) {
             ([Some("metadata"), Some("name")], _) => Some(NAME.clone()),
             ([Some("apiVersion")], Some([api_version, _])) => Some(only(api_version)),

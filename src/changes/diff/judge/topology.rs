@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::changes::diff::rule::Rule;
-use crate::changes::diff::ruling::Ruling;
-use crate::changes::diff::wording::transition;
+use crate::changes::model::rule::Rule;
+use crate::changes::model::ruling::Ruling;
+use crate::changes::model::wording::transition;
 use crate::crd::schema::Schema;
 use crate::text::data::Text;
 

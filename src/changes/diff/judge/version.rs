@@ -1,13 +1,13 @@
 //! An entry of `spec.versions`, without its schema.
 
-use super::entry::{Entry, Members, differences};
-use super::known::Known;
-use crate::changes::diff::rule::Rule;
-use crate::changes::diff::ruling::{Lead, Ruling};
+use super::changed_key::{ChangedKey, Members, differences};
 use crate::changes::diff::view::{self, VersionView};
-use crate::changes::diff::wording::quote;
-use crate::crd::schema::{SchemaPath, Type};
-use crate::server::node::Node;
+use crate::changes::model::rule::Rule;
+use crate::changes::model::ruling::{Lead, Ruling};
+use crate::changes::model::wording::quote;
+use crate::changes::prover::Known;
+use crate::crd::node::Node;
+use crate::crd::schema::{SchemaPath, Step, Type};
 
 const SELECTABLE_FIELDS: Members =
     Members { noun: "selectable field", removed: Rule::SelectableFieldRemoved, added: Rule::SelectableFieldAdded };
@@ -52,7 +52,7 @@ pub fn preferred_version(old: &VersionView, new: &VersionView) -> Vec<Ruling> {
 }
 
 /// One key of the version. `root` is the old schema.
-fn key(entry: Entry, root: Node) -> Vec<Ruling> {
+fn key(entry: ChangedKey, root: Node) -> Vec<Ruling> {
     let one = |rule, message: &str| vec![Ruling::new(rule, message)];
     match entry.key {
         "name" | "storage" | "schema" => Vec::new(),
@@ -68,7 +68,7 @@ fn key(entry: Entry, root: Node) -> Vec<Ruling> {
     }
 }
 
-fn columns(entry: Entry) -> Ruling {
+fn columns(entry: ChangedKey) -> Ruling {
     let named = entry.members(&COLUMNS, |column| &column["name"]);
     if named.is_empty() {
         return Ruling::new(Rule::ColumnsChanged, "printer columns changed");
@@ -77,7 +77,7 @@ fn columns(entry: Entry) -> Ruling {
     Ruling::new(Rule::ColumnsChanged, messages.join("; "))
 }
 
-fn subresource(entry: Entry, root: Node) -> Vec<Ruling> {
+fn subresource(entry: ChangedKey, root: Node) -> Vec<Ruling> {
     match entry.key {
         "status" | "scale" if entry.new.is_null() => {
             vec![entry.ruling(Rule::SubresourceRemoved, format!("/{} removed", entry.key))]
@@ -96,7 +96,7 @@ fn status_added(root: Node) -> Ruling {
     ruling.with_path(SchemaPath::parse(".status"))
 }
 
-fn scale(entry: Entry, root: Node) -> Vec<Ruling> {
+fn scale(entry: ChangedKey, root: Node) -> Vec<Ruling> {
     let mut rulings: Vec<Ruling> = entry.inner().into_iter().filter_map(|path| scale_path(path, root)).collect();
     if rulings.is_empty() {
         let message = if entry.old.is_null() { "/scale added" } else { "/scale gained a label selector" };
@@ -107,13 +107,13 @@ fn scale(entry: Entry, root: Node) -> Vec<Ruling> {
 
 /// The server checks the fields that `/scale` names on every write, whatever the schema allows.
 /// `None` if the path is new and no resource that worked fails that check.
-fn scale_path(entry: Entry, root: Node) -> Option<Ruling> {
+fn scale_path(entry: ChangedKey, root: Node) -> Option<Ruling> {
     let (None, Some(written)) = (entry.old.as_str(), entry.new.as_str()) else {
         return Some(entry.ruling(Rule::ScaleChanged, entry.transition(&format!("/scale's {}", quote(entry.key)))));
     };
     let path = view::scale_path(written);
     let mut field = root;
-    for (depth, name) in path.0.iter().flatten().enumerate() {
+    for (depth, name) in path.0.iter().filter_map(Step::field).enumerate() {
         if depth > 0 && !Known::of(field.schema).is_only(Type::Object) {
             let lead = Lead::new(Rule::ScaleAdded, SchemaPath(path.0[..depth].to_vec()));
             let message = format!("/scale needs {} to be an object", quote(&lead.path));

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::keyed;
 use super::operators::compare;
-use super::value::{Context, Entry, Evaluated, Identity, List, Reason, Stop, Val, error};
+use super::value::{Context, Evaluated, Identity, KeyedValue, List, Reason, Stop, Val, error};
 use crate::server::cel::view::{Form, SchemaView};
 use crate::server::switch::Switch;
 
@@ -56,7 +56,7 @@ pub fn equal<'a>(left: &Val<'a>, right: &Val<'a>, context: &mut Context<'a>) -> 
         // The server wraps a value without a type in something that no plain value equals.
         (Val::Map(..), &Val::Object(values, view)) if (Fields { values, view }).has_untyped() => false,
         (map @ Val::Map(..), other @ (Val::Map(..) | Val::Object(..))) => {
-            every(context.entries(map)?, |Entry { key, value }| match context.find(other, &key)? {
+            every(context.entries(map)?, |KeyedValue { key, value }| match context.find(other, &key)? {
                 Some(facing) => equal(&value, &facing, context),
                 None => Ok(false),
             })?

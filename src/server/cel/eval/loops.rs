@@ -6,12 +6,12 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::value::{Entry, Evaluated, Key, Val, error, wrong_types};
+use super::value::{Evaluated, Key, KeyedValue, Val, error, wrong_types};
 use super::{Machine, lists, meter, vote};
 use crate::server::cel::ast::{Connective, Loop, Yield};
 use crate::server::cel::price::NEW_LIST;
 
-type Entries<'a> = Box<dyn ExactSizeIterator<Item = Entry<'a>> + 'a>;
+type Entries<'a> = Box<dyn ExactSizeIterator<Item = KeyedValue<'a>> + 'a>;
 
 impl<'a> Machine<'a> {
     pub(super) fn each(&mut self, each: &Loop) -> Evaluated<Val<'a>> {
@@ -40,7 +40,7 @@ impl<'a> Machine<'a> {
         Ok(Box::new((0..list.items.len()).map(move |index| {
             let value = list.items[index].clone();
             // A single variable is a map's key, but a list's item.
-            Entry { key: if has_index { Val::count(index) } else { value.clone() }, value }
+            KeyedValue { key: if has_index { Val::count(index) } else { value.clone() }, value }
         })))
     }
 
@@ -66,7 +66,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The value of a loop's body for one entry, unless its filter leaves the entry out.
-    fn round(&mut self, each: &Loop, entry: Entry<'a>) -> Evaluated<Option<Val<'a>>> {
+    fn round(&mut self, each: &Loop, entry: KeyedValue<'a>) -> Evaluated<Option<Val<'a>>> {
         let outer = self.scope.len();
         self.define(&each.first, Ok(entry.key));
         if let Some(second) = &each.second {
@@ -84,7 +84,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn test(&mut self, each: &Loop, entry: Entry<'a>) -> Evaluated<bool> {
+    fn test(&mut self, each: &Loop, entry: KeyedValue<'a>) -> Evaluated<bool> {
         match self.round(each, entry)? {
             Some(Val::Bool(value)) => Ok(value),
             _ => error("a loop's condition is not a bool"),
@@ -109,7 +109,7 @@ impl<'a> Machine<'a> {
             let key = entry.key.clone();
             let (added, adding) = match self.round(each, entry)? {
                 None => continue,
-                Some(value) if each.yields == Yield::MapValues => (vec![Entry { key, value }], 3),
+                Some(value) if each.yields == Yield::MapValues => (vec![KeyedValue { key, value }], 3),
                 Some(other @ Val::List(_)) => return wrong_types("transformMapEntry", &[other]),
                 Some(entries) => (self.context.entries(&entries)?, 2),
             };

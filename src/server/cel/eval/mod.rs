@@ -32,7 +32,7 @@ use crate::text::data::Text;
 use crate::text::limits::{CEL_DEPTH, CEL_RUN_WORK};
 pub use convert::is_conversion;
 pub use meter::MOST_COST;
-use value::{Absence, Context, Entry, Key, error, wrong_types};
+use value::{Absence, Context, Key, KeyedValue, error, wrong_types};
 pub use value::{Evaluated, Stop, Val};
 
 pub struct Machine<'a> {
@@ -266,7 +266,7 @@ impl<'a> Machine<'a> {
         for (key, item) in entries {
             let key = self.run(key)?;
             match self.item(item)? {
-                Some(value) => map.insert(Key::of(&key)?, Entry { key, value }),
+                Some(value) => map.insert(Key::of(&key)?, KeyedValue { key, value }),
                 None => map.remove(&Key::of(&key)?),
             };
         }

@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
-use super::value::{Entry, Evaluated, Key, Val, error, parsed, worded_error};
+use super::value::{Evaluated, Key, KeyedValue, Val, error, parsed, worded_error};
 use crate::crd::Kubernetes;
 use crate::server::cel::refusal::quoted;
 use crate::server::formats::url::Url;
@@ -163,7 +163,7 @@ fn query<'a>(text: &str) -> Val<'a> {
     }
     let mut entries = BTreeMap::new();
     for (key, values) in values {
-        entries.insert(Key::String((&key).into()), Entry { key: Val::string(key), value: Val::list(values) });
+        entries.insert(Key::String((&key).into()), KeyedValue { key: Val::string(key), value: Val::list(values) });
     }
     Val::map(entries)
 }

@@ -202,7 +202,8 @@ fn format_value(verb: char, precision: Option<usize>, value: &Val, context: &mut
             format!("[{}]", items.collect::<Evaluated<Vec<_>>>()?.join(", "))
         }
         _ => {
-            let text = convert::text(value).filter(|_| verb == 's' && !matches!(value, Val::Ip(_) | Val::Cidr(..)));
+            let text =
+                if verb == 's' && !matches!(value, Val::Ip(_) | Val::Cidr(..)) { convert::text(value) } else { None };
             return text.unwrap_or_else(|| wrong_types(&format!("%{verb}"), std::slice::from_ref(value)));
         }
     })

@@ -79,7 +79,7 @@ pub enum Val<'a> {
     Timestamp(Timestamp),
     List(Rc<List<'a>>),
     /// With its depth.
-    Map(Rc<BTreeMap<Key, Entry<'a>>>, usize),
+    Map(Rc<BTreeMap<Key, KeyedValue<'a>>>, usize),
     /// An object or a map of the document.
     Object(&'a Map<String, Value>, SchemaView<'a>),
     Optional(Option<Rc<Val<'a>>>),
@@ -101,7 +101,7 @@ pub enum Val<'a> {
 
 /// A map's key or a list's index, with its value.
 #[derive(Clone)]
-pub struct Entry<'a> {
+pub struct KeyedValue<'a> {
     pub key: Val<'a>,
     pub value: Val<'a>,
 }
@@ -176,7 +176,7 @@ impl<'a> Val<'a> {
         Val::List(Rc::new(List { items, identity, depth }))
     }
 
-    pub fn map(entries: BTreeMap<Key, Entry<'a>>) -> Val<'a> {
+    pub fn map(entries: BTreeMap<Key, KeyedValue<'a>>) -> Val<'a> {
         let depth = 1 + entries.values().map(|entry| entry.value.depth()).max().unwrap_or(0);
         Val::Map(Rc::new(entries), depth)
     }
@@ -192,8 +192,10 @@ impl<'a> Val<'a> {
             Value::Object(fields) => {
                 let mut entries = BTreeMap::new();
                 for (key, value) in fields {
-                    entries
-                        .insert(Key::String(key.into()), Entry { key: Val::string(key), value: Val::of_json(value) });
+                    entries.insert(
+                        Key::String(key.into()),
+                        KeyedValue { key: Val::string(key), value: Val::of_json(value) },
+                    );
                 }
                 Val::map(entries)
             }
@@ -397,19 +399,19 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn entries(&mut self, holder: &Val<'a>) -> Evaluated<Vec<Entry<'a>>> {
+    pub fn entries(&mut self, holder: &Val<'a>) -> Evaluated<Vec<KeyedValue<'a>>> {
         self.charge(holder.size().unwrap_or(0))?;
         match holder {
             Val::List(list) => Ok((0..)
                 .zip(&list.items)
-                .map(|(index, item)| Entry { key: Val::Int(index), value: item.clone() })
+                .map(|(index, item)| KeyedValue { key: Val::Int(index), value: item.clone() })
                 .collect()),
             Val::Map(entries, _) => Ok(entries.values().cloned().collect()),
             Val::Object(fields, view) => {
                 let values = view.element().ok_or(Stop::Undecided("loops over an object's fields"))?;
                 fields
                     .iter()
-                    .map(|(key, value)| Ok(Entry { key: Val::string(key), value: self.read(value, values)? }))
+                    .map(|(key, value)| Ok(KeyedValue { key: Val::string(key), value: self.read(value, values)? }))
                     .collect()
             }
             other => error(format!("a loop cannot run over {}", other.type_name())),

@@ -19,7 +19,7 @@ pub enum Step<'a> {
 pub fn steps<'a>(node: &Node, wanted: &Data<'a>, style: Style) -> Option<Vec<Step<'a>>> {
     match (&node.kind, wanted.clone().open()) {
         (Kind::Map(old), Data::Map(mut new)) if !old.is_empty() && !new.is_empty() => {
-            if style.legacy {
+            if style.is_go_yaml_v2 {
                 order::sort(&mut new);
             }
             Some(entries(old, new))

@@ -151,7 +151,7 @@ impl Editor<'_> {
         let start = entry.key_end as usize;
         // One block map in place of another cannot reach further, unless it ends in a block scalar.
         let was_block_map = !entry.value.flow && !entry.value.entries().is_empty();
-        let is_contained = is_rewritten && was_block_map && !self.style.legacy && !ends_in_lines(wanted.clone());
+        let is_contained = is_rewritten && was_block_map && !self.style.is_go_yaml_v2 && !ends_in_lines(wanted.clone());
         let key_width = self.text[line_start(self.text, start)..start].chars().count();
         let text = self.written(key_width, |writer| writer.after_key(wanted, indent));
         let mut edit = self.replacement(start..end, &entry.value, text);

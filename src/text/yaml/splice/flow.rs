@@ -130,7 +130,7 @@ impl Layout<'_> {
             Data::Str(text) => return self.string(out, text),
             scalar => return out.push_str(&to_json(&scalar, "")),
         };
-        let indent = indent.filter(|_| !parts.is_empty());
+        let indent = if !parts.is_empty() { indent } else { None };
         let inner = indent.map(|indent| format!("{indent}{}", self.step));
         out.push(open);
         for (at, (key, value)) in parts.into_iter().enumerate() {

@@ -84,9 +84,9 @@ impl<'a> Fates<'a> {
             }
         }
         for (name, child) in schema.children() {
-            path.0.push(name.cloned());
+            path.push(name);
             self.visit(crd, child, path);
-            path.0.pop();
+            path.pop();
         }
     }
 

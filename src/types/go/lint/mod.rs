@@ -124,9 +124,9 @@ impl<'a> Walk<'a> {
             Kind::Slice(item) if self.is_byte(item) => self.report(encoding::bytes(schema), site),
             Kind::Slice(element) | Kind::Array { item: element, .. } | Kind::Map { value: element, .. } => {
                 if let Some(of_element) = schema.element() {
-                    self.path.0.push(None);
+                    self.path.push(None);
                     self.value(element, of_element, site);
-                    self.path.0.pop();
+                    self.path.pop();
                 }
             }
             _ => {}
@@ -136,7 +136,7 @@ impl<'a> Walk<'a> {
     fn named(&mut self, named: &Named, go_type: &GoType, schema: &'a Schema, site: &Site) {
         if named.full_name() == format!("{META}.Duration") {
             // Only the controller writes a status.
-            let is_users = self.path.0.first().is_none_or(|step| step.as_deref() != Some("status"));
+            let is_users = !self.path.starts_with_field("status");
             return self.report(if site.is_own && is_users { encoding::duration(schema) } else { None }, site);
         }
         if !self.seen.insert((named.key(), schema, self.immutable.is_some())) {
@@ -194,7 +194,7 @@ impl<'a> Walk<'a> {
             let Some(schema) = parent.properties.get(tag.name).filter(is_ours) else { continue };
             let is_required = parent.required.iter().any(|name| name == tag.name);
             let go_type = &field.go_type(self.program);
-            self.path.0.push(Some(tag.name.into()));
+            self.path.push(Some(&tag.name.into()));
             self.property(
                 &Property { field: &field, go_type, tag: &tag, markers: &markers, schema, is_required },
                 &site,
@@ -204,7 +204,7 @@ impl<'a> Walk<'a> {
             if !parent.validations.iter().any(is_parsed) {
                 self.value(go_type, schema, &site);
             }
-            self.path.0.pop();
+            self.path.pop();
         }
     }
 

@@ -26,11 +26,11 @@ pub struct Vendor {
 #[derive(Default)]
 struct Record {
     is_for_workspace: bool,
-    entries: Vec<Entry>,
+    entries: Vec<VendoredModule>,
 }
 
 /// A line such as `# k8s.io/api v0.34.0 => ./fork`, and those below it.
-struct Entry {
+struct VendoredModule {
     module: Module,
     replacement: Option<Module>,
     /// A go.mod had a `require` line for it.
@@ -84,7 +84,7 @@ impl Record {
             let range = offset..offset + line.len();
             offset = range.end;
             if let Some(heading) = line.strip_prefix("# ") {
-                record.entries.extend(Entry::parse(heading, source.span(range)));
+                record.entries.extend(VendoredModule::parse(heading, source.span(range)));
             } else if let Some(annotations) = line.strip_prefix("## ") {
                 let says = |word: &str| annotations.split(';').any(|annotation| annotation.trim() == word);
                 match record.entries.last_mut() {
@@ -109,18 +109,24 @@ impl Record {
     }
 }
 
-impl Entry {
-    fn parse(heading: &str, span: Span) -> Option<Entry> {
+impl VendoredModule {
+    fn parse(heading: &str, span: Span) -> Option<VendoredModule> {
         let words: Vec<&str> = heading.split_whitespace().collect();
         let mut sides = words.split(|word| *word == "=>").map(side_of_replace);
         let module = sides.next()??;
-        Some(Entry { module, replacement: sides.next().flatten(), is_explicit: false, has_packages: false, span })
+        Some(VendoredModule {
+            module,
+            replacement: sides.next().flatten(),
+            is_explicit: false,
+            has_packages: false,
+            span,
+        })
     }
 }
 
 struct Comparison<'a> {
     record: &'a Record,
-    by_module: FxHashMap<&'a Module, &'a Entry>,
+    by_module: FxHashMap<&'a Module, &'a VendoredModule>,
     workspace: &'a Workspace,
     /// An older record names only the modules whose packages it holds.
     is_full: bool,
