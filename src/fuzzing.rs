@@ -210,10 +210,7 @@ pub fn cel(bytes: &[u8]) {
         check_all(server::check_crd(crd, KubernetesChoice::Unchosen).iter().map(|fault| &fault.diagnostic));
     }
     if let [old, new] = &crds[..] {
-        diff::compare(
-            diff::Side::manifests(diff::Crds::Whole(std::slice::from_ref(old))),
-            diff::Side::manifests(diff::Crds::Whole(std::slice::from_ref(new))),
-        );
+        diff::compare(diff::Side::manifests(&[old.clone().into()]), diff::Side::manifests(&[new.clone().into()]));
     }
 }
 

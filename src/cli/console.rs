@@ -96,7 +96,9 @@ impl Console {
     pub fn report_unused_allowances(&mut self) {
         let mut unused = Vec::new();
         for allowance in self.allowances.iter().filter(|allowance| !allowance.is_used) {
-            let message = format!("`{}` is allowed, but the allowance matches nothing", allowance.code);
+            let can_be_allowed = allowance.code.level() <= Level::Warning || allowance.code.is_lint();
+            let remark = if can_be_allowed { "" } else { ", since a finding cannot be allowed" };
+            let message = format!("`{}` is allowed, but the allowance matches nothing{remark}", allowance.code);
             let level = if allowance.place.is_some() { Level::Warning } else { Level::Note };
             let diagnostic = Diagnostic::of(code::UNUSED_ALLOWANCE, message).at(allowance.place.clone());
             unused.push(diagnostic.with_level(level).help("delete it; only warnings and lint can be allowed"));

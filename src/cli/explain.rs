@@ -6,7 +6,8 @@ use serde_json::json;
 use super::console::Console;
 use super::findings;
 use super::project::{self, Flags};
-use crate::crd::{Crd, KubernetesChoice};
+use crate::crd::KubernetesChoice;
+use crate::files::large::LazyCrd;
 use crate::frontends::explain::{self, Answer, Sources};
 use crate::text::diagnostic::{Diagnostics, Level, Result, printable};
 use crate::types::compat::Release;
@@ -45,11 +46,9 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     let answers = if args.paths.is_empty() && (explain::is_a_path(&args.subject) || args.project.exists()) {
         of_project(&args, flags, console)?
     } else {
-        let mut crds: Vec<Crd> = Vec::new();
+        let mut crds = Vec::new();
         if !args.paths.is_empty() {
-            crds.extend(
-                findings::load_with_types(&args.paths, console)?.into_iter().flat_map(|manifest| manifest.crds),
-            );
+            crds = findings::examine(&args.paths, findings::parse_with_types, console, |_, _, _| ())?.crds;
         }
         explain::explain(&args.subject, &without_go(&crds, flags.kubernetes))?
     };
@@ -66,7 +65,7 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     Ok(())
 }
 
-fn without_go(crds: &[Crd], kubernetes: KubernetesChoice) -> Sources<'_> {
+fn without_go(crds: &[LazyCrd], kubernetes: KubernetesChoice) -> Sources<'_> {
     Sources {
         crds,
         programs: Vec::new(),
@@ -86,7 +85,7 @@ fn of_project(args: &Args, flags: Flags, console: &mut Console) -> Result<Vec<An
     }
 
     let build = job.build(&mut diagnostics);
-    let crds = build.crds();
+    let crds: Vec<LazyCrd> = build.crds().into_iter().map(LazyCrd::from).collect();
     let programs = build.programs.iter().map(|(_, program)| program).collect();
     let sources = Sources { programs, release: job.release, ..without_go(&crds, project.kubernetes) };
     let answers = explain::explain(&args.subject, &sources);

@@ -1,13 +1,19 @@
 //! What `check`, `validate`, `lint` and `size` share: their inputs, and their findings in each format.
 
+use std::sync::Arc;
+
 use clap::ValueEnum;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::console::Console;
+use crate::crd::Crd;
 use crate::files::input;
+use crate::files::large::{self, Examined, Parser};
 use crate::files::manifest::Manifest;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result, github_annotation};
+use crate::text::source::Source;
+use crate::text::yaml::Node;
 use crate::types::recognise::recognise;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -20,27 +26,33 @@ pub enum Format {
     Github,
 }
 
-/// A file that cannot be read is reported, and the others are still looked at.
-pub fn load(paths: &[String], console: &mut Console) -> Result<Vec<Manifest>> {
-    let mut diagnostics = Diagnostics::default();
-    let manifests = input::read_manifests(paths, &mut diagnostics);
-    console.report_all(diagnostics);
-    if manifests.iter().all(|manifest| manifest.crds.is_empty()) && !console.has_errors() {
+/// Reads the PATHs of a command, and gives each CRD to `work`. A file that cannot be read is reported, and the others are
+/// still looked at.
+pub fn examine<T: Send>(
+    paths: &[String],
+    parse: Parser,
+    console: &mut Console,
+    work: impl Fn(&Crd, &Node, &Manifest) -> T + Sync,
+) -> Result<Examined<T>> {
+    let examined = console.collecting(|diagnostics| {
+        let sources = input::read_sources(paths, input::has_manifest_extension, diagnostics);
+        large::examine(sources, parse, diagnostics, work)
+    });
+    if examined.crds.is_empty() && !console.has_errors() {
         return Err(no_crds(paths));
     }
-    Ok(manifests)
+    Ok(examined)
 }
 
-/// The same, with the upstream types in each CRD named.
-pub fn load_with_types(paths: &[String], console: &mut Console) -> Result<Vec<Manifest>> {
-    let mut manifests = load(paths, console)?;
-    let crds = manifests.iter_mut().flat_map(|manifest| &mut manifest.crds);
-    let roots: Vec<_> = crds.flat_map(|crd| crd.schemas.iter_mut().flatten()).collect();
+/// A `Parser` that also names the upstream types in each CRD.
+pub fn parse_with_types(source: Arc<Source>, warnings: &mut Diagnostics) -> Result<Manifest> {
+    let mut manifest = Manifest::parse(source, warnings)?;
+    let roots: Vec<_> = manifest.crds.iter_mut().flat_map(Crd::schemas_mut).collect();
     roots.into_par_iter().for_each(|root| drop(recognise(root, None, &[])));
-    Ok(manifests)
+    Ok(manifest)
 }
 
-pub fn no_crds(paths: &[String]) -> Diagnostic {
+fn no_crds(paths: &[String]) -> Diagnostic {
     let error = Diagnostic::error(format!("there is no CustomResourceDefinition in {}", paths.join(", ")));
     error.help("name the files or folders that hold the CRDs")
 }

@@ -140,18 +140,17 @@ fn table(rows: &[Row]) -> String {
 }
 
 fn infer_overrides(args: &Args, flags: Flags, root: &Path, console: &mut Console) -> Result<()> {
-    fn crds(manifests: &[Manifest]) -> Vec<&Crd> {
-        manifests.iter().flat_map(|manifest| &manifest.crds).collect()
-    }
     repository::release();
-    let pruned = findings::load(&args.infer, console)?;
-    let unpruned = (!args.from.is_empty()).then(|| findings::load(&args.from, console)).transpose()?;
+    let pruned = whole_crds(&args.infer, console)?;
+    let unpruned = if args.from.is_empty() { None } else { Some(whole_crds(&args.from, console)?) };
     if console.has_errors() {
         return Ok(());
     }
     let inferred = match &unpruned {
-        Some(unpruned) => infer::from_crds(&crds(&pruned), &crds(unpruned), flags.kubernetes.newest()),
-        None => infer::from_catalogue(&crds(&pruned), flags.kubernetes.newest()),
+        Some(unpruned) => {
+            infer::from_crds(&Vec::from_iter(&pruned), &Vec::from_iter(unpruned), flags.kubernetes.newest())
+        }
+        None => infer::from_catalogue(&Vec::from_iter(&pruned), flags.kubernetes.newest()),
     };
     console.report_all(inferred.warnings);
     if inferred.config.is_empty() {
@@ -163,4 +162,9 @@ fn infer_overrides(args: &Args, flags: Flags, root: &Path, console: &mut Console
         vec![OutputFile::new(root, DEFAULT_OVERRIDES, baseline.unwrap_or_default() + &inferred.config, Content::Any)],
         console,
     )
+}
+
+/// A rule holds only if it does in every CRD, so they are all needed at once.
+fn whole_crds(paths: &[String], console: &mut Console) -> Result<Vec<Crd>> {
+    Ok(findings::examine(paths, Manifest::parse, console, |crd, _, _| crd.clone())?.results)
 }

@@ -1,6 +1,5 @@
 //! `crdforge lint`
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
@@ -8,6 +7,7 @@ use super::abandon;
 use super::console::Console;
 use super::findings::{self, Format, counted};
 use super::project::{self, Flags};
+use crate::files::large::Examined;
 use crate::files::manifest::Manifest;
 use crate::pipeline::lint;
 use crate::text::diagnostic::{Diagnostic, Result};
@@ -74,11 +74,10 @@ fn of_project(args: &project::Args, flags: Flags, console: &mut Console) -> Resu
 }
 
 fn of_files(paths: &[String], console: &mut Console) -> Result<Report> {
-    let manifests = findings::load(paths, console)?;
-    let crds: Vec<_> = manifests.iter().flat_map(Manifest::crds_as_written).collect();
-    let findings = crds.par_iter().flat_map_iter(|(crd, written)| lint::of_manifest(crd, written)).collect();
-    let report = Report { crds: crds.len(), findings };
-    abandon(manifests);
+    let examined = findings::examine(paths, Manifest::parse, console, |crd, node, _| lint::of_manifest(crd, node))?;
+    let Examined { results, manifests, crds, .. } = examined;
+    let report = Report { crds: crds.len(), findings: results.into_iter().flatten().collect() };
+    abandon((manifests, crds));
     Ok(report)
 }
 

@@ -8,6 +8,7 @@ mod explain;
 mod findings;
 mod fold;
 mod generators;
+mod help;
 mod init;
 mod lint;
 mod patch;
@@ -24,6 +25,7 @@ mod write;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::crd::KubernetesChoice;
@@ -46,7 +48,7 @@ const USAGE: &str = "crdforge <COMMAND> [OPTIONS]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
-    /// The controller-gen release whose output to match, or auto [default: v0.21.0]
+    /// The controller-gen release whose output to match, or auto [default: the one that the repository names, or else the newest]
     #[arg(long, global = true, env = "CRDFORGE_COMPAT", value_name = "RELEASE")]
     compat: Option<String>,
     /// The Kubernetes version to answer for, a range such as 1.30-1.37, or all [default: the project's, or else the
@@ -131,7 +133,7 @@ fn dispatch(cli: Cli, program: &ProgramName, console: &mut Console) -> Result<()
         Some(Command::Explain(args)) => explain::run(args, flags, console),
         Some(Command::Init(args)) => init::run(args, flags, console),
         Some(Command::Completions { shell }) => shell::completions(shell, Cli::command(), console),
-        Some(Command::Man) => shell::man(Cli::command(), console),
+        Some(Command::Man) => shell::man(help::tailored(Cli::command()), console),
         Some(Command::Diff(args)) => diff::run(args, flags, console),
         Some(Command::Validate(args)) => validate::run(args, flags, console),
         Some(Command::Lint(args)) => lint::run(args, flags, console),
@@ -144,9 +146,12 @@ fn dispatch(cli: Cli, program: &ProgramName, console: &mut Console) -> Result<()
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let arguments: Vec<OsString> = arguments.into_iter().collect();
     let program = ProgramName(arguments.first().cloned().unwrap_or_default().into());
-    let cli = match Cli::try_parse_from(arguments) {
+    let cli = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,
-        Err(usage) => {
+        Err(mut usage) => {
+            if usage.kind() == ErrorKind::DisplayHelp {
+                usage = help::tailored(Cli::command()).try_get_matches_from(&arguments).err().unwrap_or(usage);
+            }
             let _ = usage.print();
             return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
         }

@@ -1,5 +1,7 @@
 //! `crdforge size`
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -8,11 +10,12 @@ use super::findings::{self, Format};
 use super::project::{self, Flags};
 use super::{abandon, size_chart};
 use crate::crd::KubernetesChoice;
+use crate::files::large::{Examined, READ_BEFORE};
 use crate::files::manifest::Manifest;
 use crate::frontends::fit::{self, Fitted, Form, Subject};
 use crate::outputs;
 use crate::server::size::{Budget, Helm, Report, Size};
-use crate::text::diagnostic::{Diagnostic, Result, grouped};
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Result, grouped};
 use crate::text::source::display_path;
 
 #[derive(clap::Args)]
@@ -64,42 +67,44 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
 }
 
 fn of_files(args: &Args, flags: Flags, console: &mut Console) -> Result<()> {
-    let manifests = findings::load_with_types(&args.paths, console)?;
     let budget = args.budget_over(Budget::default());
     if args.fit {
+        let manifests = findings::examine(&args.paths, Manifest::parse, console, |_, _, _| ())?.manifests;
         // The rules would pass over the CRDs of a file that could not be read.
         if !console.has_errors() {
             let fitted = fit_files(&manifests, &budget, flags.kubernetes_here(console));
             show_fitted(fitted, "apply them with `crdforge patch --config FILE`", console);
         }
-    } else {
-        let measured = measure_files(&manifests, &budget);
-        let wants_remedies = args.format == Format::Json && measured.reports.iter().any(|it| it.size.excess() > 0);
-        let fitted = wants_remedies.then(|| fit_files(&manifests, &budget, flags.kubernetes));
-        measured.show(args.format, fitted, console);
+        abandon(manifests);
+        return Ok(());
     }
-    abandon(manifests);
+
+    let Examined { results: reports, sources_of_crds: sources, manifests, crds } =
+        findings::examine(&args.paths, findings::parse_with_types, console, |crd, node, _| {
+            Report::of(crd, Some(node), &budget)
+        })?;
+    let helm = Helm::estimate(&Vec::from_iter(sources.iter().map(|source| source.text.as_str())), &budget);
+    let mut measured = Measured::of(reports, helm, &budget);
+    measured.diagnostics.extend(sources.iter().filter_map(|it| outputs::helm::too_large(&it.name, it.text.len())));
+
+    let wants_remedies = args.format == Format::Json && measured.reports.iter().any(|it| it.size.excess() > 0);
+    let fitted = wants_remedies.then(|| fit_files(&manifests, &budget, flags.kubernetes));
+    measured.show(args.format, fitted, console);
+    abandon((manifests, crds));
     Ok(())
 }
 
-fn measure_files(manifests: &[Manifest], budget: &Budget) -> Measured {
-    let crds: Vec<_> = manifests.iter().flat_map(Manifest::crds_as_written).collect();
-    let sources = manifests.iter().filter(|manifest| !manifest.crds.is_empty()).map(|manifest| &manifest.source);
-    let texts: Vec<&str> = sources.clone().map(|source| source.text.as_str()).collect();
-    let measure = || crds.par_iter().map(|(crd, node)| Report::of(crd, Some(node), budget)).collect();
-    let (reports, helm) = rayon::join(measure, || Helm::estimate(&texts));
-    let mut measured = Measured::of(reports, helm, budget);
-    measured.diagnostics.extend(sources.filter_map(|source| outputs::helm::too_large(&source.name, source.text.len())));
-    measured
-}
-
-fn fit_files(manifests: &[Manifest], budget: &Budget, kubernetes: KubernetesChoice) -> Fitted {
+fn fit_files(examined: &[Manifest], budget: &Budget, kubernetes: KubernetesChoice) -> Fitted {
+    // A rule for a type must leave the CRDs that fit alone, so all of them are needed at once.
+    let parse_again =
+        |file: &Manifest| findings::parse_with_types(Arc::clone(&file.source), &mut Diagnostics::default());
+    let manifests: Vec<Manifest> = examined.par_iter().map(|file| parse_again(file).expect(READ_BEFORE)).collect();
     let written: Vec<_> = manifests.iter().flat_map(Manifest::crds_as_written).collect();
     let forms = written.into_par_iter().map(|(crd, node)| {
         let [as_written, as_read] = [Some(node), None].map(|node| Size::of(crd, node, budget).weight.bytes);
         Form { crd: crd.to_edit(), extra_bytes: as_written.saturating_sub(as_read) }
     });
-    fit::fit(&Subject::all(forms.collect(), manifests, budget, kubernetes), None)
+    fit::fit(&Subject::all(forms.collect(), &manifests, budget, kubernetes), None)
 }
 
 fn of_project(args: &Args, flags: Flags, console: &mut Console) -> Result<()> {
@@ -114,7 +119,7 @@ fn of_project(args: &Args, flags: Flags, console: &mut Console) -> Result<()> {
     } else {
         let crds = build.crds();
         let texts: Vec<String> = crds.par_iter().map(|crd| outputs::yaml_documents(&[crd], job.release)).collect();
-        let helm = Helm::estimate(&Vec::from_iter(texts.iter().map(String::as_str)));
+        let helm = Helm::estimate(&Vec::from_iter(texts.iter().map(String::as_str)), &job.budget);
         let reports = crds.par_iter().map(|crd| Report::of(crd, None, &job.budget)).collect();
         Measured::of(reports, helm, &job.budget).show(args.format, None, console);
     }

@@ -1,6 +1,5 @@
 //! `crdforge validate`
 
-use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::abandon;
@@ -9,14 +8,14 @@ use super::findings::{self, Format, counted};
 use super::project::{self, Flags};
 use crate::crd::{Crd, Kubernetes, KubernetesChoice};
 use crate::files::input::{self, STANDARD_INPUT};
+use crate::files::large::{Examined, LazyCrd};
 use crate::files::manifest::Manifest;
-use crate::files::shelf::{Held, Shelf, Shelved};
 use crate::files::unchecked;
 use crate::server::size::{Budget, Size};
 use crate::server::suite::{self, Suite};
 use crate::server::{self, Fault, Outcome, Resources};
 use crate::text::code;
-use crate::text::diagnostic::{Diagnostics, Result};
+use crate::text::diagnostic::Result;
 use crate::text::yaml::Node;
 
 #[derive(clap::Args)]
@@ -41,15 +40,6 @@ pub struct Args {
     format: Format,
 }
 
-/// The files that were named, with their CRDs taken out and judged.
-#[derive(Default)]
-struct Judged {
-    manifests: Vec<Manifest>,
-    crds: Vec<Shelved>,
-    /// One list for each of `crds`.
-    faults: Vec<Vec<Fault>>,
-}
-
 /// All that one run found.
 struct Report<'a> {
     kubernetes: KubernetesChoice,
@@ -68,11 +58,9 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     } else {
         flags.kubernetes_here(console)
     };
-    let Judged { manifests, crds, faults } =
-        console.collecting(|diagnostics| Judged::read(&args.paths, kubernetes, diagnostics));
-    if crds.is_empty() && !console.has_errors() {
-        return Err(findings::no_crds(&args.paths));
-    }
+    let Examined { manifests, crds, results: faults, .. } =
+        findings::examine(&args.paths, Manifest::parse, console, |crd, node, file| check(crd, node, file, kubernetes))?;
+
     // Standard input can be read only once, so if both lists name it they share what was read.
     let is_shared = |path: &&String| *path == STANDARD_INPUT && args.paths.contains(path);
     let (shared, own): (Vec<&String>, Vec<&String>) = args.stored.iter().partition(is_shared);
@@ -93,32 +81,10 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     Ok(())
 }
 
-impl Judged {
-    /// A CRD is judged as soon as it is read, so that its schemas need not be kept.
-    fn read(paths: &[String], kubernetes: KubernetesChoice, diagnostics: &mut Diagnostics) -> Judged {
-        let sources = input::read_sources(paths, input::has_manifest_extension, diagnostics);
-        let shelf = Shelf::for_input(&sources);
-        let files = input::each_in_parallel(sources, diagnostics, |source, warnings| {
-            let mut manifest = Manifest::parse(source, warnings)?;
-            let written: Vec<(&Crd, &Node)> = manifest.crds_as_written().collect();
-            let faults = written.par_iter().map(|(crd, node)| check(crd, node, &manifest, kubernetes)).collect();
-            let crds = shelf.take(&mut manifest);
-            Ok(Judged { manifests: vec![manifest], crds, faults })
-        });
-        let mut all = Judged::default();
-        for file in files {
-            all.manifests.extend(file.manifests);
-            all.crds.extend(file.crds);
-            all.faults.extend(file.faults);
-        }
-        all
-    }
-}
-
 impl<'a> Report<'a> {
-    /// `by_crd` has the faults of each of `shelved`.
+    /// `by_crd` has the faults of each of `given`.
     fn of(
-        shelved: &'a [Shelved],
+        given: &'a [LazyCrd],
         by_crd: Vec<Vec<Fault>>,
         manifests: &'a [Manifest],
         stored: Option<&[&'a Manifest]>,
@@ -126,14 +92,14 @@ impl<'a> Report<'a> {
     ) -> Report<'a> {
         let mut crds = Vec::new();
         let mut faults = Vec::new();
-        for (crd, found) in shelved.iter().map(Held::outline).zip(by_crd) {
+        for (crd, found) in given.iter().map(LazyCrd::outline).zip(by_crd) {
             let mut takers = kubernetes.servers();
             takers.retain(|server| !found.iter().any(|fault| fault.is_refusal_on(*server)));
             crds.push((crd, takers));
             faults.extend(found);
         }
-        faults.extend(server::check_names(shelved.iter().map(Held::outline)));
-        let mut resources = server::check_resources(shelved, manifests, stored, kubernetes);
+        faults.extend(server::check_names(given.iter().map(LazyCrd::outline)));
+        let mut resources = server::check_resources(given, manifests, stored, kubernetes);
         faults.append(&mut resources.faults);
         for diagnostic in unchecked::among(crds.iter().map(|(crd, _)| *crd), manifests) {
             faults.push(Fault::of_whole("", diagnostic));
@@ -153,7 +119,7 @@ impl<'a> Report<'a> {
             console.print(&format!("{:#}\n", self.to_json()));
         } else if !self.crds.is_empty() {
             self.show_takers(console);
-            console.status(self.summary());
+            console.status(self.summary(console));
         }
     }
 
@@ -165,7 +131,7 @@ impl<'a> Report<'a> {
         }
     }
 
-    fn summary(&self) -> String {
+    fn summary(&self, console: &Console) -> String {
         let Resources { checked, updates, skipped, .. } = self.resources;
         let mut line = format!("Checked {}", counted(self.crds.len(), "CRD"));
         if checked > 0 {
@@ -194,7 +160,10 @@ impl<'a> Report<'a> {
             }
         }
         if self.faults.iter().all(|fault| fault.outcome == Outcome::Note) {
-            tallies.insert(0, "all valid".to_owned());
+            // What was said while the files were read is not among the faults.
+            let verdict =
+                if console.failed() { "the CRDs that were read are valid, but see above" } else { "all valid" };
+            tallies.insert(0, verdict.to_owned());
         }
         line += &format!(": {}.", tallies.join(", "));
         if skipped > 0 {

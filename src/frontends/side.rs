@@ -1,22 +1,20 @@
 //! Loads one side of `crdforge diff`: manifests or snapshots, from the disk or from a git revision.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use crate::changes::diff::{Crds, Side};
+use crate::changes::diff::Side;
 use crate::changes::snapshot;
 use crate::files::input;
+use crate::files::large::{self, LazyCrd};
 use crate::files::manifest::Manifest;
-use crate::files::shelf::{Shelf, Shelved};
 use crate::text::code;
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
-use crate::text::source::Source;
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level};
 use crate::types::recognise::recognise_above;
 use crate::types::upstream::{self, Outlines};
 
 #[derive(Default)]
 pub struct Loaded {
-    pub crds: Vec<Shelved>,
+    pub crds: Vec<LazyCrd>,
     are_snapshots: bool,
     pub diagnostics: Diagnostics,
 }
@@ -29,38 +27,30 @@ impl Loaded {
         for empty in all.diagnostics.iter_mut().filter(|diagnostic| diagnostic.code == Some(code::EMPTY_PIPE)) {
             empty.level = Level::Error;
         }
-        let shelf = Shelf::for_input(&sources);
-        let parse = |source, warnings: &mut Diagnostics| Loaded::parse(source, shelf, warnings);
-        for file in input::each_in_parallel(sources, &mut all.diagnostics, parse) {
-            if file.crds.is_empty() {
-                continue;
-            }
-            if !all.crds.is_empty() && all.are_snapshots != file.are_snapshots {
-                let error = Diagnostic::error(format!("`{argument}` holds both snapshots and manifests"));
-                all.diagnostics.report(error.help("name only one kind"));
-            }
-            all.are_snapshots = file.are_snapshots;
-            all.crds.extend(file.crds);
+
+        let (snapshots, manifests): (Vec<_>, Vec<_>) = sources
+            .into_iter()
+            .partition(|source| snapshot::is_snapshot(&source.text) || snapshot::has_extension(source.name.as_ref()));
+        all.crds = large::examine(manifests, Manifest::parse, &mut all.diagnostics, |_, _, _| ()).crds;
+        let is_large = large::is_large(&snapshots);
+        let recorded = input::each_in_parallel(snapshots, &mut all.diagnostics, |source, _| {
+            snapshot::read_lazily(&source, is_large)
+        });
+        all.are_snapshots = !recorded.is_empty();
+        if all.are_snapshots && !all.crds.is_empty() {
+            let error = Diagnostic::error(format!("`{argument}` holds both snapshots and manifests"));
+            all.diagnostics.report(error.help("name only one kind"));
         }
+        all.crds.extend(recorded);
+
         all.diagnostics.report_all(all.side().faults());
         // Recognition starts with this index. A core that waits for the other side can build it meanwhile.
         rayon::spawn(|| _ = Outlines::of(None));
         all
     }
 
-    fn parse(source: Arc<Source>, shelf: Shelf, warnings: &mut Diagnostics) -> Result<Loaded> {
-        let are_snapshots = snapshot::is_snapshot(&source.text) || snapshot::has_extension(source.name.as_ref());
-        let crds = if are_snapshots {
-            vec![snapshot::read(&source)?.into()]
-        } else {
-            shelf.take(&mut Manifest::parse(source, warnings)?)
-        };
-        Ok(Loaded { crds, are_snapshots, ..Loaded::default() })
-    }
-
     pub fn side(&self) -> Side<'_> {
-        let crds = Crds::Shelved(&self.crds);
-        let side = if self.are_snapshots { Side::snapshots(crds) } else { Side::manifests(crds) };
+        let side = if self.are_snapshots { Side::snapshots(&self.crds) } else { Side::manifests(&self.crds) };
         side.with_recogniser(recognise_above).with_built_in_types(upstream::schema_in)
     }
 }

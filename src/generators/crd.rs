@@ -16,7 +16,8 @@ use crate::types::marker::Target;
 impl Api<'_, '_> {
     pub fn crds(&mut self) -> Vec<Crd> {
         let kinds = self.kinds();
-        if kinds.is_empty() {
+        // After an error, such as a module that is not downloaded, the kinds may only be hidden.
+        if kinds.is_empty() && !self.diagnostics.has_errors() {
             let help = "a kind embeds metav1.TypeMeta and metav1.ObjectMeta; does the path need /... at its end?";
             self.diagnostics.report(Diagnostic::of(code::NO_KINDS, "found no kinds in these packages").help(help));
         }

@@ -90,7 +90,7 @@ fn finish(repository: &Repository, mut draft: Draft, diagnostics: &mut Diagnosti
     let mut records = editor::schema_files(Path::new(""));
     let (mut kept, mut is_current) = (Differences::new(), false);
     if let Some(crds) = draft.unbuilt.take() {
-        let first_forms = crds.into_iter().map(|crd| (crd.name().to_owned(), crd)).collect();
+        let first_forms = crds.into_iter().map(|crd| (crd.name().to_owned(), crd.into())).collect();
         let snapshots = Record { first_forms, ..Record::default() }.to_files("snapshots".as_ref(), &Record::default());
         records.extend(snapshots.into_iter().filter(|file| !file.path().exists()));
     } else {

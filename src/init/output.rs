@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::draft::{Draft, Keys, Part, keys};
 use super::places::{self, Place};
 use super::survey::CrdFile;
-use crate::changes::diff::{self, Crds, Side};
+use crate::changes::diff::{self, Side};
 use crate::changes::model::{Change, Severity};
 use crate::crd::Crd;
 use crate::files::helm;
@@ -35,8 +35,9 @@ pub fn add(part: &mut Part, target: Keys, mut output: Value, built: &[Crd], plac
     let key = |crd: &Crd, at: String| (place.path.clone(), crd.name().to_owned(), at);
     for (crd, copy) in pairs(built, place) {
         let differing = kept::places_that_differ(crd, copy);
-        let [old, new] = [crd, copy].map(|crd| Side::manifests(Crds::Whole(std::slice::from_ref(crd))));
-        let changes = if differing.is_empty() { Vec::new() } else { diff::compare(old, new) };
+        let [old, new] = [crd, copy].map(|crd| [crd.clone().into()]);
+        let changes =
+            if differing.is_empty() { Vec::new() } else { diff::compare(Side::manifests(&old), Side::manifests(&new)) };
         let breaking: Vec<&Change> = changes.iter().filter(|it| it.severity == Severity::Breaking).collect();
         for at in differing {
             // A chart's directives make its conversion webhook its own.

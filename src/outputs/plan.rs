@@ -19,7 +19,7 @@ pub struct Pending {
     /// Where the bytes go once links are followed.
     pub target: PathBuf,
     pub state: State,
-    /// The text that was there when it was read. `None` if there was none, or if a large run has let it go.
+    /// The text that was there when it was read. `None` if there was none, or if it is no longer needed.
     pub existing: Option<Arc<Source>>,
     /// Of that text, to see that nobody has changed the file since.
     pub digest: Option<u64>,
@@ -153,7 +153,8 @@ fn against_disk(mut file: OutputFile, replacing: Replacing, warnings: &mut Diagn
     }
     let encoding = encoding.or(existing.as_ref().map(|source| source.encoding)).unwrap_or_default();
     let keeps_old_text = file.edit_of.as_ref().is_none_or(|original| original.source.is_some());
-    if !keeps_old_text {
+    // A current file has the text that is planned for it, and is searched for stale objects only if it has kept some.
+    if !keeps_old_text || (state == State::Current && file.built.is_none()) {
         existing = None;
     }
     Ok(Pending { file, target, state, existing, digest, encoding })

@@ -1,14 +1,15 @@
 //! The one build: for each target, read the source, apply the overrides, amend, render and judge.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::batch::Summary;
 use super::frontend::Frontend;
 use super::job::{Job, Packages, Placed, SourceKind};
 use super::ship::{Delivery, Shipped};
 use super::source::Sources;
+use super::summary::Summary;
 use super::{gates, judge};
 use crate::crd::Crd;
 use crate::files::reader::Reader;
@@ -79,12 +80,19 @@ impl Job {
         let programs = self.load_programs(diagnostics);
 
         // One engine for each file, since a line of it is useless only if no target had a use for it.
-        let mut engines = Engines(overrides.iter().map(|(path, rules)| (*path, Engine::new(rules))).collect());
-        for index in 0..self.targets.len() {
-            let first_file = build.staged.files.len();
+        let mut engines =
+            Engines(overrides.iter().map(|(path, rules)| (path.map(Path::to_owned), Engine::new(rules))).collect());
+        let mut first_unlisted = 0;
+        for (index, target) in self.targets.iter().enumerate() {
+            // A kustomization must list what the earlier targets have added.
+            if target.applies_a_kustomization() {
+                self.update_lists(first_unlisted, given, &mut build, diagnostics);
+                first_unlisted = index;
+            }
             self.build_target(index, given, &programs, &mut engines, &mut build, diagnostics);
-            self.update_lists(first_file, given, &mut build, diagnostics);
         }
+        self.update_lists(first_unlisted, given, &mut build, diagnostics);
+
         if self.frontend.ships_its_sources() && !diagnostics.has_errors() {
             self.install(given, &mut build, diagnostics);
             build.verdicts = build.targets.iter().flat_map(|built| judge::as_shipped(self, built)).collect();
@@ -114,16 +122,16 @@ impl Job {
         given: &Staged,
         reads: &mut Vec<Read>,
         diagnostics: &mut Diagnostics,
-    ) -> Vec<(Option<&Path>, Overrides)> {
-        let mut all = vec![(None, Overrides::default())];
+    ) -> BTreeMap<Option<&Path>, Overrides> {
+        let mut all = BTreeMap::from([(None, Overrides::default())]);
         for Placed { value: path, place } in self.overrides_files() {
-            if all.iter().any(|(known, _)| *known == Some(path.as_path())) {
+            if all.contains_key(&Some(path.as_path())) {
                 continue;
             }
             let source = Reader::new(given, &Staged::default()).read(path);
             let source = source.map_err(|error| error.or_help("check the path of the overrides").or_at(place.clone()));
             let rules = diagnostics.report_err(source).map(|source| Overrides::parse(&source, diagnostics));
-            all.push((Some(path), rules.unwrap_or_default()));
+            all.insert(Some(path), rules.unwrap_or_default());
             reads.push(Read { path: path.clone(), role: "the overrides", target: None, place: place.clone() });
         }
         all
@@ -232,14 +240,12 @@ impl Job {
     }
 }
 
-/// The first is for no overrides at all.
-pub struct Engines<'run>(Vec<(Option<&'run Path>, Engine<'run>)>);
+/// By the path of their overrides. `None` is for no overrides at all.
+pub struct Engines<'run>(BTreeMap<Option<PathBuf>, Engine<'run>>);
 
 impl<'run> Engines<'run> {
     pub fn of(&mut self, file: Option<&Placed<PathBuf>>) -> &mut Engine<'run> {
-        let wanted = file.map(|file| file.value.as_path());
-        let index = self.0.iter().position(|(path, _)| *path == wanted).unwrap_or(0);
-        &mut self.0[index].1
+        self.0.get_mut(&file.map(|file| file.value.clone())).expect("every file of the job has been read")
     }
 }
 

@@ -16,28 +16,53 @@ use crate::outputs::lists;
 use crate::text::diagnostic::Diagnostics;
 use crate::text::repository::real_path;
 
+/// What some targets put into one output.
+struct Additions<'a> {
+    output: &'a Path,
+    /// The first of the targets.
+    target: usize,
+    crds: Vec<Crd>,
+    /// By their real paths.
+    new_files: Vec<PathBuf>,
+}
+
 impl Job {
-    /// Adds the last target's CRDs to the lists of their siblings. Its files start at `first_file`.
+    /// Adds the CRDs of the targets from `first_target` on to the lists of their siblings. An output that several of them
+    /// share is done once.
     pub(super) fn update_lists(
         &self,
-        first_file: usize,
+        first_target: usize,
         given: &Staged,
         build: &mut Build,
         diagnostics: &mut Diagnostics,
     ) {
-        let Some(built) = build.targets.last() else { return };
-        for shipped in &built.shipped {
-            let Some(output) = &self.targets[built.index].outputs[shipped.output].path else { continue };
-            let folder = real_path(output);
-            let is_new =
-                |path: &&PathBuf| path.parent() == Some(&folder) && !path.exists() && given.get(path).is_none();
-            let new: Vec<PathBuf> =
-                build.staged.files[first_file..].iter().map(|it| &it.real_path).filter(is_new).cloned().collect();
+        let mut by_folder: BTreeMap<PathBuf, Additions> = BTreeMap::new();
+        for built in &build.targets[first_target..] {
+            for shipped in &built.shipped {
+                let Some(output) = &self.targets[built.index].outputs[shipped.output].path else { continue };
+                let additions = Additions { output, target: built.index, crds: Vec::new(), new_files: Vec::new() };
+                let additions = by_folder.entry(real_path(output)).or_insert(additions);
+                additions.crds.extend(shipped.crds.iter().cloned());
+            }
+        }
+        for staged in build.staged.files.iter().filter(|staged| staged.writer >= first_target) {
+            let path = &staged.real_path;
+            if let Some(additions) = path.parent().and_then(|folder| by_folder.get_mut(folder))
+                && !path.exists()
+                && given.get(path).is_none()
+                && !build.targets[staged.writer].shipped.is_empty()
+            {
+                additions.new_files.push(path.clone());
+            }
+        }
+
+        for Additions { output, target, crds, new_files } in by_folder.into_values() {
             let reader = Reader::new(given, &build.staged);
-            let listed = if new.is_empty() { Ok(Vec::new()) } else { lists::resources::add(output, &new, &reader) };
-            let owned = lists::owned::add(output, &shipped.crds, &reader, &self.kept);
+            let listed =
+                if new_files.is_empty() { Ok(Vec::new()) } else { lists::resources::add(output, &new_files, &reader) };
+            let owned = lists::owned::add(output, &crds, &reader, &self.kept);
             for file in [listed, owned].into_iter().flat_map(|edits| diagnostics.report_err(edits)).flatten() {
-                build.staged.add(file, built.index);
+                build.staged.add(file, target);
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Map, Value};
 
 use super::frontend::Frontend;
@@ -41,6 +41,8 @@ pub struct Job {
     pub printed_by: Mutex<FxHashMap<Vec<String>, Arc<Source>>>,
     /// The indices of the targets that have an output at each real path.
     pub writers: OnceLock<FxHashMap<PathBuf, Vec<usize>>>,
+    /// The real paths of the overrides and of the kept differences.
+    pub settings: OnceLock<FxHashSet<PathBuf>>,
     /// Empty but for a project.
     pub kept: Kept,
     pub conversions: Conversions,
@@ -164,6 +166,7 @@ impl Job {
             given: Staged::default(),
             printed_by: Mutex::default(),
             writers: OnceLock::new(),
+            settings: OnceLock::new(),
             commands: Commands::default(),
             kept: Kept::default(),
             conversions: Conversions::default(),
@@ -184,6 +187,15 @@ impl Job {
             writers
         });
         path.ancestors().flat_map(|place| writers.get(place).into_iter().flatten().map(move |index| (*index, place)))
+    }
+
+    /// True for the real path of a file of overrides, or of the kept differences.
+    pub fn is_a_setting(&self, path: &Path) -> bool {
+        let settings = self.settings.get_or_init(|| {
+            let overrides = self.overrides_files().map(|file| file.value.as_path());
+            overrides.chain([self.kept.name.as_ref()]).map(real_path).collect()
+        });
+        settings.contains(path)
     }
 
     /// Those of the targets and of their outputs. One may come twice.
@@ -210,6 +222,12 @@ impl Target {
             outputs,
             copies: Vec::new(),
         }
+    }
+
+    /// True if kustomize patches its CRDs before they are written.
+    pub fn applies_a_kustomization(&self) -> bool {
+        let amendments = self.outputs.iter().map(|output| &output.amendments).chain([&self.amendments]);
+        amendments.flat_map(|it| &it.patches).any(|patch| matches!(patch, PatchSource::Kustomization(_)))
     }
 
     /// Whether it only documents its CRDs, so that no cluster gets them from it.

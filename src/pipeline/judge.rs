@@ -127,5 +127,5 @@ pub fn name_clashes(job: &Job, built: &BuiltTarget) -> Vec<Diagnostic> {
 pub fn helm_budget(job: &Job, build: &Build) -> Option<Diagnostic> {
     job.budget.helm?;
     let texts: Vec<String> = build.crds().iter().map(|crd| outputs::yaml_documents(&[crd], job.release)).collect();
-    Helm::estimate(&texts.iter().map(String::as_str).collect::<Vec<_>>()).diagnostic(&job.budget)
+    Helm::estimate(&texts.iter().map(String::as_str).collect::<Vec<_>>(), &job.budget).diagnostic(&job.budget)
 }

@@ -26,19 +26,21 @@ impl Build {
             };
             let variants = built.shipped.iter().filter(|it| job.targets[built.index].outputs[it.output].is_a_variant());
             let crds: Vec<&Crd> = built.installed.iter().chain(variants.flat_map(|shipped| &shipped.crds)).collect();
+            let written = nodes_by_position(built);
             findings.par_extend(crds.into_par_iter().flat_map_iter(|crd| {
-                let mut of_crd = server::lint::check(crd, as_written(built, crd));
+                let mut of_crd = server::lint::check(crd, written.get(&position(crd)).copied());
                 if let Some((_, program)) = program {
                     of_crd.extend(go::lint(program, job.release, crd));
                 }
                 in_order(of_crd)
             }));
         }
+        let all_crds = self.crds();
         for (packages, program) in &self.programs {
             let targets = self.targets.iter().filter(|built| job.targets[built.index].reads(packages));
             let crds: Vec<&Crd> = targets.flat_map(|built| &built.units).flat_map(|unit| &unit.crds).collect();
             findings.extend(go::allow_lists(program, &crds));
-            findings.extend(generators::near_misses(program, job.release, &self.crds()));
+            findings.extend(generators::near_misses(program, job.release, &all_crds));
         }
         let mut seen = FxHashSet::default();
         findings.retain(|finding| {
@@ -83,9 +85,15 @@ fn in_order(mut findings: Vec<Diagnostic>) -> Vec<Diagnostic> {
     findings
 }
 
-/// The YAML that a CRD was read from, if the outputs keep its lines.
-fn as_written<'a>(built: &'a BuiltTarget, crd: &Crd) -> Option<&'a Node> {
+/// The name of a file, and an offset in it.
+type Position = Option<(String, u32)>;
+
+fn position(crd: &Crd) -> Position {
+    crd.span("").map(|span| (span.source.name.clone(), span.start))
+}
+
+/// The YAML that each CRD was read from, if the outputs keep its lines.
+fn nodes_by_position(built: &BuiltTarget) -> FxHashMap<Position, &Node> {
     let edits = built.units.iter().filter_map(|unit| unit.edit()).filter(|edit| edit.rewrite == Rewrite::ChangedLines);
-    let mut originals = edits.flat_map(|edit| edit.manifest.crds_as_written());
-    originals.find(|(original, _)| original.span("") == crd.span("")).map(|(_, node)| node)
+    edits.flat_map(|edit| edit.manifest.crds_as_written()).map(|(original, node)| (position(original), node)).collect()
 }

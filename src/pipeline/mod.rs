@@ -4,7 +4,6 @@
 //! `Job::plan` sets those against the disk.
 
 mod amend;
-mod batch;
 pub mod build;
 mod command;
 pub mod existing;
@@ -22,7 +21,8 @@ pub mod ship;
 mod ship_files;
 mod source;
 mod standard_comments;
+mod summary;
 
-pub use batch::Summary;
 pub use job::Commands;
 pub use release::Compat;
+pub use summary::Summary;

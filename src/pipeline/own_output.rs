@@ -25,8 +25,6 @@ impl Sources<'_, '_> {
     pub fn without_outputs(&self, patterns: &[String], mut files: Vec<InputFile>) -> Vec<InputFile> {
         let job = self.job;
         let named: Vec<PathBuf> = patterns.iter().map(|pattern| real_path(&job.root.join(pattern))).collect();
-        let mut settings: Vec<PathBuf> = job.overrides_files().map(|file| real_path(&file.value)).collect();
-        settings.push(real_path(job.kept.name.as_ref()));
         let holds_templates = matches!(job.targets[self.target].source.value, SourceKind::Templates(_));
         files.retain(|file| {
             let path = real_path(&file.path);
@@ -48,7 +46,7 @@ impl Sources<'_, '_> {
                     is_marked(&source) && (holds_templates || !is_in_place)
                 })
             };
-            !settings.contains(&path) && !job.outputs_around(&path).any(is_output)
+            !job.is_a_setting(&path) && !job.outputs_around(&path).any(is_output)
         });
         files
     }

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::batch::Batch;
 use super::frontend::Frontend;
 use super::job::{Job, JsonSchemaVersion, Packages, SchemaSource, SourceKind};
 use super::{command, own_output, standard_comments};
 use crate::crd::{Crd, Kubernetes};
 use crate::files::input::InputFile;
+use crate::files::large;
 use crate::files::manifest::{Manifest, Rewrite};
 use crate::files::reader::Reader;
 use crate::generators::{self, Context, Edit, Form, Product, Unit};
@@ -29,11 +29,29 @@ pub struct Sources<'run, 'call> {
     pub earlier: &'call [Territory],
 }
 
+/// The part of a target's source that is built at one time.
+pub enum Batch {
+    Whole,
+    Files { files: Vec<InputFile>, is_last: bool },
+}
+
+impl Batch {
+    pub fn is_last(&self) -> bool {
+        !matches!(self, Batch::Files { is_last: false, .. })
+    }
+}
+
 impl<'run> Sources<'run, '_> {
     pub fn batches(&self, diagnostics: &mut Diagnostics) -> Vec<Batch> {
         match &self.job.targets[self.target].source.value {
             SourceKind::Crds(patterns) if self.job.frontend.works_file_by_file() => {
-                Batch::split(self.files(patterns, diagnostics))
+                let batches = large::batches(self.files(patterns, diagnostics));
+                let count = batches.len();
+                batches
+                    .into_iter()
+                    .zip(1..)
+                    .map(|(files, number)| Batch::Files { files, is_last: number == count })
+                    .collect()
             }
             _ => vec![Batch::Whole],
         }

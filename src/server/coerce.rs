@@ -13,6 +13,9 @@ use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Result};
 use crate::text::limits::DEFAULT_EXPANSION;
 
+/// To guess what was meant takes a look at every field of the object, so only so many faults of a value get a guess.
+const MOST_EXPLAINED: usize = 20;
+
 /// Where a schema stands. The root describes a resource without saying so, and other schemas only if they embed one.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Position {
@@ -59,8 +62,11 @@ fn prune_at(value: &mut Value, node: Node, path: &ValuePath, faults: &mut ValueF
                 // The field stays for the validator to refuse, but nothing is declared within it.
                 Fate::Refused => prune_at(field, Node::declared(&Schema::default()), &path.key(key), faults),
                 Fate::Pruned => {
-                    let finding = Diagnostic::of(code::FIELD_PRUNED, "the schema has no such field");
-                    faults.add(&path.key(key), Outcome::Pruned, with_absence(finding, node.schema, key));
+                    let mut finding = Diagnostic::of(code::FIELD_PRUNED, "the schema has no such field");
+                    if faults.len() < MOST_EXPLAINED || node.schema.origin.find_hidden(key).is_some() {
+                        finding = with_absence(finding, node.schema, key);
+                    }
+                    faults.add(&path.key(key), Outcome::Pruned, finding);
                     return false;
                 }
             }

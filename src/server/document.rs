@@ -100,7 +100,7 @@ pub fn check(crd: &Crd, server: Kubernetes) -> ValueFaults {
     conversion::check(&spec.get("conversion"), &mut faults);
     let preserve = spec.get("preserveUnknownFields");
     if preserve.is_true() {
-        let finding = Diagnostic::of(code::CRD_PRUNING_OFF, "a new CRD cannot turn pruning off here");
+        let finding = Diagnostic::of(code::CRD_PRUNING_OFF, "a new CRD cannot have `preserveUnknownFields: true`");
         faults.report(&preserve, finding.help("put `x-kubernetes-preserve-unknown-fields: true` in the schema"));
     }
     faults
@@ -222,7 +222,7 @@ fn check_deprecation(version: &Field, faults: &mut ValueFaults) {
     let warning = version.get("deprecationWarning");
     let Some(text) = warning.value.as_str() else { return };
     if !version.get("deprecated").is_true() {
-        faults.refuse(code::CRD_DEPRECATION_WARNING_INVALID, &warning, "a warning needs `deprecated: true`");
+        faults.refuse(code::CRD_DEPRECATION_WARNING_INVALID, &warning, "`deprecationWarning` needs `deprecated: true`");
     } else if !(1..=LONGEST_DEPRECATION_WARNING).contains(&text.len()) || !is_printable(text) {
         let message = format!("a warning is one printable line of 1 to {LONGEST_DEPRECATION_WARNING} bytes");
         faults.refuse(code::CRD_DEPRECATION_WARNING_INVALID, &warning, message);

@@ -267,7 +267,7 @@ impl ValueFaults {
     pub fn check_name(&mut self, code: Code, at: &Field, text: &str, kind: Name) {
         if !(kind.accepts)(text) {
             let name = shown(&text.into());
-            self.report(at, Diagnostic::of(code, format!("{name} is not valid here, where a name has {}", kind.takes)));
+            self.report(at, Diagnostic::of(code, format!("{name} is not valid: it may have {}", kind.takes)));
             // The server blames a whole map or list for one of its keys or items.
             let is_entry =
                 [code::METADATA_LABEL_INVALID, code::METADATA_ANNOTATION_INVALID, code::METADATA_FINALIZER_INVALID]

@@ -4,11 +4,12 @@ use std::fmt;
 use std::ops::Range;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use crate::crd::schema::{SchemaPath, Step};
 use crate::text::data::Text;
-use crate::text::yaml::Node;
+use crate::text::yaml::{Entry, Node};
 
 /// Displays as `.spec.ports[0].name`. Extending one copies nothing.
 #[derive(Clone, Default)]
@@ -19,6 +20,17 @@ enum ValueStep {
     /// A key of a map, which some of the server's errors put in brackets.
     MapKey(Text),
     Index(usize),
+}
+
+/// The entries of each map that has been searched, by key. Thousands of faults may lie in one map.
+#[derive(Default)]
+pub struct EntryIndex<'a>(FxHashMap<*const Node, FxHashMap<&'a str, &'a Entry>>);
+
+impl<'a> EntryIndex<'a> {
+    fn entry(&mut self, map: &'a Node, key: &str) -> Option<&'a Entry> {
+        let by_key = || map.entries().iter().rev().map(|entry| (entry.key.as_str(), entry)).collect();
+        self.0.entry(map).or_insert_with(by_key).get(key).copied()
+    }
 }
 
 impl ValuePath {
@@ -87,12 +99,12 @@ impl ValuePath {
     }
 
     /// Where the value is written, or else the nearest value around it. `None` if that is the root.
-    pub fn locate(&self, mut node: &Node) -> Option<Range<usize>> {
+    pub fn locate<'a>(&self, mut node: &'a Node, index: &mut EntryIndex<'a>) -> Option<Range<usize>> {
         let mut nearest = None;
         for step in self.steps() {
             let found = match step {
                 ValueStep::Key(key) | ValueStep::MapKey(key) => {
-                    node.entry(key).map(|entry| (entry.key_range(), &entry.value))
+                    index.entry(node, key).map(|entry| (entry.key_range(), &entry.value))
                 }
                 ValueStep::Index(index) => node.items().get(*index).map(|item| (item.range(), item)),
             };

@@ -9,6 +9,7 @@ use super::formats::name;
 use super::go_type::GoType::{self, Any, Bool, Int64, List, Map, Str, Struct, Time};
 use super::go_type::STRINGS;
 use crate::text::code;
+use crate::text::diagnostic::grouped;
 
 /// The most that the keys and values of an object's annotations may total.
 pub const ANNOTATION_BYTES: u64 = 256 << 10;
@@ -98,7 +99,8 @@ fn check_annotations(annotations: &Field, faults: &mut ValueFaults) {
         bytes += (key.len() + annotation.text().len()) as u64;
     }
     if bytes > ANNOTATION_BYTES {
-        let message = format!("{bytes} bytes of annotations are over the limit of {ANNOTATION_BYTES}");
+        let message =
+            format!("{} bytes of annotations are over the limit of {}", grouped(bytes), grouped(ANNOTATION_BYTES));
         let objection = Objection::TooLong { most: ANNOTATION_BYTES as i64 };
         faults.refuse_as(code::METADATA_ANNOTATIONS_TOO_LARGE, annotations, message, objection);
     }

@@ -5,12 +5,13 @@ use rustc_hash::FxHashMap;
 
 use super::endpoint::Endpoint;
 use super::fault::{Fault, Outcome, ValueFault, ValueFaults};
+use super::field::EntryIndex;
 use super::field::ValuePath;
 use super::range;
 use super::suite::Suite;
 use crate::crd::{Crd, Kubernetes, KubernetesChoice};
+use crate::files::large::LazyCrd;
 use crate::files::manifest::Manifest;
-use crate::files::shelf::Held;
 use crate::text::code;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::yaml::Node;
@@ -29,7 +30,7 @@ pub struct Resources {
 /// Tries to create each resource, or to update the one of its name if `stored` has it. Where two CRDs define one
 /// kind, the later counts.
 pub fn check_resources<'a>(
-    crds: &'a [impl Held],
+    crds: &'a [LazyCrd],
     manifests: impl IntoIterator<Item = &'a Manifest>,
     stored: Option<&[&'a Manifest]>,
     kubernetes: KubernetesChoice,
@@ -99,8 +100,10 @@ impl<'a> Object<'a> {
             messages[fault].extend(cause.messages(server));
         }
         let mut faults = Vec::new();
+        let title = self.title();
+        let kind_key = self.node.entry("kind").map(|kind| kind.key_range());
+        let mut index = EntryIndex::default();
         for (ValueFault { path, outcome, diagnostic }, server_messages) in found.into_iter().zip(messages) {
-            let title = self.title();
             let fate = match outcome {
                 Outcome::Refused => "is refused at",
                 Outcome::Pruned => "would be pruned of",
@@ -108,8 +111,7 @@ impl<'a> Object<'a> {
                 Outcome::Note if diagnostic.code == Some(code::VALUE_RATCHETED) => "keeps an invalid value at",
                 Outcome::Note => "is new at",
             };
-            let kind_key = self.node.entry("kind").map(|kind| kind.key_range());
-            let range = path.locate(self.node).or(kind_key).unwrap_or(self.node.range());
+            let range = path.locate(self.node, &mut index).or(kind_key.clone()).unwrap_or(self.node.range());
             let mut fault = Fault::of_whole(crd.map_or("", Crd::name), diagnostic.at(self.manifest.source.span(range)));
             fault.diagnostic.message = format!("{title} {fate} {path}: {}", fault.reason);
             if let Some(crd) = crd {
@@ -118,7 +120,7 @@ impl<'a> Object<'a> {
             let version = Some(self.version.to_owned());
             faults.push(Fault {
                 version,
-                resource: Some(title),
+                resource: Some(title.clone()),
                 path: path.to_string(),
                 outcome,
                 server_messages,
@@ -187,7 +189,7 @@ impl<'a> Store<'a> {
 struct Cluster<'a> {
     kubernetes: KubernetesChoice,
     /// By group, and then by kind.
-    crds: FxHashMap<&'a str, FxHashMap<&'a str, &'a dyn Held>>,
+    crds: FxHashMap<&'a str, FxHashMap<&'a str, &'a LazyCrd>>,
     stored: Option<Store<'a>>,
 }
 

@@ -108,6 +108,8 @@ switches! {
     CelAffixCost since 37,
     /// When a rule runs, `has` of a field of a `?:` no longer costs one less than reading it.
     CelTestedChoiceCost since 38,
+    /// When a rule runs, a call stops at an argument that ends in an error. Only `==`, `!=` and `!` are then charged.
+    CelStopsAtError since 38,
 
     // How the cost of a CEL rule is estimated.
     /// CEL's estimate charges `quantity` and `isQuantity` by the length of their argument.

@@ -302,12 +302,12 @@ fn count_breaches(wording: Wording, schema: &Schema) -> Vec<Breach> {
     };
     let mut breaches = Vec::new();
     if let Some(least) = least.filter(|least| (count as i64) < *least) {
-        let finding = Diagnostic::of(code, format!("the number of {noun} is {count}, not at least {least}"));
+        let finding = Diagnostic::of(code, format!("the number of {noun} is {count}, and must be at least {least}"));
         let earlier = Box::new(wording.should(count.into(), &format!("have at least {least} {their_noun}")));
         breaches.push(Breach::new(finding, wording.cause(Objection::TooFew { count, least, earlier })));
     }
     if let Some(most) = most.filter(|most| count as i64 > *most) {
-        let finding = Diagnostic::of(code, format!("the number of {noun} is {count}, not at most {most}"));
+        let finding = Diagnostic::of(code, format!("the number of {noun} is {count}, and may be at most {most}"));
         breaches.push(Breach::new(finding, wording.cause(Objection::TooMany { count, most })));
     }
     breaches
@@ -317,13 +317,17 @@ fn string_breaches(text: &str, schema: &Schema, format: Option<&Format>, wording
     let mut breaches = Vec::new();
     let length = text.chars().count() as i64;
     if let Some(most) = schema.max_length.filter(|most| length > *most) {
-        let finding =
-            Diagnostic::of(code::VALUE_LENGTH, format!("the number of characters is {length}, not at most {most}"));
+        let finding = Diagnostic::of(
+            code::VALUE_LENGTH,
+            format!("the number of characters is {length}, and may be at most {most}"),
+        );
         breaches.push(Breach::new(finding, wording.cause(Objection::TooLong { most })));
     }
     if let Some(least) = schema.min_length.filter(|least| length < *least) {
-        let finding =
-            Diagnostic::of(code::VALUE_LENGTH, format!("the number of characters is {length}, not at least {least}"));
+        let finding = Diagnostic::of(
+            code::VALUE_LENGTH,
+            format!("the number of characters is {length}, and must be at least {least}"),
+        );
         let earlier = Box::new(wording.should(text.into(), &format!("be at least {least} chars long")));
         breaches.push(Breach::new(finding, wording.cause(Objection::TooShort { least, earlier })));
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::measure::{Job, Samples};
-use crate::{CRDFORGE, ROUNDS, bytes_in, on_crds, synthetic};
+use crate::{ROUNDS, bytes_in, crdforge, on_crds, synthetic};
 
 type Jobs = Vec<(&'static str, Job)>;
 
@@ -30,43 +30,43 @@ const AXES: &[Axis] = &[
         name: "Failing resources in one file: 2,000 to 20,000",
         jobs: |folder, scale| {
             synthetic::failing_resources(folder, 2000 * scale);
-            vec![("validate", Job::new(folder, CRDFORGE, ["validate", "crd.yaml", "resources.yaml"]).exiting(1))]
+            vec![("validate", crdforge(folder, "validate crd.yaml resources.yaml").with_any_findings())]
         },
     },
     Axis {
         name: "Breaking changes and waivers: 200 to 2,000",
         jobs: |folder, scale| {
             synthetic::waived_changes(folder, 200 * scale);
-            vec![("diff", Job::new(folder, CRDFORGE, ["diff", "old.yaml", "api", "--project", "crdforge.yaml"]))]
+            vec![("diff", crdforge(folder, "diff old.yaml api --project crdforge.yaml"))]
         },
     },
     Axis {
         name: "Changed CEL rules on one object: 100 to 1,000",
         jobs: |folder, scale| {
             synthetic::changed_rules(folder, 100 * scale);
-            vec![("diff", Job::new(folder, CRDFORGE, ["diff", "old.yaml", "new.yaml"]).exiting(1))]
+            vec![("diff", crdforge(folder, "diff old.yaml new.yaml").with_any_findings())]
         },
     },
     Axis {
         name: "Changed values of one enum: 2,000 to 20,000",
         jobs: |folder, scale| {
             synthetic::changed_enum(folder, 2000 * scale);
-            vec![("diff", Job::new(folder, CRDFORGE, ["diff", "old.yaml", "new.yaml"]).exiting(1))]
+            vec![("diff", crdforge(folder, "diff old.yaml new.yaml").with_any_findings())]
         },
     },
     Axis {
         name: "New kinds in a copy: 40 to 400",
         jobs: |folder, scale| {
             synthetic::new_kinds(folder, 40 * scale);
-            vec![("check", Job::new(folder, CRDFORGE, ["check"]).exiting(1))]
+            vec![("check", crdforge(folder, "check").with_any_findings())]
         },
     },
     Axis {
         name: "Kept differences: 500 to 5,000",
         jobs: |folder, scale| {
             synthetic::edited_crds(folder, 500 * scale);
-            let init = Job::new(folder, CRDFORGE, ["init", "--force"]).emptying(folder.join("snapshots"));
-            vec![("init", init), ("check", Job::new(folder, CRDFORGE, ["check"]))]
+            let init = crdforge(folder, "init --force").emptying(folder.join("snapshots"));
+            vec![("init", init), ("check", crdforge(folder, "check"))]
         },
     },
     Axis {
@@ -76,22 +76,54 @@ const AXES: &[Axis] = &[
             vec![("generate", generate(folder))]
         },
     },
+    Axis {
+        name: "Other files in an output folder: 500 to 5,000",
+        jobs: |folder, scale| {
+            synthetic::neighbours(folder, 500 * scale);
+            vec![("generate", crdforge(folder, "generate")), ("check", crdforge(folder, "check"))]
+        },
+    },
+    Axis {
+        name: "Targets: 100 to 1,000",
+        jobs: |folder, scale| {
+            synthetic::targets(folder, 100 * scale);
+            ["generate", "accept", "check"].map(|command| (command, crdforge(folder, command))).into()
+        },
+    },
+    Axis {
+        name: "Unknown fields in one resource: 1,000 to 10,000",
+        jobs: |folder, scale| {
+            synthetic::unknown_fields(folder, 1000 * scale);
+            vec![("validate", crdforge(folder, "validate crd.yaml resource.yaml").with_any_findings())]
+        },
+    },
+    Axis {
+        name: "Changed fields: 500 to 5,000",
+        jobs: |folder, scale| {
+            synthetic::changed_fields(folder, 500 * scale);
+            vec![("init --infer", crdforge(folder, "init --force --infer new.yaml --from old.yaml"))]
+        },
+    },
 ];
 
 fn generate(folder: &Path) -> Job {
-    Job::new(folder, CRDFORGE, ["generate"]).emptying(folder.join("crds"))
+    crdforge(folder, "generate").emptying(folder.join("crds"))
 }
 
 /// In this order, since each reads what an earlier one wrote.
 fn all_commands(folder: PathBuf) -> Jobs {
-    std::iter::once(("generate", generate(&folder))).chain(on_crds(&folder, "crds")).collect()
+    let mut jobs = vec![("generate", generate(&folder))];
+    jobs.extend(["accept", "check"].map(|command| (command, crdforge(&folder, command).with_any_findings())));
+    jobs.extend(on_crds(&folder, "crds"));
+    jobs
 }
 
-pub fn scaling(scratch: &Path) {
+/// `wanted` is a part of the names of the axes to measure.
+pub fn scaling(wanted: &str, scratch: &Path) {
     println!(
         "\n| Ten times the | Command | Small | Large | Time grows | In the slowest run | Memory grows |\n|---|---|---|---|---|---|---|"
     );
-    for axis in AXES {
+    for axis in AXES.iter().filter(|axis| axis.name.contains(wanted)) {
         let [small, large] = [1, 10].map(|scale| {
             let place = tempfile::tempdir_in(scratch).unwrap();
             let jobs = (axis.jobs)(place.path(), scale);
@@ -120,7 +152,9 @@ pub fn memory(scratch: &Path) {
     let place = tempfile::tempdir_in(scratch).unwrap();
     let folder = synthetic::templates(place.path(), 500, 1);
     generate(&folder).run();
-    for (name, job) in on_crds(&folder, "crds") {
+    crdforge(&folder, "accept").run();
+    let check = ("check", crdforge(&folder, "check").with_any_findings());
+    for (name, job) in on_crds(&folder, "crds").into_iter().chain([check]) {
         let peak = job.repeat(3).at(1.0);
         let masked = if name == "diff" { bytes_in(&folder.join("masked")) } else { 0.0 };
         let input = (bytes_in(&folder.join("crds")) + masked) / f64::from(1 << 20);

@@ -1,7 +1,7 @@
 //! The benchmark. docs/performance.md says how to run it and holds its figures.
 //!
 //! `cargo bench -- [compare] [commands] [scaling] [memory] [--table FILE --checkouts DIR [--rows A,B]] [--crds DIR]
-//! [--builders PACKAGE]`
+//! [--builders PACKAGE] [--axis WORD] [--binary FILE]`
 
 mod growth;
 mod measure;
@@ -9,10 +9,16 @@ mod synthetic;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use measure::{Job, Samples};
 
-const CRDFORGE: &str = env!("CARGO_BIN_EXE_crdforge");
+/// The program that is measured: that of `--binary`, or else the one that cargo has built.
+static CRDFORGE: LazyLock<String> = LazyLock::new(|| {
+    let named = std::env::args().skip_while(|word| word != "--binary").nth(1);
+    let path = std::path::absolute(named.as_deref().unwrap_or(env!("CARGO_BIN_EXE_crdforge"))).unwrap();
+    path.display().to_string()
+});
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const ROUNDS: usize = 7;
 /// Our runs are short enough for noise to matter, so each round has several.
@@ -58,11 +64,15 @@ fn main() {
         commands(option("--crds"), scratch.path());
     }
     if wanted("scaling") {
-        growth::scaling(scratch.path());
+        growth::scaling(option("--axis").unwrap_or_default(), scratch.path());
     }
     if wanted("memory") {
         growth::memory(scratch.path());
     }
+}
+
+fn crdforge(folder: &Path, arguments: &str) -> Job {
+    Job::new(folder, &CRDFORGE, arguments.split(' '))
 }
 
 fn bytes_in(folder: &Path) -> f64 {
@@ -80,10 +90,10 @@ fn compare(name: &str, folder: &Path, arguments: &str, scratch: &Path) {
     let out = if arguments.contains("{out}") { scratch.join("out") } else { folder.join("applyconfiguration") };
     let job = |program: &str| {
         let words = arguments.split(' ').filter(|word| !word.starts_with("typeOverrides="));
-        let words = words.chain((program == CRDFORGE).then_some("--compat=v0.21.0"));
+        let words = words.chain((program == *CRDFORGE).then_some("--compat=v0.21.0"));
         Job::new(folder, program, words.map(|word| word.replace("{out}", out.to_str().unwrap()))).emptying(out.clone())
     };
-    let (theirs, ours) = (job("controller-gen"), job(CRDFORGE));
+    let (theirs, ours) = (job("controller-gen"), job(&CRDFORGE));
     let (mut of_theirs, mut of_ours) = (Samples::default(), Samples::default());
     theirs.run();
     let expected = files_in(&out);
@@ -118,26 +128,25 @@ fn floor(folder: &Path, arguments: &str, out: &Path, scratch: &Path) -> f64 {
     read.median(ROUNDS * REPEATS).milliseconds + write.median(ROUNDS * REPEATS).milliseconds
 }
 
-/// `patch`, `diff` and `validate` on a folder of CRDs.
-fn on_crds(folder: &Path, crds: &str) -> [(&'static str, Job); 3] {
-    let job = |arguments: &[&str]| Job::new(folder, CRDFORGE, arguments.iter().copied());
+/// The commands that take a folder of CRDs.
+fn on_crds(folder: &Path, crds: &str) -> [(&'static str, Job); 5] {
+    let job = |arguments: &[&str]| Job::new(folder, &CRDFORGE, arguments.iter().copied());
     std::fs::write(folder.join("mask.yaml"), synthetic::MASK).unwrap();
     let patch = job(&["patch", crds, "--config", "mask.yaml", "--out", "masked"]).emptying(folder.join("masked"));
     [
         ("patch", patch),
         ("diff", job(&["diff", crds, "masked", "--fail-on", "never"])),
         ("validate", job(&["validate", crds])),
+        ("lint", job(&["lint", crds]).with_any_findings()),
+        ("size", job(&["size", crds]).with_any_findings()),
     ]
 }
 
 fn commands(crds: Option<&str>, scratch: &Path) {
     println!("\n| Command | Input | Time | Speed |\n|---|---|---|---|");
-    println!(
-        "| `check` | the example | {} | |",
-        Job::new(Path::new(ROOT), CRDFORGE, ["check"]).median(ROUNDS * REPEATS).time()
-    );
+    println!("| `check` | the example | {} | |", crdforge(Path::new(ROOT), "check").median(ROUNDS * REPEATS).time());
     let folder = synthetic::templates(&scratch.join("commands"), 5, 1);
-    Job::new(&folder, CRDFORGE, ["generate"]).run();
+    crdforge(&folder, "generate").run();
     let crds = crds.map_or(folder.join("crds"), |crds| std::path::absolute(crds).unwrap());
     let megabytes = |folder: &Path| bytes_in(folder) / 1e6;
     for (name, job) in on_crds(&folder, crds.to_str().unwrap()) {
@@ -146,8 +155,8 @@ fn commands(crds: Option<&str>, scratch: &Path) {
         println!("| `{name}` | {size:.1} MB | {} | {:.0} MB/s |", sample.time(), size / sample.milliseconds * 1e3);
     }
     let [old, new] = ["old", "new"].map(|name| synthetic::unlike_any_other(&folder, name, 5_000_000));
-    let unified = |fail_on| Job::new(&folder, CRDFORGE, ["diff", &old, &new, "-f", "unified", "--fail-on", fail_on]);
-    let judged = unified("breaking").exiting(1).median(3);
+    let unified = |fail_on| Job::new(&folder, &CRDFORGE, ["diff", &old, &new, "-f", "unified", "--fail-on", fail_on]);
+    let judged = unified("breaking").with_any_findings().median(3);
     println!("| `diff --format unified` | two wholly different 5 MB files | {} | |", judged.time());
     println!("| the same with `--fail-on never`, which judges nothing | | {} | |", unified("never").median(3).time());
 }

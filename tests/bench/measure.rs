@@ -12,7 +12,8 @@ pub struct Job {
     folder: PathBuf,
     words: Vec<String>,
     emptied: Option<PathBuf>,
-    exit_code: i32,
+    /// 1 if findings are in order.
+    worst_exit_code: i32,
 }
 
 /// Several runs of one job.
@@ -42,7 +43,7 @@ pub fn serve(arguments: &[String]) {
 impl Job {
     pub fn new(folder: &Path, program: &str, arguments: impl IntoIterator<Item = impl Into<String>>) -> Job {
         let words = std::iter::once(program.to_owned()).chain(arguments.into_iter().map(Into::into)).collect();
-        Job { folder: folder.to_owned(), words, emptied: None, exit_code: 0 }
+        Job { folder: folder.to_owned(), words, emptied: None, worst_exit_code: 0 }
     }
 
     /// Removes this folder before each run.
@@ -50,8 +51,8 @@ impl Job {
         Job { emptied: Some(folder), ..self }
     }
 
-    pub fn exiting(self, exit_code: i32) -> Job {
-        Job { exit_code, ..self }
+    pub fn with_any_findings(self) -> Job {
+        Job { worst_exit_code: 1, ..self }
     }
 
     pub fn run(&self) -> Sample {
@@ -65,7 +66,7 @@ impl Job {
             .output()
             .unwrap();
         assert!(
-            output.status.code() == Some(self.exit_code),
+            output.status.code().is_some_and(|code| (0..=self.worst_exit_code).contains(&code)),
             "{}\n{}",
             self.words.join(" "),
             String::from_utf8_lossy(&output.stderr)

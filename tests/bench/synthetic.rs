@@ -161,3 +161,44 @@ pub fn edited_crds(folder: &Path, count: usize) {
     write(folder.join("api/v1/kind.go"), text);
     write(folder.join("crds/kinds.yaml"), crd_of_numbers(count, 9));
 }
+
+/// A project of one CRD, whose output folder holds so many other manifests.
+pub fn neighbours(folder: &Path, count: usize) {
+    write(folder.join("api/kind.yaml"), crd_of_numbers(1, 9));
+    for index in 0..count {
+        let text = format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: c{index}}}\n");
+        write(folder.join(format!("crds/c{index}.yaml")), text);
+    }
+    project(folder, "{templates: api}");
+}
+
+/// A project with so many targets of one CRD each. Half of them share an output folder.
+pub fn targets(folder: &Path, count: usize) {
+    let mut text = "targets:\n".to_owned();
+    for index in 0..count {
+        write(
+            folder.join(format!("api/{index}.yaml")),
+            crd(&format!("kind{index}"), "          size: {type: integer}\n"),
+        );
+        let output = if index % 2 == 0 { "crds".to_owned() } else { format!("own/{index}") };
+        text += &format!("- {{source: {{templates: api/{index}.yaml}}, outputs: {{folder: {output}}}}}\n");
+    }
+    write(folder.join("crdforge.yaml"), text);
+    write(folder.join("schemapatch-config.yaml"), ".size: {set: {minimum: 1}}\n");
+}
+
+/// `crd.yaml` with so many fields, and `resource.yaml`, which misspells each.
+pub fn unknown_fields(folder: &Path, count: usize) {
+    write(folder.join("crd.yaml"), crd_of_numbers(count, 9));
+    let fields: String = (0..count).map(|index| format!("feild{index}: 1\n")).collect();
+    write(
+        folder.join("resource.yaml"),
+        format!("apiVersion: example.com/v1\nkind: Kkind\nmetadata: {{name: a}}\n{fields}"),
+    );
+}
+
+/// `old.yaml` and `new.yaml`, in which each of so many fields has another bound.
+pub fn changed_fields(folder: &Path, count: usize) {
+    write(folder.join("old.yaml"), crd_of_numbers(count, 9));
+    write(folder.join("new.yaml"), crd_of_numbers(count, 8));
+}

@@ -6,7 +6,7 @@
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
-use super::{Crds, Side, compare};
+use super::{Side, compare};
 use crate::changes::model::Change;
 use crate::crd::{Crd, Kubernetes, KubernetesChoice};
 use crate::server::{self, Endpoint, Outcome, Written};
@@ -133,7 +133,8 @@ fn resources_behave_the_same_under_a_pair_that_is_judged_harmless() {
                 break (schemas, crds);
             }
         };
-        let changes = compare(Side::generated(Crds::Whole(&crds[..1])), Side::generated(Crds::Whole(&crds[1..])));
+        let [old, new] = crds.clone().map(|crd| [crd.into()]);
+        let changes = compare(Side::generated(&old), Side::generated(&new));
         if changes.iter().any(|change| change.witness.is_some()) {
             shown += 1;
         } else if !changes.iter().any(Change::blocks) {

@@ -16,5 +16,5 @@ mod view;
 mod walk;
 
 pub use judge::is_merged_by_parts;
-pub use pair::compare;
-pub use side::{Crds, Side};
+pub use pair::{compare, compare_manifests};
+pub use side::Side;

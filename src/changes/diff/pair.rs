@@ -23,7 +23,7 @@ use crate::crd::node::Node;
 use crate::crd::schema::SchemaPath;
 use crate::crd::version::{Maturity, maturity};
 use crate::crd::{Crd, Kubernetes, KubernetesChoice};
-use crate::files::shelf::Held;
+use crate::files::large::LazyCrd;
 use crate::server::switch::Switch;
 use crate::server::{self, KnownFaults, NameClash, Outcome, size};
 use crate::text::diagnostic::grouped;
@@ -35,6 +35,12 @@ pub fn compare(old: Side, new: Side) -> Vec<Change> {
     changes.extend(new_name_clashes(old, new));
     changes.sort_by_key(|change| change.severity);
     changes
+}
+
+/// The changes from one CRD to another, each with the impact that its rule suggests and no witness.
+pub fn compare_manifests(old: &Crd, new: &Crd, kubernetes: KubernetesChoice) -> Vec<Change> {
+    let [old, new] = [old, new].map(|crd| [LazyCrd::from(crd.clone())]);
+    compare(Side::manifests(&old), Side::manifests(&new).with_kubernetes(kubernetes).without_witnesses())
 }
 
 /// One change for each CRD that wants a name which another has, unless the two did so before.
@@ -71,7 +77,7 @@ fn new_name_clashes(old: Side, new: Side) -> Vec<Change> {
 }
 
 fn compare_namesakes(pair: &Namesakes, old_side: Side, new_side: Side) -> Vec<Change> {
-    let (old, new) = (pair.old.map(Held::whole), pair.new.map(Held::whole));
+    let (old, new) = (pair.old.map(LazyCrd::whole), pair.new.map(LazyCrd::whole));
     let (old, new) = (old.as_deref(), new.as_deref());
     // From the first server that checks the width of a number, later ones take the same plain values.
     let mut servers = new_side.kubernetes.servers();

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::crd::schema::{Schema, SchemaPath};
-use crate::crd::{Crd, Kubernetes, KubernetesChoice, canonical};
-use crate::files::shelf::{Held, Shelved};
+use crate::crd::{Kubernetes, KubernetesChoice, canonical};
+use crate::files::large::LazyCrd;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::name_pattern::NamePattern;
 
@@ -17,7 +17,7 @@ pub type BuiltIn = fn(&str, Kubernetes) -> Option<&'static Schema>;
 
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
-    crds: Crds<'a>,
+    crds: &'a [LazyCrd],
     origin: Origin,
     /// The names of the CRDs that gain a conversion webhook when they are installed.
     webhooks: &'a [NamePattern],
@@ -25,12 +25,6 @@ pub struct Side<'a> {
     pub(super) built_in: BuiltIn,
     pub(super) kubernetes: KubernetesChoice,
     pub(super) wants_witnesses: bool,
-}
-
-#[derive(Clone, Copy)]
-pub enum Crds<'a> {
-    Whole(&'a [Crd]),
-    Shelved(&'a [Shelved]),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,12 +46,12 @@ pub struct RecordedParts {
 /// The CRDs of one name. At least one side has it.
 pub struct Namesakes<'a> {
     pub name: &'a str,
-    pub old: Option<&'a dyn Held>,
-    pub new: Option<&'a dyn Held>,
+    pub old: Option<&'a LazyCrd>,
+    pub new: Option<&'a LazyCrd>,
 }
 
 impl<'a> Side<'a> {
-    fn new(crds: Crds<'a>, origin: Origin) -> Side<'a> {
+    fn new(crds: &'a [LazyCrd], origin: Origin) -> Side<'a> {
         Side {
             crds,
             origin,
@@ -70,16 +64,16 @@ impl<'a> Side<'a> {
     }
 
     /// CRDs read from YAML or JSON.
-    pub fn manifests(crds: Crds<'a>) -> Side<'a> {
+    pub fn manifests(crds: &'a [LazyCrd]) -> Side<'a> {
         Side::new(crds, Origin::Manifests)
     }
 
     /// CRDs built in this run.
-    pub fn generated(crds: Crds<'a>) -> Side<'a> {
+    pub fn generated(crds: &'a [LazyCrd]) -> Side<'a> {
         Side::new(crds, Origin::Generated)
     }
 
-    pub fn snapshots(crds: Crds<'a>) -> Side<'a> {
+    pub fn snapshots(crds: &'a [LazyCrd]) -> Side<'a> {
         Side::new(crds, Origin::Snapshots)
     }
 
@@ -114,13 +108,13 @@ impl<'a> Side<'a> {
     pub fn faults(self) -> Vec<Diagnostic> {
         let by_name = self.by_name();
         let mut errors = Vec::new();
-        for held in self.held() {
-            let crd = held.outline();
+        for lazy in self.crds {
+            let crd = lazy.outline();
             let first = by_name[crd.name()];
             if crd.name().is_empty() {
                 let error = Diagnostic::error("this CRD has no metadata.name").at(crd.span(""));
                 errors.push(error.help("add one: CRDs are paired by name"));
-            } else if !is_same(first, held) {
+            } else if !is_same(first, lazy) {
                 let error = Diagnostic::error(format!("`{}` is defined twice, in different ways", crd.name()))
                     .at(crd.span(""))
                     .related(first.outline().span(""), "also defined here");
@@ -130,17 +124,10 @@ impl<'a> Side<'a> {
         errors
     }
 
-    fn held(self) -> Vec<&'a dyn Held> {
-        match self.crds {
-            Crds::Whole(crds) => crds.iter().map(|crd| crd as &dyn Held).collect(),
-            Crds::Shelved(crds) => crds.iter().map(|crd| crd as &dyn Held).collect(),
-        }
-    }
-
     /// The first CRD of each name.
-    pub fn by_name(self) -> BTreeMap<&'a str, &'a dyn Held> {
+    pub fn by_name(self) -> BTreeMap<&'a str, &'a LazyCrd> {
         let mut by_name = BTreeMap::new();
-        for crd in self.held() {
+        for crd in self.crds {
             by_name.entry(crd.outline().name()).or_insert(crd);
         }
         by_name
@@ -175,7 +162,7 @@ impl<'a> Side<'a> {
     }
 }
 
-fn is_same(first: &dyn Held, second: &dyn Held) -> bool {
+fn is_same(first: &LazyCrd, second: &LazyCrd) -> bool {
     if std::ptr::eq(first.outline(), second.outline()) {
         return true;
     }

@@ -10,7 +10,7 @@ use crate::changes::diff::side::{Namesakes, RecordedParts, Side};
 use crate::changes::model::change::Change;
 use crate::changes::snapshot;
 use crate::crd::canonical;
-use crate::files::shelf::Held;
+use crate::files::large::LazyCrd;
 use crate::files::unified;
 use crate::text::data::ToData;
 use crate::text::yaml;
@@ -35,7 +35,7 @@ pub fn sizes<'a>(changes: &[Change], old: Side<'a>, new: Side<'a>) -> Vec<Size<'
     let pairs = old.paired_with(new).into_par_iter().filter(|pair| changed.contains(pair.name));
     let mut sizes: Vec<Size> = pairs
         .map(|pair| {
-            let (old, new) = rayon::join(|| pair.old.map_or(0, Held::size), || pair.new.map_or(0, Held::size));
+            let (old, new) = rayon::join(|| pair.old.map_or(0, LazyCrd::size), || pair.new.map_or(0, LazyCrd::size));
             Size { crd: Some(pair.name), old, new }
         })
         .collect();
@@ -77,7 +77,7 @@ pub fn unified(old: Side, new: Side) -> String {
 }
 
 fn unified_pair(pair: &Namesakes, recorded: RecordedParts) -> String {
-    let label = |side: &str, crd: Option<&dyn Held>| match crd {
+    let label = |side: &str, crd: Option<&LazyCrd>| match crd {
         Some(_) => format!("{side}/{}", pair.name),
         None => "/dev/null".to_owned(),
     };
@@ -86,9 +86,9 @@ fn unified_pair(pair: &Namesakes, recorded: RecordedParts) -> String {
 }
 
 /// As much of a CRD as both sides know.
-fn text(crd: Option<&dyn Held>, recorded: RecordedParts) -> String {
+fn text(crd: Option<&LazyCrd>, recorded: RecordedParts) -> String {
     let mut out = String::new();
-    match crd.map(Held::whole).as_deref() {
+    match crd.map(LazyCrd::whole).as_deref() {
         Some(crd) if recorded.prose => yaml::to_yaml(&mut out, canonical::tidied(crd).to_data(), yaml::Style::V2),
         Some(crd) if recorded.hidden => out = snapshot::write(crd),
         Some(crd) => out = snapshot::write_visible(crd),

@@ -11,7 +11,7 @@ use crate::changes::model::impact::Impact;
 use crate::changes::model::new_field::Exposure;
 use crate::changes::model::rule::Severity;
 use crate::changes::model::witness::{Effect, Procedure, Witness};
-use crate::files::shelf::Held;
+use crate::files::large::LazyCrd;
 use crate::text::diagnostic::printable_json;
 
 #[derive(Serialize)]
@@ -112,7 +112,7 @@ pub fn patch(old: Side, new: Side) -> String {
     let old = old.by_name();
     let new = new.by_name();
     let is_single = old.len() == 1 && new.len() == 1;
-    let document = |crds: &BTreeMap<&str, &dyn Held>| match crds.first_key_value() {
+    let document = |crds: &BTreeMap<&str, &LazyCrd>| match crds.first_key_value() {
         Some((_, only)) if is_single => only.whole().to_value(),
         _ => crds.iter().map(|(name, crd)| (*name, crd.whole().to_value())).collect(),
     };

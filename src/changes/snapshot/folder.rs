@@ -10,9 +10,9 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{file_name, has_extension, read};
-use crate::crd::Crd;
+use super::{file_name, has_extension, read_lazily};
 use crate::files::input::each_in_parallel;
+use crate::files::large::{self, LazyCrd};
 use crate::files::staged::{Content, OutputFile};
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::repository;
@@ -23,7 +23,7 @@ const OUTPUTS: &str = ".outputs";
 const OUTPUTS_HEADER: &str = "crdforge outputs 1";
 
 /// CRDs by name.
-pub type Forms = BTreeMap<String, Crd>;
+pub type Forms = BTreeMap<String, LazyCrd>;
 
 #[derive(Default)]
 pub struct Record {
@@ -77,18 +77,21 @@ impl Record {
     pub fn of_files(top: &Path, files: Vec<(PathBuf, Arc<Source>)>, diagnostics: &mut Diagnostics) -> Record {
         let mut record = Record::default();
         let (snapshots, lists): (Vec<_>, Vec<_>) = files.into_iter().partition(|(path, _)| has_extension(path));
-        let parse =
-            |(relative, source): (PathBuf, Arc<Source>), _: &mut Diagnostics| Ok((read(&source)?, relative, source));
-        for (crd, relative, source) in each_in_parallel(snapshots, diagnostics, parse) {
+        let is_large = large::is_large(snapshots.iter().map(|(_, source)| source));
+        let parsed = each_in_parallel(snapshots, diagnostics, |(relative, source), _| {
+            Ok((read_lazily(&source, is_large)?, relative, source))
+        });
+        for (lazy, relative, source) in parsed {
+            let crd = lazy.outline();
             let forms = match relative.parent().and_then(Path::file_name) {
                 Some(variant) => record.variants.entry(variant.to_string_lossy().into_owned()).or_default(),
                 None => &mut record.first_forms,
             };
-            if let Some(other) = forms.get(crd.name()) {
+            if let Some(other) = forms.get(crd.name()).map(LazyCrd::outline) {
                 let error = Diagnostic::error(format!("`{}` has two snapshots", crd.name())).at(crd.span(""));
                 diagnostics.report(error.related(other.span(""), "also defined here").help("delete one"));
             }
-            forms.insert(crd.name().to_owned(), crd);
+            forms.insert(crd.name().to_owned(), lazy);
             record.files.push((top.join(relative), source));
         }
 
@@ -107,24 +110,31 @@ impl Record {
     }
 
     /// The form in which an output shipped a CRD, if it did.
-    pub fn shipped(&self, output: &RecordedOutput, name: &str) -> Option<&Crd> {
+    pub fn shipped(&self, output: &RecordedOutput, name: &str) -> Option<&LazyCrd> {
         let own = output.variant.as_ref().and_then(|variant| self.variants.get(variant)?.get(name));
         let crd = own.or(self.first_forms.get(name))?;
-        let only_by = self.shipped_only_by.get(&file_name(crd));
+        let only_by = self.shipped_only_by.get(&file_name(crd.outline()));
         only_by.is_none_or(|paths| paths.contains(&output.path)).then_some(crd)
+    }
+
+    /// The paths of the only outputs that may ship a CRD. `None` if any may.
+    pub fn only_shippers_of(&self, name: &str) -> Option<&[String]> {
+        let Some(crd) = self.first_forms.get(name) else { return self.variants.is_empty().then_some(&[]) };
+        self.shipped_only_by.get(&file_name(crd.outline())).map(Vec::as_slice)
     }
 
     /// Its files. Each snapshot remembers the versions that its predecessor in `earlier` has stored.
     pub fn to_files(&self, top: &Path, earlier: &Record) -> Vec<OutputFile> {
-        let mut forms: Vec<(Option<&String>, &Crd)> = self.first_forms.values().map(|crd| (None, crd)).collect();
+        let mut forms: Vec<(Option<&String>, &LazyCrd)> = self.first_forms.values().map(|crd| (None, crd)).collect();
         for (variant, crds) in &self.variants {
             forms.extend(crds.values().map(|crd| (Some(variant), crd)));
         }
-        let snapshot = |(variant, crd): (Option<&String>, &Crd)| {
+        let snapshot = |(variant, crd): (Option<&String>, &LazyCrd)| {
+            let crd = crd.whole();
             let own = variant.and_then(|variant| earlier.variants.get(variant)?.get(crd.name()));
-            let text = super::write_after(own.or(earlier.first_forms.get(crd.name())), crd);
+            let text = super::write_after(own.or(earlier.first_forms.get(crd.name())).map(LazyCrd::outline), &crd);
             let folder = variant.map_or(top.to_owned(), |variant| top.join(VARIANTS).join(variant));
-            OutputFile::new(folder, file_name(crd), text, Content::Any)
+            OutputFile::new(folder, file_name(&crd), text, Content::Any)
         };
         let mut files: Vec<OutputFile> = forms.into_par_iter().map(snapshot).collect();
 

@@ -8,8 +8,12 @@ mod write;
 
 use std::fmt::Write;
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::crd::Crd;
+use crate::files::large::{LazyCrd, READ_BEFORE};
+use crate::text::diagnostic::Result;
+use crate::text::source::Source;
 pub use folder::{Forms, Record, RecordedOutput};
 pub use read::read;
 pub use write::{write, write_after, write_visible};
@@ -51,4 +55,14 @@ pub fn is_snapshot(text: &str) -> bool {
 fn is_word(text: &str) -> bool {
     text.starts_with(|first: char| first.is_ascii_alphanumeric())
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+}
+
+/// Of a large input, the schemas are read only when they are needed.
+pub fn read_lazily(source: &Arc<Source>, is_large: bool) -> Result<LazyCrd> {
+    let crd = read(source)?;
+    if !is_large {
+        return Ok(crd.into());
+    }
+    let source = Arc::clone(source);
+    Ok(LazyCrd::new(crd, move || read(&source).expect(READ_BEFORE)))
 }

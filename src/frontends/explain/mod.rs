@@ -6,8 +6,9 @@ mod types;
 
 pub use answer::Answer;
 
+use crate::crd::Kubernetes;
 use crate::crd::schema::SchemaPath;
-use crate::crd::{Crd, Kubernetes};
+use crate::files::large::LazyCrd;
 use crate::text::diagnostic::Result;
 use crate::types::compat::Release;
 use crate::types::go::Program;
@@ -15,7 +16,7 @@ use crate::types::go::Program;
 /// Where the answers come from.
 pub struct Sources<'a> {
     /// Their nodes carry the names of their types.
-    pub crds: &'a [Crd],
+    pub crds: &'a [LazyCrd],
     /// A type that these can import is read from Go source, and not from the built-in types.
     pub programs: Vec<&'a Program>,
     pub release: Release,

@@ -1,8 +1,10 @@
 //! Explains a schema path.
 
+use std::borrow::Cow;
+
 use super::answer::{Answer, Changed, Hiding, Object, type_of};
-use crate::crd::Crd;
 use crate::crd::schema::{Schema, SchemaPath};
+use crate::files::large::LazyCrd;
 use crate::text::data::Text;
 use crate::text::diagnostic::{Diagnostic, Result};
 
@@ -14,17 +16,20 @@ struct DeadEnd<'a> {
 }
 
 /// An empty name of a CRD or version stands for all.
-pub fn explain(crds: &[Crd], (crd_name, version_name): (&str, &str), path: &str) -> Result<Vec<Answer>> {
+pub fn explain(crds: &[LazyCrd], (crd_name, version_name): (&str, &str), path: &str) -> Result<Vec<Answer>> {
     let path = SchemaPath::parse(path).ok_or_else(|| {
         Diagnostic::error(format!("`{path}` is not a schema path")).help("write it like .spec.containers[*].name")
     })?;
     let mut answers: Vec<(Answer, Vec<String>)> = Vec::new();
-    let mut furthest: Option<DeadEnd> = None;
+    // The error of the version in which most of the path exists, after how much that is.
+    let mut furthest: Option<(usize, Diagnostic)> = None;
     let mut not_meant: Vec<String> = Vec::new();
-    for crd in crds {
+    for lazy in crds {
+        let is_named = ["", lazy.outline().name()].contains(&crd_name);
+        let crd = if is_named { lazy.whole() } else { Cow::Borrowed(lazy.outline()) };
         for version in crd.versions() {
             let subject = format!("{}/{}", crd.name(), version.name);
-            let is_meant = ["", crd.name()].contains(&crd_name) && ["", version.name].contains(&version_name);
+            let is_meant = is_named && ["", version.name].contains(&version_name);
             let (Some(root), true) = (version.schema, is_meant) else {
                 not_meant.push(subject);
                 continue;
@@ -34,8 +39,8 @@ pub fn explain(crds: &[Crd], (crd_name, version_name): (&str, &str), path: &str)
                     Some((_, versions)) => versions.push(subject),
                     None => answers.push((answer, vec![subject])),
                 },
-                Err(dead_end) if furthest.as_ref().is_none_or(|known| dead_end.reach > known.reach) => {
-                    furthest = Some(dead_end)
+                Err(dead_end) if furthest.as_ref().is_none_or(|(reach, _)| dead_end.reach > *reach) => {
+                    furthest = Some((dead_end.reach, no_such_path(&path, dead_end)));
                 }
                 Err(_) => {}
             }
@@ -43,7 +48,7 @@ pub fn explain(crds: &[Crd], (crd_name, version_name): (&str, &str), path: &str)
     }
     if answers.is_empty() {
         return Err(match furthest {
-            Some(dead_end) => no_such_path(&path, dead_end),
+            Some((_, error)) => error,
             None => Diagnostic::error("there is no such CRD or version")
                 .help(format!("there are: {}", not_meant.join(", "))),
         });

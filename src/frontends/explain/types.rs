@@ -14,8 +14,9 @@ use crate::types::upstream::{Outlines, canonical_name, schema_in};
 type Uses<'a> = BTreeMap<&'a str, (&'a NamedType, &'a Schema)>;
 
 pub fn explain(sources: &Sources, given: &str) -> Result<Answer> {
+    let crds: Vec<_> = sources.crds.iter().map(|crd| crd.whole()).collect();
     let mut uses = Uses::new();
-    for schema in sources.crds.iter().flat_map(|crd| crd.schemas()) {
+    for schema in crds.iter().flat_map(|crd| crd.schemas()) {
         add_uses(schema, &mut uses);
     }
     let name = full_name(given, &uses)?;

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::cut::{self, Cut};
-use crate::changes::diff::{self, Crds, Side};
+use crate::changes::diff::{self};
 use crate::changes::model::Severity;
 use crate::crd::schema::{Schema, SchemaPath};
 use crate::crd::{Crd, KubernetesChoice};
@@ -125,8 +125,7 @@ impl<'a> Subject<'a> {
     /// Whether `diff` finds no break, the server takes the result, and each sample is stored just as it was.
     pub fn is_harmless(&self, before: &[Crd], after: &[Crd]) -> bool {
         before.iter().zip(after).all(|(old, new)| {
-            let side = |crd| Side::manifests(Crds::Whole(std::slice::from_ref(crd)));
-            let changes = diff::compare(side(old), side(new).with_kubernetes(self.kubernetes).without_witnesses());
+            let changes = diff::compare_manifests(old, new, self.kubernetes);
             changes.iter().all(|change| change.severity >= Severity::Compatible) && self.stores_samples_alike(old, new)
         })
     }

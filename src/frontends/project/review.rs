@@ -3,18 +3,19 @@
 //! The first comparison says what `accept` has yet to record. If there is a base, the second says what is breaking, and
 //! the waivers are for that one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Project;
 use super::base::Release;
-use crate::changes::diff::{self, Crds, Side};
+use crate::changes::diff::{self, Side};
 use crate::changes::model::{Change, Excuse, Severity};
 use crate::changes::snapshot::{self, Forms, Record, RecordedOutput};
 use crate::crd::Crd;
 use crate::files::git;
+use crate::files::large::LazyCrd;
 use crate::pipeline::build::Build;
 use crate::pipeline::job::Job;
 use crate::text::code;
@@ -45,8 +46,8 @@ pub struct Difference {
 pub struct Comparison {
     /// Made from the path of its output. Empty for the first forms.
     pub name: String,
-    accepted: Vec<Crd>,
-    built: Vec<Crd>,
+    accepted: Vec<LazyCrd>,
+    built: Vec<LazyCrd>,
     pub changes: Vec<Change>,
 }
 
@@ -88,8 +89,9 @@ impl Review {
 
     /// The API groups that were accepted, and that no target builds any more.
     pub fn former_groups(&self) -> BTreeSet<String> {
-        let groups =
-            |record: &Record| BTreeSet::from_iter(record.first_forms.values().map(|crd| crd.group().to_owned()));
+        let groups = |record: &Record| {
+            BTreeSet::from_iter(record.first_forms.values().map(|crd| crd.outline().group().to_owned()))
+        };
         &groups(&self.accepted) - &groups(&self.current)
     }
 }
@@ -107,13 +109,14 @@ impl Difference {
         // An output goes by its path. One with a new path takes over from one that is gone, as after a renaming.
         let (before, after) =
             (accepted.outputs.as_deref().unwrap_or_default(), now.outputs.as_deref().unwrap_or_default());
-        let is_among = |outputs: &[RecordedOutput], path: &str| outputs.iter().any(|output| output.path == path);
-        let dropped: Vec<&RecordedOutput> = before.iter().filter(|output| !is_among(after, &output.path)).collect();
+        let old_by_path: FxHashMap<&String, &RecordedOutput> = before.iter().rev().map(|it| (&it.path, it)).collect();
+        let new_paths: FxHashSet<&String> = after.iter().map(|output| &output.path).collect();
+        let dropped: Vec<&RecordedOutput> = before.iter().filter(|output| !new_paths.contains(&output.path)).collect();
         let mut without_successor = dropped.iter().copied();
         let mut pairs: Vec<(&RecordedOutput, Option<&RecordedOutput>)> = Vec::new();
         let mut unrecorded = Vec::new();
         for output in after {
-            match before.iter().find(|old| old.path == output.path).or_else(|| without_successor.next()) {
+            match old_by_path.get(&output.path).copied().or_else(|| without_successor.next()) {
                 Some(old) => pairs.push((old, Some(output))),
                 None if output.variant.is_some() => unrecorded.push(output.path.clone()),
                 None => {}
@@ -155,11 +158,11 @@ impl Comparison {
     }
 
     pub fn old(&self) -> Side<'_> {
-        Side::snapshots(Crds::Whole(&self.accepted))
+        Side::snapshots(&self.accepted)
     }
 
     pub fn new_side(&self) -> Side<'_> {
-        Side::generated(Crds::Whole(&self.built)).with_built_in_types(upstream::schema_in)
+        Side::generated(&self.built).with_built_in_types(upstream::schema_in)
     }
 }
 
@@ -169,14 +172,29 @@ fn comparisons(
     now: &Record,
     pairs: &[(&RecordedOutput, Option<&RecordedOutput>)],
 ) -> Vec<Comparison> {
-    let address = |crd: Option<&Crd>| crd.map(std::ptr::from_ref);
+    let address = |crd: Option<&LazyCrd>| crd.map(std::ptr::from_ref);
     let names: BTreeSet<&String> = accepted.first_forms.keys().chain(now.first_forms.keys()).collect();
     let mut all: Vec<Comparison> = Vec::new();
     all.resize_with(pairs.len() + 1, Comparison::default);
+    let mut pairs_by_path: FxHashMap<&String, Vec<usize>> = FxHashMap::default();
+    for (index, (old, new)) in pairs.iter().enumerate() {
+        for output in [Some(*old), *new].into_iter().flatten() {
+            pairs_by_path.entry(&output.path).or_default().push(index);
+        }
+    }
+
     for name in names {
+        // With many targets, each CRD is in few of the outputs.
+        let indices: BTreeSet<usize> = match accepted.only_shippers_of(name).zip(now.only_shippers_of(name)) {
+            Some((old, new)) => {
+                old.iter().chain(new).filter_map(|path| pairs_by_path.get(path)).flatten().copied().collect()
+            }
+            None => (0..pairs.len()).collect(),
+        };
         let first = (accepted.first_forms.get(name), now.first_forms.get(name));
         let mut seen = vec![(None, None)];
-        for (index, (old, new)) in pairs.iter().enumerate() {
+        for index in indices {
+            let (old, new) = pairs[index];
             let old_form = accepted.shipped(old, name);
             // The users of an output that is gone are left with the first form of its CRDs.
             let new_form = new.map_or(old_form.and(first.1), |new| now.shipped(new, name));
@@ -223,7 +241,7 @@ fn compare(comparisons: &mut [Comparison], project: &Project) -> Vec<Diagnostic>
 /// What the build ships. A copy with a conversion webhook of its own is a variant, if `heeds_copies`.
 fn record_of(job: &Job, build: &Build, heeds_copies: bool) -> Record {
     let mut record = Record::default();
-    let mut outputs: Vec<RecordedOutput> = Vec::new();
+    let mut variant_by_path: BTreeMap<String, Option<String>> = BTreeMap::new();
     for built in build.targets.iter().filter(|built| !job.targets[built.index].is_only_documentation()) {
         let target = &job.targets[built.index];
         let path_of = |index: usize| {
@@ -232,7 +250,7 @@ fn record_of(job: &Job, build: &Build, heeds_copies: bool) -> Record {
         };
 
         // Where an earlier target has a CRD of the same name, this one's form is a variant.
-        let own: Forms = built.installed.iter().rev().map(|crd| (crd.name().to_owned(), crd.clone())).collect();
+        let own: Forms = built.installed.iter().rev().map(|crd| (crd.name().to_owned(), crd.clone().into())).collect();
         let (later, first): (Forms, Forms) =
             own.clone().into_iter().partition(|(name, _)| record.first_forms.contains_key(name));
         record.first_forms.extend(first);
@@ -244,12 +262,13 @@ fn record_of(job: &Job, build: &Build, heeds_copies: bool) -> Record {
             let mut forms = Forms::new();
             for crd in &shipped.crds {
                 let conversion = |crd: &Crd| crd.document()["spec"]["conversion"].clone();
-                let has_own_conversion = own.get(crd.name()).is_none_or(|own| conversion(own) != conversion(crd));
+                let has_own_conversion =
+                    own.get(crd.name()).is_none_or(|own| conversion(own.outline()) != conversion(crd));
                 let is_a_variant = target.outputs[shipped.output].is_a_variant() || shipped.kept.contains(crd.name());
                 if is_a_variant || (heeds_copies && has_own_conversion) {
-                    forms.insert(crd.name().to_owned(), crd.clone());
+                    forms.insert(crd.name().to_owned(), crd.clone().into());
                 }
-                record.first_forms.entry(crd.name().to_owned()).or_insert_with(|| crd.clone());
+                record.first_forms.entry(crd.name().to_owned()).or_insert_with(|| crd.clone().into());
                 record.shipped_only_by.entry(snapshot::file_name(crd)).or_default().push(path.clone());
             }
             let mut variant = of_target.clone();
@@ -257,23 +276,22 @@ fn record_of(job: &Job, build: &Build, heeds_copies: bool) -> Record {
                 variant = add_variant(&mut record, &path, later.clone().into_iter().chain(forms).collect());
             }
             // Several targets may write to one place, and then share its variant.
-            match outputs.iter_mut().find(|output| output.path == path) {
-                Some(RecordedOutput { variant: Some(shared), .. }) => {
+            match variant_by_path.entry(path).or_default() {
+                Some(shared) => {
                     let forms = variant.and_then(|name| record.variants.get(&name).cloned()).unwrap_or_default();
                     record.variants.entry(shared.clone()).or_default().extend(forms);
                 }
-                Some(output) => output.variant = variant,
-                None => outputs.push(RecordedOutput { path, variant }),
+                none => *none = variant,
             }
         }
     }
     for crd in record.first_forms.values() {
-        let paths = record.shipped_only_by.entry(snapshot::file_name(crd)).or_default();
+        let paths = record.shipped_only_by.entry(snapshot::file_name(crd.outline())).or_default();
         paths.sort();
         paths.dedup();
     }
-    record.shipped_only_by.retain(|_, paths| paths.len() < outputs.len());
-    outputs.sort_by(|left, right| left.path.cmp(&right.path));
+    record.shipped_only_by.retain(|_, paths| paths.len() < variant_by_path.len());
+    let outputs = variant_by_path.into_iter().map(|(path, variant)| RecordedOutput { path, variant }).collect();
     Record { outputs: Some(outputs), ..record }
 }
 

@@ -9,6 +9,7 @@ use super::review::Review;
 use super::{DEFAULT_OVERRIDES, Project};
 use crate::changes::snapshot::Record;
 use crate::crd::Crd;
+use crate::files::large::LazyCrd;
 use crate::generators::go_code;
 use crate::outputs::lists;
 use crate::outputs::plan::{self, Pending, Replacing};
@@ -59,7 +60,8 @@ impl Run {
                     |crd: &Crd| Some((crd.name().to_owned(), crd.document()["spec"].get("conversion")?.clone()));
                 let has_installer = job.targets.iter().any(|target| !target.at_install.patches.is_empty());
                 if !has_installer {
-                    job.conversions.accepted = accepted.first_forms.values().filter_map(conversion).collect();
+                    job.conversions.accepted =
+                        accepted.first_forms.values().map(LazyCrd::outline).filter_map(conversion).collect();
                 }
                 (job.build(diagnostics), accepted)
             } else {

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Run;
 use crate::crd::Crd;
+use crate::files::large::LazyCrd;
 use crate::files::{input, unchecked};
 use crate::pipeline::build::blame;
 use crate::pipeline::job::Output;
@@ -27,7 +28,8 @@ impl Run {
             let manifests = input::load(files, diagnostics);
             blame(&mut diagnostics[first..], Some(&place));
             let samples = manifests.iter().map(|(_, manifest)| manifest);
-            diagnostics.report_all(unchecked::among(self.review.current.first_forms.values(), samples.clone()));
+            let built = self.review.current.first_forms.values().map(LazyCrd::outline);
+            diagnostics.report_all(unchecked::among(built, samples.clone()));
 
             let suites = Suite::all_in(samples.clone(), diagnostics);
             diagnostics.report_all(suites.par_iter().flat_map_iter(|suite| self.run_suite(suite)).collect::<Vec<_>>());
@@ -105,16 +107,16 @@ impl Run {
     }
 
     /// The first forms that some output ships as they are, and then each output's other forms.
-    fn forms_for_samples(&self) -> (Vec<Crd>, Vec<(&Output, Vec<Crd>)>) {
+    fn forms_for_samples(&self) -> (Vec<LazyCrd>, Vec<(&Output, Vec<LazyCrd>)>) {
         let mut first_builders: FxHashMap<&str, usize> = FxHashMap::default();
-        let mut plain: Vec<Crd> = Vec::new();
+        let mut plain: Vec<LazyCrd> = Vec::new();
         let mut variants = Vec::new();
         let mut taken = FxHashSet::default();
         let gates_of = |index: usize| self.job.targets[index].channel.as_ref().map(|channel| &channel.on);
         for built in &self.build.targets {
             let target = &self.job.targets[built.index];
             if target.outputs.is_empty() {
-                plain.extend(built.installed.iter().cloned());
+                plain.extend(built.installed.iter().cloned().map(LazyCrd::from));
             }
             for shipped in &built.shipped {
                 let output = &target.outputs[shipped.output];
@@ -122,13 +124,15 @@ impl Run {
                 for crd in &shipped.crds {
                     let first = *first_builders.entry(crd.name()).or_insert(built.index);
                     if first == built.index && !output.is_a_variant() {
-                        plain.extend(taken.insert(crd.name()).then(|| crd.clone()));
+                        plain.extend(taken.insert(crd.name()).then(|| crd.clone().into()));
                     // Another channel is meant to lack the fields that samples of the first one set.
                     } else if gates_of(first) == gates_of(built.index) {
-                        own.push(crd.clone());
+                        own.push(crd.clone().into());
                     }
                 }
-                variants.push((output, own));
+                if !own.is_empty() {
+                    variants.push((output, own));
+                }
             }
         }
         (plain, variants)

@@ -35,7 +35,7 @@ impl Breakdown {
         let total: Weight = crd.schemas.iter().flatten().map(|schema| tally.scale.weigh(schema)).sum();
         tally.least_path = total.bytes / LEAST_PATH_SHARE;
         for schema in crd.schemas.iter().flatten() {
-            tally.visit(schema, &SchemaPath::default());
+            tally.visit(schema, &mut SchemaPath::default());
         }
         Breakdown { types: heaviest(tally.types), paths: heaviest(tally.paths) }
     }
@@ -54,7 +54,7 @@ struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
-    fn visit(&mut self, schema: &'a Arc<Schema>, path: &SchemaPath) {
+    fn visit(&mut self, schema: &'a Arc<Schema>, path: &mut SchemaPath) {
         let weight = self.scale.weigh(schema);
         let is_telling = !is_wrapper(&mut self.scale, schema);
         let name = schema.origin.type_name();
@@ -74,7 +74,9 @@ impl<'a> Tally<'a> {
             add(&mut self.paths, &path.to_string(), weight);
         }
         for (name, child) in schema.children() {
-            self.visit(child, &path.join(name));
+            path.push(name);
+            self.visit(child, path);
+            path.pop();
         }
     }
 }
@@ -112,10 +114,13 @@ fn inlined_weight<'a>(scale: &mut Scale<'a>, schema: &'a Schema, named: &NamedTy
 }
 
 fn add(sums: &mut Sums, name: &str, weight: Weight) {
-    let unused = || Part { name: name.to_owned(), uses: 0, weight: Weight::default() };
-    let part = sums.entry(name.to_owned()).or_insert_with(unused);
-    part.uses += 1;
-    part.weight += weight;
+    match sums.get_mut(name) {
+        Some(part) => {
+            part.uses += 1;
+            part.weight += weight;
+        }
+        None => _ = sums.insert(name.to_owned(), Part { name: name.to_owned(), uses: 1, weight }),
+    }
 }
 
 fn heaviest(sums: Sums) -> Vec<Part> {

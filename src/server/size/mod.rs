@@ -185,7 +185,7 @@ impl Usage {
         };
         let [bytes, over, max] = [self.bytes, self.bytes - self.max, self.max].map(grouped);
         Diagnostic::of(code, format!("too large for {what}: {bytes} bytes, {over} over the limit of {max}"))
-            .help(format!("{way_out}: `crdforge size --fit` prints the overrides that do"))
+            .help(format!("{way_out}; `crdforge size --fit` prints overrides that make it fit"))
     }
 }
 

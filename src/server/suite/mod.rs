@@ -12,8 +12,8 @@ use serde_json::Value;
 
 use super::fault::Fault;
 use crate::crd::KubernetesChoice;
+use crate::files::large::LazyCrd;
 use crate::files::manifest::Manifest;
-use crate::files::shelf::Held;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::text::source::{Source, Span};
@@ -138,7 +138,7 @@ impl Suite {
 }
 
 /// Runs each suite on the last of the CRDs that has its name.
-pub fn run_all(suites: &[Suite], crds: &[impl Held], kubernetes: KubernetesChoice) -> Vec<Fault> {
+pub fn run_all(suites: &[Suite], crds: &[LazyCrd], kubernetes: KubernetesChoice) -> Vec<Fault> {
     let by_name: rustc_hash::FxHashMap<&str, _> = crds.iter().map(|crd| (crd.outline().name(), crd)).collect();
     let run = |suite: &Suite| match by_name.get(suite.crd_name.as_str()) {
         Some(crd) => suite.run(&crd.whole(), kubernetes),

@@ -203,7 +203,14 @@ impl<'a> Machine<'a> {
                 for (position, expr) in exprs.iter().enumerate() {
                     match self.run(expr) {
                         Ok(value) => args.push(value),
-                        // The server charges a call whose arguments it has all run. Of two, it always runs both.
+                        Err(error @ Stop::Error(_)) if self.context.kubernetes.has(Switch::CelStopsAtError) => {
+                            args.resize(exprs.len(), Val::Null);
+                            let is_charged = matches!(name, "==" | "!=" | "!");
+                            let cost =
+                                if is_charged { meter::of_call(call, &args, None, &mut self.context) } else { 0 };
+                            return self.context.spend(cost).and(Err(error));
+                        }
+                        // An earlier server charges a call whose arguments it has all run. Of two, it always runs both.
                         Err(error @ Stop::Error(_)) if exprs.len() == 2 || position + 1 == exprs.len() => {
                             failed.get_or_insert(error);
                             args.push(Val::Null);

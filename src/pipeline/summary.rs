@@ -1,47 +1,14 @@
-//! Splits a large source into batches, for a frontend that has no use for a CRD once its file is rendered.
+//! What `patch` keeps of a CRD once its file is rendered.
 
 use rayon::prelude::*;
 
 use crate::changes::report::pruned_fields;
 use crate::crd::Crd;
-use crate::files::input::InputFile;
-use crate::files::shelf::ROOM;
 use crate::generators::{Form, Unit};
 use crate::server::size::{Budget, Size};
 use crate::text::data::Text;
 use crate::types::recognise::Sighting;
 
-/// The part of a target's source that is built at one time.
-pub enum Batch {
-    Whole,
-    Files { files: Vec<InputFile>, is_last: bool },
-}
-
-impl Batch {
-    /// At least one, even for no files.
-    pub fn split(all: Vec<InputFile>) -> Vec<Batch> {
-        let mut batches = Vec::new();
-        let mut files = Vec::new();
-        let mut bytes = 0;
-        for file in all {
-            if bytes > ROOM as u64 {
-                batches.push(Batch::Files { files: std::mem::take(&mut files), is_last: false });
-                bytes = 0;
-            }
-            // A file that cannot be measured is reported when it is read.
-            bytes += file.path.metadata().map_or(0, |metadata| metadata.len());
-            files.push(file);
-        }
-        batches.push(Batch::Files { files, is_last: true });
-        batches
-    }
-
-    pub fn is_last(&self) -> bool {
-        !matches!(self, Batch::Files { is_last: false, .. })
-    }
-}
-
-/// What is left to say about a patched CRD after its batch.
 pub struct Summary {
     pub name: String,
     /// In bytes of JSON.
