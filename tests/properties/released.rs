@@ -1,4 +1,4 @@
-//! The two promises, held against what the release 052d867 wrote and printed: tests/fixtures/released.
+//! The two promises, held against what each release wrote and printed: tests/fixtures/released.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -7,11 +7,13 @@ use serde_json::Value;
 
 use crate::support::{Sandbox, copy};
 
-fn released() -> Sandbox {
+const RELEASES: [&str; 2] = ["052d867", "fdeb15d"];
+
+fn project_of(release: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    for fixture in ["small-module", "released"] {
-        copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(fixture), &sandbox.path(""));
-    }
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    copy(&fixtures.join("small-module"), &sandbox.path(""));
+    copy(&fixtures.join("released").join(release), &sandbox.path(""));
     sandbox
 }
 
@@ -25,29 +27,41 @@ fn promised(sandbox: &Sandbox, file: &str) -> Vec<(Vec<String>, Vec<String>)> {
     rows
 }
 
-fn run(sandbox: &Sandbox, command: &[String]) -> String {
-    sandbox.run(&Vec::from_iter(command.iter().map(String::as_str))).stdout
-}
-
 #[test]
 fn its_project_and_snapshots_check_clean_and_stay_as_they_are() {
-    let sandbox = released();
-    sandbox.run(&["check", "--strict"]).expect(0);
-    assert!(sandbox.run(&["generate", "--strict"]).expect(0).stderr.contains("up to date"));
-    let snapshot = sandbox.read("snapshots/gadgets.example.com.snapshot");
-    sandbox.run(&["accept"]).expect(0);
-    assert_eq!(sandbox.read("snapshots/gadgets.example.com.snapshot"), snapshot);
-    sandbox.run(&["check", "--strict"]).expect(0);
+    for release in RELEASES {
+        let sandbox = project_of(release);
+        sandbox.run(&["check", "--strict"]).expect(0);
+        assert!(sandbox.run(&["generate", "--strict"]).expect(0).stderr.contains("up to date"), "{release}");
+        let snapshot = sandbox.read("snapshots/gadgets.example.com.snapshot");
+        sandbox.run(&["accept"]).expect(0);
+        assert_eq!(sandbox.read("snapshots/gadgets.example.com.snapshot"), snapshot, "{release}");
+        sandbox.run(&["check", "--strict"]).expect(0);
+    }
 }
 
 #[test]
-fn its_commands_and_flags_are_all_there() {
-    let sandbox = released();
-    for (command, flags) in promised(&sandbox, "flags.txt") {
-        let help = run(&sandbox, &command);
-        let words: BTreeSet<&str> = help.split([' ', ',', '\n', '.']).collect();
-        for flag in flags {
-            assert!(words.contains(flag.as_str()), "{command:?} has lost {flag}");
+fn a_waiver_that_it_printed_still_matches() {
+    let sandbox = project_of("fdeb15d");
+    sandbox.run(&["diff", "before.yaml", "crds", "--project", "crdforge.yaml"]).expect(1);
+    sandbox.run(&["diff", "before.yaml", "crds", "--project", "waived.yaml"]).expect(0);
+}
+
+#[test]
+fn its_commands_take_all_their_flags() {
+    for release in RELEASES {
+        let sandbox = project_of(release);
+        for (help, flags) in promised(&sandbox, "flags.txt") {
+            let command = &help[..help.len() - 1];
+            // With `--help` after it, nothing runs: a flag is refused, lacks its value or leads to the help.
+            let is_refused = |flag: &str| {
+                let arguments = Vec::from_iter(command.iter().map(String::as_str).chain([flag, "--help"]));
+                sandbox.run(&arguments).stderr.contains("unexpected argument")
+            };
+            assert!(is_refused("--no-such-flag"), "{command:?}");
+            for flag in flags {
+                assert!(!is_refused(&flag), "{command:?} has lost {flag}");
+            }
         }
     }
 }
@@ -64,12 +78,15 @@ fn add_keys(value: &Value, path: &str, keys: &mut BTreeSet<String>) {
 
 #[test]
 fn its_json_keys_are_all_there() {
-    let sandbox = released();
-    for (command, promised_keys) in promised(&sandbox, "json-keys.txt") {
-        let mut keys = BTreeSet::new();
-        add_keys(&serde_json::from_str(&run(&sandbox, &command)).unwrap(), "", &mut keys);
-        for key in promised_keys {
-            assert!(keys.contains(&key), "{command:?} has lost {key}");
+    for release in RELEASES {
+        let sandbox = project_of(release);
+        for (command, promised_keys) in promised(&sandbox, "json-keys.txt") {
+            let output = sandbox.run(&Vec::from_iter(command.iter().map(String::as_str))).stdout;
+            let mut keys = BTreeSet::new();
+            add_keys(&serde_json::from_str(&output).unwrap(), "", &mut keys);
+            for key in promised_keys {
+                assert!(keys.contains(&key), "{command:?} has lost {key}");
+            }
         }
     }
 }
