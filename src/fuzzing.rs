@@ -1,6 +1,6 @@
 //! The bodies of the targets in fuzz/. Each panics if its input breaks a law.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
@@ -9,6 +9,7 @@ use crate::changes::{diff, snapshot};
 use crate::crd::schema::{Schema, Type};
 use crate::crd::{Crd, KubernetesChoice};
 use crate::files::manifest::{Manifest, Rewrite};
+use crate::frontends::project::{Project, Run};
 use crate::init;
 use crate::overrides::{Engine, Overrides};
 use crate::server;
@@ -231,4 +232,30 @@ pub fn scripts(bytes: &[u8]) {
     if let Some(source) = decode(bytes) {
         init::read_as_scripts(&source.text);
     }
+}
+
+/// Does all that `check` does to the project in fuzz/project, with `bytes` as the text of one of its files.
+pub fn project_file(name: &str, bytes: &[u8]) {
+    static COPY: LazyLock<PathBuf> = LazyLock::new(|| {
+        let repository = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let copy = tempfile::tempdir().unwrap().keep();
+        for top in ["tests/fixtures/small-module", "fuzz/project"].map(|folder| repository.join(folder)) {
+            for file in walkdir::WalkDir::new(&top).into_iter().flatten().filter(|it| it.file_type().is_file()) {
+                let path = copy.join(file.path().strip_prefix(&top).unwrap());
+                std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+                std::fs::copy(file.path(), path).unwrap();
+            }
+        }
+        copy
+    });
+    std::fs::write(COPY.join(name), bytes).unwrap();
+
+    let mut diagnostics = Diagnostics::default();
+    let project = Project::read(&COPY.join("crdforge.yaml"), &[], &mut diagnostics).unwrap();
+    if let Ok(Some(mut run)) = Run::start(project, None, &mut diagnostics).inspect_err(check) {
+        check_all(&run.plan_outputs(true, &mut diagnostics).stale);
+        run.check_samples(&mut diagnostics);
+        check_all(&run.build.lint(&run.job));
+    }
+    check_all(diagnostics.iter());
 }

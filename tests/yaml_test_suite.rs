@@ -9,7 +9,7 @@ use std::process::Command;
 
 use support::{Sandbox, capture};
 
-/// The inputs that the two read differently. docs/limits.md says what kinds they are.
+/// The inputs that the two read differently. docs/evidence.md says what kinds they are.
 const KNOWN_DIFFERENCES: &[&str] = &[
     "3HFZ", "4ABK", "652Z", "6WLZ", "7Z25", "9WXW", "HM87/01", "HWV9", "M7A3", "QT73", "S98Z", "U99R", "WZ62", "Y2GN",
 ];

@@ -13,27 +13,27 @@ jobs:
           - {os: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl}
           - {os: macos-latest, target: aarch64-apple-darwin}
           - {os: macos-latest, target: x86_64-apple-darwin}
-          - {os: windows-latest, target: x86_64-pc-windows-msvc, flags: -C target-feature=+crt-static}
+          - {os: windows-latest, target: x86_64-pc-windows-msvc}
     runs-on: ${{ matrix.os }}
     defaults:
       run:
         shell: bash
     env:
       TARGET: ${{ matrix.target }}
-      RUSTFLAGS: ${{ matrix.flags }}
     steps:
       - uses: actions/checkout@v4
       - if: runner.os == 'Linux'
-        run: |
-          sudo apt-get update && sudo apt-get install --yes musl-tools
-          echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
-      - run: |
-          rustup target add "$TARGET"
-          cargo install --locked --profile dist --path . --target "$TARGET" --root dist
+        uses: actions/setup-go@v5
+        with:
+          go-version: "1.26"
+          cache: false
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install --yes musl-tools && rustup component add llvm-tools
+      - run: rustup target add "$TARGET" && .github/build-release "$TARGET" dist
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
-          path: dist/bin/crdforge*
+          path: dist/crdforge*
   publish:
     needs: build
     runs-on: ubuntu-latest

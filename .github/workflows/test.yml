@@ -13,6 +13,15 @@ jobs:
           cache: false
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run --without-corpus
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: cargo test --locked --no-fail-fast
   example:
     strategy:
       matrix:

@@ -34,7 +34,7 @@ pub fn run(Args { project: args, base, format }: Args, flags: Flags, console: &m
     let Some(mut run) = args.start(base, flags, console)? else { return Ok(()) };
     let mut diagnostics = Diagnostics::default();
     let plan = run.plan_outputs(false, &mut diagnostics);
-    run.check_samples(&mut diagnostics);
+    let tests = run.check_samples(&mut diagnostics);
     console.report_all(diagnostics);
 
     check_files(&plan, &args, format, console);
@@ -52,6 +52,12 @@ pub fn run(Args { project: args, base, format }: Args, flags: Flags, console: &m
         let kept = run.job.kept.count();
         let kept = if kept == 0 { String::new() } else { format!(", with {}", counted(kept, "kept difference")) };
         console.status(format!("{} up to date{kept}", counted(plan.files.len(), "file")));
+        if tests > 0 {
+            console.status(format!("{} passed", counted(tests, "test")));
+        }
+        if let Some((base, _)) = &run.review.since_base {
+            console.status(format!("nothing breaks since {base} without a waiver"));
+        }
     }
     abandon((run, plan));
     Ok(())
@@ -104,7 +110,8 @@ fn check_api(run: &Run, args: &project::Args, format: Format, console: &mut Cons
         let lacks_all = review.accepted.files.is_empty();
         let message =
             if lacks_all { "the project's snapshots are missing" } else { "the API differs from its snapshots" };
-        console.report(Diagnostic::of(code::NOT_ACCEPTED, message).help(&help));
+        console
+            .report(Diagnostic::of(code::NOT_ACCEPTED, message).help(help.clone() + project::remark_on_waivers(run)));
     }
     for path in &review.since_accepted.unrecorded {
         console

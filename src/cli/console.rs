@@ -166,13 +166,16 @@ impl Console {
 
     /// Counts something toward the exit code that the command shows in its own way.
     pub fn record(&mut self, level: Level) {
-        let level = if self.strict && level == Level::Warning { Level::Finding } else { level };
         self.worst = self.worst.max(level);
     }
 
     /// Whether the run has failed, in which case nothing may be written.
     pub fn failed(&self) -> bool {
-        self.worst >= Level::Finding
+        self.worst >= Level::Finding || self.fails_on_warnings()
+    }
+
+    fn fails_on_warnings(&self) -> bool {
+        self.strict && self.worst == Level::Warning
     }
 
     /// Whether the job could not be done.
@@ -222,6 +225,10 @@ impl Console {
             let mut report = Map::from_iter([("findings".to_owned(), std::mem::take(&mut self.findings).into())]);
             report.append(&mut self.json);
             self.print(&printable_json(&report));
+        }
+        if self.fails_on_warnings() {
+            self.status("--strict makes these warnings fail the run, so nothing was written");
+            return ExitCode::from(1);
         }
         ExitCode::from(match self.worst {
             Level::Note | Level::Warning => 0,

@@ -121,6 +121,12 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     if fails {
         console.record(Level::Finding);
         console.report_all(unwaived);
+        if project.is_none()
+            && let Some(nearby) = flags.project_here()
+            && nearby.line_of(&["changes"]).is_some()
+        {
+            console.status(format!("to apply the project's waivers, pass --project {}", nearby.source.name));
+        }
     }
     abandon((old, new));
     Ok(())

@@ -1,15 +1,21 @@
 //! controller-gen's own grammar: `crdforge crd paths=./... output:dir=config/crd`.
 
+use std::path::PathBuf;
+
 use super::console::Console;
 use super::drift::Drift;
 use super::program_name::ProgramName;
 use super::project::Flags;
 use super::{abandon, write};
 use crate::frontends::controller_gen::{Invocation, help};
+use crate::frontends::project::Project;
+use crate::outputs::plan::{Pending, State};
 use crate::outputs::stale;
 use crate::pipeline::Compat;
 use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
+use crate::text::repository::real_path;
+use crate::text::source::display_path;
 use crate::types::compat::Release;
 
 #[derive(clap::Args)]
@@ -77,6 +83,9 @@ pub fn run(args: Args, flags: Flags, program: &ProgramName, console: &mut Consol
         let level = if args.check { Level::Finding } else { Level::Note };
         diagnostics.report_all(stale.findings.into_iter().map(|finding| finding.with_level(level).help(help)));
     }
+    if invocation.overrides.is_none() {
+        diagnostics.report_all(flags.project_here().and_then(|project| bypassed(&project, &plan)));
+    }
     console.report_all(diagnostics);
     console.report_unused_allowances();
     if args.check && !console.has_errors() {
@@ -99,6 +108,22 @@ pub fn run(args: Args, flags: Flags, program: &ProgramName, console: &mut Consol
     }
     abandon((job, build, plan));
     Ok(())
+}
+
+/// A Makefile that is older than the project file would undo what the project's overrides did.
+fn bypassed(project: &Project, plan: &[Pending]) -> Option<Diagnostic> {
+    if !project.amends_its_sources() {
+        return None;
+    }
+    let outputs: Vec<PathBuf> = project.output_paths().iter().map(|path| real_path(path)).collect();
+    let is_output = |pending: &&Pending| outputs.iter().any(|output| pending.target.starts_with(output));
+    let changed = plan.iter().filter(|pending| pending.state == State::Changed).find(is_output)?;
+    let message = format!(
+        "{} writes {} too, with overrides or kept differences that this command does not apply",
+        project.source.name,
+        display_path(&changed.file.path())
+    );
+    Some(Diagnostic::of(code::PROJECT_BYPASSED, message).help("run `crdforge generate` in place of this command"))
 }
 
 /// Makefiles look for their pinned release in this. Under controller-gen's name it has that form exactly.

@@ -73,10 +73,21 @@ pub fn run(args: Args, flags: Flags, console: &mut Console) -> Result<()> {
     write::create(proposal.files.into_iter().chain(proposal.records).collect(), console)?;
     console.print(&kept_differences(&proposal.kept, &proposal.harmful));
     console.print(&table(&proposal.coverage));
+    if !proposal.allowed.is_empty() {
+        let counts = Vec::from_iter(proposal.allowed.iter().map(|(code, count)| format!("{count} {code}")));
+        console.status(format!(
+            "these findings are allowed for now: {}; to see them, delete their entries under `allow`",
+            counts.join(", ")
+        ));
+    }
     console.status(match proposal.is_current {
-        true => "next: `crdforge check` shows that it gives your files",
+        true => "next: commit the new files, and run `crdforge check` in CI",
         false => "next: `crdforge generate` writes the files",
     });
+    if !proposal.scripts.is_empty() {
+        let scripts = Vec::from_iter(proposal.scripts).join(", ");
+        console.status(format!("then run `crdforge generate` in place of controller-gen, in {scripts}"));
+    }
     Ok(())
 }
 

@@ -1,4 +1,8 @@
 //! The command line. Only this module prints, writes files or decides the exit code.
+//!
+//! Each command has a file with its arguments and its `run`, and `generators` is controller-gen's grammar. All of them
+//! report through the `Console`, which applies the allowances and `--strict`, and remembers the worst that it has printed.
+//! That is the exit code, and `write` carries out a plan only while it is 0.
 
 mod check;
 mod console;
@@ -169,7 +173,11 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         console.finish()
     };
     match rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build() {
-        Ok(pool) => pool.install(job),
+        Ok(pool) => {
+            let code = pool.install(job);
+            abandon(pool);
+            code
+        }
         Err(_) => job(),
     }
 }

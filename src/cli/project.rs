@@ -73,6 +73,11 @@ pub struct Flags<'a> {
 }
 
 impl Flags<'_> {
+    /// For a command that builds no project, and only has advice to give about one.
+    pub fn project_here(self) -> Option<Project> {
+        Project::read(&Project::find()?, self.allowed, &mut Diagnostics::default()).ok()
+    }
+
     /// For a command that builds no project: the flag's choice, or else that of the project around the working
     /// directory. Such a command can do its job without the project, so a fault in that is only a warning.
     pub fn kubernetes_here(self, console: &mut Console) -> KubernetesChoice {
@@ -197,10 +202,15 @@ pub fn generate(GenerateArgs { args, prune }: GenerateArgs, flags: Flags, consol
         console
             .status(format!("there are no snapshots yet: {accept} records this API, so that later changes are shown"));
     } else if show_changes(&run.review.since_accepted.comparisons, Format::Text, console) {
-        console.status(format!("if these changes are meant, record them with {accept}"));
+        console.status(format!("if these changes are meant, record them with {accept}{}", remark_on_waivers(&run)));
     }
     abandon((run, files));
     Ok(())
+}
+
+/// For the end of a sentence that sends the user to `accept`.
+pub fn remark_on_waivers(run: &Run) -> &'static str {
+    if run.review.blocking().is_empty() { "" } else { ", which prints the waivers that the breaking ones need" }
 }
 
 /// Without snapshots, the file that is replaced is all that tells which fields go.
@@ -243,9 +253,16 @@ pub fn accept(
 pub fn without_waivers(blocking: &[&Change], project: &Project, other_way: &str) -> Diagnostic {
     // A change that several variants share counts once.
     let distinct: FxHashSet<_> = blocking.iter().map(|change| change.key()).collect();
-    let advice = format!("waive each in {}, with a reason{other_way}:", project.source.name);
+    // The keys that the file has already are not printed again.
+    let name = &project.source.name;
+    let (place, known_keys) = match (project.line_of(&["changes", "waivers"]), project.line_of(&["changes"])) {
+        (Some(line), _) => (format!("under `waivers` at {name}:{line}"), 2),
+        (None, Some(line)) => (format!("under `changes` at {name}:{line}"), 1),
+        (None, None) => (format!("in {name}"), 0),
+    };
+    let advice = format!("waive each {place}, with a reason{other_way}:");
     Diagnostic::of(code::NOT_WAIVED, format!("breaking changes without a waiver: {}", distinct.len()))
-        .help_lines([advice].into_iter().chain(policy::waivers_for(blocking)))
+        .help_lines([advice].into_iter().chain(policy::waivers_for(blocking).into_iter().skip(known_keys)))
 }
 
 /// Returns whether there are any. A variant that changes just as an earlier one does is not shown again.

@@ -142,6 +142,7 @@ fn show_fitted(fitted: Fitted, next_step: &str, console: &mut Console) {
         console.status("every CRD fits as it is");
     } else {
         console.status(format!("the overrides are on standard output; {next_step}"));
+        console.status("they leave little room for new fields; for more, pass a smaller --budget");
     }
     console.report_all(fitted.outcomes.into_iter().filter_map(|outcome| outcome.finding));
 }

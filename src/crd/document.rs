@@ -70,8 +70,8 @@ impl Crd {
         self.is_edit
     }
 
-    fn text_at(&self, pointer: &str) -> &str {
-        self.document.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+    fn text_at(&self, keys: &[&str]) -> &str {
+        keys.iter().fold(&self.document, |value, key| &value[key]).as_str().unwrap_or_default()
     }
 
     pub fn name(&self) -> &str {
@@ -84,19 +84,19 @@ impl Crd {
     }
 
     pub fn group(&self) -> &str {
-        self.text_at("/spec/group")
+        self.text_at(&["spec", "group"])
     }
 
     pub fn kind(&self) -> &str {
-        self.text_at("/spec/names/kind")
+        self.text_at(&["spec", "names", "kind"])
     }
 
     pub fn plural(&self) -> &str {
-        self.text_at("/spec/names/plural")
+        self.text_at(&["spec", "names", "plural"])
     }
 
     pub fn is_namespaced(&self) -> bool {
-        self.text_at("/spec/scope") == "Namespaced"
+        self.text_at(&["spec", "scope"]) == "Namespaced"
     }
 
     /// False for a kustomize patch, which looks like a CRD but has only a part of one.
@@ -105,7 +105,7 @@ impl Crd {
     }
 
     pub fn has_conversion_webhook(&self) -> bool {
-        self.text_at("/spec/conversion/strategy") == "Webhook"
+        self.text_at(&["spec", "conversion", "strategy"]) == "Webhook"
     }
 
     /// Whether `status.storedVersions`, which only a CRD from a cluster has, lists this version.

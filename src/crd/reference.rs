@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde_json::Value;
+
 use super::node::Node;
 use super::schema::{Schema, SchemaPath, Type};
 use super::{Crd, Version};
@@ -12,8 +14,8 @@ use crate::text::source::Span;
 pub struct Reference<'a> {
     pub user: User<'a>,
     pub path: &'a str,
-    /// Where the path is written, as a JSON pointer from the version's entry.
-    pointer: String,
+    /// Its place among the version's columns, or among its selectable fields.
+    index: usize,
 }
 
 /// What reads the field.
@@ -59,22 +61,20 @@ impl<'a> Version<'a> {
     pub fn references(&self) -> Vec<Reference<'a>> {
         let entry = self.entry;
         let list = |key: &str| entry[key].as_array().into_iter().flatten().enumerate();
-        let mut candidates = Vec::new();
+        let mut references = Vec::new();
+        let mut add =
+            |user, path: &'a Value, index| references.extend(path.as_str().map(|path| Reference { user, path, index }));
         for (index, column) in list("additionalPrinterColumns") {
             let text = |key: &str| column[key].as_str().unwrap_or_default();
-            let user = User::Column { name: text("name"), kind: text("type") };
-            candidates.push((user, format!("/additionalPrinterColumns/{index}/jsonPath")));
+            add(User::Column { name: text("name"), kind: text("type") }, &column["jsonPath"], index);
         }
         for path in [ScalePath::SpecReplicas, ScalePath::StatusReplicas, ScalePath::LabelSelector] {
-            candidates.push((User::Scale(path), format!("/subresources/scale/{}", path.key())));
+            add(User::Scale(path), &entry["subresources"]["scale"][path.key()], 0);
         }
-        for (index, _) in list("selectableFields") {
-            candidates.push((User::SelectableField, format!("/selectableFields/{index}/jsonPath")));
+        for (index, field) in list("selectableFields") {
+            add(User::SelectableField, &field["jsonPath"], index);
         }
-        let if_written = |(user, pointer): (User<'a>, String)| {
-            Some(Reference { user, path: entry.pointer(&pointer)?.as_str()?, pointer })
-        };
-        candidates.into_iter().filter_map(if_written).collect()
+        references
     }
 }
 
@@ -94,7 +94,12 @@ impl Crd {
 impl Reference<'_> {
     /// Where the path is written, given the index of its version.
     pub fn pointer_in(&self, version: usize) -> String {
-        format!("/spec/versions/{version}{}", self.pointer)
+        let index = self.index;
+        match self.user {
+            User::Column { .. } => format!("/spec/versions/{version}/additionalPrinterColumns/{index}/jsonPath"),
+            User::Scale(path) => format!("/spec/versions/{version}/subresources/scale/{}", path.key()),
+            User::SelectableField => format!("/spec/versions/{version}/selectableFields/{index}/jsonPath"),
+        }
     }
 
     pub fn follow<'s>(&self, root: &'s Schema) -> Destination<'s> {

@@ -165,7 +165,9 @@ impl<'a, 'b> Api<'a, 'b> {
         if is_pruned_metadata(schema, parent) {
             let message = format!("the API server will prune the labels and annotations of {path}");
             let warning = Diagnostic::of(code::EMBEDDED_METADATA_PRUNED, message).at(schema.origin.span());
-            self.diagnostics.report(warning.help("turn on the option generateEmbeddedObjectMeta"));
+            self.diagnostics.report(
+                warning.help("set the option generateEmbeddedObjectMeta=true, or allow this code if they may be lost"),
+            );
         }
         for (name, child) in schema.children() {
             path.push(name);

@@ -1,4 +1,10 @@
 //! The generators: what makes CRDs, roles, webhook configurations and Go code of types and markers.
+//!
+//! A generator is a struct of options that implements `Generator`, and a row of `table`. It is given a `Context` with the Go
+//! packages and the release to match, and gives back a `Product`. It writes no file and does not know where one goes.
+//!
+//! CRDs travel as a `Unit`: one generated CRD, or those that share a file in their source, so that the file can be edited
+//! and not rewritten.
 
 pub mod apply;
 mod crd;

@@ -50,6 +50,9 @@ const BUILT_IN: [(&str, &str); 16] = [
 /// By group and plural, each with its CRD if it is the project's.
 struct Known<'a>(BTreeMap<&'a str, BTreeMap<&'a str, Option<&'a Crd>>>);
 
+/// What is wrong, and the way out.
+type Miss = (String, String);
+
 pub fn near_misses(program: &Program, release: Release, crds: &[Crd]) -> Vec<Diagnostic> {
     let mut known =
         Known(BUILT_IN.iter().map(|(group, all)| (*group, all.split(' ').map(|it| (it, None)).collect())).collect());
@@ -65,8 +68,9 @@ pub fn near_misses(program: &Program, release: Release, crds: &[Crd]) -> Vec<Dia
                 true => (code::WEBHOOK_NEAR_MISS, "the server never calls this webhook for it"),
                 false => (code::RBAC_NEAR_MISS, "this marker does not grant it"),
             };
-            for (miss, help) in known.misses(marker) {
-                findings.push(Diagnostic::of(code, format!("{miss}, so {harm}")).at(marker.span.clone()).help(help));
+            for (resource, (miss, help)) in known.misses(marker) {
+                let finding = Diagnostic::of(code, format!("{miss}, so {harm}")).at(marker.span.clone()).help(help);
+                findings.push(finding.about(&resource, "."));
             }
         }
     }
@@ -74,23 +78,25 @@ pub fn near_misses(program: &Program, release: Release, crds: &[Crd]) -> Vec<Dia
 }
 
 impl Known<'_> {
-    /// What is wrong, with the way out. One marker may name several groups and the resources of them all.
-    fn misses(&self, marker: &Marker) -> Vec<(String, String)> {
+    /// Each as `RESOURCE.GROUP`, which an allowance can name as its `crd`. One marker may name several groups and the
+    /// resources of them all.
+    fn misses(&self, marker: &Marker) -> Vec<(String, Miss)> {
         let groups: Vec<&str> =
             strings(&marker.value["groups"]).map(|group| if group.is_empty() { "core" } else { group }).collect();
         let mut misses = Vec::new();
         for written in strings(&marker.value["resources"]) {
             let resource = written.split('/').next().unwrap_or_default();
-            match groups.iter().find_map(|group| self.0.get(group)?.get(resource)) {
-                Some(Some(crd)) => misses.extend(version_miss(marker, crd)),
-                Some(None) => {}
-                None => misses.extend(self.name_miss(&groups, resource)),
-            }
+            let miss = match groups.iter().find_map(|group| self.0.get(group)?.get(resource)) {
+                Some(Some(crd)) => version_miss(marker, crd),
+                Some(None) => None,
+                None => self.name_miss(&groups, resource, marker),
+            };
+            misses.extend(miss.map(|miss| (format!("{resource}.{}", groups[0]), miss)));
         }
         misses
     }
 
-    fn name_miss(&self, groups: &[&str], resource: &str) -> Option<(String, String)> {
+    fn name_miss(&self, groups: &[&str], resource: &str, marker: &Marker) -> Option<Miss> {
         let mut meant_groups = Vec::new();
         for group in groups {
             let near =
@@ -104,6 +110,9 @@ impl Known<'_> {
         if let Some(meant) = plurals.find(|known| **known != resource && is_near_plural(resource, known))
             && meant_groups.iter().all(|group| !self.0[group].contains_key(resource))
         {
+            if strings(&marker.value["resources"]).any(|written| written == *meant) {
+                return Some((wrong, format!("delete it; the marker has `{meant}` already")));
+            }
             return Some((wrong, format!("write `{meant}`, the plural in lower case")));
         }
         // A group of the project may have more CRDs elsewhere, and so only its own names count against it.
@@ -114,7 +123,7 @@ impl Known<'_> {
     }
 }
 
-fn version_miss(marker: &Marker, crd: &Crd) -> Option<(String, String)> {
+fn version_miss(marker: &Marker, crd: &Crd) -> Option<Miss> {
     let served: Vec<&str> = crd.versions().filter(Version::is_served).map(|version| version.name).collect();
     let named: Vec<&str> = strings(&marker.value["versions"]).collect();
     if named.is_empty() || named.iter().any(|version| *version == "*" || served.contains(version)) {

@@ -54,7 +54,7 @@ pub fn roles(markers: &[Marker], role_name: &str, release: Release, diagnostics:
         if rules.is_empty() {
             let message = format!("controller-gen {release} drops a rule that has no resources");
             let warning = Diagnostic::of(code::RBAC_RULE_DROPPED, message).at(marker.span.clone());
-            diagnostics.report(warning.help("choose controller-gen v0.16.2 or later to keep it"));
+            diagnostics.report(warning.help("use --compat v0.16.2 or later to keep it"));
         } else {
             rules_by_role.entry(role).or_default().extend(rules);
         }

@@ -76,6 +76,12 @@ impl Candidates {
         paths::outermost(found.iter().map(String::as_str)).map(str::to_owned).collect()
     }
 
+    pub fn templates_with_webhooks(&self) -> Vec<String> {
+        let templates = self.0.values().flatten().filter(|host| helm::is_rendered(&host.path));
+        let with_webhooks = templates.filter(|host| !webhooks::written(std::slice::from_ref(host)).is_empty());
+        with_webhooks.map(|host| paths::slashed(&host.path)).collect()
+    }
+
     /// The paths of the copies of these webhook configurations.
     pub fn of_webhooks(&self, generated: &[Value], own_file: &str) -> Vec<String> {
         let hooks = webhooks::generated(generated);

@@ -17,6 +17,7 @@ use crate::crd::Crd;
 use crate::files::{kustomization, reader::Reader, staged::Staged};
 use crate::frontends::project::DEFAULT_OVERRIDES;
 use crate::overrides::infer;
+use crate::text::diagnostic::printable;
 
 /// Where kubebuilder puts CRDs.
 const USUAL_FOLDER: &str = "config/crd/bases";
@@ -129,7 +130,10 @@ impl Adopter<'_> {
             *crd = ruled.iter().find(|other| other.name() == crd.name()).unwrap_or(crd).clone();
         }
         let label = place.path.trim_end_matches(".yaml").replace('/', "-");
-        let text = format!("# These overrides cut from the Go types' CRDs what the checked-in ones lack.\n{rules}");
+        let text = format!(
+            "# These overrides turn the CRDs that the Go types give into those in {}.\n{rules}",
+            printable(&place.path)
+        );
         Some(self.draft.add_file(format!("schemapatch-config.{}.yaml", label.trim_matches('.')), text))
     }
 
@@ -158,9 +162,9 @@ impl Adopter<'_> {
                 it.manifests.keys().any(|path| path.parent().is_some_and(|it| it.ends_with(place.folder())))
             })
         };
-        let around = self.repository.survey.kustomizations.iter().filter(|it| paths::is_inside(&place.path, it));
+        let mut around = self.repository.survey.kustomizations.iter().filter(|it| paths::is_inside(&place.path, it));
         let is_commands_own = !self.sources.recipes_of(place).is_empty() && !target.contains_key("patches");
-        if let Some(folder) = around.filter(|_| is_commands_own).rfind(lists_it) {
+        if is_commands_own && let Some(folder) = around.rfind(lists_it) {
             target.insert("atInstall".to_owned(), json!([{ "kustomization": folder }]));
         }
     }

@@ -186,7 +186,9 @@ impl Adopter<'_> {
 
         let objects = generated.objects();
         let verb = if objects.is_empty() { "will come" } else { "comes" };
-        let reason = format!("It {verb} from the +kubebuilder:{} markers.", generated.generator);
+        let packages = Vec::from_iter(entry["paths"].as_array().into_iter().flatten().filter_map(Value::as_str));
+        let reason =
+            format!("It {verb} from the +kubebuilder:{} markers in {}.", generated.generator, packages.join(", "));
         if !objects.is_empty() && self.runs.iter().all(|(known, ..)| *known != objects) {
             self.runs.push((objects, keys(entry.clone()), path.to_owned()));
         }
@@ -202,7 +204,9 @@ impl Adopter<'_> {
         let all: Vec<&Value> = self.runs.iter().flat_map(|(objects, ..)| objects).collect();
         for (objects, entry, own_file) in &self.runs {
             let (copies, reason) = match entry.contains_key("rbac") {
-                true => (candidates.of_roles(objects, &all, survey), "Its role is held to the rbac markers."),
+                true => {
+                    (candidates.of_roles(objects, &all, survey), "Its role must grant what the rbac markers ask for.")
+                }
                 false => (candidates.of_webhooks(objects, own_file), "Its webhooks follow the webhook markers."),
             };
             for path in copies {
@@ -212,6 +216,12 @@ impl Adopter<'_> {
             for (path, _) in self.edited.iter().filter(|(_, start)| start == objects) {
                 let reason = format!("It is edited after it is generated. When {own_file} changes, carry that over.");
                 self.draft.rows.push(Row::in_part(path, reason));
+            }
+        }
+
+        for path in candidates.templates_with_webhooks() {
+            if self.draft.all_rows().all(|row| !paths::is_inside(&path, &row.path)) {
+                self.draft.rows.push(Row::not_at_all(&path, "No marker that is read gives its webhooks."));
             }
         }
     }

@@ -23,7 +23,7 @@ mod survey;
 mod trial;
 mod without_go;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::changes::snapshot::Record;
@@ -51,6 +51,10 @@ pub struct Proposal {
     pub harmful: BTreeSet<DifferenceKey>,
     /// Whether `check` passes before `generate` has run.
     pub is_current: bool,
+    /// The scripts that run controller-gen.
+    pub scripts: BTreeSet<String>,
+    /// How many findings of each code the project file allows.
+    pub allowed: BTreeMap<&'static str, usize>,
 }
 
 /// What every step knows of the repository.
@@ -89,6 +93,7 @@ pub fn propose(
 fn finish(repository: &Repository, mut draft: Draft, diagnostics: &mut Diagnostics) -> Option<Proposal> {
     let mut records = editor::schema_files(Path::new(""));
     let (mut kept, mut is_current) = (Differences::new(), false);
+    let mut allowed = BTreeMap::new();
     if let Some(crds) = draft.unbuilt.take() {
         let first_forms = crds.into_iter().map(|crd| (crd.name().to_owned(), crd.into())).collect();
         let snapshots = Record { first_forms, ..Record::default() }.to_files("snapshots".as_ref(), &Record::default());
@@ -111,7 +116,11 @@ fn finish(repository: &Repository, mut draft: Draft, diagnostics: &mut Diagnosti
                 .iter()
                 .filter(|it| it.code.is_some_and(|code| allow::WARNINGS.contains(&code)))
                 .cloned();
-            draft.allow = allow::existing(&Vec::from_iter(build.lint(job).into_iter().chain(uncovered)));
+            let findings = Vec::from_iter(build.lint(job).into_iter().chain(uncovered));
+            draft.allow = allow::existing(&findings);
+            for code in findings.iter().filter_map(|finding| finding.code) {
+                *allowed.entry(code.name()).or_default() += 1;
+            }
             if review.accepted.files.is_empty() {
                 records.extend(review.current.to_files(&project.snapshots(), &review.accepted));
             } else if review.since_accepted.changes().next().is_some() || !review.since_accepted.unrecorded.is_empty() {
@@ -133,7 +142,8 @@ fn finish(repository: &Repository, mut draft: Draft, diagnostics: &mut Diagnosti
     let coverage = coverage::table(&repository.survey, &draft);
     let mut files = vec![OutputFile::new("", FILE_NAMES[0], project, Content::Any)];
     files.extend(draft.files.into_iter().map(|(path, text)| OutputFile::at(Path::new(&path), text, Content::Any)));
-    Some(Proposal { files, records, coverage, kept, harmful: draft.harmful, is_current })
+    let scripts = repository.survey.recipes.iter().map(|recipe| recipe.script.clone()).collect();
+    Some(Proposal { files, records, coverage, kept, harmful: draft.harmful, is_current, scripts, allowed })
 }
 
 #[cfg(fuzzing)]

@@ -16,11 +16,12 @@ pub fn prove(trial: &Trial, draft: &mut Draft) -> (Differences, Outcome) {
         let kept = trial.differences(draft);
         let outcome = trial.check(draft, &kept);
         let has_findings = outcome.diagnostics.iter().any(|diagnostic| diagnostic.level >= Level::Finding);
-        if has_findings && drop_an_installer(trial, draft).is_some() {
+        if has_findings && drop_an_installer(trial, draft) {
             continue;
         }
-        let Some(of_whole) = failure(draft, &outcome).filter(|_| !draft.parts.is_empty()) else {
-            return (kept, outcome);
+        let of_whole = match failure(draft, &outcome) {
+            Some(reason) if !draft.parts.is_empty() => reason,
+            _ => return (kept, outcome),
         };
 
         // Each part is tried alone, first those that the failure names. If all pass, the first of those gives way.
@@ -38,17 +39,19 @@ pub fn prove(trial: &Trial, draft: &mut Draft) -> (Differences, Outcome) {
     }
 }
 
-/// A kustomization's patches may leave blanks that only another tool fills. `None` if none does.
-fn drop_an_installer(trial: &Trial, draft: &mut Draft) -> Option<()> {
+/// A kustomization's patches may leave blanks that only another tool fills. Returns whether one did, and was dropped.
+fn drop_an_installer(trial: &Trial, draft: &mut Draft) -> bool {
     let mut targets = draft.owners(true).into_iter().map(|(target, _)| target.clone());
-    let target = targets.find(|target| target.contains_key("atInstall") && !trial.is_sound(target, draft))?;
+    let Some(target) = targets.find(|target| target.contains_key("atInstall") && !trial.is_sound(target, draft)) else {
+        return false;
+    };
     for (keys, _) in draft.parts.iter_mut().flat_map(|part| &mut part.entries).filter(|(keys, _)| *keys == target) {
         keys.shift_remove("atInstall");
     }
     let path = target["atInstall"][0]["kustomization"].as_str().map(|it| paths::join(it, "kustomization.yaml"));
     let reason = "What it makes of the CRDs is not checked. To see why, name it under `atInstall`.";
     draft.rows.extend(path.map(|path| Row::not_at_all(&path, reason)));
-    Some(())
+    true
 }
 
 /// Why a check fails. A CRD that the server would refuse is the repository's own fault, and does not count.

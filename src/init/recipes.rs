@@ -15,6 +15,8 @@ const PATH_OPTIONS: [&str; 2] = ["headerFile", "manifests"];
 /// One run of one generator.
 #[derive(Clone, Default)]
 pub struct Recipe {
+    /// The path of the script that has the command. Empty for a guess.
+    pub script: String,
     pub generator: &'static str,
     /// Less a path that leads nowhere, such as that of a temporary file.
     pub options: Map<String, Value>,
@@ -82,6 +84,7 @@ fn of_call(line: &Line, call: &Call) -> Option<Vec<Recipe>> {
             };
         }
         recipes.push(Recipe {
+            script: line.script.clone(),
             generator: generator_call.generator.name,
             options,
             paths: patterns.clone(),

@@ -30,6 +30,8 @@ pub struct Script {
 
 /// One command of a script, with its variables filled in.
 pub struct Line {
+    /// The path of its script.
+    pub script: String,
     pub text: String,
     /// The folders that it may run in, the likeliest first.
     pub folders: Vec<String>,
@@ -67,8 +69,10 @@ pub fn lines(scripts: &[Script], homes: &[String]) -> Vec<Line> {
     for script in scripts {
         let home = home_of(script);
         let own_folder = paths::parent(&script.path).to_owned();
-        let mut variables =
-            of_make.get(&home).filter(|_| script.language == Language::Make).cloned().unwrap_or_default();
+        let mut variables = match of_make.get(&home) {
+            Some(known) if script.language == Language::Make => known.clone(),
+            _ => Default::default(),
+        };
         variables.insert(OWN_FOLDER.to_owned(), own_folder.clone());
         let folders = match script.language {
             Language::Make => vec![home, paths::ROOT.to_owned()],
@@ -80,7 +84,7 @@ pub fn lines(scripts: &[Script], homes: &[String]) -> Vec<Line> {
                 assign(&line, Language::Shell, &mut variables);
             }
             let text = expand(line.trim(), script.language, &variables);
-            lines.push(Line { text, folders: folders.clone() });
+            lines.push(Line { script: script.path.clone(), text, folders: folders.clone() });
         }
     }
     lines

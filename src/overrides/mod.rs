@@ -1,7 +1,11 @@
 //! `schemapatch-config.yaml`: reading it, and applying it to schemas.
 //!
-//! There is one engine. It works on finished schemas, guided by the type names in their origins,
-//! so it cannot tell Go source from a template or from a recognised CRD.
+//! `read` checks the file's `format` and gives `Overrides`. A *type rule* applies wherever a type is used, and a *path rule* at
+//! places in one schema. The `Engine` has `walk` find those places, and `edit` and `fields` change them. `audit` then looks for
+//! what the author cannot have meant, and `usage` for lines that did nothing.
+//!
+//! There is one engine. It works on finished schemas, guided by the type names in their origins, so it cannot tell Go source
+//! from a template or from a recognised CRD.
 
 mod audit;
 mod config;

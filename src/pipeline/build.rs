@@ -73,7 +73,6 @@ impl Job {
 
     /// The same, as if the files of `given` were on disk.
     pub fn build_on(&self, given: &Staged, diagnostics: &mut Diagnostics) -> Build {
-        let first = diagnostics.len();
         let mut build = Build::default();
         diagnostics.report_all(self.release_warning());
         let overrides = self.read_overrides(given, &mut build.reads, diagnostics);
@@ -104,9 +103,6 @@ impl Job {
             diagnostics.report_all(judge::helm_budget(self, &build));
         }
 
-        for diagnostic in &mut diagnostics[first..] {
-            self.frontend.reword(diagnostic);
-        }
         build.programs = programs;
         build
     }

@@ -1,8 +1,7 @@
 //! The frontends, and every way in which the pipeline treats their jobs differently.
 
 use crate::outputs::plan::Replacing;
-use crate::text::code;
-use crate::text::diagnostic::{Diagnostic, Level};
+use crate::text::diagnostic::Level;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Frontend {
@@ -52,21 +51,5 @@ impl Frontend {
     /// How the user names a controller-gen release here.
     pub fn compat_setting(self) -> &'static str {
         if self == Frontend::Project { "compat:" } else { "--compat" }
-    }
-
-    /// Replaces a help line that names an option, so that it names the one that this frontend takes.
-    pub fn reword(self, diagnostic: &mut Diagnostic) {
-        let Some(code) = diagnostic.code else { return };
-        let help = match self {
-            Frontend::ControllerGen if code == code::EMBEDDED_METADATA_PRUNED => "pass generateEmbeddedObjectMeta=true",
-            Frontend::Project if code == code::EMBEDDED_METADATA_PRUNED => {
-                "remove `generateEmbeddedObjectMeta: false` under `go`"
-            }
-            Frontend::ControllerGen if code == code::MARKER_OF_LATER_RELEASE => "choose a later release with --compat",
-            Frontend::Project if code == code::MARKER_OF_LATER_RELEASE => "choose a later release with `compat:`",
-            Frontend::ControllerGen if code == code::RBAC_RULE_DROPPED => "use --compat v0.16.2 or later to keep it",
-            _ => return,
-        };
-        *diagnostic = diagnostic.clone().help(help);
     }
 }

@@ -1,7 +1,10 @@
 //! The one build.
 //!
-//! A frontend turns what the user said into a `Job`. `Job::build` makes the CRDs and the text of every file, and
-//! `Job::plan` sets those against the disk.
+//! A frontend turns what the user said into a `Job`, which is plain data. Each *target* of a job has one source of CRDs and
+//! any number of *outputs*. `Job::build` takes a target through `source`, `gates`, `amend`, `judge` and `ship`, and `install`
+//! then adds what the installer would. The result has the text of every file.
+//!
+//! `Job::plan` sets those texts against the disk. Writing and checking both take that plan, so they cannot disagree.
 
 mod amend;
 pub mod build;

@@ -115,9 +115,11 @@ fn conflict(staged: &StagedFile, read: &Read) -> Option<Diagnostic> {
 
 /// A `headerFile` is copied as it is, and the usual one holds Go's comments.
 fn unreadable_header(file: &OutputFile) -> Option<Diagnostic> {
-    let Content::Objects(_) = file.content else { return None };
+    if file.edit_of.is_some() || !matches!(file.content, Content::Objects(_)) {
+        return None;
+    }
     let (header, _) = file.text.split_once("---\napiVersion:")?;
-    if file.edit_of.is_some() || header.lines().all(|line| line.is_empty() || line.starts_with(['#', '{'])) {
+    if header.lines().all(|line| line.is_empty() || line.starts_with(['#', '{'])) {
         return None;
     }
     let source = Source::new(display_path(&file.path()), header);

@@ -142,9 +142,10 @@ impl<'a> Endpoint<'a> {
         }
         let scale = &version.entry["subresources"]["scale"];
         // Only a rule on the root can tell one generation from the next.
-        let next = stored
-            .filter(|_| !schema.validations.is_empty())
-            .and_then(|stored| metadata::next_generation(&resource, stored));
+        let next = match stored {
+            Some(stored) if !schema.validations.is_empty() => metadata::next_generation(&resource, stored),
+            _ => None,
+        };
         self.validate(&Field::root(next.as_ref().unwrap_or(&resource)), stored, schema, scale, &mut faults);
         Written { faults, object: self.read_back(resource) }
     }

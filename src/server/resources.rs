@@ -208,7 +208,8 @@ enum Operation {
 impl<'a> Cluster<'a> {
     /// `objects` are all of this group and kind. Each has a position, which its result gets too.
     fn write_all(&self, group: &str, kind: &str, objects: &[(usize, Object<'a>)]) -> Vec<(usize, Written)> {
-        let Some(kinds) = self.crds.get(group).filter(|_| !group.is_empty()) else {
+        let kinds = if group.is_empty() { None } else { self.crds.get(group) };
+        let Some(kinds) = kinds else {
             return objects.iter().map(|(position, _)| (*position, (Operation::Skipped, Vec::new()))).collect();
         };
         let Some(crd) = kinds.get(kind).map(|crd| crd.whole()) else {

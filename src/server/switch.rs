@@ -24,7 +24,7 @@ macro_rules! switches {
     };
 }
 
-// The number is the minor version: `since 30` is Kubernetes 1.30. docs/kubernetes.md shows these comments.
+// The number is the minor version: `since 30` is Kubernetes 1.30. docs/compatibility.md shows these comments.
 switches! {
     /// An update may keep an unchanged value that the schema refuses, and `optionalOldSelf` is no longer dropped.
     Ratcheting since 30,
@@ -157,16 +157,12 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_switch() {
-        const MARK: &str =
-            "<!-- The rest is generated from src/server/switch.rs by `CRDFORGE_UPDATE=1 cargo test --lib`. -->\n";
-        let mut rows = Switch::DESCRIBED.to_vec();
-        rows.sort_by_key(|(switch, _)| switch.since());
-        let mut page = "\n| From | Change |\n|---|---|\n".to_owned();
-        for (switch, change) in rows {
-            page += &format!("| {} | {} |\n", switch.since(), change.trim().replace('|', "\\|"));
+        let mut switches = Switch::DESCRIBED.to_vec();
+        switches.sort_by_key(|(switch, _)| switch.since());
+        let mut rows = String::new();
+        for (switch, change) in switches {
+            rows += &format!("| {} | {} |\n", switch.since(), change.trim().replace('|', "\\|"));
         }
-        crate::text::assert_page("kubernetes.md", |written| {
-            format!("{}{MARK}{page}", written.split_once(MARK).unwrap().0)
-        });
+        crate::text::manual::assert_table("compatibility.md", "| From | Change |\n|---|---|\n", &rows);
     }
 }

@@ -9,9 +9,10 @@ use super::source::Span;
 
 pub struct Allowance {
     pub code: Code,
-    /// A pattern for the name of the CRD that the diagnostic is about.
-    pub crd: Option<NamePattern>,
-    pub scope: Option<Scope>,
+    /// Patterns for the name of the CRD that the diagnostic is about. Empty for any.
+    pub crds: Vec<NamePattern>,
+    /// Empty for anywhere.
+    pub scopes: Vec<Scope>,
     /// The line of the project file, if it was not given by a flag.
     pub place: Option<Span>,
     pub is_used: bool,
@@ -31,22 +32,29 @@ impl Allowance {
             let error = Diagnostic::error(format!("there is no code `{name}`")).help("docs/codes.md lists the codes");
             return Err(error.suggest(name, Code::all().map(Code::name)));
         };
-        Ok(Allowance { code, crd: None, scope: None, place: None, is_used: false })
+        Ok(Allowance { code, crds: Vec::new(), scopes: Vec::new(), place: None, is_used: false })
     }
 
     /// A finding cannot be allowed, since a green check must mean that what ships works. Lint is only advice.
     pub fn covers(&self, diagnostic: &Diagnostic) -> bool {
         let is_advice = diagnostic.level <= Level::Warning || self.code.is_lint();
-        let subject = diagnostic.subject.as_deref();
-        let is_in_scope = match &self.scope {
-            None => true,
-            Some(Scope::Schema(outer)) => subject.is_some_and(|subject| is_at_or_below(&subject.path, outer)),
-            Some(Scope::Files(outer)) => {
+        if diagnostic.code != Some(self.code) || !is_advice {
+            return false;
+        }
+        let crd = diagnostic.subject.as_ref().map(|subject| &subject.crd);
+        let is_our_crd = self.crds.is_empty() || crd.is_some_and(|crd| self.crds.iter().any(|name| name.matches(crd)));
+        is_our_crd && (self.scopes.is_empty() || self.scopes.iter().any(|scope| scope.holds(diagnostic)))
+    }
+}
+
+impl Scope {
+    fn holds(&self, diagnostic: &Diagnostic) -> bool {
+        match self {
+            Scope::Schema(outer) => diagnostic.subject.as_ref().is_some_and(|it| is_at_or_below(&it.path, outer)),
+            Scope::Files(outer) => {
                 diagnostic.span.as_ref().is_some_and(|span| Path::new(&span.source.name).starts_with(outer))
             }
-        };
-        let is_our_crd = self.crd.as_ref().is_none_or(|name| subject.is_some_and(|subject| name.matches(&subject.crd)));
-        diagnostic.code == Some(self.code) && is_advice && is_in_scope && is_our_crd
+        }
     }
 }
 

@@ -124,7 +124,8 @@ pub fn number(value: f64) -> Option<Number> {
 
 /// A number as Go's encoding/json writes it.
 pub fn go_json_number(number: &Number) -> String {
-    match number.as_f64().filter(|_| number.is_f64()) {
+    match number.as_f64() {
+        _ if !number.is_f64() => number.to_string(),
         Some(float) if float.abs() >= 1e21 => format!("{float:e}").replace('e', "e+"),
         Some(float) if float != 0.0 && float.abs() < 1e-6 => format!("{float:e}"),
         Some(float) => float.to_string(),

@@ -36,21 +36,26 @@ impl Dialect {
 
     fn string_bytes(self, text: &str) -> u64 {
         let is_go = self == Dialect::Go;
-        // This runs over every description. Without branches, and in sums that fit a byte, it compiles to vector
-        // instructions. A short escape such as `\n` adds one byte, and a long one such as `\u003c` adds five.
-        let extra = |&byte: &u8| {
-            let is_short = (byte == b'"') | (byte == b'\\') | (matches!(byte, 0x08..=0x0D) & (byte != 0x0B));
-            let is_html = (byte == b'<') | (byte == b'>') | (byte == b'&');
-            let is_long = ((byte < 0x20) | (is_go & is_html)) & !is_short;
-            u8::from(is_short) + 5 * u8::from(is_long)
-        };
-        let (blocks, rest) = text.as_bytes().as_chunks::<32>();
-        let in_blocks: u64 = blocks.iter().map(|block| u64::from(block.iter().map(extra).sum::<u8>())).sum();
-        let escapes = in_blocks + u64::from(rest.iter().map(extra).sum::<u8>());
+        // This runs over every description. In sums that fit a byte, it compiles to vector instructions.
+        let (blocks, rest) = text.as_bytes().as_chunks::<16>();
+        let in_block = |block: &[u8; 16]| block.iter().map(|byte| added_by_escape(*byte, is_go)).sum::<u8>();
+        let mut escapes: u64 = blocks.iter().map(|block| u64::from(in_block(block))).sum();
+        // Small letters, which are most of a key, are never escaped.
+        for byte in rest.iter().filter(|byte| **byte < b'a') {
+            escapes += u64::from(added_by_escape(*byte, is_go));
+        }
         let separators = if is_go && !text.is_ascii() { text.matches(['\u{2028}', '\u{2029}']).count() } else { 0 };
         // Two quotes go around the text, and each separator grows from three bytes to six.
         (text.len() + 2 + 3 * separators) as u64 + escapes
     }
+}
+
+/// A short escape such as `\n` adds one byte, and a long one such as `\u003c` adds five. This has no branches.
+fn added_by_escape(byte: u8, is_go: bool) -> u8 {
+    let is_short = (byte == b'"') | (byte == b'\\') | (matches!(byte, 0x08..=0x0D) & (byte != 0x0B));
+    let is_html = (byte == b'<') | (byte == b'>') | (byte == b'&');
+    let is_long = ((byte < 0x20) | (is_go & is_html)) & !is_short;
+    u8::from(is_short) + 5 * u8::from(is_long)
 }
 
 /// The brackets and commas around and between so many members.

@@ -1,4 +1,11 @@
-//! Text and what a run has to say about it: sources, diagnostics, the bounds on input, and YAML.
+//! Text, and what a run has to say about it.
+//!
+//! A `Source` is one decoded input, and a `Span` a range of it. Whatever is read keeps its span, so that any later message
+//! can show the line. A `Diagnostic` is such a message, with a level and a `code`. Steps report to one `Diagnostics` and go
+//! on, so that a run shows as many faults as it can; only what ends a step is returned as an error.
+//!
+//! `data` is the one view through which anything is written as YAML or JSON. `limits` bounds all input, and `repository`
+//! bounds the paths that a project may reach.
 
 pub mod allowance;
 pub mod code;
@@ -11,15 +18,5 @@ pub mod repository;
 pub mod source;
 pub mod yaml;
 
-/// Holds a page of the manual to what `page` makes of it. `CRDFORGE_UPDATE` renews it instead.
 #[cfg(test)]
-pub fn assert_page(name: &str, page: impl FnOnce(&str) -> String) {
-    let path = format!("{}/docs/{name}", env!("CARGO_MANIFEST_DIR"));
-    let written = std::fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
-    let page = page(&written);
-    if std::env::var_os("CRDFORGE_UPDATE").is_some() {
-        std::fs::write(path, page).unwrap();
-    } else {
-        assert!(written == page, "docs/{name} is stale; run with CRDFORGE_UPDATE=1");
-    }
-}
+pub mod manual;

@@ -41,7 +41,7 @@ macro_rules! switches {
 
         impl Switch {
             #[cfg(test)]
-            const DESCRIBED: &[(Switch, &str, &str)] = &[$((Switch::$name, stringify!($name), concat!($($doc),*)),)*];
+            const DESCRIBED: &[(Switch, &str)] = &[$((Switch::$name, concat!($($doc),*)),)*];
 
             fn since(self) -> Release {
                 match self {
@@ -251,15 +251,10 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_switch() {
-        const HEAD: &str = "| Since | Switch | Change |\n|---|---|---|\n";
         let mut switches = Switch::DESCRIBED.to_vec();
-        switches.sort_by_key(|(switch, ..)| switch.since());
-        let row =
-            |(switch, name, change): &(Switch, &str, &str)| format!("| {} | {name} |{change} |\n", switch.since());
-        crate::text::assert_page("compatibility.md", |written| {
-            let (before, table) = written.split_once(HEAD).unwrap();
-            let after = &table[table.find("\n\n").unwrap() + 1..];
-            format!("{before}{HEAD}{}{after}", switches.iter().map(row).collect::<String>())
-        });
+        switches.sort_by_key(|(switch, _)| switch.since());
+        let rows: String =
+            switches.iter().map(|(switch, change)| format!("| {} |{change} |\n", switch.since())).collect();
+        crate::text::manual::assert_table("compatibility.md", "| Since | Change |\n|---|---|\n", &rows);
     }
 }

@@ -1,4 +1,4 @@
-//! The benchmark. docs/performance.md says how to run it and holds its figures.
+//! The benchmark. docs/evidence.md says how to run it and holds its figures.
 //!
 //! `cargo bench -- [compare] [commands] [scaling] [memory] [--table FILE --checkouts DIR [--rows A,B]] [--crds DIR]
 //! [--builders PACKAGE] [--axis WORD] [--binary FILE]`
@@ -43,15 +43,17 @@ fn main() {
         compare("synthetic, `object`", &module, "object paths=./api/... output:dir={out}", scratch.path());
         let table = option("--table").map(|path| std::fs::read_to_string(path).unwrap()).unwrap_or_default();
         for row in table.lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>()) {
-            if option("--rows").is_none_or(|rows| rows.split(',').any(|name| name == row[0])) {
-                let checkouts = Path::new(option("--checkouts").expect("--table needs --checkouts"));
-                let folder = checkouts.join(row[0]).join(row[3]);
+            let checkouts = Path::new(option("--checkouts").expect("--table needs --checkouts"));
+            let folder = checkouts.join(row[0]).join(row[3]);
+            let is_named = |name: &str| option("--rows").map(|rows| rows.split(',').any(|wanted| wanted == name));
+            if is_named(row[0]).unwrap_or(true) {
                 compare(row[0], &folder, row[5], scratch.path());
-                if row[5].starts_with("crd") {
-                    let paths: Vec<&str> = row[5].split(' ').filter(|word| word.starts_with("paths=")).collect();
-                    let arguments = format!("object {} output:dir={{out}}", paths.join(" "));
-                    compare(&format!("{}, `object`", row[0]), &folder, &arguments, scratch.path());
-                }
+            }
+            // `ROW:object` asks for the deepcopy code of the row's packages.
+            if is_named(&format!("{}:object", row[0])) == Some(true) {
+                let paths: Vec<&str> = row[5].split(' ').filter(|word| word.starts_with("paths=")).collect();
+                let arguments = format!("object {} output:dir={{out}}", paths.join(" "));
+                compare(&format!("{}, `object`", row[0]), &folder, &arguments, scratch.path());
             }
         }
     }

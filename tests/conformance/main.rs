@@ -1,6 +1,6 @@
 //! Regenerates real projects' manifests and Go code, and compares them byte for byte. It fetches and builds nothing.
 //!
-//! `cargo test --test conformance -- TABLE CHECKOUTS [ROW...]`; docs/compatibility.md describes the table.
+//! `cargo test --test conformance -- TABLE CHECKOUTS [ROW...]`; docs/evidence.md describes the table.
 
 mod adoption;
 

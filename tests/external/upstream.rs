@@ -59,6 +59,8 @@ fn from_go(module: &Sandbox, overrides: &str) -> String {
     module.write("overrides.yaml", overrides);
     let arguments =
         ["crd:generateEmbeddedObjectMeta=true", "paths=./v1", "typeOverrides=overrides.yaml", "output:stdout"];
+    // The built-in types are those that this release makes.
+    let arguments = [&arguments[..], &["--compat=v0.21.0"]].concat();
     module.run(&arguments).expect(0).stdout
 }
 

@@ -11,7 +11,7 @@ use crate::mutate::Mutator;
 use crate::oracle;
 use crate::validate::{REAL_SERVER, assert_agreement, fails_strictly, findings_with, is_refusal, mutants, setting};
 
-/// Parts of the errors that docs/suites.md says we do not word as the server does.
+/// Parts of the errors that docs/compatibility.md says we do not word as the server does.
 const NOT_WORDED: [&str; 9] = [
     "is not an integer evaluating",
     "finalizers[0]: Invalid value: \"null\"",

@@ -20,6 +20,7 @@ mod json_schema;
 mod large;
 mod layout;
 mod library;
+mod links;
 #[cfg(unix)]
 mod patch;
 #[cfg(unix)]

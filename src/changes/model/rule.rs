@@ -331,15 +331,6 @@ impl Rule {
 mod tests {
     use super::Rule;
 
-    const INTRODUCTION: &str = "\
-# Diff rules
-
-Each change that [`diff`](diff.md) reports comes from one of these rules. The ids are stable: waivers,
-severity settings and the JSON output name them.
-
-Generated from `src/changes/model/rule.rs` by `CRDFORGE_UPDATE=1 cargo test --lib`.
-";
-
     #[test]
     fn every_breaking_rule_has_an_impact() {
         let without: Vec<&Rule> = Rule::ALL.iter().filter(|rule| rule.breaks() && rule.impact().is_none()).collect();
@@ -348,7 +339,7 @@ Generated from `src/changes/model/rule.rs` by `CRDFORGE_UPDATE=1 cargo test --li
 
     #[test]
     fn the_manual_lists_every_rule() {
-        let mut page = INTRODUCTION.to_owned();
+        let mut page = String::new();
         for (topic, rules) in Rule::TOPICS {
             page += &format!("\n## {topic}\n\n| Rule | Severity | Meaning |\n|---|---|---|\n");
             for (rule, meaning) in *rules {
@@ -356,6 +347,6 @@ Generated from `src/changes/model/rule.rs` by `CRDFORGE_UPDATE=1 cargo test --li
                 page += &format!("| `{}` | {severity} | {meaning} |\n", rule.id());
             }
         }
-        crate::text::assert_page("diff-rules.md", |_| page);
+        crate::text::manual::assert_rest("diff-rules.md", &page);
     }
 }

@@ -26,7 +26,7 @@ const MOST_FOR_SAME_VALUES: usize = 3;
 /// In bytes of JSON. A longer value, such as a long CEL rule, is left to the digest.
 const LONGEST_VALUES: usize = 200;
 
-/// The lines of a project file's `changes` key, with empty reasons.
+/// The lines of a project file's `changes` key, with empty reasons. The first two are `changes:` and `waivers:`.
 pub fn waivers_for(blocking: &[&Change]) -> Vec<String> {
     let mut by_rule: BTreeMap<Rule, Vec<&Change>> = BTreeMap::new();
     for change in blocking {
@@ -44,7 +44,8 @@ pub fn waivers_for(blocking: &[&Change]) -> Vec<String> {
     yaml::to_yaml(&mut text, serde_json::json!({ "changes": { "waivers": waivers } }).to_data(), Style::V3);
     if text.contains("##[") {
         // GitHub would run it as a command. JSON is YAML too, and can spell it in another way.
-        text = format!("changes:\n  waivers: {}", waivers.to_string().replace("##[", "##\\u005b"));
+        let items = waivers.as_array().into_iter().flatten().map(|waiver| format!("    - {waiver}\n"));
+        text = format!("changes:\n  waivers:\n{}", String::from_iter(items).replace("##[", "##\\u005b"));
     }
     text.lines().map(str::to_owned).collect()
 }

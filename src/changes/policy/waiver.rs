@@ -210,7 +210,7 @@ impl Waiver {
         }
         Diagnostic::of(code::UNUSED_WAIVER, "this waiver matches no breaking change")
             .at(self.place.clone())
-            .help("delete it once its change is accepted and in the base, or else merged; otherwise compare its rule, crd, version and path")
+            .help("if its change is released, or merged in a project with no base, delete it; if not, check its rule, crd, version and path")
     }
 
     fn outdated(&self, message: impl Into<String>) -> Diagnostic {

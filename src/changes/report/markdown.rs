@@ -3,7 +3,7 @@
 
 use super::summary::{Descriptions, Group, Part, Section, Tier, summarise, tally};
 use super::{Witnesses, new_fields, witness};
-use crate::changes::model::change::Change;
+use crate::changes::model::change::{Change, Excuse};
 use crate::changes::model::rule::{Rule, Severity};
 use crate::changes::model::wording::quote_reason;
 use crate::files::unified::inert;
@@ -88,7 +88,12 @@ fn section(section: &Section, witnesses: Witnesses) -> Vec<String> {
     }
     for group in &section.groups {
         let description = group.description.and_then(first_sentence).map(|it| format!(": {it}")).unwrap_or_default();
-        lines.push(format!("- {} (`{}`){description}", prose(&group.message()), group.example.rule.id()));
+        // A waiver's reason is written for the readers of the notes, and gets a line of its own.
+        let (message, reason) = match &group.example.excuse {
+            Some(Excuse::Waived(reason)) => (group.what_happened(), Some(reason)),
+            _ => (group.message(), None),
+        };
+        lines.push(format!("- {} (`{}`){description}", prose(&message), group.example.rule.id()));
         for path in &group.paths {
             // A path that starts with a space continues the one before it.
             let bullet = if path.starts_with(' ') { ' ' } else { '-' };
@@ -97,6 +102,7 @@ fn section(section: &Section, witnesses: Witnesses) -> Vec<String> {
         if group.omitted > 0 {
             lines.push(format!("  - and {} more lines", group.omitted));
         }
+        lines.extend(reason.map(|reason| format!("  - Reason: {}", plain_or_code(reason))));
         if witnesses == Witnesses::Shown {
             lines.push(witness_block(group));
         }
@@ -139,12 +145,15 @@ fn first_sentence(description: &str) -> Option<String> {
     if let Some(stop) = text.match_indices(". ").map(|(stop, _)| stop).find(ends_sentence) {
         text.truncate(stop + 1);
     }
-    if text.is_empty() {
-        return None;
-    }
+    (!text.is_empty()).then(|| plain_or_code(&text))
+}
+
+/// Users' text on one line. It is plain only if nothing in it can be markup.
+fn plain_or_code(text: &str) -> String {
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let has_no_markup = text.chars().all(|letter| letter.is_alphanumeric() || " .,;'\"()-/%?".contains(letter));
     let is_plain = has_no_markup && !text.to_lowercase().contains("www.") && text.len() <= CODE_LENGTH;
-    Some(if is_plain { text } else { code(&text.replace('`', "'")) })
+    if is_plain { text } else { code(&text.replace('`', "'")) }
 }
 
 fn code(text: &str) -> String {

@@ -1,4 +1,7 @@
-//! The ways to print changes. In each, users' text stays text.
+//! The ways to print changes.
+//!
+//! `summary` groups a list of changes for people, so that one change in many places is told once. `text`, `markdown` and
+//! `github` print that summary, and `json` prints the list itself. Each escapes users' text for its own medium.
 
 mod document;
 mod fold;

@@ -278,12 +278,15 @@ impl Place<'_> {
 }
 
 impl Group<'_> {
-    /// The message, with its origin upstream and its excuse if it has them. Users' text stands between backticks.
+    /// The message, with its origin upstream if it has one. Users' text stands between backticks.
+    pub fn what_happened(&self) -> String {
+        let is_upstream = ItemOfChange::of(self.example, Descriptions::Hidden).item.what.is_upstream;
+        format!("{}{}", self.example.message, if is_upstream { ", in a Kubernetes type" } else { "" })
+    }
+
+    /// The same, with its excuse.
     pub fn message(&self) -> String {
-        let mut message = self.example.message.clone();
-        if ItemOfChange::of(self.example, Descriptions::Hidden).item.what.is_upstream {
-            message += ", in a Kubernetes type";
-        }
+        let message = self.what_happened();
         match &self.example.excuse {
             Some(excuse) => format!("{message} ({})", excuse.remark()),
             None => message,

@@ -1,6 +1,6 @@
 //! The API as last accepted: one text file for each CRD, one line for each schema node.
 //!
-//! docs/snapshots.md describes the format. Files in it are read for good, so a change needs a new `FORMAT`.
+//! docs/formats.md describes the format. Files in it are read for good, so a change needs a new `FORMAT`.
 
 mod folder;
 mod read;

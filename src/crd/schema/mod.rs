@@ -1,4 +1,10 @@
-//! The OpenAPI schema of a CRD version, typed. Subtrees are shared, never copied.
+//! The OpenAPI schema of a CRD version, typed.
+//!
+//! A type's schema is built once, and every use of the type holds an `Arc` of the same subtrees. So a pass over a schema can
+//! remember its result by a node's address, and an edit copies only the nodes on its way down.
+//!
+//! Beside its keywords, a node has an `origin`: the type and the source line that it came from, and what overrides did to it.
+//! Two schemas are equal whatever their origins.
 
 mod keyword;
 mod origin;

@@ -13,7 +13,7 @@ pub struct Block {
 /// Escapes are among them. A `{{` that is never closed reaches to the end of its line.
 pub fn all(text: &str) -> impl Iterator<Item = Range<usize>> {
     let next = move |from: usize| {
-        let start = from + text[from..].find("{{")?;
+        let start = from + memchr::memmem::find(&text.as_bytes()[from..], b"{{")?;
         let end_of_line = || text[start..].find('\n').map_or(text.len(), |feed| start + feed);
         Some(start..end_of(text, start).unwrap_or_else(end_of_line))
     };

@@ -39,7 +39,11 @@ impl Template {
         let mut text = String::with_capacity(edited.len());
         for (index, new_lines) in added.iter().enumerate() {
             text += new_lines;
-            text.extend(original.get(index).filter(|_| stays[index]).copied());
+            if let Some(line) = original.get(index)
+                && stays[index]
+            {
+                text += line;
+            }
         }
         Ok(text)
     }
@@ -50,10 +54,8 @@ impl Template {
         loop {
             // `-}}` eats the line break and the indentation that follow it.
             let above = self.source.text[..at].trim_end();
-            let trimmer = self
-                .directives_in(above.len().saturating_sub(1)..above.len())
-                .first()
-                .filter(|_| above.ends_with("-}}"));
+            let at_the_end = self.directives_in(above.len().saturating_sub(1)..above.len());
+            let trimmer = if above.ends_with("-}}") { at_the_end.first() } else { None };
             match self.block_around(at, object).map(|block| &block.whole).or(trimmer) {
                 Some(range) if range.start > object.start => at = range.start,
                 _ => return at,

@@ -34,13 +34,13 @@ fn fill_in_for_directives(with_nuls: &mut [u8]) {
             continue;
         };
         let own = Indentation::of(line, column);
-        match directives_after_key(line).filter(|_| below.is_some_and(|below| below.is_within(own))) {
+        match directives_after_key(line) {
             // In `labels: {{- include "labels" . | nindent 4 }}` above more labels, the directive prints the first.
-            Some(start) => {
+            Some(start) if below.is_some_and(|below| below.is_within(own)) => {
                 line[start] = b' ';
                 replace_nuls(line, b'#');
             }
-            None => replace_nuls(line, b'x'),
+            _ => replace_nuls(line, b'x'),
         }
         below = Some(own);
     }

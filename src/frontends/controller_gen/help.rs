@@ -189,6 +189,6 @@ Generated from the tables of markers by `CRDFORGE_UPDATE=1 cargo test --lib`.
         let page = tables.iter().fold(INTRODUCTION.to_owned(), |page, (heading, rows)| {
             format!("{page}\n## {heading}\n\n| Marker | On | Since | Effect |\n|---|---|---|---|\n{rows}")
         });
-        crate::text::assert_page("markers.md", |_| page);
+        crate::text::manual::assert_page("markers.md", |_| page);
     }
 }

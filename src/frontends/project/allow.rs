@@ -16,8 +16,8 @@ impl Project {
                     .error(&keys.reason, "this allowance gives no reason")
                     .help("say why it is acceptable"));
             }
-            allowance.crd = keys.crd.as_deref().map(NamePattern::new);
-            allowance.scope = keys.path.as_deref().map(|path| self.scope(path));
+            allowance.crds = keys.crd.iter().map(|name| NamePattern::new(name)).collect();
+            allowance.scopes = keys.path.iter().map(|path| self.scope(path)).collect();
             allowance.place = Some(keys.span(&self.source));
             allowances.push(allowance);
         }

@@ -61,10 +61,12 @@ pub struct ProjectFile {
 pub struct AllowanceKeys {
     /// The code that the message shows in brackets.
     pub code: Spanned<String>,
-    /// Only for this CRD. `*` matches any text.
-    pub crd: Option<String>,
-    /// Only at or below this schema path, such as .spec.template, or in this file or folder.
-    pub path: Option<String>,
+    /// Only for these CRDs. `*` matches any text.
+    #[serde(default)]
+    pub crd: OneOrMany<String>,
+    /// Only at or below these schema paths, such as .spec.template, or in these files or folders.
+    #[serde(default)]
+    pub path: OneOrMany<String>,
     /// Why it is acceptable.
     pub reason: Spanned<String>,
 }

@@ -1,4 +1,8 @@
 //! `crdforge.yaml` as a frontend: finding and reading it, and what `generate`, `check` and `accept` make of it.
+//!
+//! `format` is the file's keys, and `describe` turns them into a job. `run` builds that job and sets it beside the snapshots.
+//! `review` compares each output with what it shipped when last accepted, and with what it shipped at the `base`, which
+//! stands for the last release.
 
 mod allow;
 mod base;
@@ -21,7 +25,8 @@ pub use run::{Plan, Run};
 
 use crate::crd::KubernetesChoice;
 use crate::pipeline::{Commands, Compat};
-use crate::text::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::text::code;
+use crate::text::diagnostic::{Diagnostic, Diagnostics, Level, Result};
 use crate::text::repository;
 use crate::text::source::Source;
 use crate::text::yaml::{self, Keys, Spanned};
@@ -71,7 +76,13 @@ impl Project {
     }
 
     pub fn parse(source: Arc<Source>, path: &Path, warnings: &mut Diagnostics) -> Result<Project> {
-        let documents = yaml::read(&source, Keys::Names, warnings)?;
+        let mut of_yaml = Diagnostics::default();
+        let documents = yaml::read(&source, Keys::Names, &mut of_yaml)?;
+        // The discarded key may be all that guards something, as `changes` with its `base` is.
+        if let Some(repeated) = of_yaml.iter().find(|it| it.code == Some(code::DUPLICATE_KEY)) {
+            return Err(repeated.clone().with_level(Level::Error).help("join the two under one key"));
+        }
+        warnings.report_all(of_yaml);
         let [document] = &documents[..] else {
             let span = source.span(documents.get(1).map_or(0..0, yaml::Node::range));
             return Err(Diagnostic::error("a project file holds exactly one document")
@@ -121,6 +132,26 @@ impl Project {
 
     pub fn snapshots(&self) -> PathBuf {
         self.root.join(self.file.snapshots.as_deref().unwrap_or(DEFAULT_SNAPSHOTS))
+    }
+
+    /// The line of a key, given the keys that lead to it from the top of the file.
+    pub fn line_of(&self, keys: &[&str]) -> Option<usize> {
+        let (last, above) = keys.split_last()?;
+        let holder = above.iter().try_fold(&self.document, |node, key| node.get(key))?;
+        Some(self.source.span(holder.entry(last)?.key_range()).line())
+    }
+
+    /// Whether it has overrides or kept differences, which controller-gen's command line knows nothing of.
+    pub fn amends_its_sources(&self) -> bool {
+        let names_overrides =
+            self.file.overrides.is_some() || self.file.targets.iter().any(|it| it.overrides.is_some());
+        names_overrides || self.root.join(DEFAULT_OVERRIDES).exists() || self.kept_file().exists()
+    }
+
+    /// The files and folders that its targets write.
+    pub fn output_paths(&self) -> Vec<PathBuf> {
+        let outputs = self.file.targets.iter().flat_map(|target| target.outputs.iter());
+        outputs.flat_map(|output| output.paths()).map(|path| self.root.join(path)).collect()
     }
 
     /// A project that names no snapshots folder and has none does without.

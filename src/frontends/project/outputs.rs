@@ -65,6 +65,10 @@ macro_rules! destinations {
         }
 
         impl OutputKeys {
+            pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
+                [$(&self.$field),*].into_iter().flatten().map(|path| path.as_str())
+            }
+
             fn rows(&self) -> Vec<Row<'_>> {
                 vec![$(Row { key: $key, path: &self.$field, destination: &$destination, takes: &$takes }),*]
             }

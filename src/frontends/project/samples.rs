@@ -14,12 +14,13 @@ use crate::text::code;
 use crate::text::diagnostic::{Diagnostic, Diagnostics};
 
 impl Run {
-    /// What the API server would make of them.
-    pub fn check_samples(&self, diagnostics: &mut Diagnostics) {
+    /// What the API server would make of them. Returns how many tests the suites have.
+    pub fn check_samples(&self, diagnostics: &mut Diagnostics) -> usize {
         let project = &self.project;
         if project.file.samples.is_empty() {
-            return;
+            return 0;
         }
+        let mut tests = 0;
         let (plain, variants) = self.forms_for_samples();
         for pattern in project.file.samples.iter() {
             let place = pattern.span(&project.source);
@@ -33,6 +34,8 @@ impl Run {
 
             let suites = Suite::all_in(samples.clone(), diagnostics);
             diagnostics.report_all(suites.par_iter().flat_map_iter(|suite| self.run_suite(suite)).collect::<Vec<_>>());
+
+            tests += suites.iter().map(Suite::count).sum::<usize>();
 
             let mut checked = suites.len();
             let mut seen = FxHashSet::default();
@@ -53,6 +56,7 @@ impl Run {
                 diagnostics.report(warning.at(place).help("check their apiVersion and kind"));
             }
         }
+        tests
     }
 
     /// On each form of its CRD that is shipped with its gates.

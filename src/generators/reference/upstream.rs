@@ -61,7 +61,10 @@ fn is_untouched(schema: &Schema) -> bool {
 /// A finished CRD may have been masked before it came here, so no edit tells of it. It may also be of any version,
 /// so only the fields that every version has can be missed.
 fn has_upstream_fields(schema: &Schema) -> bool {
-    let Some(named) = schema.origin.named.as_deref().filter(|_| !schema.properties.is_empty()) else { return true };
+    if schema.properties.is_empty() {
+        return true;
+    }
+    let Some(named) = schema.origin.named.as_deref() else { return true };
     let outlines = Outlines::of(None);
     let Some(outline) = outlines.find(&named.name) else { return true };
     let declared: Vec<_> = named.fields().iter().flat_map(Member::json_names).collect();

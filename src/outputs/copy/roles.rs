@@ -67,8 +67,9 @@ pub fn follow(copy: &GeneratedCopy, diagnostics: &mut Diagnostics) -> Result<Vec
             if !lacking.is_empty() {
                 let path = main.map_or(copy.path, |main| &hosts[main.host].path);
                 let place = main.map(|it| hosts[it.host].manifest.source.span(it.extent.start..it.extent.start));
-                let mut help =
-                    vec!["it is not as it was generated, so it is not rewritten; add these rules:".to_owned()];
+                let position =
+                    main.and_then(|it| it.last_line).map(|line| format!(" below line {line}")).unwrap_or_default();
+                let mut help = vec![format!("this role is hand-written, so add these rules{position} yourself:")];
                 help.extend(yaml_lines(&permissions::to_rules(&lacking).into()));
                 help.extend(kept.how_to_keep(lacking.iter().map(Permission::to_string)));
                 diagnostics.report(lack_of(path, name, &lacking).at(place).help_lines(help));

@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use super::hosts::Host;
 use super::permissions::{self, Permission};
-use crate::files::helm::{self, Template, directive};
+use crate::files::helm::directive::{self, Block};
+use crate::files::helm::{self, Template};
 use crate::files::manifest::Manifest;
 use crate::text::diagnostic::Diagnostics;
 use crate::text::source::Source;
@@ -25,6 +26,8 @@ pub struct RuleList<'a> {
     pub rules: &'a Node,
     /// Its text, up to whatever follows it.
     pub extent: Range<usize>,
+    /// Where its last rule ends.
+    pub last_line: Option<usize>,
     /// As they are written. A ClusterServiceVersion's lists have neither.
     pub name: Option<&'a str>,
     pub namespace: Option<&'a str>,
@@ -83,15 +86,18 @@ pub fn find(hosts: &[Host]) -> Vec<RuleList<'_>> {
 
 impl<'a> RuleList<'a> {
     fn new(index: usize, host: &Host, kind: Option<&'a str>, rules: &'a Node, extent: Range<usize>) -> RuleList<'a> {
-        let mut all: Vec<Value> = rules.items().iter().map(Node::to_value).collect();
+        let blocks = host.manifest.template().map_or(&[][..], |template| &template.blocks);
+        let own = own_rules(rules, extent.start, blocks);
+        let last_line =
+            own.last().map(|last| host.manifest.source.span(last.range().end - 1..last.range().end - 1).line());
+        let mut all: Vec<Value> = own.iter().map(Node::to_value).collect();
         if let Some(template) = host.manifest.template() {
             all.extend(included_rules(template, &extent, &host.path));
         }
         let permissions = permissions::of_rules(&all);
-        let blocks = host.manifest.template().map_or(&[][..], |template| &template.blocks);
         let is_switched = blocks.iter().any(|block| block.whole.contains(&rules.range().start));
         let (name, namespace, accounts) = Default::default();
-        RuleList { host: index, kind, rules, extent, name, namespace, is_switched, accounts, permissions }
+        RuleList { host: index, kind, rules, extent, last_line, name, namespace, is_switched, accounts, permissions }
     }
 
     /// A split role is all those that are bound to one service account. Where no binding is seen, it is all of one kind.
@@ -103,6 +109,20 @@ impl<'a> RuleList<'a> {
         };
         lists.iter().filter(is_part).collect()
     }
+}
+
+/// A rule below the `end` of the condition around a role is no part of it. It breaks the chart when the role is off.
+fn own_rules<'a>(rules: &'a Node, start: usize, blocks: &[Block]) -> &'a [Node] {
+    let items = rules.items();
+    let Some(first) = items.first() else { return items };
+    let wraps_the_start = |block: &&Block| block.whole.contains(&start) && block.whole.contains(&first.range().start);
+    let end = blocks
+        .iter()
+        .filter(wraps_the_start)
+        .filter(|block| block.branches.len() == 1)
+        .map(|block| block.whole.end)
+        .min();
+    &items[..items.partition_point(|item| end.is_none_or(|end| item.range().start < end))]
 }
 
 /// The name of each bound role with that of a subject. A chart may bind a role in any of its templates.

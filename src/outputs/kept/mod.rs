@@ -235,7 +235,7 @@ impl<'a> Subject<'a> {
 
     /// The same, for differences with values.
     pub fn how_to_keep_lines(&self, new: impl IntoIterator<Item = String>) -> Vec<String> {
-        let mut lines = vec![format!("if that is meant, add this to {}:", self.kept.name)];
+        let mut lines = vec![format!("to keep the difference, add this to {}:", self.kept.name)];
         lines.extend(self.kept.is_empty().then(|| format!("version: {FORMAT}")));
         lines.extend([format!("{}:", key(&self.path)), format!("  {}:", key(&self.name))]);
         lines.extend(new.into_iter().map(|line| format!("    {line}")));

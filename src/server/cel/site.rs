@@ -36,7 +36,8 @@ impl<'s> Site<'s> {
         let mut view = self.view_alone(outermost)?;
         for (depth, ancestor) in self.ancestors.iter().enumerate().skip(outermost) {
             let seen_from_above = match ancestor.step {
-                Some(property) => view.field(property).filter(|_| names::escape(property).is_some()),
+                Some(property) if names::escape(property).is_none() => None,
+                Some(property) => view.field(property),
                 None => view.element(),
             };
             view = seen_from_above.or_else(|| self.view_alone(depth + 1))?;

@@ -321,7 +321,7 @@ impl<'a> Translator<'a> {
     fn escaped(&mut self) -> Result<u32, String> {
         let before = self.rest;
         let octal = before.bytes().take(3).take_while(|byte| matches!(byte, b'0'..=b'7')).count();
-        let hex = |digits: &str| u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'));
+        let hex = |digits: &str| if digits.starts_with('+') { None } else { u32::from_str_radix(digits, 16).ok() };
         let code = match self.next().ok_or("the pattern ends in a backslash")? {
             // One digit from 1 to 7 with no other after it would be a backreference.
             first @ '0'..='7' if first == '0' || octal > 1 => {

@@ -47,7 +47,10 @@ impl<'a> Url<'a> {
     /// The same, with an optional fragment.
     pub fn with_fragment(text: &'a str) -> Option<Url<'a>> {
         let (rest, fragment) = text.split_once('#').unwrap_or((text, ""));
-        Url::of_request(rest).filter(|_| has_sound_escapes(fragment)).map(|url| Url { fragment, ..url })
+        if !has_sound_escapes(fragment) {
+            return None;
+        }
+        Some(Url { fragment, ..Url::of_request(rest)? })
     }
 }
 

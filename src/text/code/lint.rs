@@ -1,4 +1,4 @@
-//! The codes for CRDs that install but misbehave. Only `lint` and `check` report them; docs/lint.md has an example of each.
+//! The codes for CRDs that install but misbehave. Only `lint` and `check` report them.
 
 codes! {
     /// A printer column reads a field that no resource can have, so `kubectl get` always shows it empty. Correct the

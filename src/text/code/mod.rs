@@ -145,8 +145,6 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_code() {
-        const MARK: &str =
-            "<!-- The rest is generated from src/text/code by `CRDFORGE_UPDATE=1 cargo test --lib`. -->\n";
         let mut page = String::new();
         for (heading, rows) in SECTIONS {
             page += &format!("\n## {heading}\n\n| Code | Level | Meaning |\n|---|---|---|\n");
@@ -155,6 +153,6 @@ mod tests {
                 page += &format!("| `{code}` | {level} | {} |\n", code.0.meaning.trim().replace('|', "\\|"));
             }
         }
-        crate::text::assert_page("codes.md", |written| format!("{}{MARK}{page}", written.split_once(MARK).unwrap().0));
+        crate::text::manual::assert_rest("codes.md", &page);
     }
 }

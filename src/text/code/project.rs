@@ -56,6 +56,9 @@ codes! {
     /// A command that takes only the Kubernetes version from the project file could not read that file, and went on
     /// with the default version. Mend the file, or pass `--kubernetes`.
     PROJECT_VERSION_UNREAD = "project-version-unread", Warning;
+    /// controller-gen's command line changes a file that a project writes too, and knows nothing of that project's
+    /// overrides or kept differences. Run `crdforge generate` in its place.
+    PROJECT_BYPASSED = "project-bypassed", Warning;
     /// An entry of `samples` has no resource of a kind that the project defines. Check their apiVersion and kind.
     NO_SAMPLES = "no-samples", Warning;
     /// controller-gen takes plurals from inflections.json and acronyms.json, and crdforge does not. Use

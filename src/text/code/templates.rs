@@ -5,7 +5,7 @@ codes! {
     /// so no string matches it. Put the value in quotes.
     UNQUOTED_ENUM_VALUE = "unquoted-enum-value", Warning;
     /// A CRD cannot say all that this JSON Schema says, so the API server will store some values that the schema
-    /// refuses. Check them in the controller, or change the type as docs/templates.md suggests.
+    /// refuses. Check them in the controller, or change the type as docs/formats.md suggests.
     JSON_SCHEMA_UNCHECKED = "json-schema-unchecked", Note;
     /// A keyword of a JSON Schema has no place in a CRD, and was left out. A CEL rule, added by the overrides, can
     /// often say the same.

@@ -1,4 +1,11 @@
 //! YAML as Kubernetes reads it and as go-yaml writes it.
+//!
+//! Reading gives `Node`s, which remember where each value stood. `quick` reads the plain block style that generators write,
+//! and gives up on anything else; `read` then uses the full parser. Both `resolve` a bare scalar as kubectl does, which is
+//! not what YAML 1.2 says.
+//!
+//! `write` lays out a whole document in a `Style`, with the bytes of go-yaml v2 or v3. `splice` changes a user's file
+//! instead, and touches only the lines whose data differs.
 
 mod brackets;
 mod kubectl;

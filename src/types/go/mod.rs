@@ -1,4 +1,10 @@
 //! Reads Go API types into the model, with no Go toolchain.
+//!
+//! The `Loader` turns the patterns of `paths` into a `Program`. Its *roots* are the packages that were named. Any other
+//! package is opened only when a type needs it, and `modules` says where that lies. `scan` keeps a file's declarations and
+//! comments, and skips all bodies. `resolve` says what a name stands for, and `Types` turns declarations into the model.
+//!
+//! Nothing is type-checked, so code that does not compile may still be read.
 
 mod comment;
 mod comments_above;

@@ -18,7 +18,7 @@ pub fn explain_unknown(text: &str, target: Option<Target>, release: Release) -> 
         Some(found) if target.is_some_and(|target| found.allows(target, Release::NEWEST)) => {
             let message = format!("controller-gen {release} ignores the marker `{}` here", found.definition.name);
             Diagnostic::of(code::MARKER_OF_LATER_RELEASE, message)
-                .help("choose a later controller-gen release to apply it")
+                .help("choose a later release, with --compat or in a project with `compat:`")
         }
         Some(found) => misplaced(&found),
     })

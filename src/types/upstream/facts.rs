@@ -1,4 +1,4 @@
-//! Reads catalogue.txt, whose format docs/upstream.md describes. A line is parsed only when it is used.
+//! Reads catalogue.txt, whose format docs/contributing.md describes. A line is parsed only when it is used.
 
 use std::sync::LazyLock;
 

@@ -10,7 +10,7 @@ use crate::types::go::{DEFAULT_BUILD_TAG, Loader, ObjectMeta, Options, Types};
 use crate::types::lower::{Conflicts, Depths, Lowerer};
 use crate::types::model::{Model, Node, Shape, TypeId};
 
-const HEADER: &str = "# Generated from k8s.io/api and k8s.io/apimachinery; see docs/upstream.md. Do not edit.\n";
+const HEADER: &str = "# Generated from k8s.io/api and k8s.io/apimachinery; see docs/contributing.md. Do not edit.\n";
 
 /// A line, and the first and last minor version that have it.
 struct Line {

@@ -148,7 +148,7 @@ fn additions_and_removals(
         } else if is_among_ours && !kept.may_lack("marker") {
             let place = written.manifest.source.span(written.node.range());
             let message = format!("{} has the webhook {}, which no marker gives", place.source.name, written.name());
-            let help = ["delete it, or".to_owned()].into_iter().chain(kept.how_to_keep(["marker"]));
+            let help = ["delete it".to_owned()].into_iter().chain(kept.how_to_keep(["marker"]));
             diagnostics.report(Diagnostic::of(code::WEBHOOK_WITHOUT_MARKER, message).at(place).help_lines(help));
         }
     }
@@ -194,7 +194,7 @@ fn change_of(
             let place = written.manifest.source.span(written.node.range());
             let message =
                 format!("{} works out `{field}` of {}, whose marker has changed", place.source.name, hook.name());
-            let mut help = vec!["make the change by hand, and then say that the chart's form is meant:".to_owned()];
+            let mut help = vec!["make the change by hand, since a directive gives this field".to_owned()];
             help.extend(kept.how_to_keep_lines([kept::line(field, &Difference::new(wanted, None))]));
             diagnostics.report(Diagnostic::of(code::EDIT_BY_HAND, message).at(place).help_lines(help));
         }

@@ -45,7 +45,9 @@ fn parse<'a>(name: &str, text: &str) -> Option<Evaluated<Val<'a>>> {
         ("bool", _) => converted(None, text, "a bool", "bool"),
         ("bytes", _) => Ok(Val::Bytes(text.as_bytes().into())),
         ("int", _) => converted(text.parse().ok(), text, "an int", "int").map(Val::Int),
-        ("uint", _) => parsed(text.parse().ok().filter(|_| !text.starts_with('+')), text, "a uint").map(Val::Uint),
+        // Rust takes a sign there, and Go does not.
+        ("uint", _) if text.starts_with('+') => parsed(None, text, "a uint").map(Val::Uint),
+        ("uint", _) => parsed(text.parse().ok(), text, "a uint").map(Val::Uint),
         ("double", _) => double(text).map(Val::Double),
         ("duration", _) => {
             converted(time::duration(text), text, "a duration such as 1h30m", "google.protobuf.Duration")

@@ -1,4 +1,8 @@
 //! Runs a checked expression on JSON data.
+//!
+//! A document becomes a `value` piece by piece, as a rule reaches into it. Its schema decides what each piece is, such as a
+//! time or a set, and so how it compares. The `meter` charges each step what the server would, since a run that costs too
+//! much refuses the resource. Where we cannot tell the server's result, the run ends undecided and not with a guess.
 
 mod collections;
 mod convert;

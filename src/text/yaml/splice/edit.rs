@@ -32,9 +32,10 @@ impl Edit {
     }
 
     fn may_hold_comments(&self, text: &str) -> bool {
-        let Some(old) = text.get(self.range.clone()).filter(|_| self.comments != Comments::Dropped) else {
+        if self.comments == Comments::Dropped {
             return false;
-        };
+        }
+        let Some(old) = text.get(self.range.clone()) else { return false };
         // Descriptions are full of links, whose `#` follows a letter or a slash and so starts no comment.
         let is_in_link = |at: usize| old[..at].ends_with(|before: char| before.is_ascii_alphabetic() || before == '/');
         old.match_indices('#').any(|(at, _)| !is_in_link(at))

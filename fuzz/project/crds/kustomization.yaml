@@ -1,0 +1,3 @@
+resources:
+- example.com_widgets.yaml
+# a comment
