@@ -19,7 +19,7 @@ use crate::text::source::display_path;
 use crate::types::compat::Release;
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "As controller-gen", after_help = help::options(), disable_version_flag = true)]
+#[command(next_help_heading = "As controller-gen", disable_version_flag = true)]
 pub struct Args {
     /// Generators, paths=, output rules and typeOverrides=, as controller-gen takes them
     #[arg(value_name = "OPTION")]

@@ -3,6 +3,8 @@
 
 use clap::Command;
 
+use crate::frontends::controller_gen;
+
 const HEADING: &str = "Global options";
 const OF_REPORTS: [&str; 4] = ["strict", "quiet", "verbose", "allow"];
 
@@ -18,7 +20,8 @@ fn uses(command: &str, flag: &str) -> bool {
 }
 
 /// It builds every command, which a run that only parses its arguments need not wait for.
-pub fn tailored(mut all: Command) -> Command {
+pub fn tailored(all: Command) -> Command {
+    let mut all = all.after_help(controller_gen::help::options());
     all.build();
     all.mut_subcommands(|command| {
         let name = command.get_name().to_owned();

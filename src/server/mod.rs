@@ -51,7 +51,7 @@ pub use resources::{Resources, check_resources};
 
 /// The faults of a CRD, other than its size. A fault in a shared schema is reported at the first path that reaches it.
 pub fn check_crd(crd: &Crd, kubernetes: KubernetesChoice) -> Vec<Fault> {
-    range::across(kubernetes, |server| faults_on(server, crd, crd.versions()))
+    range::across_those_that_differ(kubernetes, |server| faults_on(server, crd, crd.versions()))
 }
 
 /// As ValidateCustomResourceDefinition in apiextensions-apiserver, after strict decoding. Of the schemas, it looks at
@@ -91,7 +91,8 @@ pub fn check_to_write(
     let mut faults = match known.filter(|(other, _)| has_same_versions(other)) {
         Some((other, faults)) if other.document() == crd.document() => return faults.to_vec(),
         Some((_, faults)) => {
-            let mut own = range::across(kubernetes, |server| faults_on(server, crd, std::iter::empty()));
+            let mut own =
+                range::across_those_that_differ(kubernetes, |server| faults_on(server, crd, std::iter::empty()));
             own.extend(faults.iter().filter(|fault| fault.version.is_some()).cloned());
             own
         }

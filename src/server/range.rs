@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fault::{Fault, Outcome, Place};
+use super::switch::with_next_to_differ;
 use crate::crd::{Kubernetes, KubernetesChoice};
 
 /// The faults that `judge` finds on any of the chosen servers.
@@ -43,6 +44,22 @@ pub fn across(kubernetes: KubernetesChoice, mut judge: impl FnMut(Kubernetes) ->
         }
     }
     joined.faults
+}
+
+/// The same, for a `judge` that `with_next_to_differ` takes. Most CRDs have nothing that the chosen servers differ on, and
+/// are then judged once.
+pub fn across_those_that_differ(kubernetes: KubernetesChoice, judge: impl Fn(Kubernetes) -> Vec<Fault>) -> Vec<Fault> {
+    let (mut faults, mut holds_for) = (Vec::new(), Kubernetes::OLDEST..Kubernetes::OLDEST);
+    across(kubernetes, |server| {
+        if holds_for.contains(&server) {
+            debug_assert!(judge(server).iter().map(Fault::place).eq(faults.iter().map(Fault::place)));
+        } else {
+            let next;
+            (faults, next) = with_next_to_differ(|| judge(server));
+            holds_for = server..next;
+        }
+        faults.clone()
+    })
 }
 
 fn places_of_refusals(faults: &[Fault]) -> FxHashSet<Place> {

@@ -1,5 +1,7 @@
 //! Every way in which the API servers of the Kubernetes versions differ, for CRDs and their resources.
 
+use std::cell::Cell;
+
 use crate::crd::Kubernetes;
 
 macro_rules! switches {
@@ -147,8 +149,28 @@ switches! {
 
 impl Kubernetes {
     pub fn has(self, switch: Switch) -> bool {
-        self >= switch.since()
+        let has_it = self >= switch.since();
+        if !has_it {
+            NEXT_TO_DIFFER.set(NEXT_TO_DIFFER.get().min(switch.since()));
+        }
+        has_it
     }
+}
+
+/// Stands for "no server".
+const NEVER: Kubernetes = Kubernetes(u8::MAX);
+
+thread_local! {
+    /// Of the switches that this thread has asked for and found off, the version of the one that comes first.
+    static NEXT_TO_DIFFER: Cell<Kubernetes> = const { Cell::new(NEVER) };
+}
+
+/// Runs `judge` for one server, and also gives the first later one that could answer otherwise. Those before that have all
+/// the switches that `judge` asked for in the same position. It must stay on this thread, and keep nothing between calls.
+pub fn with_next_to_differ<T>(judge: impl FnOnce() -> T) -> (T, Kubernetes) {
+    NEXT_TO_DIFFER.set(NEVER);
+    let answer = judge();
+    (answer, NEXT_TO_DIFFER.get())
 }
 
 #[cfg(test)]

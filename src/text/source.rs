@@ -74,7 +74,9 @@ impl Source {
         let line_end = uniform_line_end(&text);
         let text = match line_end {
             Some(line_end) => text.replace(line_end, "\n"),
-            None => text.into_owned(),
+            None if marked_as.is_some() => text.into_owned(),
+            // The bytes are the text, and a copy would double the memory that a run touches.
+            None => String::from_utf8(bytes).expect("it was decoded without a fault"),
         };
         Ok(Arc::new(Source { name, text, encoding: Encoding { marked_as, line_end }, line_feeds: OnceLock::new() }))
     }

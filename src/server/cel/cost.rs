@@ -186,14 +186,15 @@ impl<'a> Estimator<'a> {
 
     fn field(&mut self, of: &'a Expr, name: &'a str, access: Access) -> Estimate {
         let holder = self.estimate(of);
-        let is_revised = self.kubernetes.has(Switch::CelSelectionPrice);
+        // It is asked last, so that a rule which it does not bear on is priced once for all servers.
+        let kubernetes = self.kubernetes;
+        let is_revised = || kubernetes.has(Switch::CelSelectionPrice);
         let own_cost = match access {
-            Access::Test if is_revised => u64::from(starts_at_computed_branch(of)),
-            Access::Test => 0,
-            Access::Plain if !is_revised && !matches!(of.ty, Ty::Map(..) | Ty::Object(_)) => 0,
+            Access::Test => u64::from(starts_at_computed_branch(of) && is_revised()),
+            Access::Plain if !matches!(of.ty, Ty::Map(..) | Ty::Object(_)) && !is_revised() => 0,
             Access::Plain | Access::Optional => 1,
         };
-        let has_trail = access == Access::Plain && (holder.trail.is_some() || !is_revised);
+        let has_trail = access == Access::Plain && (holder.trail.is_some() || !is_revised());
         let trail = has_trail.then(|| self.trails.extend(holder.trail, Step::Field(name)));
         Estimate { cost: holder.cost.saturating_add(own_cost), trail, ..Estimate::default() }
     }
@@ -273,8 +274,8 @@ impl<'a> Estimator<'a> {
         let entries = Some(Entries::of_list(sizes.unwrap_or(Size::exactly(0))));
         let is_none =
             |item: &&Item| item.is_optional && matches!(&item.value.kind, Kind::Call(it) if it.name == "optional.none");
-        let left_out =
-            if self.kubernetes.has(Switch::CelSelectionPrice) { items.iter().filter(is_none).count() } else { 0 };
+        let nones = items.iter().filter(is_none).count();
+        let left_out = if nones > 0 && self.kubernetes.has(Switch::CelSelectionPrice) { nones } else { 0 };
         Estimate { cost, size: Some(Size::exactly((items.len() - left_out) as u64)), entries, ..Estimate::default() }
     }
 

@@ -46,7 +46,8 @@ const LATER_SCRIPTS: &str = "\
 
 /// Why the server's Go would refuse the pattern. Nothing is compiled.
 pub fn check(pattern: &str, server: Kubernetes) -> Result<(), String> {
-    translate_with(pattern, server.has(Switch::MoreScripts)).map(drop)
+    let names_a_class = pattern.contains("\\p") || pattern.contains("\\P");
+    translate_with(pattern, names_a_class && server.has(Switch::MoreScripts)).map(drop)
 }
 
 /// A matcher that accepts the strings that Go's does. It has no capture groups.

@@ -1,5 +1,6 @@
 //! Reads go.mod and go.work, which share one syntax.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -40,9 +41,8 @@ pub struct Replace {
     pub span: Span,
 }
 
-/// One line, split up.
+/// What a line has beside its words.
 struct Line<'a> {
-    words: Vec<Text>,
     /// What follows `//`.
     comment: &'a str,
     span: Span,
@@ -63,15 +63,18 @@ impl ModFile {
         let mut file = ModFile::default();
         let mut block: Option<Block> = None;
         let mut offset = 0;
+        let mut words = Vec::new();
         for text in source.text.split_inclusive('\n') {
-            let line = Line::parse(text, source.span(offset..offset + text.len()))?;
+            let line = Line::parse(text, source.span(offset..offset + text.len()), &mut words)?;
             offset += text.len();
-            match (&block, line.words.as_slice()) {
+            match (&block, words.as_slice()) {
                 (_, []) => {}
                 (Some(_), [close]) if close == ")" => block = None,
                 (Some(Block { verb, .. }), arguments) => file.add(verb, arguments, &line)?,
                 (None, [_, open, close]) if open == "(" && close == ")" => {}
-                (None, [verb, open]) if open == "(" => block = Some(Block { verb: verb.clone(), span: line.span }),
+                (None, [verb, open]) if open == "(" => {
+                    block = Some(Block { verb: verb.as_ref().into(), span: line.span })
+                }
                 (None, [verb, arguments @ ..]) => file.add(verb, arguments, &line)?,
             }
         }
@@ -81,14 +84,14 @@ impl ModFile {
         }
     }
 
-    fn add(&mut self, verb: &str, arguments: &[Text], line: &Line) -> Result<()> {
+    fn add(&mut self, verb: &str, arguments: &[Cow<str>], line: &Line) -> Result<()> {
         match (verb, arguments) {
-            ("module", [path]) => self.module = path.clone(),
-            ("go", [version]) => self.go = Some(version.clone()),
-            ("toolchain", [name]) => self.toolchain = Some(name.clone()),
+            ("module", [path]) => self.module = path.as_ref().into(),
+            ("go", [version]) => self.go = Some(version.as_ref().into()),
+            ("toolchain", [name]) => self.toolchain = Some(name.as_ref().into()),
             ("require", [path, version]) => self.requires.push(Require {
                 module: Module::new(path, version),
-                is_indirect: line.comment.split(';').next().is_some_and(|word| word.trim() == "indirect"),
+                is_indirect: matches!(line.comment.trim_ascii().strip_prefix("indirect"), Some(rest) if rest.is_empty() || rest.trim_start().starts_with(';')),
                 span: line.span.clone(),
             }),
             ("replace", _) => {
@@ -97,9 +100,9 @@ impl ModFile {
                 self.replaces.push(Replace { old, new, span: line.span.clone() });
             }
             ("exclude", [path, version]) => self.excludes.push(Module::new(path, version)),
-            ("tool", [path]) => self.tools.push(path.clone()),
-            ("ignore", [folder]) => self.ignores.push(folder.clone()),
-            ("use", [folder]) => self.uses.push(folder.clone()),
+            ("tool", [path]) => self.tools.push(path.as_ref().into()),
+            ("ignore", [folder]) => self.ignores.push(folder.as_ref().into()),
+            ("use", [folder]) => self.uses.push(folder.as_ref().into()),
             ("module" | "go" | "toolchain" | "require" | "exclude" | "tool" | "ignore" | "use", _) => {
                 return Err(malformed(&line.span));
             }
@@ -151,30 +154,36 @@ fn malformed(line: &Span) -> Diagnostic {
         .help("`go mod edit -fmt` says what is wrong with it")
 }
 
-impl Line<'_> {
-    fn parse(text: &str, span: Span) -> Result<Line<'_>> {
-        let mut words = Vec::new();
-        let mut rest = text.trim();
+impl<'a> Line<'a> {
+    /// Replaces `words` with those of the line. A workspace has a thousand go.mod files read, so the list is used again.
+    fn parse(text: &'a str, span: Span, words: &mut Vec<Cow<'a, str>>) -> Result<Line<'a>> {
+        words.clear();
+        let mut rest = text.trim_ascii();
         while !rest.is_empty() && !rest.starts_with("//") {
             let (word, after) = first_word(rest).ok_or_else(|| malformed(&span))?;
             words.push(word);
-            rest = after.trim_start();
+            rest = after.trim_ascii_start();
         }
-        Ok(Line { words, comment: rest.trim_start_matches('/'), span })
+        Ok(Line { comment: rest.trim_start_matches('/'), span })
     }
 }
 
 /// A word without its quotes, and the text after it. `None` for a malformed string.
-fn first_word(text: &str) -> Option<(Text, &str)> {
-    let length = match text.chars().next()? {
-        quote @ ('"' | '`') => {
-            let (literal, after) = text.split_at(text[1..].find(quote)? + 2);
-            return Some((unquote(literal)?.into(), after));
+fn first_word(text: &str) -> Option<(Cow<'_, str>, &str)> {
+    let bytes = text.as_bytes();
+    let length = match *bytes.first()? {
+        quote @ (b'"' | b'`') => {
+            let (literal, after) = text.split_at(memchr::memchr(quote, &bytes[1..])? + 2);
+            return Some((unquote(literal)?.to_string().into(), after));
         }
-        '(' | ')' => 1,
+        b'(' | b')' => 1,
         _ => {
-            let word = text.split([' ', '\t', '(', ')']).next()?;
-            word.find("//").unwrap_or(word.len())
+            let ends_word = |at: &usize| match bytes[*at] {
+                b' ' | b'\t' | b'(' | b')' => true,
+                b'/' => bytes.get(at + 1) == Some(&b'/'),
+                _ => false,
+            };
+            (0..bytes.len()).find(ends_word).unwrap_or(bytes.len())
         }
     };
     Some((text[..length].into(), &text[length..]))

@@ -1,7 +1,5 @@
 //! Which version of each module is in the build: Go's minimal version selection.
 
-use std::rc::Rc;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cache;
@@ -30,13 +28,8 @@ impl Selection {
 
     /// From the dependencies' go.mod files too, as `readModGraph` in cmd/go's modload package.
     pub fn of_whole_graph(workspace: &Workspace) -> Selection {
-        let mut graph = Graph {
-            workspace,
-            selection: Selection::default(),
-            files: FxHashMap::default(),
-            visited: FxHashSet::default(),
-            pending: Vec::new(),
-        };
+        let mut graph =
+            Graph { workspace, selection: Selection::default(), visited: FxHashSet::default(), pending: Vec::new() };
         for member in &workspace.members {
             graph.add_requirements(&member.file, Reach::AsMain);
         }
@@ -56,9 +49,9 @@ impl Selection {
     }
 
     fn raise(&mut self, module: &Module) {
-        let current = self.versions.entry(module.path.clone()).or_insert_with(|| module.version.clone());
-        if *current != module.version && compare_versions(current, &module.version).is_lt() {
-            current.clone_from(&module.version);
+        match self.versions.get(&module.path) {
+            Some(current) if *current == module.version || compare_versions(current, &module.version).is_ge() => {}
+            _ => drop(self.versions.insert(module.path.clone(), module.version.clone())),
         }
     }
 }
@@ -77,7 +70,6 @@ enum Reach {
 struct Graph<'a> {
     workspace: &'a Workspace,
     selection: Selection,
-    files: FxHashMap<Module, Rc<ModFile>>,
     visited: FxHashSet<(Module, Reach)>,
     pending: Vec<(Module, Reach)>,
 }
@@ -160,18 +152,15 @@ impl Graph<'_> {
     }
 
     /// A go.mod that cannot be read counts as empty, and leaves the selection incomplete.
-    fn file(&mut self, module: &Module) -> Rc<ModFile> {
-        if let Some(file) = self.files.get(module) {
-            return Rc::clone(file);
-        }
+    ///
+    /// Few are needed twice. Reading those again is quicker than to keep them all.
+    fn file(&mut self, module: &Module) -> ModFile {
         let path = match self.workspace.location(module) {
             Location::Cache(module) => cache::mod_file(&module),
             Location::Folder(folder) => Some(folder.join("go.mod")),
         };
         let file = path.and_then(|path| ModFile::read(&path).ok());
         self.selection.is_incomplete |= file.is_none();
-        let file = Rc::new(file.unwrap_or_default());
-        self.files.insert(module.clone(), Rc::clone(&file));
-        file
+        file.unwrap_or_default()
     }
 }
