@@ -70,7 +70,7 @@ fn run_case(text: &str) -> Result<(), String> {
     let mut unchecked = None;
     for line in (1..).zip(script.lines()) {
         let words = shlex::split(line.1).ok_or(format!("line {}: unbalanced quotes", line.0))?;
-        let work = case.sandbox.path(".").components().as_path().display().to_string();
+        let work = case.sandbox.path(".").components().as_path().display().to_string().replace('\\', "/");
         let words: Vec<String> = words.iter().map(|word| word.replace("$WORK", &work)).collect();
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         match words[..] {
@@ -214,5 +214,10 @@ fn link(target: &str, name: &Path) {
     #[cfg(unix)]
     std::os::unix::fs::symlink(target, name).unwrap();
     #[cfg(windows)]
-    std::os::windows::fs::symlink_file(target, name).unwrap();
+    {
+        use std::os::windows::fs::{symlink_dir, symlink_file};
+        let target = target.replace('/', "\\");
+        let is_folder = name.with_file_name(&target).is_dir();
+        if is_folder { symlink_dir(target, name) } else { symlink_file(target, name) }.unwrap();
+    }
 }

@@ -128,7 +128,11 @@ pub fn display_path(path: &Path) -> String {
     let base = WORKING_DIRECTORY.get_or_init(|| std::env::current_dir().ok());
     let relative = base.as_ref().and_then(|base| path.strip_prefix(base).ok());
     let shown = relative.or_else(|| path.strip_prefix(".").ok()).unwrap_or(path);
-    if shown.as_os_str().is_empty() { ".".to_owned() } else { shown.display().to_string() }
+    if shown.as_os_str().is_empty() {
+        return ".".to_owned();
+    }
+    // Diffs, annotations and the project's own files have `/` on every system.
+    shown.display().to_string().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// A byte range of a source. It displays as `file:line`.
