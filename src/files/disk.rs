@@ -20,7 +20,7 @@ impl Tree for Disk {
         let path = or_working_directory(path);
         let Ok(metadata) = path.metadata() else { return Ok(None) };
         // A pipe, such as the shell makes for `<(command)`, has no canonical path.
-        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let real = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         Ok(Some(Resolved { real, is_folder: metadata.is_dir() }))
     }
 
@@ -100,7 +100,7 @@ fn is_empty(folder: &Path) -> bool {
 
 /// Whether the `.gitmodules` of a folder around this one lists it.
 fn is_submodule(folder: &Path) -> bool {
-    let Ok(folder) = folder.canonicalize() else { return false };
+    let Ok(folder) = dunce::canonicalize(folder) else { return false };
     folder.ancestors().skip(1).any(|top| {
         let listing = std::fs::read_to_string(top.join(".gitmodules")).unwrap_or_default();
         let mut settings = listing.lines().filter_map(|line| line.split_once('='));

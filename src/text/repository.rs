@@ -102,7 +102,7 @@ pub fn real_path(path: &Path) -> PathBuf {
 
 fn follow_links(path: &Path, links_followed: usize) -> PathBuf {
     let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
-    if let Ok(real) = path.canonicalize() {
+    if let Ok(real) = dunce::canonicalize(path) {
         return real;
     }
     let (Some(parent), Some(last)) = (path.parent(), path.components().next_back()) else { return path.to_owned() };
@@ -124,7 +124,7 @@ fn follow_links(path: &Path, links_followed: usize) -> PathBuf {
 pub fn path_from_root(name: &str) -> String {
     let from_root = || {
         let working_directory = real_path(Path::new(""));
-        let file = Path::new(name).canonicalize().ok()?;
+        let file = dunce::canonicalize(name).ok()?;
         Some(slashed(file.strip_prefix(root_around(&working_directory)?).ok()?))
     };
     from_root().unwrap_or_else(|| name.to_owned())

@@ -127,7 +127,9 @@ fn every_rule_has_a_case() {
     );
     let checks = scripts.lines().filter(|line| line.starts_with("stdout "));
     tested.extend(checks.filter_map(|line| Some(line.rsplit_once('[')?.1.split_once(']')?.0.to_owned())));
-    let manual = include_str!("../../docs/diff-rules.md").lines();
+    let manual = include_str!("../../docs/diff-rules.md")
+        .lines()
+        .skip_while(|line| !line.starts_with("<!-- The rest is generated"));
     let rules: Vec<&str> = manual.filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
     let untested: Vec<_> = rules.iter().filter(|rule| !tested.contains(**rule)).collect();
     assert!(!rules.is_empty() && untested.is_empty(), "{untested:?}");

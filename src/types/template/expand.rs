@@ -248,7 +248,7 @@ impl<'a> Templates<'a> {
 
 /// The same for every path to one file.
 fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }
 
 /// The first place at or after `span` where `text` stands.

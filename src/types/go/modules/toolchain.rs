@@ -73,7 +73,7 @@ impl Toolchain {
 
 /// A real `go` is GOROOT/bin/go. A version manager's shim has no library beside it.
 fn root_beside_program() -> Option<PathBuf> {
-    let root = program()?.canonicalize().ok()?.parent()?.parent()?.to_owned();
+    let root = dunce::canonicalize(program()?).ok()?.parent()?.parent()?.to_owned();
     root.join("src/runtime").is_dir().then_some(root)
 }
 
