@@ -76,7 +76,7 @@ impl Workload {
     }
 
     /// The server walks an object's fields in a random order, so the order of its causes does not count.
-    fn compare_texts(&self, ours: &[Vec<Value>], theirs: &[oracle::Verdicts]) {
+    fn compare_texts(&self, version: &str, ours: &[Vec<Value>], theirs: &[oracle::Verdicts]) {
         let mut compared = 0;
         let mut wrong = Vec::new();
         for (index, (findings, verdicts)) in ours.iter().zip(theirs).enumerate() {
@@ -87,7 +87,7 @@ impl Workload {
                 continue;
             }
             compared += theirs.len();
-            if ours != theirs {
+            if ours != theirs && !self.is_sometimes_refused_with(version, index, &ours) {
                 wrong.push(format!(
                     "{}\n  only ours: {:?}\n  only theirs: {:?}",
                     self.show(index),
@@ -100,12 +100,22 @@ impl Workload {
         assert!(compared > 0 && wrong.is_empty(), "{} differ:\n{}", wrong.len(), wrong.join("\n"));
     }
 
+    /// Of a field that differs and one that cannot be read, a rule's `==` reports the one that the server meets first.
+    fn is_sometimes_refused_with(&self, version: &str, index: usize, causes: &BTreeSet<&str>) -> bool {
+        const REPEATS: usize = 500;
+        let Write { crd, stored, object } = &self.writes[index];
+        let repeated: Vec<Write> =
+            (0..REPEATS).map(|_| Write { crd: 0, stored: stored.clone(), object: object.clone() }).collect();
+        let answers = oracle::write_verdicts(version, &self.crds[*crd..=*crd], &repeated);
+        answers.iter().any(|answer| answer.causes.iter().map(String::as_str).collect::<BTreeSet<_>>() == *causes)
+    }
+
     fn compare_with_oracle(&self, version: &str) {
         let objects: Vec<Value> = self.writes.iter().map(|write| write.object.clone()).collect();
         let stored: Vec<Value> = self.writes.iter().filter_map(|write| write.stored.clone()).collect();
         let ours = findings_with(&["--kubernetes", version], &objects, &self.crds, &stored);
         let theirs = oracle::write_verdicts(version, &self.crds, &self.writes);
-        self.compare_texts(&ours, &theirs);
+        self.compare_texts(version, &ours, &theirs);
         let (lenient, strict): (Vec<_>, Vec<_>) = theirs.into_iter().map(|both| (both.lenient, both.strict)).unzip();
         assert_agreement(&lenient, &ours, is_refusal, |index| self.show(index));
         print!("  strictly: ");
