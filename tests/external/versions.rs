@@ -100,7 +100,8 @@ impl Workload {
         assert!(compared > 0 && wrong.is_empty(), "{} differ:\n{}", wrong.len(), wrong.join("\n"));
     }
 
-    /// Of a field that differs and one that cannot be read, a rule's `==` reports the one that the server meets first.
+    /// The server's own text can vary: `==` takes the fields in a random order, and stops at the first that differs or is
+    /// unreadable. So this repeats one write, and looks for exactly these causes among the answers.
     fn is_sometimes_refused_with(&self, version: &str, index: usize, causes: &BTreeSet<&str>) -> bool {
         const REPEATS: usize = 500;
         let Write { crd, stored, object } = &self.writes[index];
